@@ -1,0 +1,1 @@
+"""The PROV graph in Postgres, and all that is answered from it."""

@@ -1,0 +1,1 @@
+"""Tables in, results out. Nothing here needs a database, a web server or a language model."""

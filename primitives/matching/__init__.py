@@ -1,0 +1,1 @@
+"""Matching columns to attributes and values to permissible values: right, or open."""

@@ -1,0 +1,1 @@
+"""The spec: a harmonization as ordered steps, in versioned JSON."""

@@ -1,0 +1,1 @@
+"""The application: operations behind one door, the agent, and thin fronts."""
