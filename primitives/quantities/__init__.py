@@ -1,0 +1,1 @@
+"""Numbers, units and dates: reading them from text and converting them exactly."""
