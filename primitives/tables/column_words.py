@@ -1,0 +1,52 @@
+"""What a header's words say about its column."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+_WORD = re.compile(r"[A-Z]+s\b|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_REPEAT_MARK = re.compile(r" \(\d+\)$")
+
+
+@cache
+def word_list(name: str) -> frozenset[str]:
+    words = _lists()[name]
+    return frozenset(words.split() if isinstance(words, str) else words)
+
+
+@cache
+def _lists() -> dict[str, str | list[str]]:
+    return tomllib.loads(files("harmolog.primitives.tables").joinpath("column_words.toml").read_text("utf-8"))
+
+
+def header_words(header: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(_REPEAT_MARK.sub("", header))]
+
+
+def names_identifier(header: str) -> bool:
+    words = header_words(header)
+    if word_list("identifier").intersection(words):
+        return True
+    last_two = ("".join(words[-1:]), "".join(words[-2:]))
+    return any(ending in _numbered() for ending in last_two) or "".join(words) in word_list("identified")
+
+
+@cache
+def _numbered() -> frozenset[str]:
+    return frozenset(thing + number for thing in word_list("identified") for number in word_list("numbering"))
+
+
+def names_personal_text(header: str) -> bool:
+    words = set(header_words(header))
+    if words & word_list("named_things"):
+        words -= {"name", "names"}
+    return bool(words & word_list("personal"))
+
+
+def names_date(header: str) -> bool:
+    return bool(word_list("date").intersection(header_words(header)))
+
+
+def names_category(header: str) -> bool:
+    return bool(word_list("category").intersection(header_words(header)))

@@ -1,0 +1,32 @@
+"""Between pandas DataFrames and tables of text."""
+
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from harmolog.primitives.tables.cell_text import column_text, value_text
+from harmolog.primitives.tables.headers import unique_names
+from harmolog.primitives.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def from_frame(df: "pd.DataFrame") -> Table:
+    """The frame's columns as text. NaN and None are empty, 71.0 is `71`, and the index is left out."""
+    names = unique_names([str(label) for label in df.columns])
+    return Table(pa.table([_cells(column) for _, column in df.items()], names=names))
+
+
+def to_frame(cells: pa.Table) -> "pd.DataFrame":
+    frame: pd.DataFrame = cells.to_pandas()
+    return frame
+
+
+def _cells(column: "pd.Series") -> pa.Array | pa.ChunkedArray:
+    try:
+        return column_text(pa.array(column, from_pandas=True))
+    except (pa.ArrowException, OverflowError):
+        # Values of mixed types have no Arrow type.
+        pairs = zip(column, column.isna(), strict=True)
+        return pa.array(["" if absent else value_text(value) for value, absent in pairs], pa.string())
