@@ -1,0 +1,95 @@
+"""JSON and YAML documents, parsed so that `No`, `010` and `2020-01-01` stay the text that was typed."""
+
+import json
+import re
+from typing import Any
+
+import yaml
+
+from harmolog.primitives.errors import InputError
+
+Schema = dict[str, Any]
+MAX_DEPTH = 100
+
+
+class _Loader(yaml.CSafeLoader):
+    """YAML with JSON's scalars only."""
+
+
+_Loader.yaml_implicit_resolvers = {}
+for _tag, _pattern in {
+    "null": r"null|~|",
+    "bool": r"true|false|True|False",
+    "int": r"-?(0|[1-9][0-9]{0,17})",
+    "float": r"-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9])",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)  # type: ignore[no-untyped-call]
+
+
+def decode(content: bytes) -> str:
+    """The text of a document in UTF-8, 16 or 32, or else in what Windows saves."""
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+def parse_json(text: str, place: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{place} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{place} is nested too deeply, or holds a number too long, to be a dictionary.") from None
+
+
+def parse_yaml(text: str, place: str) -> object:
+    try:
+        _check_nesting(text, place)
+        return yaml.load(text, _Loader)
+    except InputError:
+        raise
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{place} is not valid YAML{line}: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
+        raise InputError(f"{place} is not valid YAML: {' '.join(str(error).split())}.") from None
+
+
+def _check_nesting(text: str, place: str) -> None:
+    """libyaml builds a document by recursion in C, where too deep a one would end the process."""
+    depth = 0
+    for event in yaml.parse(text, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise InputError(f"{place} is nested more than {MAX_DEPTH} levels deep, which no dictionary is.")
+
+
+def as_mapping(value: object, what: str) -> Schema:
+    """A part that must be an object if it is there."""
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise InputError(f"{what} should be an object of names and values.")
+    return {as_text(key, what): item for key, item in value.items()}
+
+
+def as_list(value: object, what: str) -> list[Any]:
+    """A part that must be a list if it is there."""
+    if value is None:
+        return []
+    if not isinstance(value, list):
+        raise InputError(f"{what} should be a list.")
+    return value
+
+
+def as_text(value: object, what: str) -> str:
+    """A single value, as a cell would hold it."""
+    if isinstance(value, dict | list | set | bytes):
+        raise InputError(f"{what} should hold text or a number, not a list or an object.")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
