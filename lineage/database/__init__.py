@@ -1,0 +1,1 @@
+"""Reaching Postgres: an embedded cluster or the user's own, migrated and ready to use."""

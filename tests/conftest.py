@@ -1,0 +1,37 @@
+"""Real Postgres for every test that asks for it. Imports are local, so other tests pay nothing."""
+
+import os
+
+import pytest
+
+KEPT_SETTINGS = {"HARMOLOG_TEST_DATA", "HARMOLOG_CACHE"}
+
+
+def pytest_configure():
+    for name in list(os.environ):
+        if name.startswith(("HARMOLOG_", "OPENAI_")) and name not in KEPT_SETTINGS:
+            del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """The session's server, on which `with postgres.database() as url` makes an empty database."""
+    from tests.postgres import scratch_server
+
+    with scratch_server(tmp_path_factory.mktemp("home")) as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(postgres):
+    """A fresh, migrated database, in the form that HARMOLOG_DATABASE_URL takes."""
+    with postgres.migrated_database() as url:
+        yield url
+
+
+@pytest.fixture
+def engine(database_url, tmp_path):
+    from harmolog.lineage.database.connect import open_database
+
+    with open_database(url=database_url, home=tmp_path) as engine:
+        yield engine
