@@ -1,0 +1,84 @@
+"""Files and tables, stored in blocks so that one row or page costs the same in a table of any length."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO, Literal
+
+import pyarrow as pa
+from sqlalchemy import ColumnElement, Connection, func, insert, select
+from sqlmodel import col
+
+from harmolog.lineage.contents.tables import Block
+from harmolog.lineage.errors import Erased
+from harmolog.lineage.graph.batch import Batch
+
+Part = Literal["file", "cells", "origins"]
+_BLOCK_BYTES = 4 << 20
+_BLOCK_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    sha256: str
+    size: int
+
+
+def store_file(batch: Batch, node_id: str, file: BinaryIO) -> StoredFile:
+    digest, size, blocks = hashlib.sha256(), 0, []
+    while chunk := file.read(_BLOCK_BYTES):
+        blocks.append({"start": size, "length": len(chunk), "data": pa.compress(chunk, "zstd", asbytes=True)})
+        digest.update(chunk)
+        size += len(chunk)
+    _store(batch, node_id, "file", blocks)
+    return StoredFile(digest.hexdigest(), size)
+
+
+def store_table(batch: Batch, node_id: str, part: Part, table: pa.Table) -> None:
+    # A table of no rows still gets one block, which holds its columns.
+    pieces = {start: table.slice(start, _BLOCK_ROWS) for start in range(0, max(table.num_rows, 1), _BLOCK_ROWS)}
+    blocks = [{"start": start, "length": piece.num_rows, "data": _encode(piece)} for start, piece in pieces.items()]
+    _store(batch, node_id, part, blocks)
+
+
+def _store(batch: Batch, node_id: str, part: Part, blocks: list[dict[str, Any]]) -> None:
+    def write(connection: Connection) -> None:
+        connection.execute(insert(Block), [{"node_id": node_id, "part": part, **block} for block in blocks])
+
+    batch.effects.append(write)
+
+
+def _encode(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+        writer.write_table(table.combine_chunks())
+    return bytes(sink.getvalue())
+
+
+def read_file(connection: Connection, node_id: str) -> Iterator[bytes]:
+    for block in _blocks(connection, node_id, "file"):
+        yield pa.decompress(block.data, block.length, "zstd", asbytes=True)
+
+
+def read_table(connection: Connection, node_id: str, part: Part = "cells") -> pa.Table:
+    return _decode(_blocks(connection, node_id, part))
+
+
+def read_rows(connection: Connection, node_id: str, part: Part, start: int, count: int) -> pa.Table:
+    """`count` rows from the 0-based row `start`, or as many as there are."""
+    own = (col(Block.node_id) == node_id, col(Block.part) == part)
+    first = select(func.max(Block.start)).where(*own, col(Block.start) <= start).correlate(None).scalar_subquery()
+    blocks = _blocks(connection, node_id, part, col(Block.start) >= first, col(Block.start) < start + max(count, 1))
+    return _decode(blocks).slice(start - blocks[0].start, count)
+
+
+def _decode(blocks: list[Any]) -> pa.Table:
+    return pa.concat_tables(pa.ipc.open_stream(block.data).read_all() for block in blocks)
+
+
+def _blocks(connection: Connection, node_id: str, part: Part, *conditions: ColumnElement[bool]) -> list[Any]:
+    query = select(Block).where(col(Block.node_id) == node_id, col(Block.part) == part, *conditions)
+    blocks = list(connection.execute(query.order_by(col(Block.start))))
+    if not blocks:
+        raise Erased(f"The contents of {node_id} were erased.")
+    return blocks

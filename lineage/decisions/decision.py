@@ -1,0 +1,74 @@
+"""A decision. A question is one that is still open."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+DecisionKind = Literal["column", "value", "unit", "transform", "filter", "join", "unpivot", "coalesce", "identifier"]
+Status = Literal["accepted", "open", "unmatched"]
+By = Literal["user", "precedent", "rule", "llm"]
+Standing = Literal["current", "revised", "retracted", "aside"]
+
+ANY_COLUMN = "*"
+
+
+class Candidate(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+    target: str
+    score: float
+    reason: str = ""
+
+
+class Context(BaseModel):
+    """The circumstances of a decision, which say where else it holds."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    standard: str | None = None
+    dataset_id: str | None = None
+    dataset_version: int | None = None
+    description: str = ""
+    """The source column's description."""
+    unit: str | None = None
+    """The source's unit, for a value that became a number."""
+    source: str | None = None
+    """Where an answer was given, such as a file and its row."""
+    rejection: bool = False
+    """Whether it says that the target is wrong."""
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    id: str
+    run: str | None = None
+    kind: DecisionKind
+    dataset: str | None = None
+    column: str | None = None
+    value: str | None = None
+    """The cell's text exactly as read. For a step that shapes a table, its expression, condition or other side."""
+    attribute: str | None = None
+    target: str | None = None
+    status: Status
+    """`open` awaits an answer; `unmatched` is left out."""
+    by: By | None = None
+    candidates: tuple[Candidate, ...] = ()
+    reason: str = ""
+    rows: int = 0
+    """The source rows that it affects."""
+    author: str | None = None
+    time: datetime | None = None
+    unreviewed: bool = False
+    """Whether it is a suggestion that was taken without a look."""
+    reused: str | None = None
+    """The person's decision that it repeats."""
+    standing: Standing = "current"
+    """`aside` no longer applies to its run, because what it depended on changed, but nobody called it wrong."""
+    ended: datetime | None = None
+    """When it was revised, retracted or set aside."""
+    erased: bool = False
+    step: dict[str, Any] | None = None
+    """The spec's step, for a decision that is one."""
+    context: Context = Context()

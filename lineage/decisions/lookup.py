@@ -1,0 +1,43 @@
+"""Finding decisions and questions."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, select
+from sqlmodel import col
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.tables import DecisionRow
+from harmolog.lineage.graph.reading import among
+
+IS_CURRENT = col(DecisionRow.standing) == "current"
+IS_OPEN = (col(DecisionRow.status) == "open") & IS_CURRENT
+MOST_ROWS_FIRST = (col(DecisionRow.rows).desc(), col(DecisionRow.seq))
+
+
+def find_decisions(
+    connection: Connection,
+    *conditions: ColumnElement[bool],
+    order: Sequence[Any] = (col(DecisionRow.time), col(DecisionRow.seq)),
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Decision]:
+    query = select(DecisionRow).where(*conditions).order_by(*order).limit(limit).offset(offset or None)
+    return [Decision.model_validate(row) for row in connection.execute(query).mappings()]
+
+
+def count_decisions(connection: Connection, *conditions: ColumnElement[bool]) -> int:
+    return connection.execute(select(func.count()).select_from(DecisionRow).where(*conditions)).scalar_one()
+
+
+def get_decisions(connection: Connection, ids: Iterable[str]) -> list[Decision]:
+    return find_decisions(connection, among(DecisionRow.id, ids))
+
+
+def of_run(run_id: str) -> ColumnElement[bool]:
+    return col(DecisionRow.run) == run_id
+
+
+def run_revision(connection: Connection, run_id: str) -> int:
+    """A number that grows whenever the run gets a decision or a question."""
+    return connection.scalar(select(func.max(DecisionRow.seq)).where(of_run(run_id))) or 0

@@ -1,0 +1,1 @@
+"""The append-only graph: its vocabulary, its tables and its hash chain."""

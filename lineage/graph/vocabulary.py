@@ -1,0 +1,53 @@
+"""Which nodes there are, and which relation may join which of them."""
+
+from typing import Literal
+
+Kind = Literal["entity", "activity", "agent"]
+
+KINDS: dict[str, Kind] = {
+    "project": "entity",
+    "dataset": "entity",
+    "standard": "entity",
+    "result": "entity",
+    "question": "entity",
+    "decision": "entity",
+    "spec": "entity",
+    "output": "entity",
+    "export": "entity",
+    "run": "activity",
+    "operation": "activity",
+    "call": "activity",
+    "retraction": "activity",
+    "erasure": "activity",
+    "person": "agent",
+    "planner": "agent",
+    "primitive": "agent",
+    "model": "agent",
+}
+
+Relation = Literal[
+    "used",
+    "wasGeneratedBy",
+    "wasInvalidatedBy",
+    "wasDerivedFrom",
+    "wasRevisionOf",
+    "hadMember",
+    "wasInformedBy",
+    "wasAssociatedWith",
+    "wasAttributedTo",
+    "actedOnBehalfOf",
+]
+
+# The kinds of subject and object, as PROV-DM gives them.
+RELATIONS: dict[Relation, tuple[Kind, Kind]] = {
+    "used": ("activity", "entity"),
+    "wasGeneratedBy": ("entity", "activity"),
+    "wasInvalidatedBy": ("entity", "activity"),
+    "wasDerivedFrom": ("entity", "entity"),
+    "wasRevisionOf": ("entity", "entity"),
+    "hadMember": ("entity", "entity"),
+    "wasInformedBy": ("activity", "activity"),
+    "wasAssociatedWith": ("activity", "agent"),
+    "wasAttributedTo": ("entity", "agent"),
+    "actedOnBehalfOf": ("agent", "agent"),
+}

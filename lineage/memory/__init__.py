@@ -1,0 +1,1 @@
+"""People's past decisions, as answers to repeated questions."""

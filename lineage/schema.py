@@ -1,0 +1,10 @@
+"""Every table, for Alembic and for the test that the migrations yield them."""
+
+from sqlmodel import SQLModel
+
+from harmolog.lineage.contents.tables import Block
+from harmolog.lineage.decisions.tables import DecisionRow
+from harmolog.lineage.graph.tables import Link, Node, Payload, Project
+
+TABLES = (Project, Node, Link, Payload, Block, DecisionRow)
+metadata = SQLModel.metadata
