@@ -1,0 +1,48 @@
+"""An expression as data: a tree of function calls over columns and constants."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel, ConfigDict
+
+
+class _Node(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+
+class Column(_Node):
+    column: str
+    dataset: str | None = None
+    """A dataset joined to the step's own. None means the step's own."""
+
+
+class Text(_Node):
+    text: str
+
+
+class Number(_Node):
+    number: str
+    """In decimal digits, so that it is exact."""
+
+
+class Call(_Node):
+    function: str
+    arguments: "tuple[Column | Text | Number | Call, ...]"
+
+
+Expression = Column | Text | Number | Call
+
+
+def call(function: str, *arguments: Expression) -> Call:
+    return Call(function=function, arguments=arguments)
+
+
+def nodes(expression: Expression) -> Iterator[Expression]:
+    """The expression and all that is inside it, from left to right."""
+    yield expression
+    if isinstance(expression, Call):
+        for argument in expression.arguments:
+            yield from nodes(argument)
+
+
+def columns_in(expression: Expression) -> list[Column]:
+    return list(dict.fromkeys(node for node in nodes(expression) if isinstance(node, Column)))
