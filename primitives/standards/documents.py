@@ -10,6 +10,7 @@ from harmolog.primitives.errors import InputError
 
 Schema = dict[str, Any]
 MAX_DEPTH = 100
+MAX_YAML_PARTS = 1_000_000
 
 
 class _Loader(yaml.CSafeLoader):
@@ -48,7 +49,7 @@ def parse_json(text: str, place: str) -> object:
 
 def parse_yaml(text: str, place: str) -> object:
     try:
-        _check_nesting(text, place)
+        _check_shape(text, place)
         return yaml.load(text, _Loader)
     except InputError:
         raise
@@ -59,13 +60,24 @@ def parse_yaml(text: str, place: str) -> object:
         raise InputError(f"{place} is not valid YAML: {' '.join(str(error).split())}.") from None
 
 
-def _check_nesting(text: str, place: str) -> None:
-    """libyaml builds a document by recursion in C, where too deep a one would end the process."""
-    depth = 0
+def _check_shape(text: str, place: str) -> None:
+    """libyaml recurses in C, where too deep a document would end the process; and aliases can multiply a small one."""
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    parts = 0
     for event in yaml.parse(text, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise InputError(f"{place} is nested more than {MAX_DEPTH} levels deep, which no dictionary is.")
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, parts))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = parts - start
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value) // 100
+        elif isinstance(event, yaml.AliasEvent) and event.anchor not in sizes:
+            raise InputError(f"{place} uses the alias *{event.anchor} before its anchor is complete.")
+        parts += sizes[event.anchor] if isinstance(event, yaml.ScalarEvent | yaml.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH or parts > MAX_YAML_PARTS:
+            raise InputError(f"{place} is over {MAX_DEPTH} levels deep or unfolds to over {MAX_YAML_PARTS:,} parts.")
 
 
 def as_mapping(value: object, what: str) -> Schema:

@@ -23,7 +23,9 @@ def _facts() -> dict[str, Any]:
 
 
 def is_node(document: object) -> bool:
-    return isinstance(document, dict) and {"id", "category", "properties"} <= document.keys()
+    if not isinstance(document, dict):
+        return False
+    return "properties" in document and all(isinstance(document.get(key), str) for key in ("id", "category"))
 
 
 def node_attributes(nodes: Mapping[str, Schema], references: References) -> list[Attribute]:

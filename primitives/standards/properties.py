@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import Schema, as_list, as_text
@@ -9,6 +10,7 @@ from harmolog.primitives.standards.references import MAX_CHAIN, Located, Referen
 from harmolog.primitives.standards.standard import Attribute, AttributeType
 
 BOOLEANS = ("true", "false")
+_NULLS: dict[str, tuple[object, ...]] = {"type": ("null", None, ["null"]), "const": (None,), "enum": ([None],)}
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,16 @@ def bound(value: object) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def limit(keywords: Schema, side: Literal["minimum", "maximum"], *, whole: bool) -> float | None:
+    """Our bounds are inclusive, so an exclusive one moves inward to the nearest value that is allowed."""
+    exclusive = keywords.get(f"exclusive{side.title()}")
+    edge = bound(keywords.get(side) if exclusive is True else exclusive)
+    if edge is None:
+        return bound(keywords.get(side))
+    inward = 1 if side == "minimum" else -1
+    return inward * (math.floor(inward * edge) + 1) if whole else math.nextafter(edge, inward * math.inf)
+
+
 def _branches(keywords: dict[str, Located]) -> list[Located]:
     for key in ("oneOf", "anyOf", "items"):
         if found := keywords.get(key):
@@ -61,9 +73,6 @@ def _branches(keywords: dict[str, Located]) -> list[Located]:
 
 def _is_null(keywords: dict[str, Located]) -> bool:
     return any(key in keywords and keywords[key].schema in nulls for key, nulls in _NULLS.items())
-
-
-_NULLS: dict[str, tuple[object, ...]] = {"type": ("null", None, ["null"]), "const": (None,), "enum": ([None],)}
 
 
 def _form(found: dict[str, Located]) -> _Form:
@@ -84,8 +93,8 @@ def _attribute(name: str, keywords: Schema, forms: list[_Form]) -> Attribute:
     values = tuple(dict.fromkeys(value for form in listed for value in form.values))
     deprecated = {value for form in listed for value in _deprecated_values(form, keywords)}
     numeric = [form for form in forms if not form.values] if kind in ("integer", "number") else []
-    lows = [_limit(form, "minimum", "exclusiveMinimum", 1) for form in numeric]
-    highs = [_limit(form, "maximum", "exclusiveMaximum", -1) for form in numeric]
+    lows = [limit(form.keywords, "minimum", whole=kind == "integer") for form in numeric]
+    highs = [limit(form.keywords, "maximum", whole=kind == "integer") for form in numeric]
     return Attribute(
         name=name,
         type=kind,
@@ -117,17 +126,6 @@ def _type(forms: list[_Form]) -> AttributeType:
         return "number" if "number" in types else "integer"
     dated = unlisted and all(form.keywords.get("format") in ("date", "date-time") for form in unlisted)
     return "date" if dated else "text"
-
-
-def _limit(form: _Form, inclusive: str, exclusive: str, inward: int) -> float | None:
-    """Bounds are inclusive, so an exclusive one moves inward to the nearest value that is allowed."""
-    strict = form.keywords.get(exclusive)
-    limit = bound(form.keywords.get(inclusive) if strict is True else strict)
-    if limit is None:
-        return bound(form.keywords.get(inclusive))
-    if "number" in form.types:
-        return math.nextafter(limit, inward * math.inf)
-    return inward * (math.floor(inward * limit) + 1)
 
 
 def _deprecated_values(form: _Form, keywords: Schema) -> list[str]:

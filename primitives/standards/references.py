@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import Schema, as_list, as_mapping
 
-MAX_STEPS = 2_000_000
+MAX_STEPS = 5_000_000
 MAX_CHAIN = 50
 
 
@@ -28,10 +28,10 @@ class References:
 
     def layers(self, piece: Located, chain: int = 0) -> list[tuple[Schema, str]]:
         """The piece and all that it takes in by `$ref` and `allOf`, with their documents. Later layers prevail."""
-        self._count(chain)
         if isinstance(piece.schema, bool):
             return []
         schema = as_mapping(piece.schema, "A schema")
+        self._count(schema, chain)
         references = schema.get("$ref", [])
         bases = [
             self._follow(r, piece.document) for r in (references if isinstance(references, list) else [references])
@@ -48,12 +48,13 @@ class References:
             if key != "$ref"
         }
 
-    def _count(self, chain: int) -> None:
-        self._steps += 1
+    def _count(self, schema: Schema, chain: int) -> None:
+        """A few lines of references can stand for billions, so the work is counted as it is done."""
+        self._steps += 10 + sum(map(_size, schema.values()))
         if chain > MAX_CHAIN:
             raise InputError("Its $ref references go round in a circle. Break the circle.")
         if self._steps > MAX_STEPS:
-            raise InputError(f"Its references unfold to more than {MAX_STEPS:,} parts. Load a smaller part of it.")
+            raise InputError("It is too large once its references are followed. Load a smaller part of it.")
 
     def _follow(self, reference: object, document: str) -> Located:
         if not isinstance(reference, str):
@@ -62,10 +63,16 @@ class References:
         document = name or document
         target = self._load(document)
         if target is None:
-            raise InputError(f"$ref {reference!r} leads outside it, and is not fetched. Put that definition inside.")
+            raise InputError(
+                f"$ref {reference!r} leads outside it, and is not fetched. Put that definition inside, or give the whole dictionary."
+            )
         for token in filter(None, unquote(pointer).split("/")):
             target = _child(target, token.replace("~1", "/").replace("~0", "~"), reference)
         return Located(target, document)
+
+
+def _size(value: object) -> int:
+    return 1 + (len(value) // 20 if isinstance(value, str) else len(value) if isinstance(value, list | dict) else 0)
 
 
 def _child(parent: object, key: str, reference: str) -> object:

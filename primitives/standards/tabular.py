@@ -1,0 +1,63 @@
+"""A table as a standard: a REDCap dictionary's fields, or any other table's own columns and categories."""
+
+import pyarrow as pa
+
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.standards.contents import Contents
+from harmolog.primitives.standards.documents import as_mapping, as_text
+from harmolog.primitives.standards.redcap import is_redcap_dictionary, redcap_fields
+from harmolog.primitives.standards.redcap_attributes import redcap_attributes
+from harmolog.primitives.standards.standard import Attribute, AttributeType
+from harmolog.primitives.standards.stated_units import with_stated_unit
+from harmolog.primitives.tables.column_words import names_category, word_list
+from harmolog.primitives.tables.profile import ColumnProfile, profile_table
+from harmolog.primitives.tables.table import Table
+
+_MAX_RECORD_KEYS = 100
+
+
+def table_contents(table: Table) -> Contents:
+    if is_redcap_dictionary(table):
+        return Contents(redcap_attributes(redcap_fields(table)))
+    return Contents([_attribute(profile) for profile in profile_table(table)])
+
+
+def records_contents(records: list[object]) -> Contents:
+    """A REDCap dictionary as its API gives it in JSON: a list with an object for each field."""
+    rows = [as_mapping(record, "Each item of the list") for record in records]
+    keys = list(rows[0])[:_MAX_RECORD_KEYS] if rows else []
+    if "field_name" not in keys:
+        raise InputError("It is a list, but not of REDCap fields. If it holds a table's rows, save them as CSV.")
+    columns = {key: [as_text(row.get(key), repr(key)) for row in rows] for key in keys}
+    try:
+        table = Table(pa.table(columns))
+    except UnicodeError:
+        raise InputError("It holds text that is not valid Unicode. Export it again.") from None
+    return Contents(redcap_attributes(redcap_fields(table)))
+
+
+def _attribute(profile: ColumnProfile) -> Attribute:
+    """Only a categorical column gives up its values. The range that a cohort happens to span is no bound."""
+    kind = _type(profile)
+    attribute = Attribute(
+        name=profile.name,
+        type=kind,
+        description=profile.description,
+        values=tuple(sorted(profile.counts)) if kind == "category" else (),
+        identifier=profile.kind == "identifier" and profile.distinct == profile.rows - profile.empty,
+    )
+    return with_stated_unit(attribute)
+
+
+def _type(profile: ColumnProfile) -> AttributeType:
+    # A small count looks like a code, and another cohort may well hold a count that this one lacks.
+    if profile.kind == "number" and not (profile.categorical and names_category(profile.name)):
+        return "number"
+    if profile.categorical:
+        return "text" if _holds_nothing(profile) else "category"
+    return "date" if profile.kind == "date" else "text"
+
+
+def _holds_nothing(profile: ColumnProfile) -> bool:
+    """A column of `NA` alone says nothing of what is permissible."""
+    return all(value.strip().lower() in word_list("missing") for value in profile.counts)
