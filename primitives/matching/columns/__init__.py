@@ -1,0 +1,1 @@
+"""Matching columns to the attributes of a standard."""

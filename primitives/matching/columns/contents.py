@@ -1,0 +1,52 @@
+"""What a column's cells say about its attribute: their values, type and range."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harmolog.primitives.matching.columns.index import Floats
+from harmolog.primitives.matching.values.fit import value_fit
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.profile import ColumnProfile
+
+
+class Contents:
+    def __init__(self, attributes: Sequence[Attribute]) -> None:
+        self._attributes = attributes
+        types = np.array([attribute.type for attribute in attributes])
+        self._category, self._date, self._text = (types == name for name in ("category", "date", "text"))
+        self._numeric = (types == "integer") | (types == "number")
+        self._identifier = np.array([attribute.identifier for attribute in attributes])
+        self._unit = np.array([attribute.unit is not None for attribute in attributes])
+        self._minimum = np.array([attribute.minimum for attribute in attributes], dtype=float)
+        self._maximum = np.array([attribute.maximum for attribute in attributes], dtype=float)
+
+    def evidence(self, column: ColumnProfile) -> dict[str, Floats]:
+        fit = np.asarray(value_fit(column, self._attributes), dtype=float) * self._category
+        return {
+            "fit": fit,
+            # Yes and No fit a hundred attributes, and so say little about any.
+            "rare_fit": fit**2 / np.sqrt(max(1.0, float(np.sum(fit**2)))),
+            "misfit": self._category & (fit < 0.2) & (column.kind != "empty"),
+            "clash": self._clash(column, fit),
+            "identifier": self._identifier & (column.kind == "identifier"),
+            "range": self._out_of_range(column),
+        }
+
+    def _clash(self, column: ColumnProfile, fit: Floats) -> np.ndarray:
+        """Whether the attribute's type cannot hold such cells."""
+        unfit = self._category & (fit < 0.5)
+        clashes = {
+            "empty": np.zeros_like(unfit),
+            "identifier": ~self._text & (self._date | self._category | self._unit),
+            "date": ~self._date & ~self._text,
+            "number": self._date | self._identifier | (unfit & (not column.categorical)),
+            "category": self._numeric | self._date | self._identifier,
+            "text": self._numeric | self._date,
+        }
+        return clashes[column.kind]
+
+    def _out_of_range(self, column: ColumnProfile) -> np.ndarray:
+        """Whether the typical value is out of bounds, with no unit whose conversion could explain that."""
+        median = np.nan if column.median is None else column.median
+        return ~self._unit & ((median < self._minimum) | (median > self._maximum))
