@@ -1,0 +1,25 @@
+BIN := .venv/bin
+LOCK := uv pip compile --universal --python-version 3.11 pyproject.toml --no-header --no-annotate
+
+.PHONY: install demo test lint lock
+
+install:
+	@sh scripts/install.sh
+
+demo: install
+	@sh scripts/demo.sh
+
+test: install
+	$(BIN)/pytest -n 2
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins in requirements.lock that still fit are kept. To move them all: make lock UPGRADE=--upgrade
+lock:
+	$(LOCK) $(UPGRADE) --group dev -o requirements.lock >/dev/null
+	extra="$$($(LOCK) --extra postgres --constraint requirements.lock)" && \
+	    echo "$$extra" | grep -v win32 | grep -vxFf requirements.lock >requirements-postgres.lock
