@@ -1,0 +1,151 @@
+"""The values of a column of numbers or dates that cannot simply be converted."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+from harmolog.primitives.matching.numbers.mentions import listed_unit
+from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
+from harmolog.primitives.matching.numbers.sentinels import looks_like_sentinel, numbers_in, sentinels
+from harmolog.primitives.matching.results import Candidate, Match
+from harmolog.primitives.matching.values.doubts import is_damaged
+from harmolog.primitives.matching.values.meanings import is_missing_word
+from harmolog.primitives.matching.values.words import fold
+from harmolog.primitives.quantities.conversion import Converted, convert, describe_fault
+from harmolog.primitives.quantities.dates import ORDERS
+from harmolog.primitives.quantities.numbers import number_text
+from harmolog.primitives.quantities.units import convertible
+from harmolog.primitives.standards.standard import Attribute
+
+_NUMBER = r"\d{1,30}(?:\.\d{1,30})?"
+_CENSORED = re.compile(
+    rf"(?:[<>]=?|=[<>]|over|under|above|below|(?:less|more|greater|older) than|at least) ?({_NUMBER})\D*"
+    rf"|({_NUMBER}) ?(?:\+|(?:years )?(?:or|and) (?:older|over|above|more|less))\D*"
+)
+_WITH_UNIT = re.compile(rf"(-?{_NUMBER}) ?([^\d\s].{{0,20}})")
+_COMMAS = re.compile(r"-?\d+(?:,\d+)+(?:\.\d+)?")
+_PLACEHOLDER_DATE = re.compile(r"1899-12-3[01]|1[89]00-01-01")
+_MISSING = "this stands for a missing value"
+
+
+def odd_values(counts: Mapping[str, int], attribute: Attribute, unit: str | None) -> tuple[Match, ...]:
+    if attribute.type == "date":
+        found = (_odd_date(text, attribute, unit) for text in counts)
+    else:
+        numbers = numbers_in(counts)
+        codes = sentinels(numbers, counts, percent=(unit or attribute.unit) == "percent")
+        column = _Numbers(attribute, unit, quantity_of(attribute), codes)
+        found = (column.judge(text) for text in counts)
+    return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in found if match)
+
+
+def _odd_date(text: str, attribute: Attribute, order: str | None) -> Match | None:
+    converted = convert(text, attribute, order)
+    if converted.text and _PLACEHOLDER_DATE.fullmatch(converted.text):
+        return _open(text, "software writes this date for an empty one", {converted.text: "the date as it stands"})
+    if not converted.fault:
+        return None
+    readings = {convert(text, attribute, each).text: f"read {each}" for each in ORDERS}
+    reason = _MISSING if is_missing_word(text) else f"this {describe_fault(converted.fault, attribute)}"
+    return _open(text, reason, readings)
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    attribute: Attribute
+    unit: str | None
+    quantity: Quantity
+    sentinels: set[str]
+
+    def judge(self, text: str) -> Match | None:
+        if text in self.attribute.values:
+            return None
+        converted = convert(text, self.attribute, self.unit)
+        if text in self.sentinels:
+            readings = {self._output(text): "taken as a true number"}
+            return _open(text, "this looks like a code for a missing value", readings)
+        if converted.number is None:
+            return self._with_unit(text) or _open(text, _why_no_number(text), dict(self._readings(text)))
+        if converted.fault is None:
+            believable = self._believable(converted.number)
+            return None if believable else _open(text, "this is hard to believe", {converted.text: "as it stands"})
+        if (cap := self._cap(converted)) and not looks_like_sentinel(text):
+            return _accepted(
+                text, cap, f"the standard reports a value beyond {cap} {self.attribute.unit or ''} as {cap}"
+            )
+        reason = f"this {describe_fault(converted.fault, self.attribute)}"
+        return _open(text, reason, self._mended(converted, converted.number))
+
+    def _believable(self, number: Decimal) -> bool:
+        return not self.attribute.unit or self.quantity.is_possible(float(number), self.attribute.unit)
+
+    def _bound(self, converted: Converted) -> str | None:
+        """The bound that the number passes, if the standard caps there. No age is capped at zero."""
+        bound = {"above": self.attribute.maximum, "below": self.attribute.minimum}.get(converted.fault or "")
+        return number_text(Decimal(repr(bound))) if bound and self.attribute.capped else None
+
+    def _cap(self, converted: Converted) -> str | None:
+        judged = converted.number is not None and self.quantity.possible and self._believable(converted.number)
+        return self._bound(converted) if judged else None
+
+    def _output(self, text: str, unit: str | None = None) -> str | None:
+        converted = convert(text, self.attribute, unit or self.unit)
+        return converted.text or self._cap(converted)
+
+    def _mended(self, converted: Converted, number: Decimal) -> dict[str | None, str]:
+        if converted.fault == "not_whole":
+            whole = {str(int(number)): "without its fraction", str(round(number)): "rounded"}
+            return {convert(text, self.attribute, None).text: how for text, how in whole.items()}
+        mended = {self._bound(converted): "the standard's cap"}
+        if self.attribute.maximum == 0:
+            mended[self._output(number_text(-number), self.attribute.unit)] = "counted backwards, as the attribute is"
+        return mended
+
+    def _with_unit(self, text: str) -> Match | None:
+        found = _WITH_UNIT.fullmatch(text.strip())
+        unit = listed_unit(found[2]) if found and (len(found[2]) > 1 or found[2] == "%") else None
+        if not (found and unit and self.attribute.unit and convertible(unit, self.attribute.unit)):
+            return None
+        converted = convert(found[1], self.attribute, unit)
+        if converted.text and converted.number is not None and self._believable(converted.number):
+            return _accepted(text, converted.text, f"the value gives its own unit, {unit}")
+        return _open(text, f"in {unit}, this is out of range", {self._cap(converted): "the standard's cap"})
+
+    def _readings(self, text: str) -> Iterator[tuple[str | None, str]]:
+        plain = fold(text)
+        if censored := _CENSORED.fullmatch(plain):
+            limit = censored[1] or censored[2]
+            capped = self._cap(convert(limit, self.attribute, self.unit))
+            yield self._output(limit), "the standard's cap" if capped else "the limit itself"
+        elif _COMMAS.fullmatch(plain):
+            yield self._output(plain.replace(",", ".")), "with a decimal comma"
+            if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", plain):
+                yield self._output(plain.replace(",", "")), "with a comma between thousands"
+        elif not is_damaged(text):
+            for number in re.findall(rf"(?:^-)?{_NUMBER}", plain)[:4]:
+                yield self._output(number), f"taking {number} alone"
+
+
+def _why_no_number(text: str) -> str:
+    if is_missing_word(text):
+        return _MISSING
+    if is_damaged(text):
+        return "a spreadsheet seems to have turned this into a date or an error"
+    if _CENSORED.fullmatch(fold(text)):
+        return "this is a limit, and the true number is not known"
+    if _COMMAS.fullmatch(text.strip()):
+        return "the comma may mark decimals, thousands or a list"
+    return "this holds several numbers" if len(re.findall(_NUMBER, text)) > 1 else "this is not a plain number"
+
+
+def _open(text: str, reason: str, readings: Mapping[str | None, str]) -> Match:
+    usable = [(target, how) for target, how in readings.items() if target]
+    candidates = (Candidate(target=t, score=round(0.6 - at / 10, 1), reason=how) for at, (t, how) in enumerate(usable))
+    return Match(source=text, status="open", reason=reason, candidates=tuple(candidates))
+
+
+def _accepted(text: str, target: str, reason: str) -> Match:
+    reason = " ".join(reason.split())
+    candidate = Candidate(target=target, score=0.95, reason=reason)
+    return Match(source=text, status="accepted", target=target, reason=reason, candidates=(candidate,))

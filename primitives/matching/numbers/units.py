@@ -1,0 +1,135 @@
+"""The unit of a column of numbers, or the order of day and month in a column of dates."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from harmolog.primitives.matching.numbers.mentions import listed_unit, named_units
+from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
+from harmolog.primitives.matching.numbers.sentinels import numbers_in, sentinels
+from harmolog.primitives.matching.results import Candidate, Match
+from harmolog.primitives.matching.values.words import header_words
+from harmolog.primitives.quantities.dates import ORDERS, parse_date, possible_orders
+from harmolog.primitives.quantities.units import convert_unit
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.profile import ColumnProfile
+
+_WRITTEN_ORDER = {"day-first": r"\bdd?\W?mm?\W?yy|\bdmy\b", "month-first": r"\bmm?\W?dd?\W?yy|\bmdy\b"}
+
+
+@dataclass(frozen=True)
+class _Spread:
+    """A column's numbers without their signs and sentinels. `high` leaves out the top tenth, where slips gather."""
+
+    median: float
+    high: float
+    fractional: bool
+
+
+def infer_unit(column: ColumnProfile, counts: Mapping[str, int], attribute: Attribute) -> Match | None:
+    """The column's unit, accepted only where nothing leaves a doubt. None where there is nothing to convert."""
+    if attribute.type == "date":
+        return _date_order(column, counts)
+    if attribute.type not in ("integer", "number") or not attribute.unit or not (spread := _spread(counts)):
+        return None
+    own = listed_unit(attribute.unit) or attribute.unit
+    quantity = quantity_of(attribute)
+    stated = dict.fromkeys(named_units(column.description, own, prose=True), "description")
+    stated |= dict.fromkeys(named_units(column.name, own), "header")
+    candidates = _candidates(quantity, spread, stated, own)
+    unit, reason = _by_statement(quantity, spread, stated) if stated else _by_range(quantity, spread, own)
+    if not stated and not unit and _is_the_attribute(column, attribute, quantity, spread):
+        unit, reason = own, "the column has the attribute's own name"
+    return _match(column, counts, unit, reason, candidates)
+
+
+def _spread(counts: Mapping[str, int]) -> _Spread | None:
+    numbers = numbers_in(counts)
+    codes = sentinels(numbers, counts)
+    kept = {text: abs(number) for text, number in numbers.items() if text not in codes} or numbers
+    if not kept:
+        return None
+    texts = sorted(kept, key=kept.__getitem__)
+    reached = np.cumsum([counts[text] for text in texts])
+    median, high = (kept[texts[int(np.searchsorted(reached, share * reached[-1]))]] for share in (0.5, 0.9))
+    return _Spread(median, high, kept[texts[-1]] <= 1 and any(0 < number < 1 for number in kept.values()))
+
+
+def _possible(quantity: Quantity, spread: _Spread, unit: str) -> bool:
+    return quantity.is_possible(spread.median, unit) and quantity.is_possible(spread.high, unit)
+
+
+def _by_statement(quantity: Quantity, spread: _Spread, stated: Mapping[str, str]) -> tuple[str | None, str]:
+    (unit, place), *others = stated.items()
+    if others:
+        return None, f"the header and description name several units: {', '.join(stated)}"
+    if not _possible(quantity, spread, unit) or (unit == "percent" and spread.fractional):
+        return None, f"the {place} says {unit}, which a median of {spread.median:g} does not bear out"
+    return unit, f"the {place} says {unit}"
+
+
+def _by_range(quantity: Quantity, spread: _Spread, own: str) -> tuple[str | None, str]:
+    """Numbers alone settle the unit where no other is possible, or where they are typical only as they stand."""
+    possible = [unit for unit in quantity.units if _possible(quantity, spread, unit)]
+    typical = [unit for unit in possible if quantity.is_typical(spread.median, unit)]
+    if quantity.possible and len(possible) == 1:
+        return possible[0], f"numbers of this size (median {spread.median:g}) are possible only in {possible[0]}"
+    if typical == [own]:
+        return own, f"a median of {spread.median:g} is usual only in {own}, the attribute's own unit"
+    return None, f"neither header nor description gives the unit, and the attribute is in {own}"
+
+
+def _is_the_attribute(column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: _Spread) -> bool:
+    """Whether the name can vouch for the unit. It cannot for an `age_at_diagnosis` of 66, which is no usual age in days."""
+    same_name = header_words(column.name) == header_words(attribute.name)
+    return same_name and not quantity.typical and not quantity.possible and not spread.fractional
+
+
+def _candidates(quantity: Quantity, spread: _Spread, stated: Mapping[str, str], own: str) -> list[Candidate]:
+    candidates = []
+    for rank, unit in enumerate(dict.fromkeys([*quantity.units, own, *stated])):
+        possible = _possible(quantity, spread, unit)
+        usual = quantity.is_typical(spread.median, unit) or (unit == "fraction" and spread.fractional)
+        score = 0.3 + 0.3 * usual + 0.25 * (unit in stated) + 0.04 * (unit == own) - 0.01 * rank if possible else 0.05
+        shown = quantity.units[0] if quantity.name == "age" else own
+        reason = f"the median would be {float(convert_unit(Fraction(spread.median), unit, shown)):.4g} {shown}"
+        reason += f"; the {stated[unit]} says {unit}" if unit in stated else ""
+        candidates.append(Candidate(target=unit, score=round(score, 2), reason=reason))
+    return sorted(candidates, key=lambda candidate: -candidate.score)
+
+
+def _date_order(column: ColumnProfile, counts: Mapping[str, int]) -> Match | None:
+    if not any(parse_date(text) == "ambiguous_date" for text in counts):
+        return None
+    possible = possible_orders(counts)
+    said = f"{column.name} {column.description}".lower().replace("_", " ")
+    stated = [order for order in ORDERS if re.search(_WRITTEN_ORDER[order], said)]
+    candidates = [
+        Candidate(target=order, score=0.5, reason="every date can be read so")
+        if order in possible
+        else Candidate(target=order, score=0.1, reason="some dates cannot be read so")
+        for order in sorted(ORDERS, key=lambda order: order not in possible)
+    ]
+    if len(stated) == 1 and stated[0] in possible:
+        return _match(column, counts, stated[0], f"the header or description says {stated[0]}", candidates)
+    if len(possible) == 1 and not stated:
+        return _match(column, counts, possible[0], f"some dates can only be {possible[0]}", candidates)
+    doubt = "every date can be read in both orders" if len(possible) == 2 else "the signs of the order disagree"
+    return _match(column, counts, None, doubt, candidates)
+
+
+def _match(
+    column: ColumnProfile, counts: Mapping[str, int], unit: str | None, reason: str, candidates: Sequence[Candidate]
+) -> Match:
+    chosen = [Candidate(target=unit, score=0.95, reason=reason)] if unit else []
+    return Match(
+        source=column.name,
+        status="accepted" if unit else "open",
+        target=unit,
+        reason=reason,
+        candidates=(*chosen, *(candidate for candidate in candidates if candidate.target != unit)),
+        rows=sum(counts.values()),
+    )

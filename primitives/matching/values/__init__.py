@@ -1,0 +1,1 @@
+"""Matching the values of a column to the permissible values of an attribute."""

@@ -1,0 +1,141 @@
+"""The verdict on each value of a column whose attribute lists its permissible values."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
+from harmolog.primitives.matching.values.doubts import Codes, is_damaged, reversing_word
+from harmolog.primitives.matching.values.glosses import read_legend, split_gloss
+from harmolog.primitives.matching.values.lexicon import lexicon_of
+from harmolog.primitives.matching.values.meanings import OPPOSITE, answer_of, is_missing_word
+from harmolog.primitives.matching.values.rules import LIKELY, RULE_EVIDENCE, THRESHOLD, Reader
+from harmolog.primitives.matching.values.words import is_code, tokens
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.profile import ColumnProfile
+
+MARGIN = 0.005
+"""How far the best candidate must lead the next. Each rule's scores are equal, so this asks whenever two tie."""
+
+_DEPRECATED = 0.6
+_DAMAGED = "a spreadsheet seems to have turned this into a date or an error; the original value is lost"
+
+
+class Verdict(NamedTuple):
+    """What the rules found, and why it must be asked, if it must."""
+
+    candidates: tuple[Candidate, ...]
+    doubt: str | None
+
+
+@dataclass
+class Judge:
+    """Reads the values of one column together, since each is evidence about the others."""
+
+    column: ColumnProfile
+    attribute: Attribute
+    counts: Mapping[str, int]
+    evidence: frozenset[str] = RULE_EVIDENCE
+    verdicts: dict[str, Verdict] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.lexicon = lexicon_of(self.attribute)
+        self._reader = Reader(self.lexicon, self.evidence)
+        self._legend = read_legend(self.column.description)
+        self._reversal = reversing_word(self.column, self.lexicon)
+        readings = {text: self._read(text) for text in self.counts}
+        self._codes = Codes(self.column, self.lexicon, readings)
+        self.verdicts = {text: self._verdict(text, found) for text, found in readings.items()}
+
+    def match(self, text: str, others: Iterable[Candidate] = ()) -> Match:
+        """The value's match, with further candidates that cannot change its status."""
+        found, doubt = self.verdicts[text]
+        rows = self.counts[text]
+        if doubt:
+            candidates = found if doubt == _DAMAGED else self._ordered([*found, *self._allowed(text, others)])
+            return Match(source=text, status="open", reason=doubt, candidates=candidates, rows=rows)
+        best = found[0]
+        return Match(
+            source=text, status="accepted", target=best.target, reason=best.reason, candidates=found, rows=rows
+        )
+
+    def _allowed(self, text: str, others: Iterable[Candidate]) -> Iterable[Candidate]:
+        found = self.verdicts[text].candidates
+        if found and self._reverses(text, found):
+            return (_at_most(other, 0.5, other.reason) for other in others)
+        return others
+
+    def _meant(self, text: str) -> str | None:
+        return self._legend.get(tokens(text)[0] if is_code(text) else text.strip())
+
+    def _read(self, text: str) -> list[Candidate]:
+        if not (meant := self._meant(text)):
+            return self._reader.read(text)
+        said = f"the description says that this is '{meant}'"
+        found = [_at_most(each, 1, f"{said}: {each.reason}") for each in self._reader.read(meant)]
+        plain_codes = not self.attribute.labels and text in self.lexicon.values
+        return found or [_at_most(each, 1 if plain_codes else 0.5, each.reason) for each in self._reader.read(text)]
+
+    def _verdict(self, text: str, readings: list[Candidate]) -> Verdict:
+        found = self._ordered(readings)
+        if is_damaged(text) and text not in self.lexicon.values:
+            lost = "the original value is lost"
+            return Verdict(
+                self._ordered(Candidate(target=t, score=0.3, reason=lost) for t in self.lexicon.missing_values),
+                _DAMAGED,
+            )
+        if self._reverses(text, found):
+            doubt = f"'{self._reversal}' may reverse the answer between the column and {self.attribute.name}"
+            return Verdict(self._swapped(found), doubt)
+        if doubt := self._doubt(text, readings, found):
+            return Verdict(tuple(_at_most(each, LIKELY, each.reason) for each in found), doubt)
+        return Verdict(found, None)
+
+    def _doubt(self, text: str, readings: list[Candidate], found: tuple[Candidate, ...]) -> str | None:
+        if not found or found[0].score < THRESHOLD:
+            return self._why_unsure(text, readings)
+        if len(found) > 1 and found[0].score - found[1].score < MARGIN:
+            return f"it fits both '{found[0].target}' and '{found[1].target}'"
+        return None if self._meant(text) else self._codes.doubt(text, found[0].target)
+
+    def _why_unsure(self, text: str, readings: list[Candidate]) -> str:
+        if sure := [each.target for each in readings if each.score >= THRESHOLD]:
+            return f"the best match, '{sure[0]}', is deprecated"
+        if is_missing_word(text):
+            offered = (
+                "which kind of missing is for you to say" if self.lexicon.missing_values else "none is permissible"
+            )
+            return f"this stands for a missing value, and {offered}"
+        if is_code(text):
+            return "a bare code means nothing outside its study"
+        return "no permissible value surely means the same"
+
+    def _reverses(self, text: str, found: tuple[Candidate, ...]) -> bool:
+        """Whether the value is a yes or a no, in any form, under a header that asks the opposite."""
+        if not self._reversal or not found:
+            return False
+        gloss = split_gloss(text)
+        parts = (text, self._meant(text) or text, *((gloss.head, gloss.tail) if gloss else ()))
+        return any(map(answer_of, parts)) or answer_of(self.lexicon.wording(found[0].target)) in {"yes", "no"}
+
+    def _swapped(self, found: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
+        opposite = OPPOSITE.get(answer_of(self.lexicon.wording(found[0].target)) or "", "")
+        reason = f"the opposite answer, because of '{self._reversal}'"
+        swapped = [Candidate(target=target, score=LIKELY, reason=reason) for target in self.lexicon.meaning(opposite)]
+        return self._ordered([*swapped, *(_at_most(each, 0.5, each.reason) for each in found)])
+
+    def _ordered(self, candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
+        """The best ten, each target once, with deprecated ones marked and held back."""
+        best: dict[str, Candidate] = {}
+        for each in sorted(map(self._marked, candidates), key=lambda each: -each.score):
+            best.setdefault(each.target, each)
+        return tuple(best.values())[:MAX_CANDIDATES]
+
+    def _marked(self, candidate: Candidate) -> Candidate:
+        if candidate.target not in self.attribute.deprecated_values or candidate.reason.endswith("(deprecated)"):
+            return candidate
+        return _at_most(candidate, round(candidate.score * _DEPRECATED, 3), f"{candidate.reason} (deprecated)")
+
+
+def _at_most(candidate: Candidate, limit: float, reason: str) -> Candidate:
+    return Candidate(target=candidate.target, score=min(candidate.score, limit), reason=reason)

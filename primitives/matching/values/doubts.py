@@ -1,0 +1,108 @@
+"""Reasons to ask about a value that, read alone, would seem clear. They come from its header and its neighbours."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from harmolog.primitives.matching.results import Candidate
+from harmolog.primitives.matching.values.glosses import glossed_notation
+from harmolog.primitives.matching.values.lexicon import Lexicon
+from harmolog.primitives.matching.values.meanings import is_missing_word
+from harmolog.primitives.matching.values.notation import scale_in
+from harmolog.primitives.matching.values.rules import THRESHOLD
+from harmolog.primitives.matching.values.vocabulary import data_file, word_set
+from harmolog.primitives.matching.values.words import header_words, is_code, tokens
+from harmolog.primitives.tables.profile import ColumnProfile
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DAMAGE = re.compile(
+    rf"\d\d?-{_MONTH}(?:-\d{{2,4}})?|{_MONTH}-\d\d|#(?:value!|ref!|div/0!|name\?|num!|null!|#+)|\d\.\d+e\+\d+", re.I
+)
+_BOTH_ANSWERS = re.compile(r"\byes (?:or )?no\b|\bno (?:or )?yes\b|\bpositive (?:or )?negative\b|\bno of\b")
+_FILLER_CODE = re.compile(r"-\d+|9+|9+[78]|88+|77+")
+
+
+def is_damaged(text: str) -> bool:
+    """Whether a spreadsheet has turned the value into a date, an error or a rounded number."""
+    return _DAMAGE.fullmatch(text.strip()) is not None
+
+
+def reversing_word(column: ColumnProfile, lexicon: Lexicon) -> str | None:
+    """The word, if any, by which the column asks the opposite of what the attribute asks."""
+    mine, theirs = _asked(header_words(column.name)), _asked(lexicon.header)
+    if mine == theirs:
+        return None
+    described = word_set("reversing_in_prose").intersection(tokens(column.description)) - theirs
+    found = (
+        ((mine ^ theirs) & word_set("reversing")) | described | _contraries(mine, theirs) | _contraries(theirs, mine)
+    )
+    return min(found, default=None)
+
+
+def _asked(header: Sequence[str]) -> frozenset[str]:
+    return frozenset(_BOTH_ANSWERS.sub("", " ".join(header)).split())
+
+
+def _contraries(mine: frozenset[str], theirs: frozenset[str]) -> frozenset[str]:
+    own = mine - theirs
+    prefixed = {prefix + word for prefix in word_set("reversing_prefixes") for word in theirs if len(word) > 3}
+    paired = {w for one, other in data_file("words")["reversing_pairs"] if (theirs - mine) & set(other) for w in one}
+    fused = {word for word in own if re.fullmatch(r"(non|never)\w{4,}|\w{3,}(free|naive)", word)}
+    return own & (prefixed | paired | fused)
+
+
+class Codes:
+    """A column's numbers and letters. One that fits by chance is given away by the others that don't."""
+
+    def __init__(self, column: ColumnProfile, lexicon: Lexicon, readings: Mapping[str, Sequence[Candidate]]) -> None:
+        self._header = header_words(column.name)
+        self._lexicon = lexicon
+        self._texts = [text for text in readings if not is_missing_word(text)]
+        self._strays = [t for t in self._texts if all(found.score < THRESHOLD for found in readings[t])]
+
+    def doubt(self, text: str, target: str) -> str | None:
+        wording = self._lexicon.wording(target)
+        if tokens(text) == tokens(wording):
+            return self._other_numbering() if is_code(text) else None
+        if is_code(text):
+            certain = self._shares_codes() if tokens(text) == tokens(target) else self._numbers_are_levels
+            return None if certain else "a bare code means nothing outside its study"
+        if (length := _letter_code(text)) and not glossed_notation(text) and (stray := self._stray_letters.get(length)):
+            known = length > 1 and not self._lexicon.lists_countries
+            return None if known else f"the column also has '{stray}', so its letters may be another code"
+        return None
+
+    @cached_property
+    def _stray_letters(self) -> dict[int, str]:
+        return {_letter_code(text): text for text in self._strays if text.strip().upper() not in {"U", "O", "X"}}
+
+    @cached_property
+    def _stray_numbers(self) -> list[str]:
+        return [text for text in self._strays if is_code(text) and not _FILLER_CODE.fullmatch(text.strip())]
+
+    def _other_numbering(self) -> str | None:
+        few = len(self._lexicon.values) - len(self._lexicon.missing_values) <= 3
+        if few and self._stray_numbers:
+            return f"the column also has '{self._stray_numbers[0]}', so it may number its answers differently"
+        return None
+
+    def _shares_codes(self) -> bool:
+        return self._header == self._lexicon.header and not self._stray_numbers
+
+    @cached_property
+    def _numbers_are_levels(self) -> bool:
+        """Whether `2` is level 2: other values read `2b`, or a column headed `grade` counts from 1 along the scale."""
+        if self._stray_numbers or any(map(is_damaged, self._strays)):
+            return False
+        if any(re.fullmatch(r"\d[a-e]\d?", text.strip().lower()) for text in set(self._texts) - set(self._strays)):
+            return True
+        numbers = {tokens(text)[0] for text in self._texts if is_code(text)}
+        scales = {notation.scale for listed in self._lexicon.levels.values() for notation, _ in listed}
+        named = scale_in(self._header) in scales & {"stage", "grade", "group", "pattern"}
+        return named and len(numbers) > 2 and "0" not in numbers
+
+
+def _letter_code(text: str) -> int:
+    """The length of a code of up to three letters, or 0."""
+    code = text.strip()
+    return len(code) if code.isalpha() and (len(code) == 1 or (len(code) <= 3 and code.isupper())) else 0

@@ -1,0 +1,78 @@
+"""Values in two parts, where one explains the other: `0:LIVING`, `G2 Moderately differentiated`, `pT1a (FIGO IA)`."""
+
+import re
+from typing import NamedTuple
+
+from harmolog.primitives.matching.values.notation import TNM, Notation, read_notation
+from harmolog.primitives.matching.values.vocabulary import word_set
+from harmolog.primitives.matching.values.words import tokens, words
+
+_SPLITS = (
+    re.compile(r"([^:=(]+?)\s*(:|(?<![<>])=)\s*(\S.*)", re.DOTALL),
+    re.compile(r"(.+?)\s*([(\[])+([^()\[\]]+)[)\]]*"),
+    re.compile(r"(.+?)\s+([-–])\s+(\S.*)"),
+    re.compile(r"(\d+)([.)])\s+([^\W\d].*)"),
+)
+_LEGEND = re.compile(r"(?:^|[\s,;|(])(-?\d+|[A-Z])\s*[=:]\s*([^\W\d][^,;|=:()]*?)(?=\s*(?:[,;|)]|\.?$|\s-?\d+\s*[=:]))")
+_LONGEST = 300
+
+
+class Gloss(NamedTuple):
+    head: str
+    mark: str
+    tail: str
+
+
+def split_gloss(text: str) -> Gloss | None:
+    if len(text) > _LONGEST:
+        return None
+    found = next(filter(None, (pattern.fullmatch(text.strip()) for pattern in _SPLITS)), None)
+    return Gloss(*found.groups()) if found else None
+
+
+def is_hedged(text: str) -> bool:
+    return not word_set("hedges").isdisjoint(tokens(text))
+
+
+def abbreviates(short: str, long: str) -> bool:
+    """Whether `short` is capitals taken in order from `long`, starting with its first."""
+    letters = iter(long.upper())
+    plausible = short.isalpha() and short.isupper() and 1 < len(short) < len(long) / 2
+    return plausible and long.upper().startswith(short[0]) and all(letter in letters for letter in short)
+
+
+def glossed_notation(text: str) -> Notation | None:
+    """The level that the text states, alone or followed by something that only explains it."""
+    if whole := read_notation(text):
+        return whole
+    gloss = split_gloss(text)
+    if gloss and (head := read_notation(gloss.head)) and _explains(gloss, head):
+        return head
+    return _repeated_level(text)
+
+
+def _explains(gloss: Gloss, head: Notation) -> bool:
+    if tail := read_notation(gloss.tail):
+        if head.scale in TNM and tail.scale not in TNM:
+            return tail.roman or bool(tail.scale)
+        return tail.level == head.level and tail.scale in {head.scale, ""} and bool(head.scale)
+    prose = words(gloss.tail)
+    levels = any(not word.isalpha() or re.fullmatch("[ivx]+[a-c]?", word) for word in prose)
+    return gloss.mark == ":" and bool(head.scale) and len(prose) > 2 and not levels and not is_hedged(gloss.tail)
+
+
+def _repeated_level(text: str) -> Notation | None:
+    parts = text.split()
+    for cut in range(1, min(len(parts), 4)):
+        head = read_notation(" ".join(parts[:cut]))
+        tail = head and read_notation(" ".join(parts[cut:]))
+        if head and tail and tail.scale and head.scale in {tail.scale, ""} and head.level == tail.level:
+            return head._replace(scale=tail.scale)
+    return None
+
+
+def read_legend(description: str) -> dict[str, str]:
+    """The codes that a column's description explains, as in `1=Male, 2=Female`."""
+    pairs = _LEGEND.findall(description[: 10 * _LONGEST])
+    legend = dict(pairs)
+    return legend if len(legend) == len(pairs) > 1 else {}

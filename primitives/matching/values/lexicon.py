@@ -1,0 +1,138 @@
+"""An attribute's permissible values, indexed by every form in which a column may write them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from harmolog.primitives.matching.values.countries import country_coded, country_named
+from harmolog.primitives.matching.values.glosses import abbreviates, glossed_notation, split_gloss
+from harmolog.primitives.matching.values.meanings import is_missing_word, senses
+from harmolog.primitives.matching.values.notation import Notation, scale_in, systems_in
+from harmolog.primitives.matching.values.words import (
+    fold,
+    header_words,
+    is_code,
+    is_marked,
+    joined,
+    terms,
+    tokens,
+    unordered,
+)
+from harmolog.primitives.standards.standard import Attribute
+
+Form = Literal["folded", "tokens", "joined", "unordered", "meaning"]
+Key = tuple[Form, str]
+
+SHORT_LIST = 40
+"""Up to this many values are the answers to one question. A longer list is a terminology, where every word counts."""
+
+_CODE_AND_NAME = re.compile(r"([A-Z]{1,4})-([A-Z][a-z].+)")
+_SEMANTIC_TAGS = {"finding", "disorder", "situation", "organism", "procedure", "qualifier value", "body structure"}
+
+
+def keys_of(text: str) -> Iterator[Key]:
+    """The forms of a text, strictest first."""
+    yield "folded", fold(text)
+    yield "tokens", " ".join(tokens(text))
+    if counted := terms(text):
+        yield "joined", joined(counted)
+        yield "unordered", unordered(counted)
+
+
+class Lexicon:
+    """Each index is built when it is first needed, since most columns are settled by the first."""
+
+    def __init__(self, name: str, values: Sequence[str], labels: dict[str, str]) -> None:
+        self.values = tuple(dict.fromkeys(values))
+        self.labels = labels
+        self.header = header_words(name)
+        self.systems = systems_in(word for word in self.header if len(word) > 1)
+
+    def wording(self, value: str) -> str:
+        return self.labels.get(value) or value
+
+    @cached_property
+    def names(self) -> list[tuple[str, str]]:
+        """Each text that names a permissible value, with that value."""
+        coded = sum(bool(_CODE_AND_NAME.fullmatch(value)) for value in self.values) > len(self.values) / 2
+        return [
+            (name, value)
+            for value in self.values
+            for name in dict.fromkeys((value, self.wording(value), *_parts(self.wording(value), coded)))
+        ]
+
+    @cached_property
+    def index(self) -> dict[Key, list[str]]:
+        index: dict[Key, list[str]] = defaultdict(list)
+        for name, value in self.names:
+            meant: list[Key] = [("meaning", s.meaning.name) for s in senses(name) if s.closeness == "same"]
+            for key in (*keys_of(name), *meant):
+                if value not in index[key]:
+                    index[key].append(value)
+        return dict(index)
+
+    def meaning(self, name: str) -> Sequence[str]:
+        return self.index.get(("meaning", name), ())
+
+    @cached_property
+    def missing_values(self) -> list[str]:
+        return [value for value in self.values if is_missing_word(self.wording(value))]
+
+    @cached_property
+    def levels(self) -> dict[str, list[tuple[Notation, str]]]:
+        """The values that are a level on some scale. A bare level is on the scale that the attribute names."""
+        levels = defaultdict(list)
+        for value in self.values:
+            if notation := glossed_notation(self.wording(value)):
+                levels[notation.level].append((notation._replace(scale=notation.scale or scale_in(self.header)), value))
+        return dict(levels)
+
+    def without_own_words(self, text: str) -> str:
+        """The text without the words of the attribute's name: `ECOG 1` is `1` under `ecog_performance_status`."""
+        return " ".join(word for word in terms(text) if word not in self.header or is_marked(word))
+
+    @cached_property
+    def shortened(self) -> dict[str, list[str]]:
+        shortened = defaultdict(list)
+        for value in self.values if len(self.values) <= SHORT_LIST else ():
+            if key := self.without_own_words(self.wording(value)):
+                shortened[key].append(value)
+        return dict(shortened)
+
+    @cached_property
+    def lists_countries(self) -> bool:
+        named = not {"country", "countrie", "nation", "nationality"}.isdisjoint(self.header)
+        return named or len({"china", "france", "germany", "canada", "italy"} & set(map(fold, self.values))) > 2
+
+    @cached_property
+    def countries(self) -> dict[str, list[str]]:
+        countries = defaultdict(list)
+        for value in self.values if self.lists_countries else ():
+            name = self.wording(value)
+            if not is_missing_word(name) and (code := country_named(name) or country_coded(name)):
+                countries[code].append(value)
+        return dict(countries)
+
+
+def _parts(value: str, coded: bool) -> tuple[str, ...]:
+    """The parts of a permissible value that name it alone, as both do in `CR-Complete Response`."""
+    if coded and (found := _CODE_AND_NAME.fullmatch(value)):
+        return found.groups()
+    if not (gloss := split_gloss(value)):
+        return ()
+    if abbreviates(gloss.head, gloss.tail) or abbreviates(gloss.tail, gloss.head):
+        return gloss.head, gloss.tail
+    if gloss.tail in _SEMANTIC_TAGS:
+        return (gloss.head,)
+    return (gloss.tail,) if is_code(gloss.head) and gloss.mark != "(" and gloss.tail[0].isalpha() else ()
+
+
+def lexicon_of(attribute: Attribute) -> Lexicon:
+    return _lexicon(attribute.name, attribute.values, tuple(attribute.labels.items()))
+
+
+@lru_cache(2048)
+def _lexicon(name: str, values: tuple[str, ...], labels: tuple[tuple[str, str], ...]) -> Lexicon:
+    return Lexicon(name, values, dict(labels))

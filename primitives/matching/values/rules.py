@@ -1,0 +1,187 @@
+"""Rules that read one value as a permissible value. Each gives a score, and a reason that a curator can check."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from harmolog.primitives.matching.results import Candidate
+from harmolog.primitives.matching.values.countries import country_coded, country_named
+from harmolog.primitives.matching.values.glosses import abbreviates, glossed_notation, is_hedged, split_gloss
+from harmolog.primitives.matching.values.lexicon import SHORT_LIST, Form, Lexicon, keys_of
+from harmolog.primitives.matching.values.meanings import is_missing_word, mentions_missing, senses
+from harmolog.primitives.matching.values.notation import TNM, Notation
+from harmolog.primitives.matching.values.words import is_code, tokens, words
+
+EXACT = 1.0
+SURE = 0.95
+THRESHOLD = 0.9
+"""A value is accepted from this score up. Rules that only suggest, and similarity, stay below it."""
+LIKELY = 0.85
+POSSIBLE = 0.6
+
+Rule = Callable[[str, Lexicon], Iterator[Candidate]]
+
+_FORMS: dict[Form, tuple[float, str]] = {
+    "folded": (0.99, "the same but for case or spacing"),
+    "tokens": (0.98, "the same but for punctuation"),
+    "joined": (0.97, "the same words, allowing for spelling, synonyms and NOS"),
+    "unordered": (0.96, "the same words in another order"),
+}
+
+
+def by_form(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    return _by_keys(text, lexicon, {"folded", "tokens"})
+
+
+def by_wording(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    return _by_keys(text, lexicon, {"joined", "unordered"})
+
+
+def _by_keys(text: str, lexicon: Lexicon, forms: set[Form]) -> Iterator[Candidate]:
+    for form, key in keys_of(text):
+        if form in forms and (targets := lexicon.index.get((form, key))):
+            score, reason = _FORMS[form]
+            yield from (Candidate(target=target, score=score, reason=reason) for target in targets)
+            return
+
+
+def by_meaning(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    for meaning, closeness in senses(text):
+        in_company = meaning.beside is not None and lexicon.meaning(meaning.beside)
+        sure = closeness == "same" or (closeness == "short" and in_company)
+        for target in lexicon.meaning(meaning.name):
+            reason = f"{'means' if sure else 'may mean'} '{meaning.same[0]}'"
+            yield Candidate(target=target, score=SURE if sure else LIKELY, reason=reason)
+
+
+def by_notation(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    if not (source := glossed_notation(text)):
+        return
+    for listed, target in lexicon.levels.get(source.level, ()):
+        if same_scale(source, listed):
+            clash = source.systems.clash(lexicon.systems) or source.systems.clash(listed.systems)
+            reason = (
+                clash
+                or f"{listed.scale.upper() if listed.scale in TNM else listed.scale or 'level'} {source.level}, written another way"
+            )
+            yield Candidate(
+                target=target,
+                score=LIKELY if clash or (source.level == "x" and not source.scale) else SURE,
+                reason=reason,
+            )
+    for listed, target in lexicon.levels.get(source.level[0], ()) if len(source.level) > 1 else ():
+        if same_scale(source, listed):
+            yield Candidate(target=target, score=0.8, reason="the broader level that holds it")
+
+
+def same_scale(source: Notation, listed: Notation) -> bool:
+    if source.scale:
+        return source.scale == listed.scale or (not listed.scale and listed.roman and source.scale == "stage")
+    return not (source.roman and listed.scale in TNM) and bool(listed.scale or listed.roman)
+
+
+def by_own_words(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    for target in lexicon.shortened.get(lexicon.without_own_words(text), ()):
+        yield Candidate(target=target, score=SURE, reason="the same but for words of the attribute's name")
+
+
+def by_country(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    if not lexicon.lists_countries or is_missing_word(text):
+        return
+    code = country_named(text) or country_coded(text)
+    for target in lexicon.countries.get(code or "", ()):
+        yield Candidate(target=target, score=SURE, reason=f"a name or ISO 3166 code of the same country ({code})")
+
+
+def by_missing_words(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    """Suggests the attribute's own words for a missing value. Which of them is meant is for a person to say."""
+    whole = is_missing_word(text)
+    if whole or mentions_missing(text):
+        unassessed = [target for _, target in lexicon.levels.get("x", ())]
+        for rank, target in enumerate(_plainest_first(lexicon) + unassessed):
+            score = (0.8 if whole else 0.65) - min(rank, 5) / 100
+            yield Candidate(target=target, score=score, reason="both say that the value is missing")
+
+
+def _plainest_first(lexicon: Lexicon) -> list[str]:
+    return list(dict.fromkeys([*lexicon.meaning("not_reported"), *lexicon.meaning("unknown"), *lexicon.missing_values]))
+
+
+def by_opening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    """Suggests `No` for `No or minimal exposure`, and the one level of the right scale in `pT1aN0`."""
+    first, *rest = tokens(text)
+    if rest and first in {"yes", "no", "other"}:
+        for target in lexicon.meaning(first):
+            yield Candidate(target=target, score=0.7, reason=f"starts with '{first}'")
+    for part in re.findall(r"[TNM]\d[a-d]?|[TNM]X", text, re.IGNORECASE) if lexicon.levels else ():
+        for found in by_notation(part, lexicon):
+            yield Candidate(target=found.target, score=found.score - 0.15, reason=f"holds '{part}'")
+
+
+RULES: Mapping[str, Rule] = {
+    "form": by_form,
+    "wording": by_wording,
+    "meaning": by_meaning,
+    "notation": by_notation,
+    "own words": by_own_words,
+    "country": by_country,
+    "missing words": by_missing_words,
+    "opening": by_opening,
+}
+GLOSS = "gloss"
+RULE_EVIDENCE = frozenset({*RULES, GLOSS})
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Applies the rules named in `evidence`, strictest first, until one is sure."""
+
+    lexicon: Lexicon
+    evidence: frozenset[str] = RULE_EVIDENCE
+
+    def read(self, text: str) -> list[Candidate]:
+        if text in self.lexicon.values:
+            twins = [found for found in by_form(text, self.lexicon) if found.target != text]
+            return [Candidate(target=text, score=EXACT, reason="the same text"), *twins]
+        found = self._whole(text)
+        if GLOSS in self.evidence and not _sure(found):
+            found += self._in_parts(text)
+        return found
+
+    def _whole(self, text: str) -> list[Candidate]:
+        found: list[Candidate] = []
+        for name, rule in RULES.items():
+            if name in self.evidence and not _sure(found):
+                found += rule(text, self.lexicon)
+        return found
+
+    def _in_parts(self, text: str) -> list[Candidate]:
+        if "|" in text and len(repeats := set(text.split("|"))) == 1:
+            return [_as_part(found, "is repeated", SURE) for found in self._whole(repeats.pop())]
+        if not (gloss := split_gloss(text)):
+            return []
+        heads, tails = self._whole(gloss.head), self._whole(gloss.tail)
+        if is_code(gloss.head) and gloss.tail[0].isalpha() and (tails or not heads):
+            return [_as_part(found, f"'{gloss.tail}' follows a code", SURE) for found in tails]
+        agreed = _sure(heads) == _sure(tails)
+        spelled_out = abbreviates(gloss.head, gloss.tail) and not _sure(heads)
+        specified = tokens(gloss.head)[0] == "other" and gloss.mark == ":" and not heads
+        defined = not _sure(tails) and (abbreviates(gloss.tail, gloss.head) or self._defines(gloss.mark, gloss.tail))
+        head_limit = SURE if agreed or defined else LIKELY
+        tail_limit = SURE if spelled_out or specified else POSSIBLE if heads else 0.75
+        return [_as_part(found, f"going by '{gloss.head}'", head_limit) for found in heads] + [
+            _as_part(found, f"going by '{gloss.tail}'", tail_limit) for found in tails
+        ]
+
+    def _defines(self, mark: str, tail: str) -> bool:
+        """Whether a sentence after a colon is the definition of a form's choice."""
+        choices = len(self.lexicon.values) <= SHORT_LIST and not self.lexicon.levels.keys() - set("1234567")
+        return choices and mark == ":" and len(words(tail)) > 4 and not is_hedged(tail)
+
+
+def _sure(found: list[Candidate]) -> set[str]:
+    return {candidate.target for candidate in found if candidate.score >= THRESHOLD}
+
+
+def _as_part(found: Candidate, how: str, limit: float) -> Candidate:
+    return Candidate(target=found.target, score=min(found.score, limit), reason=f"{how}: {found.reason}")

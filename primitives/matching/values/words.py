@@ -1,0 +1,107 @@
+"""Ever looser forms of a text. Signs, digits, comparison marks and negations survive in all of them."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+from harmolog.primitives.matching.values.vocabulary import data_file, preferred, word_set
+
+Words = tuple[str, ...]
+
+_REMEMBERED = 1 << 16
+_MARKS = str.maketrans(
+    {"≤": "<=", "≥": ">=", "≠": "!=", "’": "'", "\u200b": "", "\ufeff": ""} | dict.fromkeys("‐‑‒–—−", "-")
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_TOKEN = re.compile(
+    r"""(?:(?<!\w)\.)?\d+(?:[.,:]\d+)*     # a number, with what stands between its digits
+      | [^\W\d_]+ | [<>]=
+      | (?<=\d)\s*-\s*(?=\d)               # a range
+      | (?<![^\W_])-(?=\.?\d)              # a minus
+      | (?<=[\w(])-(?![^\W_]) | -(?=-*$)   # a sign, as in ER-
+      | [^\w\s.,;:()\[\]{}"'`-]""",
+    re.VERBOSE,
+)
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_CODE = re.compile(r"[+-]?\d+(\.\d+)?")
+_NUMERAL = re.compile("[ivx]+")
+_CAMEL = re.compile("(?<=[a-z])(?=[A-Z][a-z])")
+
+
+def fold(text: str) -> str:
+    """The text without its case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).casefold().split())
+
+
+def is_code(text: str) -> bool:
+    """Whether the text is only a number."""
+    return _CODE.fullmatch(text.strip()) is not None
+
+
+@lru_cache(_REMEMBERED)
+def tokens(text: str) -> Words:
+    """The words, numbers and marks of the text, without accents and separators."""
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFD", fold(text)))
+    if whole := _WHOLE_NUMBER.fullmatch(plain):
+        plain = whole[1]
+    return tuple(token.strip() for token in _TOKEN.findall(re.sub(r"(?<=\w{3})'s\b", "", plain))) or (plain,)
+
+
+def header_words(name: str) -> Words:
+    return words(_CAMEL.sub(" ", name))
+
+
+@lru_cache(_REMEMBERED)
+def words(text: str) -> Words:
+    """The tokens in one spelling and the singular, with set phrases in their preferred form."""
+    spelled = " ".join(map(_american, tokens(text)))
+    phrased = _phrases().sub(lambda found: preferred("words", "phrases")[found[0]], spelled)
+    return tuple(map(_singular, phrased.split()))
+
+
+@lru_cache(_REMEMBERED)
+def terms(text: str) -> Words:
+    """The words that count, with `non` or `not` joined to the word that it reverses."""
+    kept = " ".join(word for word in words(text) if word not in word_set("fillers"))
+    return tuple(re.sub(r"\b(?:non|not) (?=\w)", "non", kept).split())
+
+
+def joined(parts: Words) -> str:
+    """One key for `nasal cavity` and `nasalcavity`, but not for `I II` and `III`."""
+    plain = all(part.isalpha() and len(part) > 1 and not _NUMERAL.fullmatch(part) for part in parts)
+    return ("" if plain else " ").join(parts)
+
+
+def unordered(parts: Words) -> str:
+    """One key for the words in any order, unless their order could carry meaning."""
+    marked = sum(map(is_marked, parts))
+    ordered = marked > 1 or not word_set("relations").isdisjoint(parts)
+    return " ".join(parts if ordered else sorted(parts))
+
+
+def is_marked(word: str) -> bool:
+    """Whether the word is one of the small ones that tell siblings apart."""
+    return len(word) == 1 or not word.isalpha() or word in _contrasting()
+
+
+@cache
+def _contrasting() -> frozenset[str]:
+    return word_set("negations").union(*data_file("words")["opposites"]) - {"carcinoma", "adenocarcinoma"}
+
+
+@cache
+def _phrases() -> re.Pattern[str]:
+    variants = sorted(preferred("words", "phrases"), key=len, reverse=True)
+    return re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, variants))})(?!\S)")
+
+
+@lru_cache(_REMEMBERED)
+def _american(word: str) -> str:
+    for british, american in data_file("words")["spellings"].items():
+        word = word.replace(british, american)
+    return word
+
+
+def _singular(word: str) -> str:
+    plural = len(word) > 4 and word.endswith("s") and not word.endswith(("ss", "us", "is", "as", "ces"))
+    return word[:-1] if plural else word
