@@ -6,8 +6,9 @@ from statistics import mean
 from benchmarks.matching_cohorts import Cohort, hints_from, read_cohorts
 from benchmarks.matching_fit import Example, fit, gather
 from harmolog.primitives.matching.columns.evidence import Targets
+from harmolog.primitives.matching.columns.hints import HintIndex
 from harmolog.primitives.matching.columns.match import match_columns
-from harmolog.primitives.matching.columns.ranking import rank_by_model
+from harmolog.primitives.matching.columns.ranking import Ranker
 from harmolog.primitives.matching.columns.verdicts import settle
 from harmolog.primitives.matching.embedding import load_embedder
 from harmolog.primitives.matching.results import Match
@@ -18,46 +19,47 @@ Results = list[tuple[Cohort, Sequence[Match]]]
 KINDS = {
     "words": ["words", "explained", "same", "known", "identical"],
     "letter trigrams": ["letters"],
-    "embeddings (method lexical)": ["meaning"],
+    "embeddings": ["meaning"],
     "fit of the values": ["fit", "rare_fit", "misfit"],
     "type and range": ["clash", "range", "identifier"],
-    "words that shift meaning": ["contrast", "shift", "narrower", "computed"],
+    "words of computed results": ["computed"],
     "common and deprecated attributes": ["common", "deprecated"],
 }
 SCORE_BANDS = ((0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 1.01))
 
 
+class Trial:
+    """The cohorts' evidence against one index of the GDC, gathered once."""
+
+    def __init__(self, cohorts: list[Cohort], targets: Targets) -> None:
+        self.cohorts, self.targets = cohorts, targets
+        self.examples: list[Example] = gather(cohorts, targets)
+
+    def held_out(self, *, without: Collection[str] = (), hinted: bool = False) -> Results:
+        return [(cohort, self._matches(cohort, without, hinted)) for cohort in self.cohorts]
+
+    def _matches(self, cohort: Cohort, without: Collection[str], hinted: bool) -> Sequence[Match]:
+        others = [other for other in self.cohorts if other is not cohort]
+        model = fit(self.examples, others, without)
+        ranker = Ranker(self.targets, HintIndex(hints_from(others) if hinted else (), self.targets.attributes))
+        rankings = [ranker.by_model(e.column, e.evidence, model) for e in self.examples if e.cohort == cohort.name]
+        return settle(cohort.columns, rankings, model.limits, {})
+
+
 def report() -> None:
-    cohorts, embedder = read_cohorts(), load_embedder()
-    targets = Targets(gdc().attributes, embedder)
-    examples = gather(cohorts, targets)
-    cold = held_out(cohorts, examples)
-    print(f"{'Columns':<42}{'MRR@10':>7}{'accepted':>12}{'right':>7}{'questions':>11}{'missed':>8}")
-    _line("mix" if embedder else "mix (no embedding model here)", cold)
-    _line("mix, other cohorts' labels as hints", held_out(cohorts, examples, hinted=True))
+    cohorts, embedder, attributes = read_cohorts(), load_embedder(), gdc().attributes
+    full = Trial(cohorts, Targets(attributes, embedder))
+    bare = Trial(cohorts, Targets(attributes, embedder, [names[:1] for names in full.targets.names]))
+    cold = full.held_out()
+    print("Columns, each cohort held out. 'Own names' is the MRR without the list of attributes' other names.")
+    print(f"{'':<42}{'MRR@10':>7}{'accepted':>12}{'right':>7}{'questions':>11}{'missed':>8}{'own names':>11}")
     _line("RapidFuzz alone", [(c, match_columns(c.columns, gdc(), method="rapidfuzz").matches) for c in cohorts])
+    _line("mix" if embedder else "lexical (no embedding model here)", cold, bare.held_out())
+    _line("  with the other cohorts' labels as hints", full.held_out(hinted=True), bare.held_out(hinted=True))
     for label, kinds in KINDS.items():
-        _line(f"  without {label}", held_out(cohorts, examples, without=kinds))
-    _line(
-        "  without the list of other names",
-        held_out(cohorts, gather(cohorts, Targets(gdc().attributes, embedder, other_names=False))),
-    )
+        _line(f"  without {label}", full.held_out(without=kinds), bare.held_out(without=kinds))
     print("MRR by cohort:", ", ".join(f"{cohort.name} {_mrr(cohort, matches):.2f}" for cohort, matches in cold))
     _calibration(cold)
-
-
-def held_out(
-    cohorts: list[Cohort], examples: Sequence[Example], *, without: Collection[str] = (), hinted: bool = False
-) -> Results:
-    results: Results = []
-    for cohort in cohorts:
-        others = [other for other in cohorts if other is not cohort]
-        model = fit(examples, others, without)
-        targets = Targets(gdc().attributes, None, hints_from(others) if hinted else ())
-        own = [example for example in examples if example.cohort == cohort.name]
-        rankings = [rank_by_model(example.column, example.evidence, targets, model) for example in own]
-        results.append((cohort, settle(cohort.columns, rankings, model.limits, {})))
-    return results
 
 
 def _mrr(cohort: Cohort, matches: Sequence[Match]) -> float:
@@ -68,18 +70,23 @@ def _mrr(cohort: Cohort, matches: Sequence[Match]) -> float:
     )
 
 
+def _mean_mrr(results: Results) -> str:
+    return f"{mean(_mrr(cohort, matches) for cohort, matches in results):.3f}" if results else ""
+
+
 def _labelled(results: Results) -> list[tuple[Match, list[str]]]:
     return [(m, right) for cohort, matches in results for m in matches if (right := cohort.sound_labels.get(m.source))]
 
 
-def _line(label: str, results: Results) -> None:
+def _line(label: str, results: Results, by_own_names: Results | None = None) -> None:
     labelled = _labelled(results)
     accepted = [match.target in right for match, right in labelled if match.status == "accepted"]
+    share = f"{len(accepted)} of {len(labelled)}"
     questions = sum(match.status == "open" for _, matches in results for match in matches)
     missed = sum(match.status == "unmatched" for match, _ in labelled)
-    mrr = mean(_mrr(cohort, matches) for cohort, matches in results)
     print(
-        f"{label:<42}{mrr:>7.3f}{f'{len(accepted)} of {len(labelled)}':>12}{sum(accepted):>7}{questions:>11}{missed:>8}"
+        f"{label:<42}{_mean_mrr(results):>7}{share:>12}{sum(accepted):>7}{questions:>11}{missed:>8}"
+        f"{_mean_mrr(by_own_names or []):>11}"
     )
 
 

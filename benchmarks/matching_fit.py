@@ -9,9 +9,10 @@ import numpy as np
 
 from benchmarks.matching_cohorts import Cohort, hints_from, read_cohorts
 from harmolog.primitives.matching import columns
-from harmolog.primitives.matching.columns.evidence import Evidence, HintIndex, Targets
+from harmolog.primitives.matching.columns.evidence import Targets
+from harmolog.primitives.matching.columns.hints import HintIndex
+from harmolog.primitives.matching.columns.index import Evidence
 from harmolog.primitives.matching.columns.model import MODELS, Limits, Model
-from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.embedding import load_embedder
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.tables.profile import ColumnProfile
@@ -19,7 +20,7 @@ from harmolog.primitives.tables.profile import ColumnProfile
 # A hundred labels cannot teach the weight of rare evidence, so each weight is drawn towards a round first guess.
 PRIOR = {
     **{"words": 2, "explained": 2, "letters": 2, "meaning": 2, "same": 2, "known": 2, "identical": 2, "common": 1},
-    **{"contrast": -2, "shift": -1, "narrower": -1, "computed": -2, "deprecated": -1},
+    **{"computed": -2, "deprecated": -1},
     **{"fit": 2, "rare_fit": 2, "misfit": -1, "clash": -2, "range": -2, "identifier": 2},
 }
 PULL = 1.0
@@ -114,7 +115,7 @@ def _hint_weight(model: Model, labelled: Sequence[Example], cohorts: Sequence[Co
     """The likeliest weight when each cohort has the others' labels as hints."""
     attributes = gdc().attributes
     indexes = {each.name: HintIndex(hints_from([c for c in cohorts if c is not each]), attributes) for each in cohorts}
-    hints = np.array([indexes[each.cohort].evidence(wording(each.column.name))["hint"] for each in labelled])
+    hints = np.array([indexes[each.cohort].evidence(each.column.name)["hint"] for each in labelled])
     scores = np.array([model.scores(example.evidence) for example in labelled])
     right = np.array([example.right for example in labelled])
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harmolog.primitives.matching.columns.index import Floats
+from harmolog.primitives.matching.columns.index import Evidence, Floats
 from harmolog.primitives.matching.values.fit import value_fit
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
@@ -21,7 +21,7 @@ class Contents:
         self._minimum = np.array([attribute.minimum for attribute in attributes], dtype=float)
         self._maximum = np.array([attribute.maximum for attribute in attributes], dtype=float)
 
-    def evidence(self, column: ColumnProfile) -> dict[str, Floats]:
+    def evidence(self, column: ColumnProfile) -> Evidence:
         fit = np.asarray(value_fit(column, self._attributes), dtype=float) * self._category
         return {
             "fit": fit,

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from harmolog.primitives.matching.columns.words import Wording, vocabulary
 
 Floats = NDArray[np.float64]
+Evidence = dict[str, NDArray[Any]]
+"""For each kind of evidence, a number or a truth value for every attribute."""
 
 _WEAK_WEIGHT = 0.25
 
@@ -41,8 +44,10 @@ class TermIndex:
         ours, theirs = self.shares(text)
         return np.sqrt(ours * theirs)
 
-    def holders(self, term: str) -> list[int]:
-        return self._holders.get(term, [])
+    def holding(self, term: str) -> NDArray[np.bool_]:
+        holding = np.zeros(self._size, dtype=bool)
+        holding[self._holders.get(term, [])] = True
+        return holding
 
     def _weigh(self, term: str, holders: int) -> float:
         known = vocabulary()

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
-import numpy as np
-
 from harmolog.primitives.matching.columns.evidence import Targets
+from harmolog.primitives.matching.columns.hints import HintIndex
 from harmolog.primitives.matching.columns.model import Limits, fitted_model
-from harmolog.primitives.matching.columns.ranking import Ranking, rank, rank_by_model
+from harmolog.primitives.matching.columns.ranking import Ranker, Ranking
 from harmolog.primitives.matching.columns.verdicts import settle
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE
 from harmolog.primitives.matching.methods import Lexical, Method, Mix, checked_scores, resolve_method
@@ -33,16 +32,7 @@ def match_columns(
     accepted for those. `hints` lift candidates under `mix` and `lexical`, and never get a column accepted.
     """
     resolved = resolve_method(method)
-    rankings: Sequence[Ranking]
-    if not standard.attributes:
-        rankings, limits = [() for _ in columns], _PLAIN_LIMITS
-    elif type(resolved) in (Mix, Lexical):
-        model = fitted_model(resolved.name)
-        targets = Targets(standard.attributes, resolved.embedder if isinstance(resolved, Mix) else None, hints)
-        rankings = [rank_by_model(column, targets.evidence(column), targets, model) for column in columns]
-        limits = model.limits
-    else:
-        rankings, limits = _plain_rankings(columns, standard, resolved), _PLAIN_LIMITS
+    rankings, limits = _rank(columns, standard, resolved, hints)
     return Matches(
         matches=settle(columns, rankings, limits, settled),
         method=resolved.name,
@@ -51,11 +41,15 @@ def match_columns(
     )
 
 
-def _plain_rankings(columns: Sequence[ColumnProfile], standard: Standard, method: Method) -> list[Ranking]:
-    """The method alone orders the attributes. The other evidence gives reasons and objections."""
-    targets = Targets(standard.attributes, None)
-    names = [attribute.name for attribute in standard.attributes]
-    scores = np.asarray(checked_scores(method, [column.name for column in columns], names), dtype=float)
-    return [
-        rank(column, targets.evidence(column), targets, row, row) for column, row in zip(columns, scores, strict=True)
-    ]
+def _rank(
+    columns: Sequence[ColumnProfile], standard: Standard, method: Method, hints: Sequence[Hint]
+) -> tuple[list[Ranking], Limits]:
+    if not standard.attributes:
+        return [() for _ in columns], _PLAIN_LIMITS
+    targets = Targets(standard.attributes, method.embedder if isinstance(method, Mix) else None)
+    ranker = Ranker(targets, HintIndex(hints, standard.attributes))
+    if type(method) in (Mix, Lexical):
+        model = fitted_model(method.name)
+        return [ranker.by_model(column, targets.evidence(column), model) for column in columns], model.limits
+    scores = checked_scores(method, [column.name for column in columns], list(standard.by_name))
+    return [ranker.by_scores(column, row) for column, row in zip(columns, scores, strict=True)], _PLAIN_LIMITS

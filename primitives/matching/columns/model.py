@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from harmolog.primitives.matching.columns.index import Floats
+from harmolog.primitives.matching.columns.index import Evidence, Floats
 
 
 class Limits(BaseModel):
@@ -29,7 +29,7 @@ class Model(BaseModel):
     bias: float
     limits: Limits
 
-    def scores(self, evidence: dict[str, Floats]) -> Floats:
+    def scores(self, evidence: Evidence) -> Floats:
         logits = self.bias + sum(weight * evidence[kind] for kind, weight in self.weights.items() if kind in evidence)
         odds: Floats = np.exp(np.asarray(logits))
         return odds / (1 + odds.sum())

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harmolog.primitives.matching.columns.evidence import Evidence, Targets
-from harmolog.primitives.matching.columns.index import Floats
+from harmolog.primitives.matching.columns.evidence import Targets
+from harmolog.primitives.matching.columns.hints import HintIndex
+from harmolog.primitives.matching.columns.index import Evidence, Floats
 from harmolog.primitives.matching.columns.model import Limits, Model
 from harmolog.primitives.matching.columns.pairs import Pair
-from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.results import MAX_CANDIDATES
 from harmolog.primitives.tables.profile import ColumnProfile
 
@@ -35,26 +35,32 @@ class Option:
 Ranking = Sequence[Option]
 
 
-def rank_by_model(column: ColumnProfile, evidence: Evidence, targets: Targets, model: Model) -> Ranking:
-    hints = targets.hints.evidence(wording(column.name))
-    return rank(column, evidence | hints, targets, model.scores(evidence | hints), model.scores(evidence))
+@dataclass(frozen=True)
+class Ranker:
+    targets: Targets
+    hints: HintIndex
 
+    def by_model(self, column: ColumnProfile, evidence: Evidence, model: Model) -> Ranking:
+        hinted = evidence | self.hints.evidence(column.name)
+        return self._rank(column, hinted, model.scores(hinted), model.scores(evidence))
 
-def rank(column: ColumnProfile, evidence: Evidence, targets: Targets, scores: Floats, unhinted: Floats) -> Ranking:
-    second, first = np.sort(np.append(unhinted, 0.0))[-2:]
-    return [
-        Option(
-            _pair(column, evidence, targets, int(position)),
-            score=float(scores[position]),
-            lead=float(unhinted[position] - (second if unhinted[position] == first else first)),
-            unhinted=float(unhinted[position]),
-        )
-        for position in np.argsort(-scores, kind="stable")[:MAX_CANDIDATES]
-    ]
+    def by_scores(self, column: ColumnProfile, scores: Floats) -> Ranking:
+        """The scores alone order the attributes. The evidence only gives reasons and objections."""
+        return self._rank(column, self.targets.evidence(column), scores, scores)
 
+    def _rank(self, column: ColumnProfile, evidence: Evidence, scores: Floats, unhinted: Floats) -> Ranking:
+        second, first = np.sort(np.append(unhinted, 0.0))[-2:]
+        return [
+            Option(
+                self._pair(column, evidence, int(position)),
+                score=float(scores[position]),
+                lead=float(unhinted[position] - (second if unhinted[position] == first else first)),
+                unhinted=float(unhinted[position]),
+            )
+            for position in np.argsort(-scores, kind="stable")[:MAX_CANDIDATES]
+        ]
 
-def _pair(column: ColumnProfile, evidence: Evidence, targets: Targets, position: int) -> Pair:
-    own = {kind: float(values[position]) for kind, values in evidence.items()}
-    hinted = own.get("hint", 0) >= _HINT_WORTH_TELLING
-    hinted_by = targets.hints.nearest(wording(column.name), position) if hinted else ""
-    return Pair(column, targets.attributes[position], targets.names[position], own, hinted_by)
+    def _pair(self, column: ColumnProfile, evidence: Evidence, position: int) -> Pair:
+        own = {kind: float(values[position]) for kind, values in evidence.items()}
+        hinted_by = self.hints.nearest(column.name, position) if own.get("hint", 0) >= _HINT_WORTH_TELLING else ""
+        return Pair(column, self.targets.attributes[position], self.targets.names[position], own, hinted_by)
