@@ -22,15 +22,21 @@ class Contents:
         self._maximum = np.array([attribute.maximum for attribute in attributes], dtype=float)
 
     def evidence(self, column: ColumnProfile) -> Evidence:
-        fit = np.asarray(value_fit(column, self._attributes), dtype=float) * self._category
+        fits = value_fit(column, self._attributes)
+        sure, rough, total, fit, specificity = np.array(
+            [(each.sure, each.rough, each.total, each.share, each.specificity) for each in fits]
+        ).T
         return {
             "fit": fit,
             # Yes and No fit a hundred attributes, and so say little about any.
-            "rare_fit": fit**2 / np.sqrt(max(1.0, float(np.sum(fit**2)))),
-            "misfit": self._category & (fit < 0.2) & (column.kind != "empty"),
+            "rare_fit": fit * specificity,
+            "misfit": self._category & (fit < 0.2) & (total > 0),
             "clash": self._clash(column, fit),
             "identifier": self._identifier & (column.kind == "identifier"),
             "range": self._out_of_range(column),
+            "values_sure": sure,
+            "values_rough": rough,
+            "values": total,
         }
 
     def _clash(self, column: ColumnProfile, fit: Floats) -> np.ndarray:

@@ -103,9 +103,10 @@ class Pair:
         return "the header is spelled alike" if self.evidence["letters"] >= _NEAR_SPELLING else ""
 
     def _fit(self) -> str:
-        if self.attribute.type != "category" or self.column.kind == "empty" or self.evidence["clash"]:
+        sure, rough, total = (int(self.evidence[kind]) for kind in ("values_sure", "values_rough", "values"))
+        if self.attribute.type != "category" or not total or self.evidence["clash"]:
             return ""
-        return f"its values fit {self.evidence['fit']:.0%}" if self.evidence["fit"] else "none of its values fit"
+        return f"{sure + rough} of {total} values fit" + (f", {rough} only roughly" if rough else "")
 
     def _shared(self, name: Wording) -> frozenset[str]:
         return name.gist & self._header.gist
