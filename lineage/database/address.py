@@ -27,6 +27,7 @@ def parse_address(text: str) -> URL:
         raise DatabaseUnavailable(_MALFORMED) from None
     if not given or not re.fullmatch(r"[0-9,]*", given.get("port", "")) or (is_url and _spills_password(given)):
         raise DatabaseUnavailable(_MALFORMED)
+    _match_ports_to_hosts(given)
     user, password, database = (given.pop(key, None) for key in ("user", "password", "dbname"))
     return URL.create("postgresql+psycopg", user, password, database=database, query=_DEFAULTS | given)
 
@@ -37,6 +38,15 @@ def describe(address: URL) -> str:
     port = f":{address.query['port']}" if "port" in address.query else ""
     name = f' "{address.database}"' if address.database else ""
     return f"the database{name} at {host}{port}"
+
+
+def _match_ports_to_hosts(given: dict[str, str]) -> None:
+    """libpq lets one port, or none, serve several hosts. SQLAlchemy wants one each."""
+    hosts, ports = given.get("host", "").split(","), given.get("port", "").split(",")
+    if len(hosts) > 1 and len(ports) == 1:
+        given["port"] = ",".join(ports * len(hosts))
+    elif len(hosts) != len(ports):
+        raise DatabaseUnavailable(_MALFORMED)
 
 
 def _spills_password(given: dict[str, str]) -> bool:

@@ -46,7 +46,7 @@ def create_database_engine(address: URL, pool_size: int, find_host: Callable[[],
     def connect(_dialect: object, _record: object, _args: object, parameters: dict[str, Any]) -> psycopg.Connection:
         embedded = {"host": find_host(), **_IGNORED_SETTINGS} if find_host else {}
         try:
-            return _connect(parameters | embedded)
+            return _connect({**parameters, **embedded, "client_encoding": "UTF8"})
         except (psycopg.Error, UnicodeError) as error:
             raise DatabaseUnavailable(
                 f"Cannot connect to {describe(address)}: {_cause(error)}. "
@@ -57,7 +57,7 @@ def create_database_engine(address: URL, pool_size: int, find_host: Callable[[],
 
 
 def _connect(parameters: dict[str, Any]) -> psycopg.Connection:
-    connection = psycopg.connect(**parameters | {"client_encoding": "UTF8"})
+    connection = psycopg.connect(**parameters)
     try:
         connection.execute(f"SET search_path = {SCHEMA}; SET TIME ZONE 'UTC'; SET DateStyle = ISO")
         connection.commit()
@@ -81,12 +81,15 @@ def _make_ready(engine: Engine) -> None:
 
 
 def _check_server(connection: Connection) -> None:
-    encoding, major = connection.exec_driver_sql(
-        "SELECT current_setting('server_encoding'), current_setting('server_version_num')::int / 10000"
+    encoding, major, read_only = connection.exec_driver_sql(
+        "SELECT current_setting('server_encoding'), current_setting('server_version_num')::int / 10000, "
+        "current_setting('transaction_read_only')::bool"
     ).one()
     name = describe(connection.engine.url)
     if major < OLDEST_MAJOR:
         raise DatabaseUnavailable(f"Cannot use {name}: it runs Postgres {major}. Use {OLDEST_MAJOR} or newer.")
+    if read_only:
+        raise DatabaseUnavailable(f"Cannot use {name}: it is read-only. Name the primary, and a role that may write.")
     if encoding != "UTF8":
         raise DatabaseUnavailable(
             f"Cannot use {name}: its encoding is {encoding}, not UTF-8. "

@@ -23,6 +23,7 @@ from harmolog.lineage.errors import DatabaseUnavailable
         "postgres://ann:12/s3cret@db/trial",
         "postgres://ann:s3cret/trial",
         "postgres://ann:s3cret@[::1/trial",
+        "host=db port=1,2 password=s3cret",
         "host=db password=two s3cret",
     ],
 )

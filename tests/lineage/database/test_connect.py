@@ -84,6 +84,16 @@ def test_a_role_needs_only_a_schema_of_its_own(postgres):
         assert ask(modest, REVISION) == known_revisions()[-1]
 
 
+def test_a_read_only_database_is_refused(database_url):
+    assert "it is read-only" in refusal(make_conninfo(database_url, options="-c default_transaction_read_only=on"))
+
+
+@pytest.mark.parametrize("port", [None, 5432])
+def test_the_first_of_several_hosts_that_answers_is_used(database_url, tmp_path, port):
+    given = conninfo_to_dict(database_url)
+    assert ask(make_conninfo(**given | {"host": f"{tmp_path},{given['host']}", "port": port}), "SELECT 1") == 1
+
+
 def test_a_missing_database_is_named(database_url):
     assert 'database "missing" does not exist' in refusal(make_conninfo(database_url, dbname="missing"))
 
