@@ -1,0 +1,42 @@
+"""The harmonized table, from a spec and its sources."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from harmolog.primitives.materialize.execution import Execution
+from harmolog.primitives.materialize.origins import origins_of
+from harmolog.primitives.materialize.reports import StepReport
+from harmolog.primitives.spec.spec import Spec
+
+
+@dataclass(frozen=True)
+class Output:
+    cells: pa.Table
+    origins: pa.Table
+    """Row for row with `cells`. The column named after a dataset lists that row's source rows in it, from 0."""
+    usage: dict[int, dict[str, int]]
+    """By a map step's index, the output cells that each listed value governs; under "", all that it converts or copies."""
+    open_cells: int
+    """Cells left empty for want of an answer."""
+    reports: list[StepReport]
+    notes: list[str]
+
+
+def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = False) -> Output:
+    """Refuses, with every fault listed, tables that the spec does not fit. `partial` leaves such cells empty instead."""
+    execution = Execution(spec, partial=partial)
+    stacks = list(execution.stacks_of(tables))
+    batches = [execution.cells(stack) for stack in stacks]
+    execution.faults.refuse()
+    origins = origins_of(execution.layout.datasets, stacks)
+    return Output(
+        # A table of no columns keeps its count of rows only when it is cut from another.
+        cells=pa.Table.from_batches(batches) if execution.schema.names else origins.select([]),
+        origins=origins,
+        usage={index: dict(usage) for index, usage in execution.filler.usage.items()},
+        open_cells=execution.filler.open_cells,
+        reports=execution.reports(),
+        notes=execution.notes(),
+    )

@@ -1,0 +1,101 @@
+"""Replaying a spec on files, with no database, model or network."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from harmolog.primitives.combine.stack import Stack
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.materialize.execution import Execution
+from harmolog.primitives.spec.sentences import counted, quoted
+from harmolog.primitives.spec.spec import Spec
+from harmolog.primitives.spec.steps import Join, KeepFirst
+from harmolog.primitives.tables.read import stream_table
+from harmolog.primitives.tables.write import format_of, write_table
+
+_BATCH_ROWS = 32_768
+
+
+@dataclass(frozen=True)
+class Replay:
+    rows: int
+    open_cells: int
+    notes: list[str]
+
+
+def replay(
+    spec: Spec, paths: Sequence[Path], out: Path, *, partial: bool = False, for_spreadsheet: bool = False
+) -> Replay:
+    """Writes all of the output or nothing. The files are bound to the spec's datasets in order."""
+    execution = Execution(spec, partial=partial)
+    _check_paths(execution.layout.datasets, paths, out)
+    sources, notes = {}, []
+    for dataset, path in zip(spec.datasets, paths, strict=True):
+        reader = stream_table(path, dataset.reading)
+        sources[dataset.name] = _tables(reader, execution.check_columns(dataset.name, reader.schema.names, str(path)))
+        if strangers := execution.strangers(dataset.name, reader.schema.names):
+            notes.append(f"The spec does not mention {quoted(strangers)} of {path}: left out.")
+    if spec.open:
+        notes.append(f"The spec is a draft: no attribute is settled for {quoted(name.column for name in spec.open)}.")
+    batches = pa.RecordBatchReader.from_batches(execution.schema, _batches(execution, sources))
+    write_table(batches, out, for_spreadsheet=for_spreadsheet)
+    summaries = [report.summary for report in execution.reports()]
+    return Replay(execution.rows, execution.filler.open_cells, summaries + execution.notes() + notes)
+
+
+def _check_paths(datasets: list[str], paths: Sequence[Path], out: Path) -> None:
+    if len(paths) != len(datasets):
+        raise InputError(
+            f"The spec reads {counted(len(datasets), 'file')}, for {quoted(datasets)} in that order, and got {len(paths)}."
+        )
+    for path in paths:
+        if _same_file(path, out):
+            raise InputError(f"The output {out} would replace its own source {path}. Name another file.")
+    format_of(out)
+
+
+def _same_file(a: Path, b: Path) -> bool:
+    try:
+        return Path(a).samefile(b)
+    except OSError:
+        return False
+
+
+def _tables(reader: pa.RecordBatchReader, columns: list[str]) -> Iterator[pa.Table]:
+    """The columns in parts, at least one, each large enough that work on its distinct values pays."""
+    schema = pa.schema([reader.schema.field(name) for name in columns])
+    held, rows = [], 0
+    for batch in reader:
+        held.append(batch.select(columns))
+        rows += batch.num_rows
+        if rows >= _BATCH_ROWS:
+            yield pa.Table.from_batches(held, schema)
+            held, rows = [], 0
+    yield pa.Table.from_batches(held, schema)
+
+
+def _batches(execution: Execution, sources: dict[str, Iterator[pa.Table]]) -> Iterator[pa.RecordBatch]:
+    """After a fault the reading goes on, so that the refusal, which discards the unfinished file, lists them all."""
+    for stack in _stacks(execution, sources):
+        batch = execution.cells(stack)
+        if not execution.faults.refused:
+            yield batch
+    execution.faults.refuse()
+
+
+def _stacks(execution: Execution, sources: dict[str, Iterator[pa.Table]]) -> Iterator[Stack]:
+    if any(isinstance(step, Join | KeepFirst) for step in execution.spec.steps):
+        yield from execution.shaped([Stack.of(dataset, _whole(parts)) for dataset, parts in sources.items()])
+        return
+    for dataset, parts in sources.items():
+        first_row = 0
+        for part in parts:
+            yield from execution.shaped([Stack.of(dataset, part, first_row)])
+            first_row += part.num_rows
+
+
+def _whole(parts: Iterator[pa.Table]) -> pa.Table:
+    tables = list(parts)
+    return pa.Table.from_batches([batch for table in tables for batch in table.to_batches()], tables[0].schema)
