@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pydantic import TypeAdapter
-
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute, Standard
 
@@ -36,10 +34,9 @@ def as_standard(contents: Contents, name: str, version: str | None = None) -> St
             raise InputError(f"It defines attribute {repeated!r} {uses} times. Give each its own name.")
     for number, attribute in enumerate(attributes, start=1):
         _check(attribute, number)
-    digest = _digest(attributes)
-    return Standard(
-        name=name, version=version or contents.version or digest, credit=contents.credit, attributes=attributes
-    )
+    standard = Standard(name=name, version=version or contents.version, credit=contents.credit, attributes=attributes)
+    _check_storable(standard)
+    return standard if standard.version else standard.model_copy(update={"version": _digest(standard)})
 
 
 def _check(attribute: Attribute, number: int) -> None:
@@ -52,12 +49,16 @@ def _check(attribute: Attribute, number: int) -> None:
         raise InputError(f"Attribute {attribute.name!r} has its minimum, {low:g}, above its maximum, {high:g}.")
 
 
-def _digest(attributes: tuple[Attribute, ...]) -> str:
-    """Of the attributes and not the file, so that a dictionary saved another way is the same version."""
+def _check_storable(standard: Standard) -> None:
     try:
-        canonical = TypeAdapter(tuple[Attribute, ...]).dump_json(attributes, exclude_defaults=True)
+        stored = standard.model_dump_json(exclude_defaults=True)
     except ValueError:
         raise InputError("It holds half of a Unicode surrogate pair. Save it again as UTF-8.") from None
-    if b"\\u0000" in canonical.replace(b"\\\\", b""):
+    if r"\u0000" in stored.replace(r"\\", ""):
         raise InputError("It holds the NUL character, which cannot be stored. Remove it.")
-    return hashlib.sha256(canonical).hexdigest()[:12]
+
+
+def _digest(standard: Standard) -> str:
+    """Of the attributes and not the file, so that a dictionary saved another way is the same version."""
+    canonical = standard.model_dump_json(include={"attributes"}, exclude_defaults=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()[:12]

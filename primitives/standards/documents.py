@@ -25,7 +25,7 @@ for _tag, _pattern in {
     "float": r"-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9])",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
 def decode(content: bytes) -> str:

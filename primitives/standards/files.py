@@ -23,7 +23,7 @@ _P = TypeVar("_P", bound=PurePath)
 _HEAD_BYTES = 2**16
 _FOLDER_DEPTH = 4
 _YAML = (".yaml", ".yml")
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
 _YAML_KEY = re.compile(r"^(?:fields|resources|properties|attributes):[ \t]*(?:\r?$|[\[{#])|^\$schema: ", re.MULTILINE)
 _MARKUP_START = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, NotImplementedError, UnicodeError)

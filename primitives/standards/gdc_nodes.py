@@ -40,13 +40,19 @@ def node_attributes(nodes: Mapping[str, Schema], references: References) -> list
 
 
 def dictionary_attributes(nodes: Mapping[str, Schema], references: References) -> list[Attribute]:
-    """What a submitter can fill in. A name that several nodes use is `node.name`, unless only one still uses it."""
+    """The properties that the GDC does not fill in itself.
+
+    A name that several nodes use is `node.name`, unless just one of them takes it from submitters today.
+    """
     attributes = [attribute for attribute in node_attributes(nodes, references) if _is_target(attribute)]
+    closed = {node["id"] for node in nodes.values() if node.get("submittable") is False}
+    current = {(a.node, a.name) for a in attributes if not a.deprecated and a.node not in closed}
     uses = Counter(attribute.name for attribute in attributes)
-    live = Counter(attribute.name for attribute in attributes if not attribute.deprecated)
+    current_uses = Counter(name for _, name in current)
 
     def keeps_bare_name(attribute: Attribute) -> bool:
-        alone = uses[attribute.name] == 1 or (live[attribute.name] == 1 and not attribute.deprecated)
+        name = attribute.name
+        alone = uses[name] == 1 or (current_uses[name] == 1 and (attribute.node, name) in current)
         return alone or (attribute.identifier and attribute.node == _facts()["patient_nodes"][0])
 
     return [a if keeps_bare_name(a) else a.model_copy(update={"name": f"{a.node}.{a.name}"}) for a in attributes]
@@ -104,11 +110,11 @@ def _names(node: Schema, key: str) -> set[str]:
 
 
 def _links(links: object) -> Iterator[str]:
-    for link in (as_mapping(item, "A link") for item in as_list(links, "'links'")):
-        for member in as_list(link.get("subgroup"), "'subgroup'") or [link]:
-            inner = as_mapping(member, "A link")
-            for leaf in as_list(inner.get("subgroup"), "'subgroup'") or [inner]:
-                yield as_text(as_mapping(leaf, "A link").get("name"), "A link's name")
+    pending = list(as_list(links, "'links'"))
+    while pending:
+        link = as_mapping(pending.pop(), "A link")
+        pending += as_list(link.get("subgroup"), "'subgroup'")
+        yield as_text(link.get("name"), "A link's name")
 
 
 def _term_description(piece: Located, references: References) -> str:

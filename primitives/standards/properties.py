@@ -10,6 +10,7 @@ from harmolog.primitives.standards.references import MAX_CHAIN, Located, Referen
 from harmolog.primitives.standards.standard import Attribute, AttributeType
 
 BOOLEANS = ("true", "false")
+_HAIR = 1e-12
 _NULLS: dict[str, tuple[object, ...]] = {"type": ("null", None, ["null"]), "const": (None,), "enum": ([None],)}
 
 
@@ -26,22 +27,22 @@ def property_attribute(name: str, piece: Located, references: References) -> Att
     """A list of values counts as one of its items, since a cell holds one."""
     try:
         keywords = {key: value.schema for key, value in references.keywords(piece).items()}
-        return _attribute(name, keywords, [_form(found) for found in alternatives(piece, references)])
+        return _attribute(name, keywords, [_form(found) for found in _alternatives(piece, references)])
     except InputError as error:
         raise InputError(f"Property {name!r}: {error}") from None
 
 
-def alternatives(piece: Located, references: References, depth: int = 0) -> list[dict[str, Located]]:
+def _alternatives(piece: Located, references: References, depth: int = 0) -> list[dict[str, Located]]:
     """The keywords of each form that the piece allows, through `oneOf`, `anyOf` and `items`. Null is no form."""
     keywords = references.keywords(piece)
     if depth > MAX_CHAIN:
         raise InputError("Its alternatives go round in a circle. Break the circle.")
-    branches = [] if "properties" in keywords or "enum" in keywords else _branches(keywords)
-    if not branches:
+    parts = [] if "properties" in keywords or "enum" in keywords else branches(keywords)
+    if not parts:
         return [] if _is_null(keywords) else [keywords]
     skipped = {"oneOf", "anyOf", "items", "title", "description"} | ({"type"} if "items" in keywords else set())
     inherited = {key: value for key, value in keywords.items() if key not in skipped}
-    return [inherited | found for branch in branches for found in alternatives(branch, references, depth + 1)]
+    return [inherited | found for part in parts for found in _alternatives(part, references, depth + 1)]
 
 
 def bound(value: object) -> float | None:
@@ -54,16 +55,17 @@ def bound(value: object) -> float | None:
 
 
 def limit(keywords: Schema, side: Literal["minimum", "maximum"], *, whole: bool) -> float | None:
-    """Our bounds are inclusive, so an exclusive one moves inward to the nearest value that is allowed."""
+    """Our bounds are inclusive, so an exclusive one moves inward: to the next whole number, or by a hair."""
     exclusive = keywords.get(f"exclusive{side.title()}")
     edge = bound(keywords.get(side) if exclusive is True else exclusive)
     if edge is None:
         return bound(keywords.get(side))
     inward = 1 if side == "minimum" else -1
-    return inward * (math.floor(inward * edge) + 1) if whole else math.nextafter(edge, inward * math.inf)
+    return inward * (math.floor(inward * edge) + 1) if whole else edge + inward * _HAIR * max(1, abs(edge))
 
 
-def _branches(keywords: dict[str, Located]) -> list[Located]:
+def branches(keywords: dict[str, Located]) -> list[Located]:
+    """The schemas under `oneOf`, `anyOf` or `items`."""
     for key in ("oneOf", "anyOf", "items"):
         if found := keywords.get(key):
             single = key == "items" and not isinstance(found.schema, list)

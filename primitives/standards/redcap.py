@@ -20,7 +20,7 @@ _HEADERS = {
     "maximum": ("textvalidationmax",),
 }
 _FIXED_CHOICES = {"yesno": {"1": "Yes", "0": "No"}, "truefalse": {"1": "True", "0": "False"}}
-CHOICE_TYPES = ("radio", "dropdown", "select", "checkbox")
+_CHOICE_TYPES = ("radio", "dropdown", "select", "checkbox")
 _BLOCK_TAG = re.compile(r"</?(?:br|p|div|li|ul|ol|tr|td|th|table|h[1-6]|hr)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9:]*(?:\s[^<>]*=[^<>]*|\s*/?)>|<!--[^<>]*-->")
 
@@ -82,7 +82,7 @@ def _field(row: dict[str, str], number: int) -> Field:
         name=row["name"],
         label=_plain(row["label"]),
         type=kind,
-        choices=_choices(row.get("choices", "")) if kind in CHOICE_TYPES else dict(_FIXED_CHOICES.get(kind, {})),
+        choices=_choices(row.get("choices", "")) if kind in _CHOICE_TYPES else dict(_FIXED_CHOICES.get(kind, {})),
         form=row.get("form", ""),
         note=_plain(row.get("note", "")),
         validation=row.get("validation", "").lower(),

@@ -1,8 +1,7 @@
 """REDCap fields as attributes, with the codes and column names that an import into REDCap takes."""
 
-from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.properties import bound
-from harmolog.primitives.standards.redcap import CHOICE_TYPES, Field
+from harmolog.primitives.standards.redcap import Field
 from harmolog.primitives.standards.standard import Attribute, AttributeType
 from harmolog.primitives.standards.stated_units import with_stated_unit
 
@@ -14,8 +13,6 @@ def redcap_attributes(fields: list[Field]) -> list[Attribute]:
     """The first field is the record's id. A checkbox gives the field itself, then a column for each choice."""
     attributes: list[Attribute] = []
     for field in fields:
-        if field.type in CHOICE_TYPES and not field.choices:
-            raise InputError(f"REDCap field {field.name!r} has no choices. List them as '1, Yes | 0, No'.")
         if field.type != "descriptive":
             attributes.append(_attribute(field, first=not attributes))
         if field.type == "checkbox":

@@ -64,7 +64,7 @@ class References:
         target = self._load(document)
         if target is None:
             raise InputError(
-                f"$ref {reference!r} leads outside it, and is not fetched. Put that definition inside, or give the whole dictionary."
+                f"$ref {reference!r} is outside it and is not fetched. Give the whole dictionary, or inline that part."
             )
         for token in filter(None, unquote(pointer).split("/")):
             target = _child(target, token.replace("~1", "/").replace("~0", "~"), reference)

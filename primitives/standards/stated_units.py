@@ -50,10 +50,7 @@ def _in_name(name: str) -> set[str]:
     words = [word.lower() for word in _NAME_WORD.findall(name)]
     if len(words) < 2 or plain["rates"].intersection(words):
         return set()
-    if (
-        words[-1] in plain["anywhere"]
-        and not words[-2].isdigit()
-        and words[-2] not in plain["anywhere"] | plain["in_brackets"]
-    ):
+    qualifiers = plain["anywhere"] | plain["in_brackets"] | plain["counts"]
+    if words[-1] in plain["anywhere"] and not words[-2].isdigit() and words[-2] not in qualifiers - {"in"}:
         return {words[-1]}
     return {words[0]} & plain["leading"]
