@@ -46,11 +46,15 @@ def _alternatives(piece: Located, references: References, depth: int = 0) -> lis
 
 
 def bound(value: object) -> float | None:
-    """A bound that is a finite number, however it was typed."""
-    try:
-        number = float(value) if isinstance(value, int | float | str) and not isinstance(value, bool) else math.nan
-    except (ValueError, OverflowError):
+    """A bound, typed as a number or as text. An infinite one is none."""
+    if value is None or value == "" or isinstance(value, bool):
         return None
+    try:
+        number = float(as_text(value, "A bound"))
+    except ValueError:
+        number = math.nan
+    if math.isnan(number):
+        raise InputError(f"Its bound {value!r:.40} is not a number. Give a plain number, or none.")
     return number if math.isfinite(number) else None
 
 

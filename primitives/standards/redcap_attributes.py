@@ -1,5 +1,8 @@
 """REDCap fields as attributes, with the codes and column names that an import into REDCap takes."""
 
+import re
+
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.properties import bound
 from harmolog.primitives.standards.redcap import Field
 from harmolog.primitives.standards.standard import Attribute, AttributeType
@@ -31,11 +34,22 @@ def _attribute(field: Field, *, first: bool) -> Attribute:
         description=f"{field.label} ({field.note})" if field.note else field.label,
         values=tuple(field.choices),
         labels={code: label for code, label in field.choices.items() if label != code},
-        minimum=bound((field.minimum or low).replace(",", ".")) if numeric else None,
-        maximum=bound((field.maximum or high).replace(",", ".")) if numeric else None,
+        minimum=_bound(field, field.minimum or low) if numeric else None,
+        maximum=_bound(field, field.maximum or high) if numeric else None,
         identifier=first and field.type == "text" and kind != "date",
     )
     return with_stated_unit(attribute)
+
+
+def _bound(field: Field, text: str) -> float | None:
+    """A bound piped from another field, as `[age]`, differs by record. `1,000` is ambiguous."""
+    if text.startswith("["):
+        return None
+    decimal_comma = "comma" in field.validation or not re.search(r",\d{3}$", text)
+    try:
+        return bound(text.replace(",", ".") if decimal_comma else text)
+    except InputError:
+        raise InputError(f"REDCap field {field.name!r} has the bound {text!r}. Give a plain number, or none.") from None
 
 
 def _tick(field: Field, code: str) -> Attribute:

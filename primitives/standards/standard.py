@@ -1,8 +1,9 @@
 """A standard and its attributes."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,7 +15,7 @@ AttributeType = Literal["category", "integer", "number", "date", "text"]
 class Attribute(BaseModel):
     """One column of the target."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
     name: str
     type: AttributeType
@@ -80,6 +81,13 @@ class Standard(BaseModel):
         if value in current.deprecated_values:
             return f"Value {value!r} of {attribute!r} is deprecated in {self._title}."
         return None
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic would carry the cached look-ups over to a copy with other attributes."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in copy.__dict__.keys() - type(self).model_fields.keys():
+            del copy.__dict__[cached]
+        return copy
 
     @property
     def _title(self) -> str:

@@ -78,3 +78,9 @@ def test_published_dictionaries():
     large = load_standard(shared("files/redcap_large_DataDictionary.csv"))
     assert sum("___" not in name for name in large.by_name) == 2480 - 660
     assert not any("<div" in attribute.description for attribute in large.attributes)
+
+
+@pytest.mark.parametrize("text", ["5 kg", "1,000", "NaN"])
+def test_an_unreadable_bound_is_refused_and_not_dropped(load, text):
+    with pytest.raises(InputError, match=f"'dose' has the bound '{text}'"):
+        load(as_csv(API, [ROWS[0], ["dose", "base", "text", "Dose", "", "number", "[weight]", text]]))

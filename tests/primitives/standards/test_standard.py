@@ -59,3 +59,9 @@ def test_u5_a_stale_decision_is_told_why(attribute, value, why):
 @pytest.mark.parametrize(("attribute", "value"), [("race", None), ("race", "white"), ("person.weight", "70")])
 def test_a_standing_decision_has_no_problem(attribute, value):
     assert STANDARD.problem(attribute, value) is None
+
+
+def test_a_copy_cut_down_finds_only_its_own_attributes():
+    cut = STANDARD.model_copy(update={"attributes": (STANDARD.attribute("RACE"),)})
+    assert list(cut.by_name) == ["race"]
+    assert "is not in" in cut.problem("smoked")
