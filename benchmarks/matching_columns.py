@@ -1,6 +1,7 @@
 """How well columns are matched. Each cohort is scored by a model fitted on the other five."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from statistics import mean
 
 from benchmarks.matching_cohorts import Cohort, hints_from, read_cohorts
@@ -17,7 +18,7 @@ from harmolog.primitives.standards.gdc import gdc
 Results = list[tuple[Cohort, Sequence[Match]]]
 
 KINDS = {
-    "words": ["words", "explained", "same", "known", "identical"],
+    "words": ["words", "explained", "same", "known", "whole", "identical"],
     "letter trigrams": ["letters"],
     "embeddings": ["meaning"],
     "fit of the values": ["fit", "rare_fit", "misfit"],
@@ -28,12 +29,13 @@ KINDS = {
 SCORE_BANDS = ((0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 1.01))
 
 
+@dataclass(frozen=True)
 class Trial:
-    """The cohorts' evidence against one index of the GDC, gathered once."""
+    """The cohorts' evidence, gathered once."""
 
-    def __init__(self, cohorts: list[Cohort], targets: Targets) -> None:
-        self.cohorts, self.targets = cohorts, targets
-        self.examples: list[Example] = gather(cohorts, targets)
+    cohorts: list[Cohort]
+    targets: Targets
+    examples: list[Example]
 
     def held_out(self, *, without: Collection[str] = (), hinted: bool = False) -> Results:
         return [(cohort, self._matches(cohort, without, hinted)) for cohort in self.cohorts]
@@ -47,9 +49,10 @@ class Trial:
 
 
 def report() -> None:
-    cohorts, embedder, attributes = read_cohorts(), load_embedder(), gdc().attributes
-    full = Trial(cohorts, Targets(attributes, embedder))
-    bare = Trial(cohorts, Targets(attributes, embedder, [names[:1] for names in full.targets.names]))
+    cohorts, embedder = read_cohorts(), load_embedder()
+    targets = Targets(gdc().attributes, embedder)
+    full = Trial(cohorts, targets, gather(cohorts, targets))
+    bare = replace(full, examples=[replace(example, evidence=example.unlisted) for example in full.examples])
     cold = full.held_out()
     print("Columns, each cohort held out. 'Own names' is the MRR without the list of attributes' other names.")
     print(f"{'':<42}{'MRR@10':>7}{'accepted':>12}{'right':>7}{'questions':>11}{'missed':>8}{'own names':>11}")

@@ -19,7 +19,17 @@ from harmolog.primitives.tables.profile import ColumnProfile
 
 # A hundred labels cannot teach the weight of rare evidence, so each weight is drawn towards a round first guess.
 PRIOR = {
-    **{"words": 2, "explained": 2, "letters": 2, "meaning": 2, "same": 2, "known": 2, "identical": 2, "common": 1},
+    **{
+        "words": 2,
+        "explained": 2,
+        "letters": 2,
+        "meaning": 2,
+        "same": 2,
+        "known": 2,
+        "whole": 1,
+        "identical": 2,
+        "common": 1,
+    },
     **{"computed": -2, "deprecated": -1},
     **{"fit": 2, "rare_fit": 2, "misfit": -1, "clash": -2, "range": -2, "identifier": 2},
 }
@@ -28,7 +38,8 @@ PULL = 1.0
 UNLABELLED_WEIGHT = 0.5
 SHORTLIST = 80
 PRECISION = 0.95
-RECALL = 0.95
+# A question is worth asking at one chance in five: a column lost in silence costs more than a needless question.
+FLOOR = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,20 +47,23 @@ class Example:
     cohort: str
     column: ColumnProfile
     evidence: Evidence
+    unlisted: Evidence
+    """The evidence without the list of attributes' other names."""
     right: np.ndarray | None
     """Which attributes are right; all false for "none", and None where the labels cannot be trusted."""
 
 
 def gather(cohorts: Sequence[Cohort], targets: Targets) -> list[Example]:
     names = [attribute.name for attribute in targets.attributes]
+    bare = Targets(targets.attributes, targets.embedder, [each[:1] for each in targets.names])
     examples = []
     for cohort in cohorts:
-        for column in cohort.columns:
-            evidence = targets.evidence(column)
+        both = zip(cohort.columns, targets.evidence(cohort.columns), bare.evidence(cohort.columns), strict=True)
+        for column, evidence, unlisted in both:
             labelled = column.name in cohort.labels
             trusted = column.name in cohort.sound_labels if labelled else not evidence["known"].any()
             right = np.isin(names, cohort.labels.get(column.name, [])) if trusted else None
-            examples.append(Example(cohort.name, column, evidence, right))
+            examples.append(Example(cohort.name, column, evidence, unlisted, right))
     return examples
 
 
@@ -99,31 +113,33 @@ def _maximise(features: np.ndarray, right: np.ndarray, importance: np.ndarray, p
 
 
 def _limits(model: Model, labelled: Sequence[Example]) -> Limits:
-    """The laxest threshold and margin at which scores alone are precise enough, and the floor that loses few."""
+    """The laxest threshold and margin at which scores alone are precise enough."""
     scores = np.array([model.scores(example.evidence) for example in labelled])
     right = np.array([example.right[row.argmax()] for example, row in zip(labelled, scores, strict=True)])
     second, first = np.sort(scores)[:, -2:].T
-    floor = round(float(np.quantile(first[right], 1 - RECALL, method="lower")), 2)
     for threshold, margin in product(np.arange(0.5, 1, 0.05), (0.3, 0.4, 0.5)):
         clear = (first >= threshold) & (first - second >= margin)
         if right[clear].sum() >= PRECISION * clear.sum():
             break
-    return Limits(threshold=round(float(threshold), 2), margin=margin, floor=floor)
+    return Limits(threshold=round(float(threshold), 2), margin=margin, floor=FLOOR)
 
 
 def _hint_weight(model: Model, labelled: Sequence[Example], cohorts: Sequence[Cohort]) -> float:
-    """The likeliest weight when each cohort has the others' labels as hints."""
+    """The likeliest weight when each cohort has the others' labels as hints.
+
+    Hints are for headers that the matcher does not know, so the list of other names is left aside.
+    """
     attributes = gdc().attributes
     indexes = {each.name: HintIndex(hints_from([c for c in cohorts if c is not each]), attributes) for each in cohorts}
     hints = np.array([indexes[each.cohort].evidence(each.column.name)["hint"] for each in labelled])
-    scores = np.array([model.scores(example.evidence) for example in labelled])
+    scores = np.array([model.scores(example.unlisted) for example in labelled])
     right = np.array([example.right for example in labelled])
 
     def likelihood(weight: float) -> float:
         lifted = scores * np.exp(weight * hints)
         return np.log((lifted * right).sum(axis=1) / (lifted.sum(axis=1) + 1 - scores.sum(axis=1))).sum()
 
-    return float(max(np.arange(0, 10, 0.5), key=likelihood))
+    return float(max(np.arange(0, 15, 0.5), key=likelihood))
 
 
 def main() -> None:

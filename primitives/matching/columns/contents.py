@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harmolog.primitives.matching.columns.index import Evidence, Floats
 from harmolog.primitives.matching.values.fit import value_fit
@@ -39,12 +40,12 @@ class Contents:
             "values": total,
         }
 
-    def _clash(self, column: ColumnProfile, fit: Floats) -> np.ndarray:
+    def _clash(self, column: ColumnProfile, fit: Floats) -> NDArray[np.bool_]:
         """Whether the attribute's type cannot hold such cells."""
         unfit = self._category & (fit < 0.5)
-        clashes = {
+        clashes: dict[str, NDArray[np.bool_]] = {
             "empty": np.zeros_like(unfit),
-            "identifier": ~self._text & (self._date | self._category | self._unit),
+            "identifier": self._date | unfit | self._unit,
             "date": ~self._date & ~self._text,
             "number": self._date | self._identifier | (unfit & (not column.categorical)),
             "category": self._numeric | self._date | self._identifier,
@@ -52,7 +53,7 @@ class Contents:
         }
         return clashes[column.kind]
 
-    def _out_of_range(self, column: ColumnProfile) -> np.ndarray:
+    def _out_of_range(self, column: ColumnProfile) -> NDArray[np.bool_]:
         """Whether the typical value is out of bounds, with no unit whose conversion could explain that."""
         median = np.nan if column.median is None else column.median
-        return ~self._unit & ((median < self._minimum) | (median > self._maximum))
+        return np.asarray(~self._unit & ((median < self._minimum) | (median > self._maximum)))

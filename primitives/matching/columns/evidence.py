@@ -1,6 +1,6 @@
 """Each kind of evidence that a column is an attribute, as a number for every attribute of a standard."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from harmolog.primitives.matching.columns.contents import Contents
 from harmolog.primitives.matching.columns.index import Evidence, Floats, TermIndex, trigrams, words
 from harmolog.primitives.matching.columns.names import Name, first_sentence, names_of
+from harmolog.primitives.matching.columns.sections import without_sections
 from harmolog.primitives.matching.columns.words import Wording, vocabulary, wording
 from harmolog.primitives.matching.embedding import Embedder, Vectors
 from harmolog.primitives.standards.standard import Attribute
@@ -29,8 +30,8 @@ class Targets:
         names: Sequence[tuple[Name, ...]] | None = None,
     ) -> None:
         self.attributes = attributes
-        self.names = names or [names_of(attribute) for attribute in attributes]
-        self._embedder = embedder
+        self.names = names or names_of(attributes)
+        self.embedder = embedder
         flat = [name for each in self.names for name in each]
         self._wordings = [name.wording for name in flat]
         self._starts = np.cumsum([0, *(len(each) for each in self.names[:-1])])
@@ -42,15 +43,22 @@ class Targets:
         self._trigrams = TermIndex(self._wordings, trigrams)
         self._contents = Contents(attributes)
         self._common = self._any(np.array([name.origin in ("same", "loose") for name in flat]))
+        # One word, such as `name` or `state`, turns up in any header unless it is a well-known variable.
+        common = np.repeat(self._common, [len(each) for each in self.names])
+        self._telling = np.array([len(each.gist) > 1 for each in self._wordings]) | (common & self._exact)
+        self._gist_words = TermIndex(self._wordings, lambda text: sorted(text.gist))
         self._deprecated = np.array([attribute.deprecated or attribute.system for attribute in attributes])
 
-    def evidence(self, column: ColumnProfile) -> Evidence:
+    def evidence(self, columns: Sequence[ColumnProfile]) -> Iterator[Evidence]:
+        for column, rest in zip(columns, without_sections([column.name for column in columns]), strict=True):
+            yield self._evidence(column, [wording(rest), first_sentence(column.description)])
+
+    def _evidence(self, column: ColumnProfile, other_texts: Sequence[Wording]) -> Evidence:
         header = wording(column.name)
         found = self._naming(header)
-        if column.description.strip():
-            described = self._naming(first_sentence(column.description))
-            better = described["words"] * _DISCOUNT > found["words"]
-            found = {kind: np.where(better, described[kind], found[kind]) for kind in found}
+        for other in (self._naming(text) for text in other_texts if text.words):
+            better = other["words"] * _DISCOUNT > found["words"]
+            found = {kind: np.where(better, other[kind], found[kind]) for kind in found}
         return {
             **found,
             **self._contents.evidence(column),
@@ -68,10 +76,11 @@ class Targets:
             "letters": self._best(self._trigrams.likeness(text)),
             "same": self._any(same & self._exact),
             "known": self._any(same),
+            "whole": self._any(self._telling & self._gist_words.held_in(text.words)),
             "computed": self._computed(text),
         }
-        if self._embedder:
-            found["meaning"] = self._best(self._vectors @ self._embedder.embed([" ".join(text.words)])[0])
+        if self.embedder:
+            found["meaning"] = self._best(self._vectors @ self.embedder.embed([" ".join(text.words)])[0])
         return found
 
     def _computed(self, text: Wording) -> NDArray[np.bool_]:
@@ -89,5 +98,5 @@ class Targets:
 
     @cached_property
     def _vectors(self) -> Vectors:
-        assert self._embedder
-        return self._embedder.embed_cached([" ".join(each.words) for each in self._wordings])
+        assert self.embedder
+        return self.embedder.embed_cached([" ".join(each.words) for each in self._wordings])

@@ -20,10 +20,12 @@ class HintIndex:
         self._size = len(attributes)
 
     def evidence(self, header: str) -> Evidence:
-        """For each attribute, how like this header is the nearest one that a person mapped to it."""
-        likeness = np.zeros(self._size)
-        np.maximum.at(likeness, self._owners, self._likeness(header))
-        return {"hint": likeness}
+        """For each attribute, how like this header is the nearest one mapped to it, less where it is outvoted."""
+        # The powers keep a chance word in common from counting.
+        closeness, nearest = self._likeness(header) ** 2, np.zeros(self._size)
+        np.maximum.at(nearest, self._owners, closeness)
+        votes = np.bincount(self._owners, closeness**2, minlength=self._size)
+        return {"hint": nearest * np.sqrt(votes / (votes.max() or 1))}
 
     def nearest(self, header: str, position: int) -> str:
         return self._hints[int(np.argmax(self._likeness(header) * (self._owners == position)))].source

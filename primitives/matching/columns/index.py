@@ -27,6 +27,7 @@ class TermIndex:
             for term in terms(text):
                 self._holders[term].append(position)
         self._size = len(texts)
+        self._lengths = np.array([len(terms(text)) for text in texts])
         self._weights = {term: self._weigh(term, len(holders)) for term, holders in self._holders.items()}
         self._totals = np.array([sum(self._weights[term] for term in terms(text)) or 1.0 for text in texts])
 
@@ -43,6 +44,11 @@ class TermIndex:
     def likeness(self, text: Wording) -> Floats:
         ours, theirs = self.shares(text)
         return np.sqrt(ours * theirs)
+
+    def held_in(self, terms: Collection[str]) -> NDArray[np.bool_]:
+        """For each indexed text, whether all its terms are among these."""
+        found = [position for term in terms for position in self._holders.get(term, ())]
+        return np.asarray(np.bincount(found, minlength=self._size) == self._lengths)
 
     def holding(self, term: str) -> NDArray[np.bool_]:
         holding = np.zeros(self._size, dtype=bool)

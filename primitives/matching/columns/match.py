@@ -48,8 +48,9 @@ def _rank(
         return [() for _ in columns], _PLAIN_LIMITS
     targets = Targets(standard.attributes, method.embedder if isinstance(method, Mix) else None)
     ranker = Ranker(targets, HintIndex(hints, standard.attributes))
+    evidenced = zip(columns, targets.evidence(columns), strict=True)
     if type(method) in (Mix, Lexical):
         model = fitted_model(method.name)
-        return [ranker.by_model(column, targets.evidence(column), model) for column in columns], model.limits
+        return [ranker.by_model(column, evidence, model) for column, evidence in evidenced], model.limits
     scores = checked_scores(method, [column.name for column in columns], list(standard.by_name))
-    return [ranker.by_scores(column, row) for column, row in zip(columns, scores, strict=True)], _PLAIN_LIMITS
+    return [ranker.by_scores(*each, row) for each, row in zip(evidenced, scores, strict=True)], _PLAIN_LIMITS

@@ -31,8 +31,8 @@ class Model(BaseModel):
 
     def scores(self, evidence: Evidence) -> Floats:
         logits = self.bias + sum(weight * evidence[kind] for kind, weight in self.weights.items() if kind in evidence)
-        odds: Floats = np.exp(np.asarray(logits))
-        return odds / (1 + odds.sum())
+        odds = np.exp(np.asarray(logits))
+        return np.asarray(odds / (1 + odds.sum()))
 
 
 MODELS = TypeAdapter(dict[str, Model])

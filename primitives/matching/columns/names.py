@@ -1,7 +1,7 @@
 """All the names by which a standard's attributes may be known."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -25,12 +25,22 @@ class Name:
         return self.origin in ("own", "same")
 
 
-def names_of(attribute: Attribute) -> tuple[Name, ...]:
-    """Its own name first, then what the field calls it, then the start of its description."""
-    own = wording(attribute.bare_name)
-    names = [Name(own, "own"), *_variables().get(own.gist, ())]
-    if attribute.identifier and len(names) == 1:
-        names += [Name(name.wording, "loose") for name in _variables()[wording("patient id").gist]]
+def names_of(attributes: Sequence[Attribute]) -> list[tuple[Name, ...]]:
+    """For each attribute: its own name, then what the field calls it, then the start of its description."""
+    identifiers = _variables()[wording("patient id").gist]
+    taken = {attribute.name for attribute in attributes}
+    # Beside a plain `submitter_id`, the node of `sample.submitter_id` is part of the meaning.
+    own = [wording(each.name if each.bare_name in taken else each.bare_name) for each in attributes]
+    listed = [_variables().get(name.gist, ()) for name in own]
+    if identifiers not in listed:
+        # The standard has a name of its own for the patient's identifier.
+        guesses = tuple(Name(name.wording, "loose") for name in identifiers)
+        listed = [guesses if each.identifier else others for each, others in zip(attributes, listed, strict=True)]
+    return [_names(*each) for each in zip(attributes, own, listed, strict=True)]
+
+
+def _names(attribute: Attribute, own: Wording, others: Sequence[Name]) -> tuple[Name, ...]:
+    names = [Name(own, "own"), *others]
     if attribute.description:
         names.append(Name(first_sentence(attribute.description), "description"))
     distinct: dict[frozenset[str], Name] = {}

@@ -13,7 +13,7 @@ from harmolog.primitives.matching.columns.pairs import Pair
 from harmolog.primitives.matching.results import MAX_CANDIDATES
 from harmolog.primitives.tables.profile import ColumnProfile
 
-_HINT_WORTH_TELLING = 0.5
+_HINT_WORTH_TELLING = 0.15
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class Ranker:
         hinted = evidence | self.hints.evidence(column.name)
         return self._rank(column, hinted, model.scores(hinted), model.scores(evidence))
 
-    def by_scores(self, column: ColumnProfile, scores: Floats) -> Ranking:
+    def by_scores(self, column: ColumnProfile, evidence: Evidence, scores: Floats) -> Ranking:
         """The scores alone order the attributes. The evidence only gives reasons and objections."""
-        return self._rank(column, self.targets.evidence(column), scores, scores)
+        return self._rank(column, evidence, scores, scores)
 
     def _rank(self, column: ColumnProfile, evidence: Evidence, scores: Floats, unhinted: Floats) -> Ranking:
         second, first = np.sort(np.append(unhinted, 0.0))[-2:]

@@ -2,96 +2,133 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
+from harmolog.primitives.matching.columns.doubts import difference, faults, objections
 from harmolog.primitives.matching.columns.model import Limits
+from harmolog.primitives.matching.columns.pairs import Pair
 from harmolog.primitives.matching.columns.ranking import Option, Ranking
+from harmolog.primitives.matching.columns.reasons import reason
+from harmolog.primitives.matching.columns.words import vocabulary
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.tables.profile import ColumnProfile
 
-Verdict = tuple[Literal["accepted", "open", "unmatched"], str]
-
 _RIVALS_NAMED = 3
+_LONG_HEADER_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    status: Literal["accepted", "open", "unmatched"]
+    reason: str
+    target: str | None = None
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """A column that fits an attribute. Only a firm claim stops another column from being accepted for it."""
+
+    column: str
+    firm: bool
 
 
 def settle(
     columns: Sequence[ColumnProfile], rankings: Sequence[Ranking], limits: Limits, settled: Mapping[str, Sequence[str]]
 ) -> tuple[Match, ...]:
-    claims: dict[str, list[str]] = defaultdict(list)
+    ranked = list(zip(columns, rankings, strict=True))
+    claims = _claims(ranked, limits, settled)
+    return tuple(
+        _match(
+            column,
+            ranking,
+            _chosen(settled[column.name]) if column.name in settled else _verdict(column, ranking, limits, claims),
+        )
+        for column, ranking in ranked
+    )
+
+
+def _claims(
+    ranked: Sequence[tuple[ColumnProfile, Ranking]], limits: Limits, settled: Mapping[str, Sequence[str]]
+) -> dict[str, list[_Claim]]:
+    claims = defaultdict(list)
     for name, attributes in settled.items():
         for attribute in attributes:
-            claims[attribute].append(name)
-    for column, ranking in zip(columns, rankings, strict=True):
-        if column.name not in settled and ranking and _really_fits(ranking[0], limits):
-            claims[ranking[0].target].append(column.name)
-    return tuple(
-        _settled_match(column, ranking, settled[column.name])
-        if column.name in settled
-        else _match(column, ranking, _verdict(column, ranking, limits, claims))
-        for column, ranking in zip(columns, rankings, strict=True)
-    )
+            claims[attribute].append(_Claim(name, firm=True))
+    for column, ranking in ranked:
+        if column.name not in settled and column.kind != "empty" and ranking and ranking[0].is_clear(limits):
+            claims[ranking[0].target].append(_Claim(column.name, _is_firm(ranking[0].pair)))
+    return claims
 
 
-def _really_fits(option: Option, limits: Limits) -> bool:
-    """Whether a column has a claim to an attribute. One with a qualifier (`race_reported`) or odd codes still has."""
-    pair = option.pair
-    return (
-        pair.column.kind != "empty" and option.is_clear(limits) and not (pair.evidence["clash"] and pair.difference())
-    )
+def _is_firm(pair: Pair) -> bool:
+    """Whether the header is the attribute's name, or that name with a harmless qualifier, as in `race_updated`."""
+    if pair.same_name:
+        return True
+    harmless = not pair.evidence["computed"] and vocabulary().shifting.isdisjoint(pair.extra_words)
+    return pair.said_name is not None and harmless and not any(objections(pair))
 
 
-def _verdict(column: ColumnProfile, ranking: Ranking, limits: Limits, claims: Mapping[str, list[str]]) -> Verdict:
+def _chosen(attributes: Sequence[str]) -> _Verdict:
+    if not attributes:
+        return _Verdict("unmatched", "a person left it out")
+    return _Verdict("accepted", f"a person chose {', '.join(attributes)}", attributes[0])
+
+
+def _verdict(column: ColumnProfile, ranking: Ranking, limits: Limits, claims: Mapping[str, list[_Claim]]) -> _Verdict:
     if column.kind == "empty":
-        return "unmatched", "The column is empty."
-    if not ranking or not _worth_asking(ranking, limits):
-        return "unmatched", "No attribute fits."
+        return _Verdict("unmatched", "the column is empty")
+    if not any(_worth_asking(option, limits, claims) for option in ranking):
+        return _Verdict("unmatched", "no attribute fits")
     best = ranking[0]
     doubt = _doubt(ranking, limits)
-    if rivals := [name for name in claims.get(best.target, ()) if name != column.name]:
-        rivalry = f"{_listed(rivals)} this attribute too: choose one column, or coalesce them in order"
-        doubt = f"{doubt}; {rivalry}" if doubt else rivalry
-    if doubt:
-        return "open", f"It may be {best.target}, but {doubt}."
-    return "accepted", f"It is {best.target}: {best.pair.reason()}."
+    rivals = [claim.column for claim in claims.get(best.target, ()) if claim.firm or doubt]
+    doubts = [text for text in (doubt, _rivalry([name for name in rivals if name != column.name])) if text]
+    if doubts:
+        return _Verdict("open", f"it may be {best.target}, but {'; '.join(doubts)}")
+    return _Verdict("accepted", reason(best.pair), best.target)
 
 
-def _worth_asking(ranking: Ranking, limits: Limits) -> bool:
-    return ranking[0].score >= limits.floor or any(option.pair.difference() is None for option in ranking)
+def _worth_asking(option: Option, limits: Limits, claims: Mapping[str, list[_Claim]]) -> bool:
+    pair = option.pair
+    if pair.same_name or option.score >= limits.threshold:
+        return True
+    if pair.evidence["computed"] or any(claim.firm for claim in claims.get(option.target, ())):
+        return False
+    # A long header scores low, even where it holds the attribute's whole name.
+    holds_name = pair.evidence["whole"] and not any(faults(pair))
+    return option.score >= limits.floor * (_LONG_HEADER_SHARE if holds_name else 1)
 
 
 def _doubt(ranking: Ranking, limits: Limits) -> str | None:
-    best = ranking[0]
-    if objection := best.pair.objection() or best.pair.difference():
-        return objection
+    best, *others = ranking
+    if doubt := next(objections(best.pair), None) or difference(best.pair):
+        return doubt
+    namesakes = [other for other in others if other.pair.evidence["known"] and not any(objections(other.pair))]
+    if namesakes and not best.pair.evidence["identical"]:
+        return f"{namesakes[0].target} goes by this name too"
     if best.is_clear(limits):
         return None
-    if best.lead < limits.margin and len(ranking) > 1:
-        return f"{ranking[1].target} fits about as well"
-    return "the evidence is too weak"
+    return f"{others[0].target} fits about as well" if others and best.lead < limits.margin else "the evidence is weak"
 
 
-def _listed(rivals: Sequence[str]) -> str:
+def _rivalry(rivals: Sequence[str]) -> str | None:
+    if not rivals:
+        return None
     named = ", ".join(repr(name) for name in rivals[:_RIVALS_NAMED])
     more = f" and {len(rivals) - _RIVALS_NAMED} more" if len(rivals) > _RIVALS_NAMED else ""
-    return f"column {named} fits" if len(rivals) == 1 else f"columns {named}{more} fit"
+    subject = f"column {named} fits" if len(rivals) == 1 else f"columns {named}{more} fit"
+    return f"{subject} this attribute too: choose one column, or coalesce them in order"
 
 
-def _settled_match(column: ColumnProfile, ranking: Ranking, attributes: Sequence[str]) -> Match:
-    if not attributes:
-        return _match(column, ranking, ("unmatched", "A person left it out."))
-    match = _match(column, ranking, ("accepted", f"A person chose {', '.join(attributes)}."))
-    return match.model_copy(update={"target": attributes[0]})
-
-
-def _match(column: ColumnProfile, ranking: Ranking, verdict: Verdict) -> Match:
-    status, reason = verdict
+def _match(column: ColumnProfile, ranking: Ranking, verdict: _Verdict) -> Match:
     return Match(
         source=column.name,
-        status=status,
-        target=ranking[0].target if status == "accepted" and ranking else None,
-        reason=reason,
+        status=verdict.status,
+        target=verdict.target,
+        reason=verdict.reason,
         candidates=tuple(
-            Candidate(target=option.target, score=round(option.score, 4), reason=option.pair.reason())
+            Candidate(target=option.target, score=round(option.score, 4), reason=reason(option.pair))
             for option in ranking
         ),
         rows=column.rows - column.empty,

@@ -5,7 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -32,6 +32,9 @@ class Vocabulary:
 
     ignored: frozenset[str]
     weak: frozenset[str]
+    vague: frozenset[str]
+    coding: frozenset[str]
+    ordering: frozenset[str]
     units: frozenset[str]
     time_units: frozenset[str]
     reversing: frozenset[str]
@@ -53,10 +56,11 @@ class Wording:
     """What they mean, once each, without units and empty words."""
     units: frozenset[str]
 
-    @property
+    @cached_property
     def gist(self) -> frozenset[str]:
         """The words that two names of one thing must share."""
-        return frozenset(self.words) - vocabulary().weak or frozenset(self.words)
+        strong = frozenset(self.words) - vocabulary().weak
+        return frozenset(self.words) if strong <= vocabulary().vague or "id" in strong else strong
 
 
 def read_data(name: str) -> dict[str, Any]:
@@ -87,7 +91,9 @@ def wording(text: str) -> Wording:
     words = list(_disambiguated(list(_spelled_out(tokens))))
     units = known.units | known.time_units if "age" in words else known.units
     meant = [word for word in words if word not in known.ignored and word not in units] or words
-    return Wording(text, tokens, tuple(dict.fromkeys(meant)), (known.units | known.time_units).intersection(tokens))
+    return Wording(
+        text, tokens, tuple(dict.fromkeys(meant)), units.intersection(words) | known.time_units.intersection(tokens)
+    )
 
 
 def _tokens(text: str, limit: int | None = MAX_CHARACTERS) -> Words:

@@ -1,0 +1,1 @@
+"""The primitives on pandas DataFrames. Import them from `harmolog.primitives`."""

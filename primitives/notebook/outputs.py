@@ -1,0 +1,176 @@
+"""The harmonized DataFrame, from a mapping or a spec."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.materialize.output import materialize
+from harmolog.primitives.notebook.decisions import ColumnMapping, Decision, read_decisions
+from harmolog.primitives.notebook.inputs import Target, as_table, cells_of, load_standard, with_notes
+from harmolog.primitives.notebook.matches import checked_unit, unit_decision, value_decisions
+from harmolog.primitives.spec.files import load_spec
+from harmolog.primitives.spec.spec import Spec, SpecDataset
+from harmolog.primitives.spec.steps import Coalesce, ColumnName, MapColumn
+from harmolog.primitives.standards.standard import Attribute, Standard
+from harmolog.primitives.tables.frames import to_frame
+from harmolog.primitives.tables.profile import value_counts
+from harmolog.primitives.tables.table import Table
+
+_DATASET = "source"
+_QUESTIONS_SHOWN = 10
+
+
+def materialize_mapping(
+    source: pd.DataFrame | list[pd.DataFrame],
+    mapping: ColumnMapping | Spec | str | os.PathLike[str],
+    target: Target = "gdc",
+) -> pd.DataFrame:
+    """The harmonized table, as text, with one column for each attribute.
+
+    `mapping` is what `match_values` or `match_schema` gave, a dict of column to attribute, or a spec or its path.
+    A spec has its own target, and takes a DataFrame for each of its datasets. What is still open is left empty, with a
+    warning, and listed in `attrs["open"]`.
+    """
+    frames = source if isinstance(source, list) else [source]
+    tables = [as_table(frame) for frame in frames]
+    if isinstance(mapping, Spec | str | os.PathLike):
+        spec = mapping if isinstance(mapping, Spec) else load_spec(Path(mapping))
+        _check_count(tables, len(spec.datasets))
+        return _output(spec, tables)
+    _check_count(tables, 1)
+    standard = load_standard(target)
+    output = _output(_spec(tables[0], read_decisions(mapping, standard), standard), tables)
+    output.index = frames[0].index
+    return output
+
+
+def _check_count(tables: Sequence[Table], expected: int) -> None:
+    if len(tables) != expected:
+        raise InputError(f"The mapping is for {expected} table(s), and {len(tables)} came with it.")
+
+
+def _output(spec: Spec, tables: Sequence[Table]) -> pd.DataFrame:
+    output = materialize(spec, {each.name: table.cells for each, table in zip(spec.datasets, tables, strict=True)})
+    frame = with_notes(to_frame(output.cells), output.notes)
+    frame.attrs["open"] = questions = list(_questions(spec))
+    if questions:
+        shown = "; ".join(questions[:_QUESTIONS_SHOWN]) + ("; ..." if len(questions) > _QUESTIONS_SHOWN else "")
+        warnings.warn(f"This is a draft: {len(questions)} open question(s) were left empty: {shown}", stacklevel=3)
+    return frame
+
+
+def _questions(spec: Spec) -> Iterator[str]:
+    for step in spec.steps:
+        if isinstance(step, MapColumn):
+            yield from [f"the unit of {step.column!r}"] if step.unit_open else []
+            yield from (f"value {value!r} of {step.column!r}" for value in step.open)
+        elif isinstance(step, Coalesce) and step.open:
+            yield f"which column fills {step.attribute}"
+    yield from (f"the attribute of {name.column!r}" for name in spec.open)
+
+
+def _spec(table: Table, decisions: Sequence[Decision], standard: Standard) -> Spec:
+    columns = [each for each in decisions if each.kind == "column"]
+    sources = _sources(columns)
+    _check_belonging(decisions, columns)
+    steps = [
+        _step(
+            table, column, standard.attribute(name), [d for d in decisions if (d.column, d.attribute) == (column, name)]
+        )
+        for name, column in sources.items()
+    ]
+    return Spec(
+        standard=Standard(
+            name=standard.name,
+            version=standard.version,
+            attributes=tuple(standard.attribute(step.attribute) for step in steps),
+        ),
+        datasets=(SpecDataset(name=_DATASET),),
+        steps=tuple(steps),
+        open=tuple(ColumnName(dataset=_DATASET, column=each.column) for each in columns if each.is_open),
+    )
+
+
+def _sources(columns: Sequence[Decision]) -> dict[str, str]:
+    """For each attribute, the one column that fills it."""
+    sources: dict[str, str] = {}
+    for each in columns:
+        if each.attribute and sources.setdefault(each.attribute, each.column) != each.column:
+            raise InputError(
+                f"Columns {sources[each.attribute]!r} and {each.column!r} are both mapped to {each.attribute}. "
+                "Map one of them, or combine them into one column first."
+            )
+    return sources
+
+
+def _check_belonging(decisions: Sequence[Decision], columns: Sequence[Decision]) -> None:
+    """Rows of a column that is mapped elsewhere, or that has no row of its own, would otherwise be lost."""
+    mapped = {(each.column, each.attribute) for each in columns}
+    for each in decisions:
+        if mapped.isdisjoint([(each.column, each.attribute), (each.column, "")]):
+            raise InputError(
+                f"The mapping has a {each.kind} row for {each.column!r} and attribute {each.attribute!r}, but no "
+                "row of kind 'column' for that pair. Add one, remove the row, or call match_values again."
+            )
+
+
+def _step(table: Table, column: str, attribute: Attribute, decisions: Sequence[Decision]) -> MapColumn:
+    unit = next((each for each in decisions if each.kind == "unit" and each.target), None)
+    if unit:
+        unit = replace(unit, target=checked_unit(unit.target, column, attribute))
+    else:
+        unit = _unanswered_unit(table, column, attribute, decisions)
+    values = _values(table, column, attribute, unit, [each for each in decisions if each.kind == "value"])
+    return MapColumn(
+        dataset=_DATASET,
+        column=column,
+        attribute=attribute.name,
+        unit=(unit.target or None) if unit else None,
+        unit_open=bool(unit and unit.is_open),
+        values={each.value: each.target for each in values if each.target},
+        left_out=tuple(each.value for each in values if not each.target and not each.is_open),
+        open=tuple(each.value for each in values if each.is_open),
+    )
+
+
+def _unanswered_unit(table: Table, column: str, attribute: Attribute, decisions: Sequence[Decision]) -> Decision | None:
+    """A unit that a person erased is open again, and one that was never looked for is inferred now."""
+    listed = next((each for each in decisions if each.kind == "unit"), None)
+    return replace(listed, status="open") if listed else unit_decision(table, column, attribute, None)
+
+
+def _values(
+    table: Table, column: str, attribute: Attribute, unit: Decision | None, given: Sequence[Decision]
+) -> list[Decision]:
+    """The given decisions for the values that the column holds, and the matcher's own where none are given."""
+    if attribute.type == "category" and given:
+        _check_permissible(given, attribute)
+        fresh = [Decision("value", column, value=text, status="open") for text in value_counts(cells_of(table, column))]
+    else:
+        # What the matcher said of a number holds for one unit only, and the unit may have been edited since.
+        fresh, _ = value_decisions(table, column, attribute, unit)
+        given = [each for each in given if not each.is_untouched]
+    held = value_counts(cells_of(table, column)) if given else {}
+    return list({each.value: each for each in [*fresh, *_agreeing(given)] if each.value in held or not given}.values())
+
+
+def _agreeing(decisions: Sequence[Decision]) -> Sequence[Decision]:
+    targets: dict[str, str] = {}
+    for each in decisions:
+        if targets.setdefault(each.value, each.target) != each.target:
+            raise InputError(
+                f"The mapping sends {each.value!r} of {each.column!r} to both {targets[each.value]!r} and "
+                f"{each.target!r}. Keep one of the rows."
+            )
+    return decisions
+
+
+def _check_permissible(decisions: Sequence[Decision], attribute: Attribute) -> None:
+    permissible = {"", *attribute.values}
+    if wrong := [each.target for each in decisions if each.target not in permissible]:
+        raise UnknownName("permissible value", wrong[0], attribute.values, place=attribute.name)
