@@ -1,5 +1,6 @@
 """How well columns are matched. Each cohort is scored by a model fitted on the other five."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from statistics import mean
@@ -18,11 +19,11 @@ from harmolog.primitives.standards.gdc import gdc
 Results = list[tuple[Cohort, Sequence[Match]]]
 
 KINDS = {
-    "words": ["words", "explained", "same", "known", "whole", "identical"],
+    "words": ["words", "explained", "same", "known", "identical"],
     "letter trigrams": ["letters"],
     "embeddings": ["meaning"],
     "fit of the values": ["fit", "rare_fit", "misfit"],
-    "type and range": ["clash", "range", "identifier"],
+    "type": ["clash", "identifier"],
     "words of computed results": ["computed"],
     "common and deprecated attributes": ["common", "deprecated"],
 }
@@ -53,16 +54,34 @@ def report() -> None:
     targets = Targets(gdc().attributes, embedder)
     full = Trial(cohorts, targets, gather(cohorts, targets))
     bare = replace(full, examples=[replace(example, evidence=example.unlisted) for example in full.examples])
+    joined = replace(full, examples=_run_together(full))
     cold = full.held_out()
-    print("Columns, each cohort held out. 'Own names' is the MRR without the list of attributes' other names.")
-    print(f"{'':<42}{'MRR@10':>7}{'accepted':>12}{'right':>7}{'questions':>11}{'missed':>8}{'own names':>11}")
+    print(
+        "Columns, each cohort held out. The last two figures are the MRR without the list of attributes' other names,"
+    )
+    print("and with the words of each header run together.")
+    print(
+        f"{'':<42}{'MRR@10':>7}{'accepted':>12}{'right':>7}{'questions':>11}{'missed':>8}{'own names':>11}{'joined':>8}"
+    )
     _line("RapidFuzz alone", [(c, match_columns(c.columns, gdc(), method="rapidfuzz").matches) for c in cohorts])
-    _line("mix" if embedder else "lexical (no embedding model here)", cold, bare.held_out())
-    _line("  with the other cohorts' labels as hints", full.held_out(hinted=True), bare.held_out(hinted=True))
+    _line("mix" if embedder else "lexical (no embedding model here)", cold, bare.held_out(), joined.held_out())
+    _line("  with the other cohorts' labels as hints", *(trial.held_out(hinted=True) for trial in (full, bare)))
     for label, kinds in KINDS.items():
-        _line(f"  without {label}", full.held_out(without=kinds), bare.held_out(without=kinds))
+        _line(f"  without {label}", *(trial.held_out(without=kinds) for trial in (full, bare, joined)))
     print("MRR by cohort:", ", ".join(f"{cohort.name} {_mrr(cohort, matches):.2f}" for cohort, matches in cold))
     _calibration(cold)
+
+
+def _run_together(trial: Trial) -> list[Example]:
+    """The examples as they would be with headers such as `tumorsizecm`, which SAS and REDCap files are full of."""
+    columns = [
+        each.column.model_copy(update={"name": re.sub(r"[\W_]", "", each.column.name.lower())})
+        for each in trial.examples
+    ]
+    return [
+        replace(each, evidence=found)
+        for each, found in zip(trial.examples, trial.targets.evidence(columns), strict=True)
+    ]
 
 
 def _mrr(cohort: Cohort, matches: Sequence[Match]) -> float:
@@ -81,7 +100,7 @@ def _labelled(results: Results) -> list[tuple[Match, list[str]]]:
     return [(m, right) for cohort, matches in results for m in matches if (right := cohort.sound_labels.get(m.source))]
 
 
-def _line(label: str, results: Results, by_own_names: Results | None = None) -> None:
+def _line(label: str, results: Results, by_own_names: Results | None = None, joined: Results | None = None) -> None:
     labelled = _labelled(results)
     accepted = [match.target in right for match, right in labelled if match.status == "accepted"]
     share = f"{len(accepted)} of {len(labelled)}"
@@ -89,7 +108,7 @@ def _line(label: str, results: Results, by_own_names: Results | None = None) -> 
     missed = sum(match.status == "unmatched" for match, _ in labelled)
     print(
         f"{label:<42}{_mean_mrr(results):>7}{share:>12}{sum(accepted):>7}{questions:>11}{missed:>8}"
-        f"{_mean_mrr(by_own_names or []):>11}"
+        f"{_mean_mrr(by_own_names or []):>11}{_mean_mrr(joined or []):>8}"
     )
 
 

@@ -26,12 +26,11 @@ PRIOR = {
         "meaning": 2,
         "same": 2,
         "known": 2,
-        "whole": 1,
         "identical": 2,
         "common": 1,
     },
     **{"computed": -2, "deprecated": -1},
-    **{"fit": 2, "rare_fit": 2, "misfit": -1, "clash": -2, "range": -2, "identifier": 2},
+    **{"fit": 2, "rare_fit": 2, "misfit": -1, "clash": -2, "identifier": 2},
 }
 PULL = 1.0
 # The labels are incomplete, so a column without one is weaker proof that nothing fits.
@@ -127,17 +126,20 @@ def _limits(model: Model, labelled: Sequence[Example]) -> Limits:
 def _hint_weight(model: Model, labelled: Sequence[Example], cohorts: Sequence[Cohort]) -> float:
     """The likeliest weight when each cohort has the others' labels as hints.
 
-    Hints are for headers that the matcher does not know, so the list of other names is left aside.
+    Hints must help with headers that the matcher does not know, and not harm those that it does. So each example
+    counts twice: with the list of other names, and without.
     """
     attributes = gdc().attributes
     indexes = {each.name: HintIndex(hints_from([c for c in cohorts if c is not each]), attributes) for each in cohorts}
     hints = np.array([indexes[each.cohort].evidence(each.column.name)["hint"] for each in labelled])
-    scores = np.array([model.scores(example.unlisted) for example in labelled])
+    scores = np.array(
+        [[model.scores(each.evidence) for each in labelled], [model.scores(each.unlisted) for each in labelled]]
+    )
     right = np.array([example.right for example in labelled])
 
     def likelihood(weight: float) -> float:
         lifted = scores * np.exp(weight * hints)
-        return np.log((lifted * right).sum(axis=1) / (lifted.sum(axis=1) + 1 - scores.sum(axis=1))).sum()
+        return np.log((lifted * right).sum(axis=-1) / (lifted.sum(axis=-1) + 1 - scores.sum(axis=-1))).sum()
 
     return float(max(np.arange(0, 15, 0.5), key=likelihood))
 

@@ -6,14 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harmolog.primitives.matching.columns.index import Evidence, Floats
-from harmolog.primitives.matching.values.fit import value_fit
+from harmolog.primitives.matching.values.fit import Fit, value_fit
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
+
+_LONG_LIST = 100
+_LIKELY_BY_WORDS = 0.45
+_UNSEEN = Fit()
 
 
 class Contents:
     def __init__(self, attributes: Sequence[Attribute]) -> None:
         self._attributes = attributes
+        self._long = np.array([len(attribute.values) > _LONG_LIST for attribute in attributes])
+        self._short_lists = [attribute for attribute in attributes if len(attribute.values) <= _LONG_LIST]
         types = np.array([attribute.type for attribute in attributes])
         self._category, self._date, self._text = (types == name for name in ("category", "date", "text"))
         self._numeric = (types == "integer") | (types == "number")
@@ -22,8 +28,8 @@ class Contents:
         self._minimum = np.array([attribute.minimum for attribute in attributes], dtype=float)
         self._maximum = np.array([attribute.maximum for attribute in attributes], dtype=float)
 
-    def evidence(self, column: ColumnProfile) -> Evidence:
-        fits = value_fit(column, self._attributes)
+    def evidence(self, column: ColumnProfile, naming: Evidence) -> Evidence:
+        fits = self._fits(column, naming)
         sure, rough, total, fit, specificity = np.array(
             [(each.sure, each.rough, each.total, each.share, each.specificity) for each in fits]
         ).T
@@ -39,6 +45,16 @@ class Contents:
             "values_rough": rough,
             "values": total,
         }
+
+    def _fits(self, column: ColumnProfile, naming: Evidence) -> list[Fit]:
+        """Long lists are slow to index, so a header that holds a known name has only the likely ones looked at."""
+        if column.kind in ("category", "text") and not (naming["known"] | naming["whole"]).any():
+            return value_fit(column, self._attributes)
+        short = iter(value_fit(column, self._short_lists))
+        fits = [_UNSEEN if long else next(short) for long in self._long.tolist()]
+        for position in np.flatnonzero(self._long & (naming["words"] >= _LIKELY_BY_WORDS)):
+            (fits[position],) = value_fit(column, [self._attributes[position]])
+        return fits
 
     def _clash(self, column: ColumnProfile, fit: Floats) -> NDArray[np.bool_]:
         """Whether the attribute's type cannot hold such cells."""

@@ -36,6 +36,8 @@ def objections(pair: Pair) -> Iterator[str]:
         yield "too few of its values are permissible as they stand"
     if pair.attribute.identifier and pair.column.kind != "identifier" and not pair.evidence["identical"]:
         yield "its values do not look like identifiers"
+    if pair.attribute.node and pair.attribute.type != "category" and _is_vague(pair):
+        yield f"the name is vague, and this attribute belongs to {pair.attribute.node!r}"
     if pair.attribute.type in ("integer", "number"):
         yield from _numeric_objections(pair)
     if shifts := _described_shifts(pair):
@@ -55,6 +57,10 @@ def difference(pair: Pair) -> str | None:
     if missing := nearest.difference(pair.header.words):
         return f"the header does not say {quoted(missing)}"
     return "the header has its words in another order"
+
+
+def _is_vague(pair: Pair) -> bool:
+    return len(pair.header.words) == 1 and pair.header.gist <= vocabulary().vague
 
 
 def _contrast(pair: Pair) -> str | None:

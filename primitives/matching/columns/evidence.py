@@ -45,7 +45,7 @@ class Targets:
         self._common = self._any(np.array([name.origin in ("same", "loose") for name in flat]))
         # One word, such as `name` or `state`, turns up in any header unless it is a well-known variable.
         common = np.repeat(self._common, [len(each) for each in self.names])
-        self._telling = np.array([len(each.gist) > 1 for each in self._wordings]) | (common & self._exact)
+        self._telling = np.array([len(each.gist) > 1 for each in self._wordings]) | common
         self._gist_words = TermIndex(self._wordings, lambda text: sorted(text.gist))
         self._deprecated = np.array([attribute.deprecated or attribute.system for attribute in attributes])
 
@@ -61,7 +61,7 @@ class Targets:
             found = {kind: np.where(better, other[kind], found[kind]) for kind in found}
         return {
             **found,
-            **self._contents.evidence(column),
+            **self._contents.evidence(column, found),
             "identical": self._tokens == hash(header.tokens),
             "common": self._common,
             "deprecated": self._deprecated,

@@ -15,6 +15,8 @@ from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _RIVALS_NAMED = 3
+_TELLING_FIT = 0.5
+_TELLING_VALUES = 3
 _LONG_HEADER_SHARE = 0.25
 
 
@@ -95,9 +97,19 @@ def _worth_asking(option: Option, limits: Limits, claims: Mapping[str, list[_Cla
         return True
     if pair.evidence["computed"] or any(claim.firm for claim in claims.get(option.target, ())):
         return False
+    if pair.column.kind == "number" and pair.evidence["misfit"] and not pair.evidence["known"]:
+        return False
+    if _has_telling_values(pair):
+        return True
     # A long header scores low, even where it holds the attribute's whole name.
     holds_name = pair.evidence["whole"] and not any(faults(pair))
     return option.score >= limits.floor * (_LONG_HEADER_SHARE if holds_name else 1)
+
+
+def _has_telling_values(pair: Pair) -> bool:
+    """Several words that fit this attribute and hardly any other are worth a question under any header."""
+    worded = pair.column.kind == "category" and all(len(value) > 1 for value in pair.column.counts)
+    return worded and pair.evidence["rare_fit"] >= _TELLING_FIT and pair.evidence["values_sure"] >= _TELLING_VALUES
 
 
 def _doubt(ranking: Ranking, limits: Limits) -> str | None:

@@ -14,7 +14,7 @@ Words = tuple[str, ...]
 MAX_CHARACTERS = 300
 _LONGEST_PHRASE = 3
 _REPEAT_MARK = re.compile(r" \(\d+\)$")
-_CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
+_CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z](?!seq)[a-z]{3})")
 # Signs tell headers apart: `C>A` from `A>C`, `CD4+` from `CD4`, `age<50` from `age>50`.
 _WORD = re.compile(r"[<>≤≥]?=?[^\W_]+(?:>[^\W_]+)?(?:\+|-(?![^\s_)]))?")
 
