@@ -35,3 +35,27 @@ def engine(database_url, tmp_path):
 
     with open_database(url=database_url, home=tmp_path) as engine:
         yield engine
+
+
+@pytest.fixture
+def door(database_url, tmp_path):
+    from harmolog.server.door.door import Door
+    from harmolog.server.settings import Settings
+
+    with Door(Settings(home=tmp_path, user="ada", database_url=database_url)) as door:
+        yield door
+
+
+@pytest.fixture
+def curator(door):
+    from tests.server.curator import Curator
+
+    return Curator(door)
+
+
+@pytest.fixture
+def harmolog(database_url, tmp_path):
+    """The command, working in the test's folder and on its database."""
+    from tests.server.command_line import CommandLine
+
+    return CommandLine(tmp_path, HARMOLOG_DATABASE_URL=database_url)

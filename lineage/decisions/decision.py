@@ -10,6 +10,7 @@ Status = Literal["accepted", "open", "unmatched"]
 By = Literal["user", "precedent", "rule", "llm"]
 Standing = Literal["current", "revised", "retracted", "aside"]
 
+TABLE_KINDS = ("transform", "filter", "join", "unpivot")
 ANY_COLUMN = "*"
 
 
@@ -27,14 +28,23 @@ class Context(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     standard: str | None = None
+    standard_version: str | None = None
     dataset_id: str | None = None
     dataset_version: int | None = None
     description: str = ""
     """The source column's description."""
+    column_kind: str | None = None
+    """What the source column held, such as numbers or categories."""
     unit: str | None = None
     """The source's unit, for a value that became a number."""
     source: str | None = None
     """Where an answer was given, such as a file and its row."""
+    position: int | None = None
+    """The place of a step that shapes a table, among the run's others."""
+    rule_target: str | None = None
+    """What the rules alone were sure of, whoever decided in the end."""
+    rule_asked: bool = False
+    """Whether the rules alone would have asked."""
     rejection: bool = False
     """Whether it says that the target is wrong."""
 

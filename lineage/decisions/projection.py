@@ -46,7 +46,7 @@ def _endings(node: StoredNode) -> Iterator[tuple[str, Standing]]:
     for id in node.attributes.get("set_aside", ()):
         yield id, "aside"
     for edge in node.links:
-        if edge.relation == "wasRevisionOf" and node.type in ("decision", "question"):
+        if edge.role == "question" or (edge.relation == "wasRevisionOf" and node.type in ("decision", "question")):
             yield edge.object, "revised"
         elif edge.relation == "wasInvalidatedBy" and node.type == "retraction":
             yield edge.subject, "retracted"

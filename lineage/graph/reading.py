@@ -83,4 +83,4 @@ def read_payload(connection: Connection, node_id: str) -> dict[str, Any]:
     body = connection.scalar(select(col(Payload.body)).where(col(Payload.node_id) == node_id))
     if body is None:
         raise Erased(f"The contents of {node_id} were erased.")
-    return body
+    return dict(body)

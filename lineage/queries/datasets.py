@@ -1,0 +1,62 @@
+"""Datasets and their versions."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import ColumnElement, Connection, select
+from sqlmodel import col
+
+from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
+from harmolog.lineage.graph.tables import Node, Payload
+
+
+class Dataset(BaseModel):
+    """One version of a dataset: a file, and the table that was read from it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    name: str
+    version: int
+    file: str
+    sha256: str
+    size: int
+    rows: int
+    columns: tuple[str, ...]
+    author: str
+    time: datetime | None = None
+    erased: bool = False
+
+
+def get_datasets(connection: Connection, ids: Sequence[str]) -> list[Dataset]:
+    """Those of `ids` that are datasets, in that order."""
+    found = {dataset.id: dataset for dataset in _datasets(connection, among(Node.id, ids))}
+    return [found[id] for id in ids if id in found]
+
+
+def list_datasets(connection: Connection, project_id: str) -> list[Dataset]:
+    """Every version, newest first."""
+    return _datasets(connection, col(Node.project_id) == project_id)
+
+
+def latest_version(connection: Connection, project_id: str, name: str) -> Dataset | None:
+    named = col(Node.attributes)["name"].astext == name
+    return next(iter(_datasets(connection, col(Node.project_id) == project_id, named, limit=1)), None)
+
+
+def _datasets(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Dataset]:
+    nodes = find_nodes(connection, col(Node.type) == "dataset", *conditions, newest_first=True, limit=limit)
+    kept = set(connection.scalars(select(col(Payload.node_id)).where(among(Payload.node_id, (n.id for n in nodes)))))
+    return [_dataset(node, erased=node.id not in kept) for node in nodes]
+
+
+def _dataset(node: StoredNode, erased: bool) -> Dataset:
+    return Dataset(id=node.id, author=node.actor, time=node.time, erased=erased, **node.attributes)
+
+
+def export_with_hash(connection: Connection, project_id: str, sha256: str) -> str | None:
+    """The newest export of a project that had these very bytes, which is how an output is known when it comes back."""
+    same = col(Node.attributes)["sha256"].astext == sha256
+    conditions = (col(Node.type) == "export", same, col(Node.project_id) == project_id)
+    return next((node.id for node in find_nodes(connection, *conditions, newest_first=True, limit=1)), None)

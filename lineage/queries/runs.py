@@ -1,0 +1,64 @@
+"""Runs, their calls and their outputs."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import ColumnElement, Connection
+from sqlmodel import col
+
+from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
+from harmolog.lineage.graph.tables import Node
+
+
+class Run(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    id: str
+    project_id: str
+    standard_id: str
+    dataset_ids: tuple[str, ...]
+    columns: tuple[str, ...] = ()
+    """The source columns that the run is limited to. Empty for all."""
+    method: str = "mix"
+    reuse: bool = True
+    author: str
+    time: datetime | None = None
+
+
+class Output(BaseModel):
+    """A harmonized table. Its hash is that of its CSV form."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    run: str
+    spec: str
+    sha256: str
+    rows: int
+    columns: tuple[str, ...]
+    open_cells: int
+    time: datetime | None = None
+
+
+def run_of(node: StoredNode) -> Run:
+    return Run(id=node.id, project_id=node.project_id, author=node.actor, time=node.time, **node.attributes)
+
+
+def output_of(node: StoredNode) -> Output:
+    return Output.model_validate({"id": node.id, "run": node.run_id, "time": node.time, **node.attributes})
+
+
+def list_runs(connection: Connection, project_ids: Iterable[str], *conditions: ColumnElement[bool]) -> list[Run]:
+    """Newest first."""
+    nodes = find_nodes(connection, col(Node.type) == "run", among(Node.project_id, project_ids), *conditions)
+    return [run_of(node) for node in sorted(nodes, key=lambda node: node.time, reverse=True)]
+
+
+def nodes_of_run(connection: Connection, run_id: str, type: str) -> list[StoredNode]:
+    return find_nodes(connection, col(Node.run_id) == run_id, col(Node.type) == type)
+
+
+def latest_output(connection: Connection, run_id: str) -> StoredNode | None:
+    found = find_nodes(connection, col(Node.run_id) == run_id, col(Node.type) == "output", newest_first=True, limit=1)
+    return found[0] if found else None

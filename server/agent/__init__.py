@@ -1,0 +1,1 @@
+"""The agent: a loop, its planners, and the work behind each action."""

@@ -1,0 +1,41 @@
+"""The rule planner: the first thing that the run still lacks is the next action."""
+
+from dataclasses import dataclass
+
+from harmolog.lineage.graph.batch import Agent
+from harmolog.server.agent.columns import undecided_columns
+from harmolog.server.agent.joins import unconsidered_pairs
+from harmolog.server.agent.loop import Action
+from harmolog.server.agent.memory import overruled
+from harmolog.server.agent.suggestions import suggestions
+from harmolog.server.agent.values import unexamined
+from harmolog.server.operations import actions
+from harmolog.server.operations.requests import RunRequest
+from harmolog.server.runs.draft import RULE_PLANNER
+from harmolog.server.runs.output import output_basis
+from harmolog.server.runs.state import RunState
+
+
+@dataclass(frozen=True)
+class RulePlanner:
+    accept_suggestions: bool = False
+    write_output: bool = True
+    agent: Agent = RULE_PLANNER
+
+    def next_action(self, state: RunState) -> Action | None:
+        run = RunRequest(run=state.run.id)
+        if not all(state.profiling(dataset) for dataset in state.datasets):
+            return Action(actions.profile, run)
+        if any(undecided_columns(state, dataset) for dataset in state.datasets):
+            return Action(actions.match_schema, actions.MatchRequest(run=run.run))
+        if unconsidered_pairs(state):
+            return Action(actions.propose_joins, run)
+        if unexamined(state):
+            return Action(actions.match_values, actions.MatchRequest(run=run.run))
+        if overruled(state):
+            return Action(actions.recall, run)
+        if self.accept_suggestions and suggestions(state):
+            return Action(actions.accept_suggestions, run)
+        if self.write_output and output_basis(state) not in state.calls:
+            return Action(actions.materialize, run)
+        return None

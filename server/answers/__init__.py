@@ -1,0 +1,1 @@
+"""People's answers: reading them, checking them and turning them into decisions."""

@@ -1,0 +1,69 @@
+"""What a typed name or value means. Only letter case and surrounding space are forgiven."""
+
+from collections.abc import Collection
+
+from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.quantities.conversion import check_cell, convert
+from harmolog.primitives.quantities.dates import canonical_order
+from harmolog.primitives.quantities.units import canonical_unit, convertible
+from harmolog.primitives.standards.standard import Attribute
+
+
+def same_text(known: str, typed: str) -> bool:
+    # A spreadsheet guards what looks like a formula with an apostrophe.
+    return _plain(known) in (_plain(typed), _plain(typed.removeprefix("'")))
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def meant(typed: str, known: Collection[str]) -> list[str]:
+    """The very text if it is known, or else all that differ from it only in case and spacing."""
+    return [typed] if typed in known else [text for text in known if same_text(text, typed)]
+
+
+def permissible_value(typed: str, attribute: Attribute) -> str | None:
+    """The output text that an answer's target stands for, if the attribute permits it."""
+    if typed in attribute.values and typed not in attribute.deprecated_values:
+        return typed
+    found = meant(typed, attribute.values)
+    current = [value for value in found if value not in attribute.deprecated_values] or found
+    labelled = [code for code, label in attribute.labels.items() if same_text(label, typed)]
+    if len(current or labelled) == 1:
+        return (current or labelled)[0]
+    if attribute.type == "category":
+        return None
+    return typed if attribute.type == "text" else convert(typed.strip(), attribute, None).text
+
+
+def value_target(typed: str, attribute: Attribute) -> str | None:
+    if not typed.strip():
+        return None
+    if target := permissible_value(typed, attribute):
+        return target
+    if attribute.type == "category":
+        raise UnknownName("permissible value", typed, attribute.values, place=attribute.name)
+    in_unit = f" Give it in {attribute.unit}." if attribute.unit else ""
+    raise InputError(f"{typed!r} {check_cell(typed, attribute)}, so it cannot stand in {attribute.name}.{in_unit}")
+
+
+def unit_target(typed: str, attribute: Attribute) -> str:
+    if not typed.strip():
+        raise InputError(
+            "A unit answer needs the source's unit as its target. To leave the column out, answer the column."
+        )
+    if attribute.type == "date":
+        return canonical_order(typed)
+    if attribute.unit is None:
+        raise InputError(f"{attribute.name} has no unit to convert to. To rescale a column, use a transform.")
+    unit = canonical_unit(typed)
+    if not convertible(unit, attribute.unit):
+        raise InputError(f"{attribute.name} is in {attribute.unit}, which {unit} cannot be converted to.")
+    return unit
+
+
+def identifier_target(typed: str) -> str:
+    if typed.strip().lower() not in ("keep", "first"):
+        raise InputError(f"Repeated identifiers take `keep` (every row) or `first` (the first of each), not {typed!r}.")
+    return typed.strip().lower()

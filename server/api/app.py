@@ -1,0 +1,42 @@
+"""The FastAPI application: every operation that has a route, under /v1."""
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse, RedirectResponse
+
+from harmolog.lineage.errors import DatabaseUnavailable, Erased
+from harmolog.server.api.guard import Guard, TooLarge
+from harmolog.server.api.reference import add_reference
+from harmolog.server.api.routes import add_route
+from harmolog.server.door.door import Door
+from harmolog.server.door.work import VERSION
+from harmolog.server.errors import REFUSALS, Forbidden, NotFound, Superseded
+from harmolog.server.operations.catalog import all_operations
+
+_STATUS = {Forbidden: 403, NotFound: 404, Superseded: 409, Erased: 410, TooLarge: 413, DatabaseUnavailable: 503}
+
+
+def create_app(door: Door) -> FastAPI:
+    # FastAPI's own pages load scripts from a CDN.
+    app = FastAPI(title="Harmolog", version=VERSION, docs_url=None, redoc_url=None)
+    app.add_middleware(Guard)
+    for refusal in REFUSALS:
+        app.add_exception_handler(refusal, _refuse)
+    routed = [operation for operation in all_operations().values() if operation.route]
+    for operation in routed:
+        add_route(app, door, operation)
+    add_reference(app, routed)
+
+    @app.get("/health", summary="Say that the server is up")
+    def health() -> dict[str, str]:
+        return {"status": "ok", "version": VERSION}
+
+    @app.get("/", include_in_schema=False)
+    def home() -> RedirectResponse:
+        return RedirectResponse("/docs")
+
+    return app
+
+
+def _refuse(request: Request, error: Exception) -> JSONResponse:
+    status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
+    return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status)

@@ -1,0 +1,3 @@
+from harmolog.server.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The commands. Each imports its operation only when it runs, which keeps `--help` quick."""

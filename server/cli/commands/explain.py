@@ -1,0 +1,32 @@
+"""The command that explains a cell or a value."""
+
+from typing import Annotated
+
+from typer import Option, Typer
+
+from harmolog.server.cli import options
+
+commands = Typer()
+
+
+@commands.command()
+def explain(
+    run: options.RunId,
+    column: Annotated[str, Option(metavar="NAME", help="A column of the source or of the output.")],
+    value: Annotated[str | None, Option(metavar="TEXT", help="A value of the source or of the output.")] = None,
+    row: Annotated[int | None, Option(help="A data row of the output, from 1.")] = None,
+    output_id: options.OutputId = None,
+    limit: options.Limit = 500,
+    offset: options.Offset = 0,
+    as_json: options.AsJson = False,
+) -> None:
+    """Say why a cell, a value or a column is what it is."""
+    from harmolog.server.cli.explanation_display import print_explanation
+    from harmolog.server.cli.session import perform
+    from harmolog.server.cli.terminal import print_json
+    from harmolog.server.operations import explain as why
+
+    request = why.ExplainRequest(
+        run=run, column=column, value=value, row=row, output=output_id, limit=limit, offset=offset
+    )
+    (print_json if as_json else print_explanation)(perform(why.explain, request))

@@ -1,0 +1,46 @@
+"""How the commands that advance a run end: ask, write, report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from harmolog.primitives.tables.write import format_of
+from harmolog.server.cli.interview import can_ask, interview
+from harmolog.server.cli.outputs import check_destination, check_run_destination, save
+from harmolog.server.cli.run_display import print_run
+from harmolog.server.cli.session import Session
+from harmolog.server.cli.terminal import print_json
+from harmolog.server.exports.format import ExportRequest
+from harmolog.server.operations.exports import export
+from harmolog.server.runs.view import RunView
+
+QUESTIONS_OPEN = 3
+
+
+@dataclass(frozen=True)
+class Finish:
+    out: Path | None
+    for_spreadsheet: bool
+    as_json: bool
+    ask: bool = False
+
+    def check(self, session: Session, inputs: list[Path | None], run: str | None = None) -> None:
+        if self.out and run:
+            check_run_destination(session, run, self.out, inputs)
+        elif self.out:
+            check_destination(self.out, inputs)
+        if self.out:
+            format_of(self.out)
+
+    def __call__(self, session: Session, view: RunView) -> None:
+        if self.ask and view.questions and not self.as_json and can_ask():
+            view = interview(session, view)
+        if self.out:
+            request = ExportRequest(run=view.run, format=format_of(self.out), for_spreadsheet=self.for_spreadsheet)
+            save(session.perform(export, request), self.out)
+        if self.as_json:
+            print_json(view)
+        else:
+            print_run(view, self.out)
+        raise typer.Exit(QUESTIONS_OPEN if view.questions else 0)

@@ -1,0 +1,94 @@
+"""Asking a run's questions on the terminal."""
+
+import sys
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.sentences import subject_of
+from harmolog.primitives.errors import InputError
+from harmolog.server.answers.answer import Answer
+from harmolog.server.cli.session import Session
+from harmolog.server.cli.terminal import counted, print_table, say
+from harmolog.server.operations.candidates import TargetsRequest, search_targets
+from harmolog.server.operations.runs import AnswerRequest, ResumeRequest, answer, resume
+from harmolog.server.runs.view import RunView
+
+_SHOWN = 5
+_KEYS = "A number picks; or type a target (=3 for the text 3); /words searches; - leaves out; Enter skips; q stops."
+
+
+class _Stop(Exception):
+    pass
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def interview(session: Session, view: RunView) -> RunView:
+    """Each answer is recorded at once, so stopping loses nothing. An answer may settle or raise other questions."""
+    skipped: set[str] = set()
+    try:
+        while waiting := [d for d in view.decisions if d.status == "open" and d.id not in skipped]:
+            _introduce(waiting[0], len(waiting))
+            if answered := _ask(session, waiting[0]):
+                view = answered
+            else:
+                skipped.add(waiting[0].id)
+    except _Stop:
+        pass
+    say()
+    return session.perform(resume, ResumeRequest(run=view.run))
+
+
+def _introduce(question: Decision, waiting: int) -> None:
+    goal = f" to {question.attribute}" if question.attribute and question.kind == "value" else ""
+    subject = subject_of(question)
+    say(f"\n{subject[0].upper()}{subject[1:]}{goal}: {counted(question.rows, 'row')} ({waiting} to go)", "bold")
+    say(question.reason)
+    if shown := question.candidates[:_SHOWN]:
+        print_table(
+            ("", "Candidate", "Score", "Why"),
+            ((n, c.target, f"{c.score:.2f}", c.reason) for n, c in enumerate(shown, 1)),
+        )
+    say(_KEYS, "dim")
+
+
+def _ask(session: Session, question: Decision) -> RunView | None:
+    choices = [candidate.target for candidate in question.candidates[:_SHOWN]]
+    while typed := _read():
+        try:
+            if typed.startswith("/"):
+                choices = _search(session, question, typed[1:])
+                continue
+            given = Answer(question=question.id, target=_target(typed, choices))
+            return session.perform(answer, AnswerRequest(run=question.run or "", answers=[given], write_output=False))
+        except InputError as error:
+            say(str(error), "red")
+    return None
+
+
+def _read() -> str:
+    try:
+        typed = input("> ").strip()
+    except (EOFError, KeyboardInterrupt):
+        raise _Stop from None
+    if typed.lower() == "q":
+        raise _Stop
+    return typed
+
+
+def _target(typed: str, choices: list[str]) -> str:
+    if not typed.isdecimal():
+        return "" if typed == "-" else typed.removeprefix("=")
+    if not 1 <= int(typed) <= len(choices):
+        raise InputError(f"There is no choice {typed}. For the target {typed} itself, type ={typed}")
+    return choices[int(typed) - 1]
+
+
+def _search(session: Session, question: Decision, words: str) -> list[str]:
+    found = session.perform(search_targets, TargetsRequest(decision=question.id, search=words, limit=15)).targets
+    if found:
+        print_table(("", "Found"), enumerate(found, 1))
+    else:
+        say("Nothing found.")
+    return found

@@ -1,0 +1,32 @@
+"""Standards, for people."""
+
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.server.cli.terminal import counted, print_table, say
+from harmolog.server.operations.sources import AddedStandard, StandardView
+
+_VALUES_SHOWN = 4
+
+
+def print_standard(view: StandardView) -> None:
+    say(f"{view.name} {view.version}: {len(view.attributes):,} of {counted(view.attribute_count, 'attribute')}", "bold")
+    print_table(
+        ("Attribute", "Type", "Unit", "Permits"), ((a.name, a.type, a.unit, _permits(a)) for a in view.attributes)
+    )
+    if len(view.attributes) == 1:
+        (attribute,) = view.attributes
+        say(attribute.description)
+        for value in attribute.values:
+            label = f" ({attribute.labels[value]})" if value in attribute.labels else ""
+            say(f"  {value}{label}{' (deprecated)' if value in attribute.deprecated_values else ''}")
+
+
+def _permits(attribute: Attribute) -> str:
+    more = len(attribute.values) - _VALUES_SHOWN
+    values = " | ".join(attribute.values[:_VALUES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    bounds = (("from", attribute.minimum), ("to", attribute.maximum))
+    return values or " ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
+
+
+def print_added(added: AddedStandard) -> None:
+    standard = added.standard
+    say(f"Added {standard.name} {standard.version}, with {counted(standard.attribute_count, 'attribute')}.")

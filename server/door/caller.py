@@ -1,0 +1,20 @@
+"""Who asks for an operation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from harmolog.lineage.graph.batch import Actor, Agent
+
+
+@dataclass(frozen=True)
+class Caller:
+    actor: Actor
+    front: str
+    """Where the request came in, such as `cli` or `rest`."""
+    software: Agent | None = None
+    """The planner or model that acts on the person's behalf, if it is not the person who acts."""
+    progress: Callable[[str], None] = lambda doing: None
+
+    @property
+    def person(self) -> Agent:
+        return Agent("person", self.actor.name)

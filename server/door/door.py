@@ -1,0 +1,88 @@
+"""The door: it runs an operation, and records it in the same transaction as its effect."""
+
+import threading
+from contextlib import ExitStack, suppress
+from typing import Self
+
+from psycopg.errors import DeadlockDetected
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError, OperationalError
+
+from harmolog.lineage.database.connect import open_database
+from harmolog.lineage.errors import Conflict, DatabaseUnavailable
+from harmolog.server.door.caller import Caller
+from harmolog.server.door.operation import Effect, In, Operation, Out
+from harmolog.server.door.work import Work
+from harmolog.server.errors import Forbidden
+from harmolog.server.settings import Settings
+
+_ATTEMPTS = 8
+
+
+class Door:
+    """Opens the database when an operation first needs it, and closes it on exit."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._resources = ExitStack()
+        self._opening = threading.Lock()
+        self._engine: Engine | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @property
+    def engine(self) -> Engine:
+        with self._opening:
+            if self._engine is None:
+                database = open_database(url=self.settings.database_url, home=self.settings.home)
+                self._engine = self._resources.enter_context(database)
+            return self._engine
+
+    def perform(self, operation: Operation[In, Out], request: In, caller: Caller) -> Out:
+        if operation.result.holds_rows and caller.software and caller.software.type == "model":
+            raise Forbidden(f"{operation.name} gives patients' rows, which no model may see.")
+        try:
+            for _ in range(_ATTEMPTS - 1):
+                with suppress(Conflict):
+                    return self._attempt(operation, request, caller, last=False)
+            return self._attempt(operation, request, caller, last=True)
+        except OperationalError as error:
+            cause = type(error.orig).__name__
+            raise DatabaseUnavailable(
+                f"The database failed during {operation.name} ({cause}). Each step is recorded whole or not at all; "
+                "`harmolog resume` goes on with a run."
+            ) from error
+
+    def _attempt(self, operation: Operation[In, Out], request: In, caller: Caller, *, last: bool) -> Out:
+        with Work(self, caller, operation.name, request, writes=operation.effect is Effect.WRITES) as work:
+            try:
+                result = operation.function(work, request)
+                if operation.effect is Effect.WRITES:
+                    work.commit()
+            except Exception as error:
+                deadlock = isinstance(error, DBAPIError) and isinstance(error.orig, DeadlockDetected)
+                if operation.effect is Effect.WRITES:
+                    if (deadlock or isinstance(error, Conflict)) and not last:
+                        raise Conflict(str(error)) from error
+                    self._record_failure(work, error)
+                raise _final(error) from error.__cause__
+            return result
+
+    def _record_failure(self, work: Work, error: Exception) -> None:
+        # The caller must get the first error, also where the database is the very thing that failed.
+        if not isinstance(error, DatabaseUnavailable):
+            for _ in range(2):
+                with suppress(Conflict, DatabaseUnavailable, DBAPIError):
+                    work.commit_failure(error)
+                    break
+
+
+def _final(error: Exception) -> Exception:
+    """A conflict that outlasted every attempt must not make a leading operation start over."""
+    if isinstance(error, Conflict):
+        return DatabaseUnavailable(f"{error} Others keep changing the same run; nothing was recorded, so try again.")
+    return error

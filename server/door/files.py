@@ -1,0 +1,100 @@
+"""Files on their way into and out of an operation."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, PrivateAttr
+
+from harmolog.primitives.errors import InputError
+from harmolog.server.door.operation import Request, Result
+
+TABLE_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+class File(Request):
+    """A file's name and its text. Only a front can tie one to a path, so no remote caller can name one."""
+
+    name: str = Field(min_length=1, max_length=1024)
+    text: str = Field(default="", exclude=True)
+    _path: Path | None = PrivateAttr(default=None)
+
+    @classmethod
+    def at(cls, path: Path, name: str | None = None) -> Self:
+        file = cls(name=(name or str(path)).encode(errors="replace").decode())
+        file._path = path
+        return file
+
+    @property
+    def base_name(self) -> str:
+        return Path(self.name.replace("\\", "/")).name
+
+    @property
+    def stored_name(self) -> str:
+        """A safe name for a temporary copy, which keeps the extensions."""
+        return "file" + "".join(Path(self.base_name).suffixes[-2:])[-32:]
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """A path that can be read more than once, which a pipe cannot."""
+        if self._path and not self._path.is_fifo():
+            yield self._path
+            return
+        with tempfile.TemporaryDirectory(prefix="harmolog-") as folder:
+            path = Path(folder, self.stored_name)
+            if self._path:
+                with self._path.open("rb") as pipe, path.open("wb") as copy:
+                    shutil.copyfileobj(pipe, copy)
+            else:
+                path.write_bytes(self.text.encode())
+            yield path
+
+
+class Download(Result):
+    holds_rows = True
+
+    name: str
+    media_type: str
+    content: bytes = Field(exclude=True, repr=False)
+    notes: tuple[str, ...] = ()
+
+    def save(self, path: Path) -> None:
+        """Writes the whole file or nothing."""
+        try:
+            if path.exists() and not path.is_file():
+                path.write_bytes(self.content)
+            else:
+                _replace(path.resolve(), self.content)
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".harmolog-{secrets.token_hex(6)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def with_names(message: str, files: Mapping[Path, File]) -> str:
+    """A primitive's message, with the names that the caller knows in place of temporary paths."""
+    for path, file in files.items():
+        message = message.replace(str(path), file.name)
+    return message

@@ -1,0 +1,86 @@
+"""How an operation is defined."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+if TYPE_CHECKING:
+    from harmolog.server.door.work import Work
+
+
+class Request(BaseModel):
+    """An operation's input. The docstrings of its fields are what the API's page shows."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="after")
+    def _can_be_stored(self) -> Self:
+        for name, value in self:
+            for text in _texts(value):
+                if "\0" in text or text != text.encode(errors="replace").decode():
+                    raise ValueError(f"{name} holds a NUL character, or bytes that are not text")
+        return self
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple):
+        yield from (item for item in value if isinstance(item, str))
+
+
+class Result(BaseModel):
+    """An operation's output."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    holds_rows: ClassVar[bool] = False
+    """Whether it holds patients' rows, which the door gives to no model."""
+
+
+class Effect(Enum):
+    READS = auto()
+    """Changes nothing, and is not recorded."""
+    WRITES = auto()
+    """Is recorded, in one transaction with all that it changes."""
+    LEADS = auto()
+    """Performs other operations in turn, each of which is recorded."""
+
+
+In = TypeVar("In", bound=Request)
+Out = TypeVar("Out", bound=Result)
+
+
+@dataclass(frozen=True)
+class Operation(Generic[In, Out]):
+    function: Callable[["Work", In], Out]
+    effect: Effect
+    route: str | None
+    """The method and the path under /v1. None for a part of another operation."""
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def request(self) -> type[In]:
+        return self._annotation("request")  # type: ignore[no-any-return]
+
+    @property
+    def result(self) -> type[Out]:
+        return self._annotation("return")  # type: ignore[no-any-return]
+
+    def _annotation(self, name: str) -> Any:
+        return self.function.__annotations__[name]
+
+
+def operation(effect: Effect, route: str | None = None) -> Callable[[Callable[["Work", In], Out]], Operation[In, Out]]:
+    return lambda function: Operation(function, effect, route)

@@ -1,0 +1,1 @@
+"""Everything that Harmolog does, each defined once with typed input and output."""

@@ -1,0 +1,82 @@
+"""Looking for a better target than the one that a decision has."""
+
+from pydantic import Field
+
+from harmolog.lineage.decisions.decision import Candidate
+from harmolog.primitives.errors import UnknownName
+from harmolog.primitives.matching.columns.match import match_columns
+from harmolog.primitives.matching.results import MAX_CANDIDATES
+from harmolog.primitives.standards.search import search_attributes
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.server.agent.columns import profile_datasets
+from harmolog.server.agent.memory import hints
+from harmolog.server.agent.verdicts import keep_matches
+from harmolog.server.answers.answer import Answer
+from harmolog.server.answers.places import columns_meant
+from harmolog.server.door.access import enter_decision, enter_run
+from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.work import Work
+from harmolog.server.operations.actions import MatchRequest
+from harmolog.server.runs.edit import edit_run
+from harmolog.server.runs.state import RunState
+
+
+class TopMatchesRequest(MatchRequest):
+    column: str
+    dataset: str = ""
+    k: int = Field(default=MAX_CANDIDATES, ge=1, le=MAX_CANDIDATES)
+
+
+class TopMatches(Result):
+    dataset: str
+    column: str
+    method: str
+    candidates: list[Candidate]
+
+
+@operation(Effect.WRITES, "POST /runs/{run}/top-matches")
+def top_matches(work: Work, request: TopMatchesRequest) -> TopMatches:
+    """List the attributes that best fit one column. It decides nothing."""
+    with edit_run(work, request.run) as draft:
+        profile_datasets(draft)
+        state, places = draft.state, columns_meant(draft, Answer(column=request.column, dataset=request.dataset))
+        if not places:
+            raise UnknownName("column", request.column, state.run.columns, place="this run")
+        (dataset, column), method = places[0], request.method or state.run.method
+        parameters = {"dataset": dataset, "column": column, "method": method, "k": request.k}
+        with work.call("top_matches", parameters, used=[state.datasets[dataset].id, state.target.id]) as call:
+            profile = state.profile(dataset, column)
+            matches = match_columns([profile], state.standard, method=method, hints=hints(state, "column"))
+            keep_matches(call, matches)
+    candidates = [Candidate.model_validate(candidate) for candidate in matches.matches[0].candidates[: request.k]]
+    return TopMatches(dataset=dataset, column=column, method=matches.method, candidates=candidates)
+
+
+class TargetsRequest(Request):
+    decision: str
+    search: str = ""
+    limit: int = Field(default=20, ge=1, le=10_000)
+
+
+class Targets(Result):
+    targets: list[str]
+
+
+@operation(Effect.READS, "GET /decisions/{decision}/targets")
+def search_targets(work: Work, request: TargetsRequest) -> Targets:
+    """Search what a question or decision could be answered with: attributes, or its attribute's permissible values."""
+    decision = enter_decision(work, request.decision)
+    standard = RunState.load(work.connection, enter_run(work, decision.run or "")).standard
+    if decision.kind == "column":
+        targets = [attribute.name for attribute in search_attributes(standard, request.search, request.limit)]
+    elif decision.kind == "value" and decision.attribute:
+        targets = _values_with(standard.attribute(decision.attribute), request.search)
+    else:
+        targets = [candidate.target for candidate in decision.candidates]
+    return Targets(targets=targets[: request.limit])
+
+
+def _values_with(attribute: Attribute, search: str) -> list[str]:
+    words = search.casefold().split()
+    found = [v for v in attribute.values if all(w in f"{v} {attribute.labels.get(v, '')}".casefold() for w in words)]
+    return sorted(found, key=len) if words else found

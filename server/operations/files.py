@@ -1,0 +1,83 @@
+"""Operations on files that need no database, and are not recorded."""
+
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.materialize.replay import replay
+from harmolog.primitives.spec.files import load_spec
+from harmolog.primitives.tables.read import read_table
+from harmolog.primitives.tables.table import Reading
+from harmolog.server.door.files import TABLE_MEDIA_TYPES, Download, File, with_names
+from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.sources.reading import reading_of
+
+if TYPE_CHECKING:
+    from harmolog.server.door.work import Work
+
+
+class PreviewRequest(Request):
+    file: File
+    rows: int = Field(default=10, ge=0)
+    reading: Reading | None = None
+    """How to read the file, where that is not to be detected."""
+    dictionary: File | None = None
+    """The REDCap dictionary that the file's codes belong to."""
+
+
+class Preview(Result):
+    holds_rows = True
+
+    columns: list[str]
+    row_count: int
+    rows: list[list[str]]
+    notes: list[str]
+    descriptions: dict[str, str]
+    reading: Reading
+
+
+@operation(Effect.READS, "POST /preview")
+def preview(work: "Work", request: PreviewRequest) -> Preview:
+    """Show how a file is read."""
+    with request.file.on_disk() as path:
+        table = read_table(path, reading_of(request.reading, request.dictionary), name=request.file.name)
+    shown = table.cells.slice(0, min(request.rows, table.cells.num_rows))
+    return Preview(
+        columns=table.cells.column_names,
+        row_count=table.cells.num_rows,
+        rows=[list(row.values()) for row in shown.to_pylist()],
+        notes=list(table.notes),
+        descriptions=table.descriptions,
+        reading=table.reading,
+    )
+
+
+class ApplyRequest(Request):
+    spec: File
+    files: list[File]
+    """Bound to the spec's datasets in order."""
+    format: Literal["csv", "tsv", "parquet", "xlsx"] = "csv"
+    partial: bool = False
+    """Leave empty the cells that the spec does not cover, instead of refusing."""
+    for_spreadsheet: bool = False
+
+
+@operation(Effect.READS, "POST /apply")
+def apply(work: "Work", request: ApplyRequest) -> Download:
+    """Replay a spec on files."""
+    with ExitStack() as stack:
+        out = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harmolog-")), f"output.{request.format}")
+        files = {stack.enter_context(file.on_disk()): file for file in (request.spec, *request.files)}
+        spec, *paths = files
+        try:
+            done = replay(load_spec(spec), paths, out, partial=request.partial, for_spreadsheet=request.for_spreadsheet)
+        except InputError as error:
+            raise InputError(with_names(str(error), files)) from None
+        notes = tuple(with_names(note, files) for note in done.notes)
+        return Download(
+            name=out.name, media_type=TABLE_MEDIA_TYPES[request.format], content=out.read_bytes(), notes=notes
+        )

@@ -1,0 +1,94 @@
+"""Taking a decision back, everywhere that it was reused."""
+
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.lookup import get_decisions
+from harmolog.lineage.memory.impact import TouchedOutput, reuses_of, touched_outputs
+from harmolog.lineage.queries.runs import list_runs
+from harmolog.primitives.errors import InputError
+from harmolog.server.agent.loop import advance
+from harmolog.server.agent.rules import RulePlanner
+from harmolog.server.door.access import enter_decision, visible_projects
+from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.work import Work
+from harmolog.server.errors import REFUSALS
+from harmolog.server.operations.requests import ProjectFilter
+from harmolog.server.runs.edit import Edit
+from harmolog.server.runs.view import RunSummary, summary_of
+
+
+class DecisionRequest(Request):
+    decision: str
+
+
+class RetractRequest(DecisionRequest):
+    why: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Retraction(Result):
+    decisions: list[str]
+    """The decision itself, and every one that reused it, through any number of steps."""
+    outputs: list[TouchedOutput]
+    stale_runs: list[str]
+    """The runs in which a question reopens."""
+    details: list[Decision]
+    dry_run: bool
+
+
+@operation(Effect.READS, "GET /decisions/{decision}/retraction")
+def preview_retraction(work: Work, request: DecisionRequest) -> Retraction:
+    """List what a retraction would withdraw, and the cells that it would touch."""
+    decision = _retractable(work, request.decision)
+    reuses = get_decisions(work.connection, reuses_of(work.connection, [decision.id]))
+    return _retraction(work, [decision, *reuses], dry_run=True)
+
+
+@operation(Effect.WRITES, "POST /decisions/{decision}/retraction")
+def retract(work: Work, request: RetractRequest) -> Retraction:
+    """Withdraw a decision and all that reused it. Their runs reopen the question, and are stale until refreshed."""
+    decision = _retractable(work, request.decision)
+    with Edit(work) as edit:
+        withdrawn = edit.withdraw([decision], request.why, with_roots=True)
+    return _retraction(work, withdrawn, dry_run=False)
+
+
+def _retractable(work: Work, id: str) -> Decision:
+    decision = enter_decision(work, id)
+    if decision.status == "open":
+        raise InputError(f"{id} is a question, so there is nothing to retract. Answer it instead.")
+    if decision.standing == "retracted":
+        raise InputError(f"{id} was already retracted, on {decision.ended:%Y-%m-%d}.")
+    return decision
+
+
+def _retraction(work: Work, withdrawn: list[Decision], *, dry_run: bool) -> Retraction:
+    return Retraction(
+        decisions=[decision.id for decision in withdrawn],
+        outputs=touched_outputs(work.connection, withdrawn),
+        stale_runs=list(dict.fromkeys(d.run for d in withdrawn if d.run and d.standing == "current")),
+        details=withdrawn,
+        dry_run=dry_run,
+    )
+
+
+class Refreshed(Result):
+    runs: list[RunSummary]
+    faults: list[str]
+    """Why some runs could not be refreshed."""
+
+
+@operation(Effect.LEADS, "POST /refresh")
+def refresh(work: Work, request: ProjectFilter) -> Refreshed:
+    """Give every stale run a new output. The old outputs stay, and can still be explained."""
+    runs = list_runs(work.connection, [project.id for project in visible_projects(work, request.project)])
+    refreshed, faults = [], []
+    for run in [run for run in reversed(runs) if summary_of(work.connection, run).status == "stale"]:
+        try:
+            advance(work, run.id, RulePlanner())
+            refreshed.append(summary_of(work.connection, run))
+        except REFUSALS as error:
+            faults.append(f"{run.id}: {error}")
+    return Refreshed(runs=refreshed, faults=faults)

@@ -1,0 +1,178 @@
+"""Starting a run, answering its questions, and going on with it."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from harmolog.lineage.graph.batch import new_id
+from harmolog.lineage.queries.datasets import Dataset
+from harmolog.lineage.queries.runs import Run
+from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.matching.methods import METHOD_NAMES
+from harmolog.primitives.tables.table import Reading, Table
+from harmolog.server.agent.loop import advance
+from harmolog.server.agent.rules import RulePlanner
+from harmolog.server.answers.answer import Answer
+from harmolog.server.answers.apply import apply_answers
+from harmolog.server.answers.file import read_answers
+from harmolog.server.answers.targets import meant
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, enter_run
+from harmolog.server.door.files import File
+from harmolog.server.door.operation import Effect, Request, operation
+from harmolog.server.door.work import Work
+from harmolog.server.operations.actions import Changes, changes
+from harmolog.server.operations.requests import Name, RunRequest
+from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.edit import Edit, edit_run
+from harmolog.server.runs.state import RunState
+from harmolog.server.runs.view import RunView, view_of
+from harmolog.server.sources.datasets import add_dataset, default_name, find_dataset
+from harmolog.server.sources.reading import reading_of
+from harmolog.server.sources.standards import BUILT_IN, find_standard, read_standard, store_standard
+
+
+class Goal(Request):
+    accept_suggestions: bool = False
+    """Take the best candidate of each question instead of asking, recorded as unreviewed."""
+    write_output: bool = True
+    """Turn off to answer quickly. The run is then stale until it is resumed."""
+
+
+class Answers(Request):
+    answers: list[Answer] = []
+    answers_file: File | None = None
+    """A table of kind,column,value,target, with optional dataset, attribute and reason."""
+
+
+class StartRequest(Answers, Goal):
+    files: list[File] = []
+    """Each becomes a version of a dataset."""
+    names: list[Name] = []
+    """The datasets' names, in the order of the files. By default, the files' stems."""
+    reading: Reading | None = None
+    """How to read the files, where that is not to be detected."""
+    dictionary: File | None = None
+    """The REDCap dictionary that the files' codes belong to."""
+    datasets: list[str] = []
+    """Stored datasets to use, before any files: ids, names, or NAME@VERSION."""
+    target: str = BUILT_IN
+    """A standard's name, or NAME@VERSION."""
+    target_file: File | None = None
+    """A dictionary, schema or table to use as the standard instead."""
+    project: Name = DEFAULT_PROJECT
+    columns: list[str] = []
+    """Limits the run to these source columns."""
+    method: str = Field(default="mix", examples=list(METHOD_NAMES))
+    reuse: bool = True
+    """Whether people's past decisions may answer questions."""
+
+
+class AnswerRequest(RunRequest, Answers, Goal):
+    pass
+
+
+class ResumeRequest(RunRequest, Goal):
+    pass
+
+
+@operation(Effect.LEADS, "POST /runs")
+def run(work: Work, request: StartRequest) -> RunView:
+    """Harmonize tables to a standard: decide what is sure, ask about the rest, and write the output."""
+    started = work.perform(start_run, request)
+    return _go_on(work, started.run, request, started.notes)
+
+
+@operation(Effect.LEADS, "POST /runs/{run}/answers")
+def answer(work: Work, request: AnswerRequest) -> RunView:
+    """Answer questions or correct decisions, then go on with the run. One wrong answer refuses them all."""
+    recorded = work.perform(record_answers, request)
+    return _go_on(work, recorded.run, request, recorded.notes)
+
+
+@operation(Effect.LEADS, "POST /runs/{run}/resume")
+def resume(work: Work, request: ResumeRequest) -> RunView:
+    """Go on with a run that was interrupted or is stale."""
+    return _go_on(work, request.run, request, [])
+
+
+def _go_on(work: Work, run_id: str, goal: Goal, notes: Sequence[str]) -> RunView:
+    run = enter_run(work, run_id)
+    advance(work, run.id, RulePlanner(goal.accept_suggestions, goal.write_output))
+    return view_of(RunState.load(work.connection, run), notes)
+
+
+@operation(Effect.WRITES)
+def record_answers(work: Work, request: AnswerRequest) -> Changes:
+    """Record a person's answers as decisions."""
+    with edit_run(work, request.run) as draft:
+        if not request.answers and not request.answers_file:
+            raise InputError("No answers were given. To go on with a run as it is, resume it.")
+        _apply(draft, request)
+    return changes(draft)
+
+
+def _apply(draft: Draft, request: Answers) -> None:
+    answers = list(request.answers)
+    if request.answers_file:
+        from_file, notes = read_answers(request.answers_file)
+        answers += from_file
+        draft.notes += notes
+        draft.work.details["answers"] = [answer.model_dump(exclude_defaults=True) for answer in from_file]
+    if answers:
+        apply_answers(draft, answers)
+
+
+@operation(Effect.WRITES)
+def start_run(work: Work, request: StartRequest) -> Changes:
+    """Store the files, start a run on them, and record the answers that came with it."""
+    enter_project(work, request.project, create=True)
+    if request.method not in METHOD_NAMES:
+        raise UnknownName("method", request.method, METHOD_NAMES)
+    standard = read_standard(work, request.target_file) if request.target_file else find_standard(work, request.target)
+    target = store_standard(work, standard, shared=False)
+    datasets, tables = _datasets(work, request)
+    run = Run(
+        id=new_id("run"),
+        project_id=work.project_id,
+        standard_id=target.stored.id,
+        dataset_ids=tuple(dataset.id for dataset in datasets.values()),
+        columns=_columns(request.columns, list(datasets.values())),
+        method=request.method,
+        reuse=request.reuse,
+        author=work.caller.actor.name,
+    )
+    work.run_id = run.id
+    work.about.update(run.dataset_ids)
+    record = work.add("run", run.model_dump(mode="json", exclude={"id", "project_id", "author", "time"}), id=run.id)
+    work.associate(record.link("used", *run.dataset_ids, run.standard_id), work.caller.software)
+    with Edit(work) as edit:
+        draft = edit.start(RunState(work.connection, run, datasets, target.stored, tables=tables))
+        _apply(draft, request)
+    return changes(draft)
+
+
+def _datasets(work: Work, request: StartRequest) -> tuple[dict[str, Dataset], dict[str, Table]]:
+    if not request.files and not request.datasets:
+        raise InputError("A run needs at least one file or stored dataset.")
+    if request.names and len(request.names) != len(request.files):
+        raise InputError(f"Got {len(request.names)} dataset names for {len(request.files)} files. Give one for each.")
+    stored = [find_dataset(work, name) for name in request.datasets]
+    names = request.names or [default_name(file) for file in request.files]
+    every_name = [*(dataset.name for dataset in stored), *names]
+    if repeated := [name for name in every_name if every_name.count(name) > 1]:
+        raise InputError(f"Two tables of the run would be dataset {repeated[0]!r}. Give each a name (--dataset).")
+    reading = reading_of(request.reading, request.dictionary)
+    added = [add_dataset(work, file, name, reading) for file, name in zip(request.files, names, strict=True)]
+    datasets = {dataset.name: dataset for dataset in [*stored, *(dataset for dataset, _ in added)]}
+    return datasets, {dataset.name: table for dataset, table in added}
+
+
+def _columns(asked: Sequence[str], datasets: Sequence[Dataset]) -> tuple[str, ...]:
+    columns = []
+    for name in asked:
+        found = [column for dataset in datasets for column in meant(name, dataset.columns)]
+        if not found:
+            known = [column for dataset in datasets for column in dataset.columns]
+            raise UnknownName("column", name, known, place=" or ".join(dataset.file for dataset in datasets))
+        columns += found
+    return tuple(dict.fromkeys(columns))

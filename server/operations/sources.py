@@ -1,0 +1,145 @@
+"""Datasets and standards."""
+
+from pydantic import Field
+
+from harmolog.lineage.queries import datasets
+from harmolog.lineage.queries.datasets import Dataset
+from harmolog.lineage.queries.standards import StandardVersion
+from harmolog.primitives.standards.gdc import gdc
+from harmolog.primitives.standards.search import search_attributes
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.table import Reading
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
+from harmolog.server.door.files import File
+from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.work import Work
+from harmolog.server.operations.requests import Name, ProjectFilter
+from harmolog.server.sources import datasets as stored_datasets
+from harmolog.server.sources.reading import reading_of
+from harmolog.server.sources.standards import find_standard, known_standards, read_standard, store_standard
+
+
+class AddDatasetRequest(Request):
+    file: File
+    name: Name | None = None
+    """By default, the file's stem. A name that the project already has makes a new version."""
+    project: Name = DEFAULT_PROJECT
+    reading: Reading | None = None
+    dictionary: File | None = None
+    """The REDCap dictionary that the file's codes belong to."""
+
+
+class AddedDataset(Result):
+    project: str
+    dataset: Dataset
+    notes: list[str]
+
+
+@operation(Effect.WRITES, "POST /datasets")
+def add_dataset(work: Work, request: AddDatasetRequest) -> AddedDataset:
+    """Store a file as a version of a dataset."""
+    enter_project(work, request.project, create=True)
+    name = request.name or stored_datasets.default_name(request.file)
+    reading = reading_of(request.reading, request.dictionary)
+    dataset, table = stored_datasets.add_dataset(work, request.file, name, reading)
+    return AddedDataset(project=request.project, dataset=dataset, notes=list(table.notes))
+
+
+class ProjectDataset(Dataset):
+    project: str
+
+
+class Datasets(Result):
+    datasets: list[ProjectDataset]
+
+
+@operation(Effect.READS, "GET /datasets")
+def list_datasets(work: Work, request: ProjectFilter) -> Datasets:
+    """List every version of every dataset."""
+    return Datasets(
+        datasets=[
+            ProjectDataset(**dict(dataset), project=project.name)
+            for project in visible_projects(work, request.project)
+            for dataset in datasets.list_datasets(work.connection, project.id)
+        ]
+    )
+
+
+class AddStandardRequest(Request):
+    file: File
+    """A GDC dictionary, a REDCap dictionary, a Table Schema, a JSON Schema, or a table."""
+    name: Name | None = None
+    version: Name | None = None
+
+
+class AddedStandard(Result):
+    standard: StandardVersion
+
+
+@operation(Effect.WRITES, "POST /standards")
+def add_standard(work: Work, request: AddStandardRequest) -> AddedStandard:
+    """Add a standard, or a new version of one, for every project to use."""
+    standard = read_standard(work, request.file, request.name, request.version)
+    return AddedStandard(standard=store_standard(work, standard, shared=True).stored)
+
+
+class InProject(Request):
+    project: str = DEFAULT_PROJECT
+    """Whose own standards count too, beside the shared ones."""
+
+
+def _look_from(work: Work, request: InProject) -> None:
+    work.project = next(iter(visible_projects(work, request.project)), None)
+
+
+class ListedStandard(Result):
+    name: str
+    version: str
+    attribute_count: int
+    built_in: bool
+
+
+class Standards(Result):
+    standards: list[ListedStandard]
+
+
+@operation(Effect.READS, "GET /standards")
+def list_standards(work: Work, request: InProject) -> Standards:
+    """List the standards that a run can name, newest first."""
+    _look_from(work, request)
+    stored = [ListedStandard.model_validate(standard, from_attributes=True) for standard in known_standards(work)]
+    own = ListedStandard(name=gdc().name, version=gdc().version, attribute_count=len(gdc().attributes), built_in=True)
+    return Standards(standards=stored if own in stored else [*stored, own])
+
+
+class StandardRequest(InProject):
+    standard: str
+    """A name, or NAME@VERSION."""
+    search: str = ""
+    """Words to find in names, descriptions and permissible values."""
+    attribute: str | None = None
+    """Show just this one."""
+    limit: int = Field(default=20, ge=1, le=100_000)
+
+
+class StandardView(Result):
+    name: str
+    version: str
+    credit: str
+    attribute_count: int
+    attributes: list[Attribute]
+
+
+@operation(Effect.READS, "GET /standards/{standard}")
+def show_standard(work: Work, request: StandardRequest) -> StandardView:
+    """Show or search a standard's attributes."""
+    _look_from(work, request)
+    standard = find_standard(work, request.standard)
+    one = [standard.attribute(request.attribute)] if request.attribute else []
+    return StandardView(
+        name=standard.name,
+        version=standard.version,
+        credit=standard.credit,
+        attribute_count=len(standard.attributes),
+        attributes=one or search_attributes(standard, request.search, request.limit),
+    )

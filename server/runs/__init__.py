@@ -1,0 +1,1 @@
+"""A run as the graph has it, and changes to it."""

@@ -1,0 +1,66 @@
+"""Finding the output rows in which a value stands."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmolog.lineage.contents.blocks import read_table
+from harmolog.primitives.errors import UnknownName
+from harmolog.primitives.materialize.trace import attributes_fed, rows_with
+from harmolog.primitives.spec.steps import MapColumn
+from harmolog.server.answers.targets import meant
+from harmolog.server.runs.stored import StoredOutput
+
+
+def rows_of_value(
+    stored: StoredOutput, tables: Mapping[str, pa.Table], column: str, attribute: str, typed: str
+) -> list[int]:
+    """From 0. The value is looked for in the source first, and then in the output."""
+    maps = _maps(stored, column, attribute)
+    raw = list(_sources(stored, tables, column, attribute))
+    written = read_table(stored.connection, stored.node.id)[attribute]
+    listed = {value for step in maps.values() for value in (*step.values, *step.left_out, *step.open)}
+    in_source = {value for name, source in raw for value in pc.unique(tables[name][source]).to_pylist()}
+    known = {*listed, *in_source, *pc.unique(written).to_pylist()}
+    value = next(iter(meant(typed, sorted(known))), None)
+    if value is None:
+        raise UnknownName("value", typed, known, place=f"column {column}")
+    if value in listed:
+        return sorted({row for index in maps for row in rows_with(stored.spec, tables, index, value)})
+    if value in in_source:
+        origins = read_table(stored.connection, stored.node.id, "origins")
+        return sorted({row for name, source in raw for row in _rows_from(origins[name], tables[name][source], value)})
+    return _where(pc.equal(written, value))
+
+
+def _maps(stored: StoredOutput, column: str, attribute: str) -> dict[int, MapColumn]:
+    steps = {index: step for index, step in enumerate(stored.spec.steps) if isinstance(step, MapColumn)}
+    return {i: step for i, step in steps.items() if step.attribute == attribute and column in (attribute, step.column)}
+
+
+def _sources(
+    stored: StoredOutput, tables: Mapping[str, pa.Table], column: str, attribute: str
+) -> Iterator[tuple[str, str]]:
+    """The raw columns in which to look: the one that was named, or those that are mapped to the attribute."""
+    for step in _maps(stored, column, attribute).values():
+        if column == attribute and step.column in tables[step.dataset].column_names:
+            yield step.dataset, step.column
+    for name, cells in tables.items():
+        if (
+            column != attribute
+            and column in cells.column_names
+            and attribute in attributes_fed(stored.spec, name, column)
+        ):
+            yield name, column
+
+
+def _rows_from(origins: pa.ChunkedArray, source: pa.ChunkedArray, value: str) -> list[int]:
+    origins = origins.combine_chunks()
+    holding = pc.take(pc.equal(source, value), pc.list_flatten(origins))
+    return list(pc.filter(pc.list_parent_indices(origins), holding).to_pylist())
+
+
+def _where(mask: pa.ChunkedArray) -> list[int]:
+    return list(np.flatnonzero(mask.to_numpy()).tolist())

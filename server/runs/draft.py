@@ -1,0 +1,159 @@
+"""Changes to a run, gathered in memory until the operation is done with them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection
+
+from harmolog.lineage.decisions.decision import Context, Decision, DecisionKind
+from harmolog.lineage.decisions.lookup import run_revision
+from harmolog.lineage.decisions.records import add_decision
+from harmolog.lineage.errors import Conflict, Erased
+from harmolog.lineage.graph.batch import Agent, new_id
+from harmolog.lineage.memory.precedents import require_standing
+from harmolog.lineage.queries.datasets import get_datasets
+from harmolog.server.door.call import Call
+from harmolog.server.door.work import VERSION, Work
+from harmolog.server.runs.state import RunState
+
+RULE_PLANNER = Agent("planner", "rule planner", VERSION)
+_NOT_INHERITED = {"by": None, "reused": None, "unreviewed": False, "time": None, "standing": "current", "ended": None}
+
+
+@dataclass
+class _Pending:
+    author: Agent
+    evidence: list[str] = field(default_factory=list)
+    """The results of calls."""
+    grounds: list[str] = field(default_factory=list)
+    """Other entities that it rests on."""
+    replaced: list[Decision] = field(default_factory=list)
+
+
+class Draft:
+    """A decision that is replaced before `flush` never took effect, and so leaves no record of its own."""
+
+    def __init__(self, work: Work, state: RunState) -> None:
+        self.work, self.state = work, state
+        self.notes: list[str] = []
+        self.corrected: list[Decision] = []
+        """People's stored decisions that were replaced by different ones."""
+        self._pending: dict[str, _Pending] = {}
+        self._dropped: set[str] = set()
+        self._set_aside: list[str] = []
+
+    def question(self, kind: DecisionKind, dataset: str, **fields: Any) -> Decision:
+        """A new question on a dataset, not yet in the run."""
+        stored, target = self.state.datasets[dataset], self.state.target
+        context = Context(
+            standard=target.name,
+            standard_version=target.version,
+            dataset_id=stored.id,
+            dataset_version=stored.version,
+            **fields.pop("context", {}),
+        )
+        place: dict[str, Any] = {"run": self.state.run.id, "kind": kind, "dataset": dataset, "context": context}
+        return Decision(id=new_id("question"), status="open", **place, **fields)
+
+    def put(
+        self,
+        decision: Decision,
+        author: Agent,
+        *,
+        evidence: Iterable[str] = (),
+        grounds: Iterable[str] = (),
+        replaces: Iterable[Decision] = (),
+    ) -> Decision:
+        return self.put_all([decision], author, evidence=evidence, grounds=grounds, replaces=replaces)[0]
+
+    def put_all(
+        self,
+        decisions: Iterable[Decision],
+        author: Agent,
+        *,
+        evidence: Iterable[str] = (),
+        grounds: Iterable[str] = (),
+        replaces: Iterable[Decision] = (),
+    ) -> list[Decision]:
+        """Puts decisions in the run, together in the place of `replaces`. Each gets a new id."""
+        pending = _Pending(author, list(evidence), list(grounds))
+        for old in replaces:
+            self._take_out(old, pending)
+        made = []
+        for decision in decisions:
+            id = new_id("question" if decision.status == "open" else "decision")
+            made.append(decision.model_copy(update={"id": id, "author": author.name}))
+            self.state.decisions[id], self._pending[id] = made[-1], pending
+        return made
+
+    def _take_out(self, old: Decision, successor: _Pending) -> None:
+        del self.state.decisions[old.id]
+        if earlier := self._pending.pop(old.id, None):
+            successor.evidence += earlier.evidence
+            successor.grounds += earlier.grounds
+            successor.replaced += earlier.replaced
+            self._dropped.add(old.id)
+        else:
+            successor.replaced.append(old)
+
+    def reopen(self, decision: Decision, reason: str, author: Agent = RULE_PLANNER, **changes: Any) -> Decision:
+        """Puts a question in a decision's place."""
+        attribute = None if decision.kind == "column" else decision.attribute
+        question = restated(decision, status="open", target=None, attribute=attribute, reason=reason, **changes)
+        return self.put(question, author, replaces=[decision])
+
+    def set_aside(self, decision: Decision) -> None:
+        """Takes a decision out of the run, without calling it wrong."""
+        taken = _Pending(RULE_PLANNER)
+        self._take_out(decision, taken)
+        self._set_aside += [old.id for old in taken.replaced]
+
+    def is_pending(self, decision: Decision) -> bool:
+        return decision.id in self._pending
+
+    def done(self, call: Call, basis: str) -> None:
+        """Notes what a call's result depends on, so that planners know not to repeat it. Use inside the call."""
+        call.facts["basis"] = basis
+        self.state.calls[basis] = {**call.facts, "result": call.result_id}
+
+    def flush(self) -> None:
+        work, run = self.work, self.state.run
+        reused = {d.reused for id in self._pending if (d := self.state.decisions[id]).reused}
+        for id, pending in self._pending.items():
+            self._add(self.state.decisions[id], pending)
+        if self._set_aside:
+            work.activity.attributes.setdefault("set_aside", []).extend(self._set_aside)
+        stored = reused - {record.id for record in work.batch.records}
+        work.batch.checks.append(self._require_unchanged)
+        work.batch.checks.append(lambda connection: require_standing(connection, stored))
+        work.about.update(run.dataset_ids if run.project_id == work.project_id else ())
+
+    def _add(self, decision: Decision, pending: _Pending) -> None:
+        batch, run = self.work.batch, self.state.run
+        record = add_decision(batch, run.project_id, decision, self.state.sources_of(decision.dataset or ""))
+        record.link("wasGeneratedBy", self.work.activity.id)
+        record.link("wasAttributedTo", batch.agent(run.project_id, pending.author))
+        record.link("wasDerivedFrom", *pending.evidence, role="evidence")
+        record.link("wasDerivedFrom", *(id for id in pending.grounds if id not in self._dropped))
+        record.link("wasDerivedFrom", *(old.id for old in pending.replaced if old.status == "open"), role="question")
+        record.link("wasRevisionOf", *(old.id for old in pending.replaced if old.status != "open"))
+
+    def _require_unchanged(self, connection: Connection) -> None:
+        if run_revision(connection, self.state.run.id) != self.state.revision:
+            raise Conflict("The run changed meanwhile.")
+        for dataset in get_datasets(connection, self.state.run.dataset_ids):
+            if dataset.erased and not self.state.datasets[dataset.name].erased:
+                raise Erased(f"Dataset {dataset.name} was erased meanwhile.")
+
+
+def restated(decision: Decision, **changes: Any) -> Decision:
+    """Another word on the same question, which keeps its place, its candidates and its count of rows."""
+    return decision.model_copy(update=_NOT_INHERITED | changes)
+
+
+def settled(question: Decision, target: str | None, **changes: Any) -> Decision:
+    """The question with a target, or left out where there is none."""
+    attribute = target if question.kind == "column" else question.attribute
+    status = "accepted" if target else "unmatched"
+    return restated(question, status=status, target=target or None, attribute=attribute or None, **changes)

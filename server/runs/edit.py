@@ -1,0 +1,104 @@
+"""An operation's changes to runs: usually to one, but a correction reaches every run that reused the answer."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.lineage.decisions.lookup import get_decisions
+from harmolog.lineage.graph.chain import Edge
+from harmolog.lineage.graph.reading import among, find_nodes, get_node
+from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.memory.impact import require_reuses, reuses_of
+from harmolog.lineage.queries.runs import run_of
+from harmolog.server.door.access import enter_run
+from harmolog.server.door.work import Work
+from harmolog.server.runs.consistency import make_consistent
+from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.state import RunState
+
+
+class Edit:
+    """Use as a context manager: the drafts go into the operation's batch at the end of the block."""
+
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self.drafts: dict[str, Draft] = {}
+
+    def __enter__(self) -> "Edit":
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if error_type is None:
+            self._withdraw_corrected()
+            for draft in self.drafts.values():
+                make_consistent(draft)
+                draft.flush()
+
+    def start(self, state: RunState) -> Draft:
+        return self.drafts.setdefault(state.run.id, Draft(self.work, state))
+
+    def draft(self, run_id: str) -> Draft:
+        if run_id not in self.drafts and (node := get_node(self.work.connection, run_id, "run")):
+            self.start(RunState.load(self.work.connection, run_of(node)))
+        return self.drafts[run_id]
+
+    def withdraw(self, roots: Sequence[Decision], why: str, *, with_roots: bool) -> list[Decision]:
+        """Retracts all that reused `roots`, and those too if asked, and reopens their questions."""
+        connection, root_ids = self.work.connection, [decision.id for decision in roots]
+        reuses = reuses_of(connection, root_ids)
+        self.work.batch.checks.append(lambda locked: require_reuses(locked, root_ids, reuses))
+        withdrawn = [*(roots if with_roots else ()), *get_decisions(connection, reuses)]
+        self._record_retraction(root_ids, withdrawn, why, "retraction" if with_roots else "correction")
+        for decision in withdrawn:
+            if decision.run and decision.standing == "current":
+                self.draft(decision.run)
+        gone = {*root_ids, *reuses}
+        for draft in self.drafts.values():
+            for decision in [d for d in draft.state.decisions.values() if d.id in gone or d.reused in gone]:
+                _reopen(draft, decision, self.work.caller.actor.name)
+        return withdrawn
+
+    def _withdraw_corrected(self) -> None:
+        corrected = [decision for draft in self.drafts.values() for decision in draft.corrected]
+        if corrected:
+            withdrawn = self.withdraw(corrected, "The answer that it reused was corrected.", with_roots=False)
+            if others := {decision.run for decision in withdrawn if decision.run} - {self.work.run_id}:
+                stale = ", ".join(sorted(others))
+                note = f"The old answer had been reused. These runs are stale until refreshed: {stale}."
+                next(iter(self.drafts.values())).notes.append(note)
+
+    def _record_retraction(self, roots: list[str], withdrawn: Sequence[Decision], why: str, cause: str) -> None:
+        """Each project that loses a decision gets the retraction in its own chain."""
+        work = self.work
+        nodes = find_nodes(work.connection, among(Node.id, [decision.id for decision in withdrawn]))
+        for project_id in dict.fromkeys(node.project_id for node in nodes):
+            at_home = project_id == work.project_id
+            record = work.batch.add(
+                project_id,
+                "retraction",
+                {"cause": cause, "decisions": roots, "started": datetime.now(UTC).isoformat()},
+                run_id=work.run_id if at_home else None,
+                payload={"why": why},
+                about=sorted(work.about),
+            )
+            work.associate(record)
+            record.link("wasInformedBy", work.activity.id)
+            record.links += [Edge(n.id, "wasInvalidatedBy", record.id) for n in nodes if n.project_id == project_id]
+
+
+def _reopen(draft: Draft, decision: Decision, person: str) -> None:
+    if decision.column == "*" and decision.kind == "value":
+        draft.set_aside(decision)
+        return
+    others = [c for c in decision.candidates if c.target != decision.target and c.score > 0]
+    old = [Candidate(target=decision.target, score=0, reason="Withdrawn.")] if decision.target else []
+    draft.reopen(decision, f"{person} withdrew the decision that stood here.", candidates=(*others[:9], *old))
+
+
+@contextmanager
+def edit_run(work: Work, run_id: str) -> Iterator[Draft]:
+    run = enter_run(work, run_id)
+    work.queue_for(run.id)
+    with Edit(work) as edit:
+        yield edit.start(RunState.load(work.connection, run))

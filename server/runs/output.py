@@ -1,0 +1,98 @@
+"""Making and storing a run's output."""
+
+import hashlib
+import io
+from collections import Counter
+from typing import Any, BinaryIO, cast
+
+import pyarrow as pa
+
+from harmolog.lineage.contents import blocks
+from harmolog.lineage.graph.batch import Record
+from harmolog.lineage.queries.runs import latest_output
+from harmolog.primitives.materialize.output import Output, materialize
+from harmolog.primitives.materialize.trace import attributes_fed
+from harmolog.primitives.spec.files import dump_spec
+from harmolog.primitives.spec.steps import Coalesce, Derive, MapColumn, Step
+from harmolog.primitives.tables.write import write_stream
+from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.spec import Plan, plan_of
+from harmolog.server.runs.state import RunState
+
+
+def output_basis(state: RunState) -> str:
+    return state.basis("output", sorted(state.decisions))
+
+
+def make_output(draft: Draft) -> None:
+    work, state = draft.work, draft.state
+    work.caller.progress("Writing the output")
+    plan = plan_of(state)
+    spec = _add_spec(draft, plan)
+    with work.call("materialize_mapping", {}, used=[spec.id, *state.run.dataset_ids]) as call:
+        output = materialize(plan.spec, {name: state.table(name).cells for name in state.datasets})
+        sha256 = csv_sha256(output.cells)
+        draft.done(call, output_basis(state))
+    attributes = {
+        "spec": spec.id,
+        "sha256": sha256,
+        "rows": output.origins.num_rows,
+        "columns": output.cells.column_names,
+        "open_cells": output.open_cells,
+        "revision": state.revision,
+        "cells": dict.fromkeys(state.decisions, 0) | _cells_by_decision(plan, output),
+    }
+    reports = [report.model_dump(mode="json") for report in output.reports]
+    record = work.add("output", attributes, payload={"notes": output.notes, "reports": reports})
+    record.link("wasGeneratedBy", call.id).link("wasDerivedFrom", spec.id, *state.run.dataset_ids)
+    if previous := latest_output(work.connection, state.run.id):
+        record.link("wasRevisionOf", previous.id)
+    blocks.store_table(work.batch, record.id, "cells", output.cells)
+    blocks.store_table(work.batch, record.id, "origins", output.origins)
+
+
+def _add_spec(draft: Draft, plan: Plan) -> Record:
+    # A value's decision is found by its text among the members, so a step lists only its others.
+    steps = [[decision.id for decision in makers if decision.kind != "value"] for makers in plan.makers]
+    record = draft.work.add("spec", {"steps": steps}, payload={"text": dump_spec(plan.spec)})
+    record.link("wasGeneratedBy", draft.work.activity.id).link("wasDerivedFrom", draft.state.target.id)
+    return record.link("hadMember", *draft.state.decisions)
+
+
+def _cells_by_decision(plan: Plan, output: Output) -> dict[str, int]:
+    by_attribute: Counter[str] = Counter()
+    for index, usage in output.usage.items():
+        by_attribute[cast(MapColumn, plan.spec.steps[index]).attribute] += sum(usage.values())
+    cells: dict[str, int] = {}
+    for index, (step, makers) in enumerate(zip(plan.spec.steps, plan.makers, strict=True)):
+        usage = output.usage.get(index, {})
+        governed = sum(usage.values()) if isinstance(step, MapColumn) else _reach(plan, output, step, by_attribute)
+        cells |= {d.id: usage.get(d.value or "", 0) if d.kind == "value" else governed for d in makers}
+    return cells
+
+
+def _reach(plan: Plan, output: Output, step: Step, by_attribute: Counter[str]) -> int:
+    """A step that chooses or pairs rows bears on every cell."""
+    if isinstance(step, Coalesce):
+        return by_attribute[step.attribute]
+    if isinstance(step, Derive):
+        return sum(by_attribute[name] for name in attributes_fed(plan.spec, step.dataset, step.column))
+    return int(output.cells.num_rows * output.cells.num_columns)
+
+
+class _Hashing(io.RawIOBase):
+    def __init__(self) -> None:
+        self.digest = hashlib.sha256()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.digest.update(data)
+        return len(data)
+
+
+def csv_sha256(cells: pa.Table) -> str:
+    with _Hashing() as sink:
+        write_stream(cells, cast(BinaryIO, sink), "csv")
+        return sink.digest.hexdigest()

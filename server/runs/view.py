@@ -1,0 +1,105 @@
+"""A run as its callers see it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from harmolog.lineage.decisions.decision import TABLE_KINDS, Decision
+from harmolog.lineage.decisions.lookup import IS_OPEN, count_decisions, of_run, run_revision
+from harmolog.lineage.graph.projects import get_project
+from harmolog.lineage.graph.reading import StoredNode, read_payload
+from harmolog.lineage.queries.datasets import Dataset, get_datasets
+from harmolog.lineage.queries.runs import Output, Run, latest_output, output_of
+from harmolog.lineage.queries.standards import StandardVersion, get_standard
+from harmolog.server.door.operation import Result
+from harmolog.server.runs.state import RunState
+
+RunStatus = Literal["unfinished", "stale", "draft", "done", "erased"]
+_KIND_ORDER = ("column", "unit", "identifier", "value", "coalesce")
+
+
+class RunSummary(Result):
+    run: str
+    project: str
+    status: RunStatus
+    """`unfinished` has no output yet. A `stale` run's output is older than its decisions. A `draft` has questions."""
+    standard: StandardVersion
+    datasets: list[Dataset]
+    questions: int
+    output: Output | None
+    author: str
+    time: datetime | None
+
+
+class RunView(RunSummary):
+    decided_by: dict[str, int]
+    saved_by_memory: int
+    """The questions that precedents answered."""
+    unreviewed: int
+    notes: list[str]
+    decisions: list[Decision]
+    """The questions, most rows first; then the rest, column by column."""
+
+
+def is_stale(connection: Connection, output: StoredNode) -> bool:
+    return bool(run_revision(connection, output.run_id or "") > output.attributes["revision"])
+
+
+def summary_of(connection: Connection, run: Run) -> RunSummary:
+    output, datasets = latest_output(connection, run.id), get_datasets(connection, run.dataset_ids)
+    questions = count_decisions(connection, of_run(run.id), IS_OPEN)
+    status: RunStatus = "draft" if questions else "done"
+    if any(dataset.erased for dataset in datasets):
+        status = "erased"
+    elif output is None or is_stale(connection, output):
+        status = "stale" if output else "unfinished"
+    return RunSummary(
+        run=run.id,
+        project=get_project(connection, run.project_id).name,
+        status=status,
+        standard=get_standard(connection, run.standard_id),
+        datasets=datasets,
+        questions=questions,
+        output=output_of(output) if output else None,
+        author=run.author,
+        time=run.time,
+    )
+
+
+def view_of(state: RunState, notes: Iterable[str] = ()) -> RunView:
+    summary, decisions = summary_of(state.connection, state.run), state.decisions.values()
+    return RunView(
+        **dict(summary),
+        decided_by=dict(Counter(decision.by for decision in decisions if decision.by)),
+        saved_by_memory=sum(d.by == "precedent" and d.context.rule_asked for d in decisions),
+        unreviewed=sum(decision.unreviewed for decision in decisions),
+        notes=list(dict.fromkeys([*notes, *_notes(state, summary)])),
+        decisions=[*state.questions(), *_in_column_order(state)],
+    )
+
+
+def _in_column_order(state: RunState) -> list[Decision]:
+    places = {place: index for index, place in enumerate(state.all_columns())}
+
+    def order(decision: Decision) -> tuple[int, str, int, int]:
+        if decision.kind in TABLE_KINDS:
+            return -1, "", decision.context.position or 0, 0
+        place = places.get((decision.dataset or "", decision.column or ""), len(places))
+        return place, decision.attribute or "", _KIND_ORDER.index(decision.kind), -decision.rows
+
+    return sorted((decision for decision in state.decisions.values() if decision.status != "open"), key=order)
+
+
+def _notes(state: RunState, summary: RunSummary) -> list[str]:
+    notes = [note for call in state.calls.values() for note in call.get("notes", ())]
+    if summary.status == "erased":
+        return notes
+    for dataset in summary.datasets:
+        notes += [f"{dataset.file}: {note}" for note in read_payload(state.connection, dataset.id)["notes"]]
+    if summary.output:
+        made = read_payload(state.connection, summary.output.id)
+        notes += [*(report["summary"] for report in made["reports"]), *made["notes"]]
+    return notes

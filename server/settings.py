@@ -1,0 +1,32 @@
+"""Settings, which all come from the environment."""
+
+import getpass
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from harmolog.lineage.database.home import default_home
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    user: str
+    database_url: str | None = None
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        home = os.environ.get("HARMOLOG_HOME")
+        return cls(
+            home=Path(home).expanduser() if home else default_home(),
+            user=os.environ.get("HARMOLOG_USER", "").strip() or _login_name(),
+            database_url=os.environ.get("HARMOLOG_DATABASE_URL") or None,
+        )
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"uid {os.getuid()}"

@@ -1,0 +1,1 @@
+"""What runs start from: stored datasets and standards."""

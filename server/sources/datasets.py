@@ -1,0 +1,102 @@
+"""Storing a file as a version of a dataset, and getting its table back."""
+
+import threading
+from collections import OrderedDict
+from pathlib import Path
+
+import pyarrow as pa
+from sqlalchemy import Connection
+
+from harmolog.lineage.contents import blocks
+from harmolog.lineage.errors import Conflict, Erased
+from harmolog.lineage.graph.reading import read_payload
+from harmolog.lineage.queries.datasets import Dataset, export_with_hash, latest_version, list_datasets
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.read import read_table
+from harmolog.primitives.tables.table import Reading, Table
+from harmolog.server.door.files import File
+from harmolog.server.door.work import Work
+from harmolog.server.errors import NotFound
+
+MAX_NAME = 200
+_KEPT_TABLES = 4
+# Each of the agent's actions needs the same tables again. A version never changes, so they can be kept.
+_recent: OrderedDict[str, Table] = OrderedDict()
+_recent_lock = threading.Lock()
+
+
+def default_name(file: File) -> str:
+    return Path(file.base_name.removesuffix(".gz")).stem[:MAX_NAME] or "dataset"
+
+
+def add_dataset(work: Work, file: File, name: str, reading: Reading | None) -> tuple[Dataset, Table]:
+    if not name.strip() or len(name) > MAX_NAME:
+        raise InputError(f"A dataset's name needs 1 to {MAX_NAME} characters.")
+    work.caller.progress(f"Reading {file.base_name}")
+    with file.on_disk() as path:
+        with work.call("read_table", {"file": file.base_name}) as call:
+            table = read_table(path, reading, name=file.name)
+        details = {"reading": table.reading.model_dump(mode="json"), "descriptions": table.descriptions}
+        record = work.add("dataset", {}, payload=details | {"notes": list(table.notes)})
+        with path.open("rb") as bytes_read:
+            stored = blocks.store_file(work.batch, record.id, bytes_read)
+    blocks.store_table(work.batch, record.id, "cells", table.cells)
+    previous = latest_version(work.connection, work.project_id, name)
+    dataset = Dataset(
+        id=record.id,
+        name=name,
+        version=previous.version + 1 if previous else 1,
+        file=file.base_name,
+        sha256=stored.sha256,
+        size=stored.size,
+        rows=table.cells.num_rows,
+        columns=tuple(table.cells.column_names),
+        author=work.caller.actor.name,
+    )
+    record.attributes = dataset.model_dump(mode="json", exclude={"id", "author", "time", "erased"})
+    record.about = (record.id,)
+    record.link("wasGeneratedBy", call.id).link(
+        "wasAttributedTo", work.batch.agent(work.project_id, work.caller.person)
+    )
+    if previous:
+        record.link("wasRevisionOf", previous.id)
+    if export := export_with_hash(work.connection, work.project_id, stored.sha256):
+        record.link("wasDerivedFrom", export, role="export")
+    work.about.add(record.id)
+    work.batch.checks.append(lambda connection: _require_latest(connection, work.project_id, name, previous))
+    return dataset, _keep(record.id, table)
+
+
+def _require_latest(connection: Connection, project_id: str, name: str, expected: Dataset | None) -> None:
+    if latest_version(connection, project_id, name) != expected:
+        raise Conflict(f"Dataset {name} got another version meanwhile.")
+
+
+def find_dataset(work: Work, name: str) -> Dataset:
+    """A version in the operation's project: by its id, as `NAME@VERSION`, or the newest of that name."""
+    datasets = list_datasets(work.connection, work.project_id)
+    for dataset in datasets:
+        if name in (dataset.id, dataset.name, f"{dataset.name}@{dataset.version}"):
+            return dataset
+    place = f"project {work.project.name}" if work.project else ""
+    raise NotFound("dataset", name, {dataset.name for dataset in datasets}, place=place)
+
+
+def load_table(connection: Connection, dataset: Dataset) -> Table:
+    with _recent_lock:
+        table = _recent.pop(dataset.id, None)
+    if dataset.erased:
+        raise Erased(f"Version {dataset.version} of dataset {dataset.name} was erased.")
+    if table is None:
+        details = read_payload(connection, dataset.id)
+        cells: pa.Table = blocks.read_table(connection, dataset.id)
+        table = Table(cells, Reading(**details["reading"]), details["descriptions"], tuple(details["notes"]))
+    return _keep(dataset.id, table)
+
+
+def _keep(id: str, table: Table) -> Table:
+    with _recent_lock:
+        _recent[id] = table
+        while len(_recent) > _KEPT_TABLES:
+            _recent.popitem(last=False)
+    return table

@@ -1,0 +1,101 @@
+"""Storing a standard, and finding the one that a name means."""
+
+import hashlib
+import io
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from harmolog.lineage.contents import blocks
+from harmolog.lineage.errors import Conflict
+from harmolog.lineage.graph.batch import new_id
+from harmolog.lineage.graph.projects import SYSTEM, ensure_project, find_project
+from harmolog.lineage.queries.standards import StandardVersion, list_standards
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.standards.gdc import gdc
+from harmolog.primitives.standards.standard import Standard
+from harmolog.server.door.files import File, with_names
+from harmolog.server.door.work import Work
+from harmolog.server.errors import NotFound
+from harmolog.server.sources.datasets import MAX_NAME, default_name
+
+BUILT_IN = "gdc"
+# Matchers keep an index for each standard, so the same contents should be the same object.
+_by_hash: dict[str, Standard] = {}
+
+
+@dataclass(frozen=True)
+class Target:
+    stored: StandardVersion
+    standard: Standard
+
+
+def known_standards(work: Work) -> list[StandardVersion]:
+    """The project's own and the shared ones, newest first."""
+    projects = (work.project, find_project(work.connection, SYSTEM))
+    return list_standards(work.connection, [project.id for project in projects if project])
+
+
+def find_standard(work: Work, name: str) -> Standard:
+    """By `NAME@VERSION`, or the newest that was added under that name, or the built-in one."""
+    known = known_standards(work)
+    for stored in known:
+        if name in (stored.id, f"{stored.name}@{stored.version}") or (name == stored.name and not stored.built_in):
+            return load_stored(work.connection, stored)
+    if name.lower() in (BUILT_IN, f"{BUILT_IN}@{gdc().version}".lower()):
+        return gdc()
+    raise NotFound("standard or file", name, {BUILT_IN, *(stored.name for stored in known)})
+
+
+def read_standard(work: Work, file: File, name: str | None = None, version: str | None = None) -> Standard:
+    # Imported here because only a run with a target of its own needs the readers of dictionaries.
+    from harmolog.primitives.standards.load import load_standard
+
+    work.caller.progress(f"Reading {file.base_name}")
+    with file.on_disk() as path, work.call("load_standard", {"file": file.base_name}):
+        try:
+            return load_standard(path, name=name or default_name(file), version=version)
+        except InputError as error:
+            raise InputError(with_names(str(error), {path: file})) from None
+
+
+def store_standard(work: Work, standard: Standard, *, shared: bool) -> Target:
+    """The stored version with these contents, added to the batch if there is none.
+
+    A target that is not `shared` stays in the operation's project, since it may be made from one of its tables.
+    """
+    if not 0 < len(standard.name) <= MAX_NAME:
+        raise InputError(f"A standard's name needs 1 to {MAX_NAME} characters.")
+    content = standard.model_dump_json(exclude_defaults=True).encode()
+    sha256 = hashlib.sha256(content).hexdigest()
+    standard = _by_hash.setdefault(sha256, standard)
+    for stored in known_standards(work):
+        if stored.sha256 == sha256:
+            return Target(stored, standard)
+    built_in = standard == gdc()
+    project_id = ensure_project(work.connection, work.batch, SYSTEM).id if shared or built_in else work.project_id
+    stored = StandardVersion(
+        id=new_id("standard"),
+        name=standard.name,
+        version=standard.version,
+        sha256=sha256,
+        attribute_count=len(standard.attributes),
+        built_in=built_in,
+    )
+    record = work.batch.add(project_id, "standard", stored.model_dump(exclude={"id", "time"}), id=stored.id)
+    if project_id == work.project_id:
+        record.link("wasGeneratedBy", work.activity.id)
+    blocks.store_file(work.batch, stored.id, io.BytesIO(content))
+    work.batch.checks.append(lambda connection: _require_new(connection, project_id, sha256))
+    return Target(stored, standard)
+
+
+def _require_new(connection: Connection, project_id: str, sha256: str) -> None:
+    if any(stored.sha256 == sha256 for stored in list_standards(connection, [project_id])):
+        raise Conflict("The standard was added meanwhile.")
+
+
+def load_stored(connection: Connection, stored: StandardVersion) -> Standard:
+    if stored.sha256 not in _by_hash:
+        _by_hash[stored.sha256] = Standard.model_validate_json(b"".join(blocks.read_file(connection, stored.id)))
+    return _by_hash[stored.sha256]
