@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-DecisionKind = Literal["column", "value", "unit", "transform", "filter", "join", "unpivot", "coalesce", "identifier"]
+DecisionKind = Literal[
+    "column", "value", "unit", "transform", "filter", "join", "unpivot", "coalesce", "identifier", "categorical"
+]
 Status = Literal["accepted", "open", "unmatched"]
 By = Literal["user", "precedent", "rule", "llm"]
 Standing = Literal["current", "revised", "retracted", "aside"]

@@ -13,6 +13,7 @@ def subject_of(decision: Decision) -> str:
         "column": f"column {column}",
         "value": f"{value} in {column or decision.attribute}",
         "unit": f"the unit of {column}",
+        "categorical": f"whether {column} is categorical",
         "identifier": f"the repeated identifiers in {column}",
         "coalesce": f"the columns that fill {decision.attribute}",
         "transform": f"the derived column {column}",
@@ -33,6 +34,7 @@ def outcome_of(decision: Decision) -> str:
         "column": f"{subject} feeds {decision.attribute}",
         "value": f"{subject} becomes {target}",
         "unit": f"{subject} is {target}",
+        "categorical": f"column {decision.column} is {'' if decision.target == 'yes' else 'not '}categorical",
         "transform": f"{subject} is {'erased' if decision.erased else decision.value}",
     }.get(decision.kind, f"{subject}: " + " ".join(filter(None, (decision.target, decision.value))))
 

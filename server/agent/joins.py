@@ -3,7 +3,6 @@
 from itertools import combinations
 
 from harmolog.lineage.decisions.decision import Candidate
-from harmolog.primitives.combine.keys import propose_keys
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.state import RunState
 
@@ -20,6 +19,8 @@ def _basis(left: str, right: str) -> str:
 
 
 def ask_about_joins(draft: Draft) -> None:
+    from harmolog.primitives.combine.keys import propose_keys
+
     state = draft.state
     for left, right in unconsidered_pairs(state):
         used = [state.datasets[left].id, state.datasets[right].id]

@@ -16,7 +16,7 @@ UNANSWERED = "?"
 
 class Answer(Request):
     kind: str = ""
-    """column, value, unit, identifier, coalesce, transform, filter, join or unpivot."""
+    """column, value, unit, identifier, coalesce, categorical, transform, filter, join or unpivot."""
     column: str = ""
     """A source column, or `*` for a value in any column."""
     value: str = ""

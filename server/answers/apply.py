@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from harmolog.lineage.decisions.decision import TABLE_KINDS
 from harmolog.server.agent.columns import profile_datasets
 from harmolog.server.answers.answer import UNANSWERED, Answer, blaming, kind_of
-from harmolog.server.answers.columns import answer_coalesce, answer_columns
+from harmolog.server.answers.columns import answer_categorical, answer_coalesce, answer_columns
 from harmolog.server.answers.places import spelled_out
 from harmolog.server.answers.tables import answer_table
 from harmolog.server.answers.values import answer_identifier, answer_unit, answer_values
@@ -36,6 +36,7 @@ def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     answer_values(draft, by_kind["value"])
     _each(draft, by_kind["identifier"], answer_identifier)
     _each(draft, by_kind["coalesce"], answer_coalesce)
+    _each(draft, by_kind["categorical"], answer_categorical)
 
 
 def _each(draft: Draft, answers: Sequence[Answer], apply: Callable[[Draft, Answer], None]) -> None:

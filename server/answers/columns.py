@@ -1,4 +1,4 @@
-"""Answers on columns, and on columns that fill the same attribute."""
+"""Answers on columns: their attributes, their order where several fill one, and whether they are categorical."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -59,3 +59,12 @@ def answer_coalesce(draft: Draft, answer: Answer) -> None:
         if not chosen:
             raise InputError(f"The target must list, with | between, some of: {question.value}. Got {answer.target!r}.")
         give(draft, question, " | ".join(rival_name(mapping, mappings) for mapping in chosen), answer)
+
+
+def answer_categorical(draft: Draft, answer: Answer) -> None:
+    target = answer.target.strip().lower()
+    if target not in ("yes", "no"):
+        raise InputError(f"Whether a column is categorical takes `yes` or `no`, not {answer.target!r}.")
+    for dataset, column in columns_meant(draft, answer):
+        old = next(iter(draft.state.find("categorical", dataset=dataset, column=column)), None)
+        give(draft, old or draft.question("categorical", dataset, column=column), target, answer, is_new=old is None)

@@ -142,6 +142,8 @@ class Work:
         self._finish(outcome, {"message": ascii(str(error))[1:-1][:4000], "calls": calls})
 
     def _finish(self, outcome: dict[str, Any], details: dict[str, Any]) -> None:
+        if not self.writes:
+            raise RuntimeError(f"{self.activity.attributes['name']} is not recorded, and so may change nothing.")
         activity, (started, clock) = self.activity, self._started
         activity.project_id, activity.run_id, activity.about = self.project_id, self.run_id, tuple(sorted(self.about))
         activity.attributes |= outcome | {

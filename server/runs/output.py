@@ -21,7 +21,7 @@ from harmolog.server.runs.state import RunState
 
 
 def output_basis(state: RunState) -> str:
-    return state.basis("output", sorted(state.decisions))
+    return state.basis("output", state.revision, sorted(state.decisions))
 
 
 def make_output(draft: Draft) -> None:

@@ -93,7 +93,8 @@ class RunState:
 
     def basis(self, *parts: object) -> str:
         """A digest of `parts` and of the steps that shape the tables."""
-        shaping = [decision.id for decision in self.table_decisions()]
+        # Removed steps count too, so that a basis never comes back: its calls' decisions may be gone by then.
+        shaping = sorted(d.id for d in self.decisions.values() if d.context.position is not None)
         return hashlib.sha256(canonical_json([shaping, *parts])).hexdigest()[:24]
 
     def table(self, dataset: str) -> Table:
@@ -132,6 +133,11 @@ class RunState:
         """The leftmost of the datasets that are joined with this one, which together fill the same rows."""
         call = self.profiling(dataset)
         return str(call["stack"]) if call else dataset
+
+    def is_categorical(self, dataset: str, column: str) -> bool:
+        """Whether a model may see the column's values: as a person said, or else as its profile has it."""
+        said = self.find("categorical", dataset=dataset, column=column)
+        return said[0].target == "yes" if said else self.profile(dataset, column).categorical
 
     def profile(self, dataset: str, column: str) -> ColumnProfile:
         result = (self.profiling(dataset) or {})["result"]

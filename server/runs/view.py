@@ -18,7 +18,7 @@ from harmolog.server.door.operation import Result
 from harmolog.server.runs.state import RunState
 
 RunStatus = Literal["unfinished", "stale", "draft", "done", "erased"]
-_KIND_ORDER = ("column", "unit", "identifier", "value", "coalesce")
+_KIND_ORDER = ("column", "categorical", "unit", "identifier", "value", "coalesce")
 
 
 class RunSummary(Result):
