@@ -35,7 +35,7 @@ class RapidFuzz:
     version = "1"
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> Scores:
-        return np.asarray(process.cdist(sources, targets, scorer=fuzz.WRatio, processor=default_process)) / 100
+        return np.asarray(process.cdist(sources, targets, scorer=fuzz.WRatio, processor=default_process) / 100)
 
 
 class Lexical:
@@ -47,7 +47,7 @@ class Lexical:
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> Scores:
         scorers = (fuzz.token_sort_ratio, fuzz.token_set_ratio)
         ratios = [process.cdist(sources, targets, scorer=scorer, processor=default_process) for scorer in scorers]
-        return np.asarray(np.mean(ratios, axis=0)) / 100
+        return np.asarray(np.mean(ratios, axis=0) / 100)
 
 
 class Embedding:
@@ -60,7 +60,7 @@ class Embedding:
         self.version = f"1+{embedder.name}"
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> Scores:
-        return np.clip(self.embedder.embed(sources) @ self.embedder.embed_cached(targets).T, 0, 1)
+        return np.asarray(np.clip(self.embedder.embed(sources) @ self.embedder.embed_cached(targets).T, 0, 1))
 
 
 class Mix(Embedding):
@@ -105,4 +105,4 @@ def checked_scores(method: Method, sources: Sequence[str], targets: Sequence[str
         raise InputError(f"The method {method.name!r} gave scores of shape {scores.shape}; {expected} was expected.")
     if not np.all((scores > -1e-4) & (scores < 1 + 1e-4)):
         raise InputError(f"The method {method.name!r} gave scores that are not between 0 and 1.")
-    return np.clip(scores, 0, 1)
+    return np.asarray(np.clip(scores, 0, 1))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harmolog.primitives.matching.columns.index import Evidence, Floats
-from harmolog.primitives.matching.values.fit import Fit, value_fit
+from harmolog.primitives.matching.values.fit import Fit, depends_on_column, value_fit
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
@@ -47,14 +47,16 @@ class Contents:
         }
 
     def _fits(self, column: ColumnProfile, naming: Evidence) -> list[Fit]:
-        """Long lists are slow to index, so a header that holds a known name has only the likely ones looked at."""
-        if column.kind in ("category", "text") and not (naming["known"] | naming["whole"]).any():
+        """Lists of values are slow to index, so the search widens only as far as the header leaves a need."""
+        named = naming["known"] | naming["whole"]
+        if column.kind in ("category", "text") and not named.any():
             return value_fit(column, self._attributes)
+        likely = np.flatnonzero(self._category & (naming["words"] >= _LIKELY_BY_WORDS)).tolist()
+        near = {position: value_fit(column, [self._attributes[position]])[0] for position in likely}
+        if _is_enough(column, [fit for position, fit in near.items() if named[position]]):
+            return [near.get(position, _UNSEEN) for position in range(len(self._attributes))]
         short = iter(value_fit(column, self._short_lists))
-        fits = [_UNSEEN if long else next(short) for long in self._long.tolist()]
-        for position in np.flatnonzero(self._long & (naming["words"] >= _LIKELY_BY_WORDS)):
-            (fits[position],) = value_fit(column, [self._attributes[position]])
-        return fits
+        return [near.get(at, _UNSEEN) if long else next(short) for at, long in enumerate(self._long.tolist())]
 
     def _clash(self, column: ColumnProfile, fit: Floats) -> NDArray[np.bool_]:
         """Whether the attribute's type cannot hold such cells."""
@@ -73,3 +75,11 @@ class Contents:
         """Whether the typical value is out of bounds, with no unit whose conversion could explain that."""
         median = np.nan if column.median is None else column.median
         return np.asarray(~self._unit & ((median < self._minimum) | (median > self._maximum)))
+
+
+def _is_enough(column: ColumnProfile, fits: Sequence[Fit]) -> bool:
+    """Whether the fits of the attributes that the header names leave nothing to learn from the others."""
+    if not column.categorical and column.kind == "number":
+        return True
+    yes_or_no = sum(map(depends_on_column, column.counts)) >= len(column.counts) / 2
+    return not yes_or_no and any(fit.share >= 0.5 for fit in fits)

@@ -81,7 +81,7 @@ def _verdict(column: ColumnProfile, ranking: Ranking, limits: Limits, claims: Ma
     if column.kind == "empty":
         return _Verdict("unmatched", "the column is empty")
     if not any(_worth_asking(option, limits, claims) for option in ranking):
-        return _Verdict("unmatched", "no attribute fits")
+        return _Verdict("unmatched", _why_unmatched(ranking, limits, claims))
     best = ranking[0]
     doubt = _doubt(ranking, limits)
     rivals = [claim.column for claim in claims.get(best.target, ()) if claim.firm or doubt]
@@ -102,8 +102,17 @@ def _worth_asking(option: Option, limits: Limits, claims: Mapping[str, list[_Cla
     if _has_telling_values(pair):
         return True
     # A long header scores low, even where it holds the attribute's whole name.
-    holds_name = pair.evidence["whole"] and not any(faults(pair))
+    untidy_numbers = pair.column.kind == "text" and any(value[0].isdigit() for value in pair.column.counts)
+    holds_name = pair.evidence["whole"] and (untidy_numbers or not any(faults(pair)))
     return option.score >= limits.floor * (_LONG_HEADER_SHARE if holds_name else 1)
+
+
+def _why_unmatched(ranking: Ranking, limits: Limits, claims: Mapping[str, list[_Claim]]) -> str:
+    for option in ranking:
+        holders = [claim.column for claim in claims.get(option.target, ()) if claim.firm]
+        if holders and option.score >= limits.floor:
+            return f"it is a little like {option.target}, which column {holders[0]!r} fits better"
+    return "no attribute fits"
 
 
 def _has_telling_values(pair: Pair) -> bool:
