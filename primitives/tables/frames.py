@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from harmolog.primitives.tables.cell_text import column_text, value_text
+from harmolog.primitives.tables.cell_text import column_text
 from harmolog.primitives.tables.headers import unique_names
 from harmolog.primitives.tables.table import Table
+from harmolog.primitives.tables.value_text import value_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -30,9 +30,17 @@ class ColumnProfile(BaseModel):
 
 
 def profile_table(table: Table) -> list[ColumnProfile]:
-    return [
+    profiles = [
         profile_column(name, cells, table.descriptions.get(name, ""))
         for name, cells in zip(table.cells.column_names, table.cells.columns, strict=True)
+    ]
+    return [
+        profile.model_copy(
+            update={"categorical": False, "kind": "text" if profile.kind == "category" else profile.kind}
+        )
+        if profile.name in table.reading.identifiers
+        else profile
+        for profile in profiles
     ]
 
 

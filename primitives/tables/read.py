@@ -1,43 +1,158 @@
-"""Reading a file as a table of text."""
+"""Reading a file, however it was saved, as a table of text."""
 
-import csv
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.csv as pacsv
 
-from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.headers import unique_names
+from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.tables import limits, rows
+from harmolog.primitives.tables.decoding import decoded, decoding_notes, listed
+from harmolog.primitives.tables.dictionary import with_dictionary as with_dictionary
+from harmolog.primitives.tables.formats.contents import Batch, Contents, Request
+from harmolog.primitives.tables.formats.delimited import open_delimited
+from harmolog.primitives.tables.formats.native import STATISTICAL, WORKBOOKS, open_statistical, open_workbook
+from harmolog.primitives.tables.formats.source import Source, detect_format, open_source
+from harmolog.primitives.tables.headers import as_named_before, unique_names
 from harmolog.primitives.tables.table import Reading, Table
+
+FORMATS = ("csv", "tsv", *WORKBOOKS, "parquet", *STATISTICAL)
+
+_OF_THE_TABLE = ("keep_all_rows", "keep_codes", "descriptions", "identifiers")
+"""The choices that hold for every export of a table. The rest are about one file."""
 
 
 def read_table(path: Path | str, reading: Reading | None = None, *, name: str | None = None) -> Table:
-    name = name or str(path)
-    try:
-        data = Path(path).read_bytes()
-        first = data.decode("utf-8-sig").partition("\n")[0]
-        if not first.strip() or b"\0" in data:
-            raise InputError(f"{name} is empty or holds NUL bytes.")
-        separator = (reading and reading.separator) or max(",\t;|", key=first.count)
-        names = unique_names(next(csv.reader([first], delimiter=separator)))
-        cells = pacsv.read_csv(
-            pa.BufferReader(data),
-            pacsv.ReadOptions(column_names=names, skip_rows=1),
-            pacsv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            pacsv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except (OSError, UnicodeError, pa.ArrowInvalid) as error:
-        raise InputError(f"Cannot read {name}: {error}") from error
-    return Table(cells, Reading(format="csv", encoding="utf-8", separator=separator, header_row=1))
+    """Reads a file, detecting all that `reading` leaves open. `name` is what messages call it."""
+    reading = reading or Reading()
+    return _open(open_source(Path(path), name or str(path), reading.member), reading, Reading()).table()
 
 
 def reread(path: Path | str, recorded: Reading, *, name: str | None = None) -> Table:
-    return read_table(path, name=name)
+    """Reads the file that `recorded` came from just as before, or another export of its table as that was saved."""
+    return _reopen(path, recorded, name).table()
 
 
 def stream_table(
     path: Path | str, recorded: Reading, columns: Sequence[str] | None = None, *, name: str | None = None
 ) -> pa.RecordBatchReader:
-    cells = reread(path, recorded, name=name).cells
-    return (cells if columns is None else cells.select(columns)).to_reader()
+    """The cells of `reread`, in batches. A fault further down the file raises InputError when it is reached."""
+    opened = _reopen(path, recorded, name)
+    return opened.stream(opened.reading.columns if columns is None else columns)
+
+
+@dataclass(frozen=True)
+class _Opened:
+    name: str
+    contents: Contents
+    reading: Reading
+    positions: dict[str, int]
+    notes: list[str]
+    """Grows while the rows are read."""
+
+    def table(self) -> Table:
+        try:
+            cells = self.stream(self.reading.columns).read_all()
+        except MemoryError as error:
+            raise InputError(
+                f"{self.name} does not fit in the memory available. Split it into several files."
+            ) from error
+        own = self.contents.descriptions
+        texts = {name: self.reading.descriptions.get(name) or own.get(index) for name, index in self.positions.items()}
+        descriptions = {name: text.replace("\0", "") for name, text in texts.items() if text}
+        return Table(cells, self.reading, descriptions, tuple(self.notes))
+
+    def stream(self, columns: Sequence[str]) -> pa.RecordBatchReader:
+        for column in columns:
+            if column not in self.positions:
+                raise UnknownName("column", column, self.positions, place=self.name)
+        schema = pa.schema([(column, pa.string()) for column in columns])
+        return pa.RecordBatchReader.from_batches(schema, self._record_batches(schema))
+
+    def _record_batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        # With no column asked for, one is read all the same, so that the rows can be counted.
+        names = schema.names or [self.reading.columns[0]]
+        chosen = ([batch[self.positions[name]] for name in names] for batch in self._rows())
+        for batch in decoded(chosen, names, self.reading):
+            yield pa.record_batch(batch, names=names).select(range(len(schema)))
+
+    def _rows(self) -> Iterator[Batch]:
+        text = self.reading.format == "csv"
+        batches = rows.checked(self.name, self.contents.headers, self.contents.batches(), may_hold_nul=not text)
+        if self.reading.keep_all_rows or not (text or self.reading.format in WORKBOOKS):
+            return batches
+        return rows.without_totals(rows.without_empty(batches, self.notes, text=text), self.contents, self.notes)
+
+
+def _reopen(path: Path | str, recorded: Reading, name: str | None) -> _Opened:
+    source = open_source(Path(path), name or str(path), recorded.member, any_member=True)
+    if recorded.fingerprint == source.fingerprint():
+        return _open(source, recorded, Reading(columns=recorded.columns))
+    return _open(source, Reading(**{choice: getattr(recorded, choice) for choice in _OF_THE_TABLE}), recorded)
+
+
+def _open(source: Source, given: Reading, earlier: Reading) -> _Opened:
+    _check_choices(given)
+    format = "csv" if given.format == "tsv" else given.format or detect_format(source)
+    if given.sheet and format not in WORKBOOKS:
+        raise InputError(f"{source.name} is not a workbook, so it has no sheet {given.sheet!r}. Leave `sheet` out.")
+    contents = _opener(format)(source, Request(format, given, earlier))
+    _check_headers(source.name, contents.headers)
+    notes = [_packing_note(source)] * bool(source.packing) + contents.notes
+    positions = _name_columns(contents, earlier, notes, drop_unused=format == "csv" or format in WORKBOOKS)
+    if not positions:
+        raise InputError(f"{source.name} is empty: it has no columns. Export the table again.")
+    own_labels = {name: labels for name, index in positions.items() if (labels := contents.labels.get(index))}
+    found = {
+        "format": format,
+        "member": source.member,
+        "labels": earlier.labels | own_labels | given.labels,
+        "columns": tuple(positions),
+        "fingerprint": source.fingerprint(),
+    }
+    reading = contents.reading.model_copy(update=found)
+    return _Opened(source.name, contents, reading, positions, notes + decoding_notes(reading.columns, reading))
+
+
+def _opener(format: str) -> Callable[[Source, Request], Contents]:
+    if format == "parquet":
+        from harmolog.primitives.tables.formats.parquet import open_parquet
+
+        return open_parquet
+    return open_workbook if format in WORKBOOKS else open_statistical if format in STATISTICAL else open_delimited
+
+
+def _check_choices(given: Reading) -> None:
+    if given.format is not None and given.format not in FORMATS:
+        raise InputError(f"There is no format {given.format!r}. Choose one of {', '.join(FORMATS)}.")
+    for choice, least in (("header_row", 0), ("skip_rows", 0), ("last_row", given.header_row or 1)):
+        if (number := getattr(given, choice)) is not None and not least <= number <= limits.MAX_CELLS:
+            raise InputError(f"`{choice}` cannot be {number}. Rows are counted from 1, from the top of the file.")
+
+
+def _check_headers(name: str, headers: Sequence[str]) -> None:
+    limits.check_shape(name, 1, len(headers))
+    for number, header in enumerate(headers, 1):
+        if "\0" in header:
+            raise InputError(f"{name}: the header of column {number} has a NUL character. Remove it.")
+        if len(header) > limits.MAX_CELL_BYTES:
+            limit = limits.MAX_CELL_BYTES // 2**20
+            raise InputError(f"{name}: the header of column {number} is longer than the limit of {limit} MiB.")
+
+
+def _name_columns(contents: Contents, earlier: Reading, notes: list[str], *, drop_unused: bool) -> dict[str, int]:
+    """Each column's name and its position in the file."""
+    unused = rows.unused_columns(contents) if drop_unused else set()
+    headers = [header.strip() for header in contents.headers]
+    names = as_named_before(unique_names(headers), earlier.columns)
+    positions = {name: index for index, name in enumerate(names) if index not in unused or name in earlier.columns}
+    if dropped := len(names) - len(positions):
+        notes.append(f"Skipped {dropped} column{'s' * (dropped > 1)} with no header and no values.")
+    if renamed := [name for name, index in positions.items() if name != contents.headers[index]]:
+        notes.append(f"Headers that were empty, repeated, padded with spaces or respelled are now {listed(renamed)}.")
+    return positions
+
+
+def _packing_note(source: Source) -> str:
+    return f"Unpacked {source.member!r} from the zip archive." if source.member else f"Unpacked from {source.packing}."

@@ -3,19 +3,45 @@
 from dataclasses import dataclass, field
 
 import pyarrow as pa
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Reading(BaseModel):
     """How a file is read. A field left at None is detected; a table's own reading has it filled in."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
     format: str | None = None
+    """csv (any delimited text), xlsx, xlsb, xls, ods, parquet, dta, sav, por, xpt or sas7bdat."""
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
     header_row: int | None = None
+    """Counted from 1, as a spreadsheet does. 0 means that the file has no header."""
+    skip_rows: int | None = None
+    """How many rows under the header describe the columns and hold no data."""
+    last_row: int | None = None
+    """The last row that holds data, where notes follow the table."""
+    quoted: bool | None = None
+    """Whether double quotes enclose cells. If not, they are ordinary characters."""
+    member: str | None = None
+    """The file to read in a zip archive."""
+    keep_all_rows: bool = False
+    """Whether to keep empty rows and a last row of totals."""
+    empty_marks: tuple[str, ...] | None = None
+    """Texts that the exporting program wrote in place of an empty cell."""
+    keep_codes: bool = False
+    """Whether to leave codes as they are, though they have labels."""
+    labels: dict[str, dict[str, str]] = Field(default={}, repr=False)
+    """For each coded column, what its codes stand for."""
+    descriptions: dict[str, str] = Field(default={}, repr=False)
+    """What a dictionary says of each column."""
+    identifiers: tuple[str, ...] = ()
+    """Columns that a dictionary marks as identifying a person. They are never categorical."""
+    columns: tuple[str, ...] = Field(default=(), repr=False)
+    """The columns that were found. They lead to the header in another export of the table."""
+    fingerprint: str | None = Field(default=None, repr=False)
+    """Tells the file that was read from another export, whose dialect has to be detected anew."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,209 @@
+"""Finding the header among a sheet's first rows, and what the rows around it say."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.column_words import word_list
+from harmolog.primitives.tables.formats.contents import Request
+from harmolog.primitives.tables.headers import plain_name
+from harmolog.primitives.tables.table import Reading
+
+Row = Sequence[str]
+
+TOP_ROWS = 200
+
+_FIGURE = re.compile(r"\s*[-+<>]?[.,]?\d[\d.,:/T-]*\s*")
+_CBIOPORTAL_TYPES = {"STRING", "NUMBER", "BOOLEAN"}
+_GDC_MARK = "'--"
+_OLD_GDC_MARK, _OLD_GDC_HEADERS = "--", {"case_id", "project_id"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    header_row: int
+    skip_rows: int
+    headers: list[str]
+    empty_marks: tuple[str, ...]
+    descriptions: dict[int, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def recorded_in(self, reading: Reading, **choices: object) -> Reading:
+        found = {"header_row": self.header_row, "skip_rows": self.skip_rows, "empty_marks": self.empty_marks}
+        return reading.model_copy(update=found | choices)
+
+
+def top_size(reading: Reading) -> int:
+    """How many rows `find_layout` needs."""
+    return TOP_ROWS + (reading.header_row or 0) + (reading.skip_rows or 0)
+
+
+def find_layout(name: str, rows: Sequence[Row], request: Request) -> Layout:
+    given = request.reading
+    if not any(map(_filled, rows)):
+        raise InputError(f"{name} is empty: it has no header and no rows. Export the table again.")
+    number = find_header(rows, request.earlier.columns) + 1 if given.header_row is None else given.header_row
+    if number > len(rows) or (number and not _filled(rows[number - 1])):
+        raise InputError(f"{name} has no header on row {number}: that row is empty. Check `header_row`.")
+    headers = list(rows[number - 1]) if number else [""] * usual_width(rows)
+    above, below = rows[: max(number - 1, 0)], rows[number:]
+    skip, meaning = _rows_under_header(below) if given.skip_rows is None else (given.skip_rows, "")
+    described = _cbioportal_descriptions(above)
+    notes = _notes_above(above, bool(described))
+    if skip:
+        notes.append(f"Skipped {_rows(number + 1, number + skip)} under the header{meaning}.")
+        described = described or {index: cell.strip() for index, cell in enumerate(below[0] if below else ())}
+    if number and not _is_worded(headers):
+        notes.append(
+            f"Row {number} was taken as the header but looks like data. If there is none, set `header_row` to 0."
+        )
+    marks = _empty_marks(headers, below) if given.empty_marks is None else given.empty_marks
+    return Layout(number, skip, headers, marks, described, notes)
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(row) for row in rows if len(row) > 1 and not is_comment(row))
+    return widths.most_common(1)[0][0] if widths else max(map(len, rows), default=1)
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith("#")
+
+
+def find_header(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
+    """The header's index. It is the first row with text, unless that is plainly a comment or a title."""
+    if (known := _row_naming(rows, expected)) is not None:
+        return known
+    first = _after_comments(rows)
+    width = usual_width(rows[first:])
+    full = max((_filled(row) for row in rows[first:] if len(row) == width), default=0)
+    if _variety(rows[first]) == full:
+        return first
+    for index in range(first + 1, min(len(rows), first + 50)):
+        row, above = rows[index], rows[first:index]
+        if _variety(row) * 2 > full and _is_worded(row) and _is_preamble(above, row, rows[index + 1 :], full):
+            return index
+    return first
+
+
+def _row_naming(rows: Sequence[Row], expected: Sequence[str]) -> int | None:
+    names = set(map(plain_name, expected))
+    shared = [len(names.intersection(map(plain_name, row))) for row in rows[:50]] if len(names) > 1 else []
+    return shared.index(max(shared)) if shared and max(shared) > len(names) / 2 else None
+
+
+def _after_comments(rows: Sequence[Row]) -> int:
+    filled = [index for index, row in enumerate(rows) if _filled(row)]
+    plain = next((index for index in filled if not is_comment(rows[index])), None)
+    if plain is None:
+        return filled[0] if filled else 0
+    if any(_is_cbioportal_types(row) for row in rows[:plain]):
+        return plain
+    # A header may start with # too: `#,name`, `# of nodes`, `#CHROM`.
+    width = len(rows[plain])
+    wide = [
+        index for index in filled if index < plain and len(rows[index]) == width and _filled(rows[index]) * 2 > width
+    ]
+    if not wide or (_is_worded(rows[plain]) and _stands_out(rows[plain], rows[plain + 1 :])):
+        return plain
+    return plain if width == 1 and rows[wide[0]][0].startswith("# ") else wide[0]
+
+
+def _is_preamble(above: Sequence[Row], header: Row, below: Sequence[Row], full: int) -> bool:
+    gap = max((index for index, row in enumerate(above) if not _filled(row)), default=0)
+    if not all(_variety(row) < _variety(header) for row in above[:gap]):
+        return False
+    if not all(_variety(row) * 2 <= full or row[0].rstrip().endswith(":") for row in above[gap:]):
+        return False
+    if _stands_out(header, below):
+        return True
+    titles = all(_filled(row) <= 1 for row in above)
+    return _filled(header) == full and ((titles and full >= 3) or (gap > 0 and (titles or bool(below))))
+
+
+def _stands_out(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row is unlike those below it: words above figures, or new words above values that repeat."""
+    unlike = alike = 0
+    for index, cell in enumerate(row[:100]):
+        column = [other[index] for other in below[:50] if index < len(other) and not _is_missing(other[index])]
+        if not column or _is_missing(cell):
+            continue
+        if cell in column or _FIGURE.fullmatch(cell):
+            alike += 1
+        elif _mostly_figures(column) or len(set(column)) * 2 <= len(column):
+            unlike += 1
+    return unlike > 2 * alike
+
+
+def _is_missing(cell: str) -> bool:
+    return cell.strip().lower() in word_list("missing")
+
+
+def _mostly_figures(cells: Sequence[str]) -> bool:
+    return sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) * 2 > len(cells)
+
+
+def _is_worded(row: Row) -> bool:
+    """Whether the row could be a header. Years can name columns; other figures seldom do."""
+    cells = [cell for cell in row if cell.strip()]
+    figures = [cell for cell in cells if _FIGURE.fullmatch(cell) and not re.fullmatch(r"(19|20)\d\d", cell)]
+    return len(figures) * 4 < len(cells)
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _variety(row: Row) -> int:
+    return len({cell.strip() for cell in row} - {""})
+
+
+def _is_cbioportal_types(row: Row) -> bool:
+    return is_comment(row) and {cell.strip("# ").upper() for cell in row} - {""} <= _CBIOPORTAL_TYPES and row[0] != "#"
+
+
+def _cbioportal_descriptions(above: Sequence[Row]) -> dict[int, str]:
+    """cBioPortal's lines give each column a display name, a description, a type and a priority."""
+    types = next((index for index, row in enumerate(above) if _is_cbioportal_types(row)), 0)
+    lines = [[cell.strip("# ") for cell in row] for row in above[max(types - 2, 0) : types]]
+    return {
+        index: long if short.lower() in long.lower() else f"{short}. {long}".removesuffix(". ")
+        for index, (short, long) in enumerate(zip(lines[0], lines[-1], strict=False) if lines else ())
+    }
+
+
+def _rows_under_header(below: Sequence[Row]) -> tuple[int, str]:
+    for count, row in enumerate(below[:2], 1):
+        if sum(cell.startswith("CDE_ID:") for cell in row) * 2 > len(row):
+            return count, ": TCGA's other names for the columns, and their CDE ids"
+    if below and _is_units(below[0], below[1:]):
+        return 1, ": units, which became the columns' descriptions"
+    return 0, ""
+
+
+def _is_units(row: Row, below: Sequence[Row]) -> bool:
+    units = {index: cell for index, cell in enumerate(row) if cell.strip(" -")}
+    if not all(cell.strip(" ()[]").lower() in word_list("units") for cell in units.values()):
+        return False
+    columns = [[other[index] for other in below if index < len(other) and other[index]] for index in units]
+    return sum(map(_mostly_figures, columns)) * 2 > len(units) and any(len(cell) > 1 for cell in units.values())
+
+
+def _empty_marks(headers: Row, below: Sequence[Row]) -> tuple[str, ...]:
+    marks = (_GDC_MARK, _OLD_GDC_MARK) if _OLD_GDC_HEADERS.issubset(headers) else (_GDC_MARK,)
+    return tuple(mark for mark in marks if any(mark in row for row in below))
+
+
+def _notes_above(above: Sequence[Row], described: bool) -> list[str]:
+    if not above:
+        return []
+    first = next((cell.strip() for row in above for cell in row if cell.strip()), "")
+    what = f"starting {first[:60]!r}" if first else "empty"
+    what = "cBioPortal's # lines, which became the columns' descriptions" if described else what
+    return [f"The header is row {len(above) + 1}. Skipped {_rows(1, len(above))} above it ({what})."]
+
+
+def _rows(first: int, last: int) -> str:
+    return f"row {first}" if first == last else f"rows {first} to {last}"

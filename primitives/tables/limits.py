@@ -1,0 +1,29 @@
+"""How large a table may be. Past these, reading stops at once."""
+
+from harmolog.primitives.errors import InputError
+
+MAX_BYTES = 2 * 2**30
+"""For a file, for what an archive unpacks to, and for the text of all cells."""
+MAX_COLUMNS = 20_000
+MAX_CELLS = 250_000_000
+MAX_CELL_BYTES = 2**20
+MAX_ROW_BYTES = 16 * 2**20
+MAX_UNSTREAMED_CELLS = 50_000_000
+"""For workbooks and the files of statistical packages, which are read whole."""
+MAX_PARSER_MEMORY = 8 * 2**30
+MAX_PARSER_SECONDS = 600
+
+
+def check_bytes(name: str, size: int, verb: str = "holds") -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{name} {verb} more than the limit of {MAX_BYTES / 2**30:g} GiB. Split it into several files."
+        )
+
+
+def check_shape(name: str, rows: int, columns: int, *, streamed: bool = True) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Keep only those you need.")
+    limit, advice = (MAX_CELLS, "Split it into several files") if streamed else (MAX_UNSTREAMED_CELLS, "Save it as CSV")
+    if rows * columns > limit:
+        raise InputError(f"{name} has more than the limit of {limit:,} cells ({rows:,} x {columns:,}). {advice}.")

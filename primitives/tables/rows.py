@@ -1,0 +1,111 @@
+"""Checking a file's rows, and leaving out those that hold no data."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables import limits
+from harmolog.primitives.tables.buffers import text_bytes
+from harmolog.primitives.tables.column_kinds import NUMBER
+from harmolog.primitives.tables.column_words import word_list
+from harmolog.primitives.tables.formats.contents import Batch, Contents
+
+
+def checked(name: str, headers: Sequence[str], batches: Iterator[Batch], *, may_hold_nul: bool) -> Iterator[Batch]:
+    rows = size = 0
+    for batch in batches:
+        for header, cells in zip(headers, batch, strict=True):
+            size += (used := cells.nbytes)
+            if used > limits.MAX_CELL_BYTES and pc.max(pc.binary_length(cells)).as_py() > limits.MAX_CELL_BYTES:
+                row = rows + _first(pc.greater(pc.binary_length(cells), limits.MAX_CELL_BYTES))
+                limit = f"the limit of {limits.MAX_CELL_BYTES // 2**20} MiB"
+                raise InputError(
+                    f"{name}, data row {row}, column {header!r}: the cell is longer than {limit}. Shorten it."
+                )
+            if may_hold_nul and 0 in text_bytes(cells):
+                row = rows + _first(pc.match_substring(cells, "\0"))
+                raise InputError(f"{name}, data row {row}, column {header!r}: the cell has a NUL character. Remove it.")
+        rows += len(batch[0])
+        limits.check_shape(name, rows, len(batch))
+        limits.check_bytes(name, size - 4 * rows * len(batch))
+        yield batch
+
+
+def _first(found: pa.Array) -> int:
+    return int(pc.index(found, True).as_py()) + 1
+
+
+def unused_columns(contents: Contents) -> set[int]:
+    """The positions of columns with no header and no values, which a separator at the end of each line leaves."""
+    unused = {index for index, header in enumerate(contents.headers) if not header.strip()}
+    for batch in contents.batches() if unused else ():
+        unused = {index for index in unused if not text_bytes(batch[index]).strip()}
+        if not unused:
+            break
+    return unused
+
+
+def without_empty(batches: Iterator[Batch], notes: list[str], *, text: bool) -> Iterator[Batch]:
+    skipped = 0
+    for batch in batches:
+        empty = _empty_rows(batch, text)
+        if empty.any():
+            skipped += int(empty.sum())
+            kept = pa.array(~empty)
+            batch = [cells.filter(kept) for cells in batch]
+        if len(batch[0]):
+            yield batch
+    if skipped:
+        notes.append(f"Skipped {skipped:,} empty row{'s' * (skipped > 1)}.")
+
+
+def _empty_rows(batch: Batch, text: bool) -> np.ndarray:
+    if text and len(batch) == 1:
+        return np.from_dlpack(batch[0].is_null().cast(pa.uint8())).astype(bool)
+    empty = np.ones(len(batch[0]), bool)
+    for cells in batch:
+        if not empty.any():
+            break
+        empty &= np.from_dlpack(pc.binary_length(pc.ascii_ltrim_whitespace(cells))) == 0
+    return empty
+
+
+def without_totals(batches: Iterator[Batch], contents: Contents, notes: list[str]) -> Iterator[Batch]:
+    """Leaves out a last row called Total, but only if it adds up: `Total` is also a kind of gastrectomy."""
+    last = next(batches, None)
+    if last is None:
+        return
+    for batch in batches:
+        yield last
+        last = batch
+    filled = {index: cell for index, cells in enumerate(last) if (cell := cells[-1].as_py().strip())}
+    label = filled.pop(min(filled)) if filled else ""
+    if filled and label.rstrip(":").lower() in word_list("totals"):
+        if _adds_up(filled, contents):
+            notes.append(f"Skipped the last row, {label!r}, which holds the sums of the rows above it.")
+            last = [cells[:-1] for cells in last]
+        else:
+            notes.append(f"The last row starts with {label!r} and was kept. If it is a summary, set `last_row`.")
+    yield last
+
+
+def _adds_up(totals: dict[int, str], contents: Contents) -> bool:
+    claimed = _numbers(pa.array(totals.values(), pa.string()))
+    sums, counts = np.zeros(len(totals)), np.zeros(len(totals))
+    for batch in contents.batches():
+        numbers = [_numbers(batch[index]) for index in totals]
+        sums += [column.sum() for column in numbers]
+        counts += [np.count_nonzero(column) for column in numbers]
+    if len(claimed) < len(totals) or counts.max() < 3:
+        return False
+    # The sums include the last row itself.
+    return all(math.isclose(found, 2 * total, rel_tol=1e-4) for found, total in zip(sums, claimed, strict=True))
+
+
+def _numbers(cells: pa.Array) -> np.ndarray:
+    cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), ",", ".")
+    return np.from_dlpack(cells.filter(pc.match_substring_regex(cells, NUMBER)).cast(pa.float64()))
