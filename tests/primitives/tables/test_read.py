@@ -1,0 +1,129 @@
+import csv
+import gzip
+import io
+
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.profile import profile_column
+from harmolog.primitives.tables.read import read_table, reread, stream_table, with_dictionary
+from harmolog.primitives.tables.table import Reading
+from harmolog.primitives.tables.write import write_table
+from tests.shared_data import shared
+
+
+def saved(folder, data, name="t.csv"):
+    (folder / name).write_bytes(data)
+    return folder / name
+
+
+def test_r1_r2_r3_cells_stay_as_typed_under_equal_headers(tmp_path):
+    table = read_table(saved(tmp_path, b"id,grade,grade\n0012,NA,None\n12,null,N/A\n0.0,,false\n"))
+    assert table.cells.to_pydict() == {
+        "id": ["0012", "12", "0.0"],
+        "grade": ["NA", "null", ""],
+        "grade (2)": ["None", "N/A", "false"],
+    }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_r4_every_encoding_gives_the_same_text(tmp_path, encoding):
+    table = read_table(saved(tmp_path, "id,dx\n1,Ménière\n".encode(encoding)))
+    assert (table.cells["dx"].to_pylist(), table.reading.encoding) == (["Ménière"], encoding)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.text('aé ,;\t|"\n\r', max_size=6), min_size=1, max_size=6),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-16"]),
+)
+def test_every_dialect_reads_back(tmp_path_factory, cells, separator, encoding):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("id", "note"), *enumerate(cells)])
+    table = read_table(saved(tmp_path_factory.mktemp("t"), text.getvalue().encode(encoding)))
+    assert table.cells["note"].to_pylist() == cells
+
+
+def test_a_reading_serves_another_export(tmp_path):
+    first = read_table(saved(tmp_path, "id,dx\n1,Ménière\n".encode("cp1252")))
+    other = saved(tmp_path, gzip.compress("Report\n\nID;DX\n1;Ménière\n".encode()), "t.csv.gz")
+    assert reread(other, Reading.model_validate_json(first.reading.model_dump_json())).cells == first.cells
+
+
+def test_quoted_line_breaks_survive_streaming_across_blocks(tmp_path):
+    cells = pa.table({"a": [f'{n}\n"x",\r\ny' for n in range(150_000)], "b": ["é"] * 150_000})
+    write_table(cells, tmp_path / "t.csv")
+    assert stream_table(tmp_path / "t.csv", Reading()).read_all() == cells
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"a,b\n1,2\n3\n", "line 3.*ragged"),
+        (b'a,b\n1,"x\n2,y\n', "line 2.*unclosed"),
+        (b"a,b\n1,x\0\n", "line 2.*NUL"),
+        (bytes(range(256)), "binary"),
+        (b"a," * 30_000 + b"a\n", "limit"),
+    ],
+    ids=range(6),
+)
+def test_bad_text_is_refused_with_its_cause(tmp_path, data, cause):
+    with pytest.raises(InputError, match=cause):
+        read_table(saved(tmp_path, data))
+
+
+@pytest.mark.parametrize("format", ["xlsx", "parquet"])
+def test_outputs_read_back_and_are_refused_when_cut_short(tmp_path, format):
+    cells, path = pa.table({"id": ["007", "8"], "x": ["=1+1", ""]}), tmp_path / f"t.{format}"
+    write_table(cells, path)
+    assert read_table(path).cells == cells
+    with pytest.raises(InputError, match="damaged"):
+        read_table(saved(tmp_path, path.read_bytes()[:200], path.name))
+
+
+def test_csv_for_spreadsheets_defuses_formulas_but_not_numbers(tmp_path):
+    write_table(pa.table({"@a": ["=1", "-5"]}), tmp_path / "t.csv", for_spreadsheet=True)
+    assert (tmp_path / "t.csv").read_text() == "'@a\n'=1\n-5\n"
+
+
+def test_tcga_header_rows_and_gdc_marks_are_no_data(tmp_path):
+    table = read_table(saved(tmp_path, b"a\tb\na\tc\nCDE_ID:1\tCDE_ID:\nx\t'--\n"))
+    assert table.cells.to_pydict() == {"a": ["x"], "b": [""]}
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("cbioportal_brca_cptac_data_clinical_patient.txt", (122, 24)),
+        ("redcap_large_DataDictionary.csv", (2480, 18)),
+        ("indo_rct_pep.dta", (602, 25)),
+        ("cdiscpilot_dm.xpt", (306, 25)),
+        ("ncit_icd10_2017.sssom.tsv", (799, 5)),
+    ],
+)
+def test_published_files_have_their_shape(name, shape):
+    assert read_table(shared(f"files/{name}")).cells.shape == shape
+
+
+def test_a_redcap_dictionary_decodes_its_export():
+    reading = with_dictionary(None, read_table(shared("files/redcap_longitudinal_dictionary.csv")))
+    row = read_table(shared("files/redcap_longitudinal_export.csv"), reading).cells.to_pylist()[0]
+    assert (row["sex"], row["gym___0"]) == ("Male", "Checked")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "categorical"),
+    [
+        ("PT", ["T2", "T3"], True),
+        ("patient_id", ["1", "2"], False),
+        ("x", ["Ann Lee", "Bo Wu"], False),
+        ("x", ["2020-01-02"], False),
+    ],
+)
+def test_identifiers_names_and_dates_are_never_categorical(name, values, categorical):
+    assert profile_column(name, pa.chunked_array([values * 50])).categorical is categorical
