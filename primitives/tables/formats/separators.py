@@ -64,6 +64,9 @@ def _fit(text: str, dialect: Dialect) -> _Fit:
         return _Fit(0, widths.pop() if len(widths) == 1 and len(body) > 2 else 1, dialect.separator)
     alike = sum(len(record.cells) == len(header) and not record.unclosed for record in body)
     share = (alike + (not found[index].unclosed)) / (len(body) + 1)
+    if any(text.count('"', record.start, record.end) % 2 for record in found[:index]):
+        # A lone quote above the header suggests that this "header" is a line inside a quoted cell.
+        share /= 2
     if dialect.separator in ",;|" and all(cell.startswith(" ") for cell in header[1:]):
         return _fit(text, Dialect(dialect.separator + " ", dialect.quoted))
     return _Fit(share, len(header), dialect.separator)
