@@ -17,7 +17,7 @@ class Output:
     origins: pa.Table
     """Row for row with `cells`. The column named after a dataset lists that row's source rows in it, from 0."""
     usage: dict[int, dict[str, int]]
-    """By a map step's index, the output cells that each listed value governs; under "", all that it converts or copies."""
+    """By a map step's index, the output cells that each listed value governs; under "", all the others."""
     open_cells: int
     """Cells left empty for want of an answer."""
     reports: list[StepReport]
@@ -25,7 +25,7 @@ class Output:
 
 
 def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = False) -> Output:
-    """Refuses, with every fault listed, tables that the spec does not fit. `partial` leaves such cells empty instead."""
+    """Refuses tables that the spec does not fit, listing every fault. `partial` leaves such cells empty instead."""
     execution = Execution(spec, partial=partial)
     stacks = list(execution.stacks_of(tables))
     batches = [execution.cells(stack) for stack in stacks]

@@ -48,7 +48,7 @@ def replay(
 def _check_paths(datasets: list[str], paths: Sequence[Path], out: Path) -> None:
     if len(paths) != len(datasets):
         raise InputError(
-            f"The spec reads {counted(len(datasets), 'file')}, for {quoted(datasets)} in that order, and got {len(paths)}."
+            f"The spec reads {counted(len(datasets), 'file')} ({quoted(datasets)}, in order), and got {len(paths)}."
         )
     for path in paths:
         if _same_file(path, out):
