@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -38,7 +39,8 @@ def parse_spec(text: str | bytes, *, name: str = "The text") -> Spec:
 
 def dump_spec(spec: Spec) -> str:
     """The same spec always gives the same text. A field at its default is left out, unless it names the kind."""
-    document = {"format": spec.format, "version": spec.version} | spec.model_dump(mode="json", exclude_defaults=True)
+    document: dict[str, Any] = {"format": spec.format, "version": spec.version}
+    document |= spec.model_dump(mode="json", exclude_defaults=True)
     document["steps"] = [
         {"step": step.step} | fields for step, fields in zip(spec.steps, document["steps"], strict=True)
     ]
