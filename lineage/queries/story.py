@@ -1,6 +1,7 @@
 """The steps that led to some decisions, in plain words."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from importlib.resources import files
 from typing import Any
@@ -13,6 +14,8 @@ from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.decisions.sentences import describe_decision
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
 from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.queries.links import get_nodes, links_from
+from harmolog.lineage.queries.wording import describe_call, describe_node, offers_in
 
 _ANCESTRY = text(files(__package__).joinpath("ancestry.sql").read_text())
 
@@ -29,60 +32,105 @@ class Step(BaseModel):
     summary: str
     run: str | None = None
     causes: tuple[str, ...] = ()
-    """The earlier steps that it came from."""
+    """The other steps of the story that it came from."""
     candidates: tuple[Candidate, ...] = ()
+    """For a call, those that it offered itself, before memory lifted any."""
     parameters: dict[str, Any] | None = None
+    version: str | None = None
+    """For a call, the version of what was called."""
     decision: Decision | None = None
 
 
-def story(connection: Connection, decision_ids: Sequence[str], output: StoredNode | None = None) -> list[Step]:
-    """Everything that the decisions came from, oldest first, and then the output that applied them."""
-    ids = connection.scalars(_ANCESTRY, {"ids": list(decision_ids)}).all()
-    entities = find_nodes(connection, among(Node.id, ids), links=True)
-    decisions = {decision.id: decision for decision in get_decisions(connection, ids)}
+def story(connection: Connection, ids: Iterable[str], applied: Mapping[str, Sequence[str]] | None = None) -> list[Step]:
+    """Some nodes with all that they came from, and any retraction or erasure of those; oldest first, each once.
+
+    `applied` adds outputs, each with the decisions of its own that the story is about.
+    """
+    applied = applied or {}
+    seeds = [*ids, *applied, *(id for decisions in applied.values() for id in decisions)]
+    return with_endings(connection, connection.scalars(_ANCESTRY, {"ids": seeds}).all(), applied)
+
+
+def with_endings(
+    connection: Connection, ids: Sequence[str], causes: Mapping[str, Sequence[str]] | None = None
+) -> list[Step]:
+    """Some nodes as steps, with the retractions and erasures that ended them."""
+    ended = defaultdict(list)
+    for id, ending in links_from(connection, ids, "wasInvalidatedBy"):
+        ended[ending].append(id)
+    return steps_of(connection, [*ids, *ended], {**(causes or {}), **ended})
+
+
+def steps_of(
+    connection: Connection, ids: Sequence[str], causes: Mapping[str, Sequence[str]] | None = None
+) -> list[Step]:
+    """Some nodes as steps, oldest first. `causes` stands in for the links of the nodes that it names."""
+    nodes = {node.id: node for node in find_nodes(connection, among(Node.id, ids), payloads=True, links=True)}
     # A result and the call that made it are one step to a reader.
-    call_of = {node.id: node.objects("wasGeneratedBy")[0] for node in entities if node.type == "result"}
-    calls = {node.id: node for node in find_nodes(connection, among(Node.id, call_of.values()))}
+    results = {made: node for node in nodes.values() if node.type == "result" for made in _maker(node)}
+    nodes |= {node.id: node for node in get_nodes(connection, results, links=True)}
+    shown_as = {id: id for id in nodes} | {result.id: call for call, result in results.items()}
+    decisions = {decision.id: decision for decision in get_decisions(connection, ids)}
+    subjects, models = _subjects(nodes, decisions), _models(connection, nodes.values())
     steps = []
-    for node in sorted(entities, key=lambda node: (node.time, node.seq)):
-        sources = [*node.objects("wasDerivedFrom"), *node.objects("wasRevisionOf")]
-        causes = tuple(call_of.get(id, id) for id in sources if id in ids)
+    for node in sorted(nodes.values(), key=lambda node: (node.time, node.seq)):
+        if shown_as[node.id] != node.id:
+            continue
+        result = results.get(node.id)
         if node.id in decisions:
-            steps.append(_decision_step(node, decisions[node.id], causes))
-        elif node.id in call_of:
-            informed = [decisions[e.id] for e in entities if node.id in e.objects("wasDerivedFrom", "evidence")]
-            steps.append(_call_step(calls[call_of[node.id]], informed, causes))
+            details = _decision_details(node, decisions[node.id])
+        elif node.type == "call":
+            details = _call_details(node, result, subjects[result.id] if result else [], models.get(node.id))
         else:
-            steps.append(_entity_step(node, causes))
-    return steps + ([_entity_step(output, tuple(decision_ids))] if output else [])
+            details = {"agent": node.actor, "summary": describe_node(node)}
+        sources = (causes or {}).get(node.id, [*_sources(node), *(_sources(result) if result else ())])
+        own = tuple(dict.fromkeys(shown_as[id] for id in sources if id in shown_as))
+        steps.append(Step(id=node.id, type=node.type, time=node.time, run=node.run_id, causes=own, **details))
+    return steps
 
 
-def _step(node: StoredNode, agent: str, summary: str, causes: tuple[str, ...], **more: Any) -> Step:
-    return Step(
-        id=node.id, type=node.type, agent=agent, time=node.time, summary=summary, run=node.run_id, causes=causes, **more
-    )
+def _maker(result: StoredNode) -> list[str]:
+    return result.objects("wasGeneratedBy")[:1]
 
 
-def _decision_step(node: StoredNode, decision: Decision, causes: tuple[str, ...]) -> Step:
-    agent = decision.author or node.actor
-    return _step(node, agent, describe_decision(decision), causes, decision=decision, candidates=decision.candidates)
+def _sources(node: StoredNode) -> list[str]:
+    return [*node.objects("wasDerivedFrom"), *node.objects("wasRevisionOf"), *node.objects("used")]
 
 
-def _call_step(call: StoredNode, informed: Sequence[Decision], causes: tuple[str, ...]) -> Step:
-    name, version, seconds = (call.attributes[key] for key in ("name", "version", "seconds"))
-    summary = f"{name} ({version}) ran in {seconds:.2f} s"
-    candidates = informed[0].candidates if informed else ()
-    if candidates:
-        summary += " and offered " + ", ".join(f"{c.target} ({c.score:.2f})" for c in candidates[:3])
-    return _step(call, name, summary + ".", causes, candidates=candidates, parameters=call.attributes["parameters"])
+def _subjects(nodes: Mapping[str, StoredNode], decisions: Mapping[str, Decision]) -> dict[str, list[str]]:
+    """By the id of a result, the columns or values that it was evidence on."""
+    subjects = defaultdict(list)
+    for decision in decisions.values():
+        for source in _sources(nodes[decision.id]):
+            subjects[source].append((decision.value if decision.kind == "value" else decision.column) or "")
+    return subjects
 
 
-def _entity_step(node: StoredNode, causes: tuple[str, ...]) -> Step:
-    sentence = {
-        "dataset": "{actor} added {file} as dataset {name}, version {version} ({rows} rows).",
-        "standard": "Standard {name}, version {version}.",
-        "output": "The output was written ({rows} rows, SHA-256 {sha256:.12}…).",
-    }.get(node.type, "{actor} recorded this {type}.")
-    return _step(
-        node, node.actor, sentence.format_map({"actor": node.actor, "type": node.type} | node.attributes), causes
-    )
+def _models(connection: Connection, nodes: Iterable[StoredNode]) -> dict[str, str]:
+    """By the id of a call, the model that answered it."""
+    calls = (node for node in nodes if node.type == "call")
+    asked = {call.id: id for call in calls for id in call.objects("wasAssociatedWith") if id.startswith("model-")}
+    names = {model.id: model.attributes["name"] for model in get_nodes(connection, set(asked.values()))}
+    return {call: names[model] for call, model in asked.items()}
+
+
+def _decision_details(node: StoredNode, decision: Decision) -> dict[str, Any]:
+    return {
+        "agent": decision.author or node.actor,
+        "summary": describe_decision(decision),
+        "candidates": decision.candidates,
+        "decision": decision,
+    }
+
+
+def _call_details(
+    call: StoredNode, result: StoredNode | None, subjects: Sequence[str], model: str | None
+) -> dict[str, Any]:
+    offers = offers_in(result.payload, subjects) if result and result.payload else {}
+    return {
+        "agent": model or call.attributes.get("name", call.actor),
+        "summary": describe_call(call, model, offers, erased=result is not None and result.payload is None),
+        "candidates": next(iter(offers.values()), ()),
+        "parameters": call.attributes.get("parameters"),
+        "version": call.attributes.get("version"),
+    }

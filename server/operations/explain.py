@@ -1,23 +1,30 @@
 """Why is this cell what it is?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from harmolog.lineage.contents.blocks import read_rows, read_table
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.queries.story import Step, story
+from harmolog.lineage.decisions.sentences import describe_decision, subject_of
+from harmolog.lineage.queries.history import successors
+from harmolog.lineage.queries.story import Step
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.materialize.trace import Trace, attributes_fed, trace
-from harmolog.primitives.spec.steps import MapColumn
+from harmolog.primitives.materialize.trace import Trace
 from harmolog.server.answers.targets import meant
+from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Result, operation
 from harmolog.server.door.work import Work
+from harmolog.server.exports.record import record_download
 from harmolog.server.operations.requests import OutputRequest, PageRequest
-from harmolog.server.runs.cells import rows_of_value
+from harmolog.server.pictures.lineage import lineage_svg
+from harmolog.server.runs.cells import Occurrences, find_value
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.trail import Source, Trail, columns_fed
 from harmolog.server.runs.view import is_stale
-from harmolog.server.sources.datasets import load_table
+
+CellStatus = Literal["filled", "empty", "open", "left-out", "erased"]
 
 
 class ExplainRequest(OutputRequest, PageRequest):
@@ -31,14 +38,6 @@ class ExplainRequest(OutputRequest, PageRequest):
     """How many of a value's cells are traced."""
 
 
-class Source(Result):
-    dataset: str
-    row: int
-    """Counts the dataset's data rows from 1."""
-    column: str
-    value: str
-
-
 class Explanation(Result):
     holds_rows = True
 
@@ -46,49 +45,74 @@ class Explanation(Result):
     output: str
     stale: bool
     """Whether the run's decisions have changed since this output."""
+    column: str
+    """The column that was asked about, as it is spelled."""
     attribute: str | None
+    row: int | None
+    status: CellStatus
+    """`open` awaits an answer, `left-out` is empty by a decision, and `empty` was so in the source."""
     result: str | None
-    """The output's text. None for a column as a whole, and for one that is not in the output."""
+    """The output's text. None for a column as a whole, for one that is not in the output, and after an erasure."""
     cells: int
     sources: list[Source]
+    """The run's own source cells; then, where those are an earlier run's output, the cells behind them."""
+    questions: list[Decision]
+    """What kept the cells empty in this output."""
     steps: list[Step]
-    notes: list[str] = []
+    notes: list[str]
+
+
+class _Found(NamedTuple):
+    attribute: str | None
+    cells: int
+    traces: Sequence[Trace] | None = None
+    """None where a column is explained as a whole."""
 
 
 @operation(Effect.READS, "GET /runs/{run}/explain")
 def explain(work: Work, request: ExplainRequest) -> Explanation:
     """Explain a cell, a value or a column of an output, down to source cells, calls and decisions."""
+    stored, trail = StoredOutput.find(work, request.run, request.output), Trail(work)
+    _check_row(stored, request)
+    column, attributes = _resolve(stored, request.column)
+    found = _follow(trail, stored, column, attributes, request)
+    applied = [decision for decision in stored.decisions if decision.id in trail.applied[stored.node.id]]
+    results = list(dict.fromkeys(trace.result for trace in found.traces or ()))
+    questions = [decision for decision in applied if decision.status == "open" and decision.kind != "identifier"]
+    return Explanation(
+        run=stored.run.id,
+        output=stored.node.id,
+        stale=is_stale(work.connection, stored.node),
+        column=column,
+        attribute=found.attribute,
+        row=request.row,
+        status=_status(stored, found, applied, questions),
+        result=next(iter(results), None),
+        cells=found.cells,
+        sources=trail.sources,
+        questions=questions,
+        steps=trail.steps(),
+        notes=[*_remarks(column, attributes, found, results), *trail.notes, *_changes_since(stored, applied)],
+    )
+
+
+@operation(Effect.WRITES, "GET /runs/{run}/explain.svg")
+def draw_explanation(work: Work, request: ExplainRequest) -> Download:
+    """Draw an explanation's steps as SVG. The picture is recorded as an export."""
+    explanation = explain.function(work, request)
+    # Following an earlier output entered its run, and the export belongs to this one.
+    stored = StoredOutput.find(work, explanation.run, explanation.output)
+    content = lineage_svg(explanation.steps).encode()
+    download = Download(name=f"{stored.run.id}.svg", media_type="image/svg+xml", content=content)
+    return record_download(work, download, "svg", [stored.node.id])
+
+
+def _check_row(stored: StoredOutput, request: ExplainRequest) -> None:
     if request.row is not None and request.value is not None:
         raise InputError("Give a row or a value, not both.")
-    stored = StoredOutput.find(work, request.run, request.output)
-    column, attributes = _resolve(stored, request.column)
-    if not attributes or (request.row is None and request.value is None):
-        return _explain_column(stored, column, attributes)
-    if request.row is not None:
-        traces, cells = [_trace_row(stored, attributes[0], request.row)], 1
-    else:
-        traces, cells = _trace_value(stored, column, attributes[0], request)
-    results = list(dict.fromkeys(found.result for found in traces))
-    notes = [f"{column} also feeds {', '.join(attributes[1:])}; name one to explain it."] if attributes[1:] else []
-    notes += (
-        [f"These cells do not all have the same result: {', '.join(map(repr, results[:5]))}."] if results[1:] else []
-    )
-    sources = dict.fromkeys(source for found in traces for source in found.sources)
-    return _explanation(
-        stored,
-        _decisions_behind(stored, traces),
-        attribute=attributes[0],
-        result=results[0] if results else None,
-        cells=cells,
-        sources=[Source(dataset=s.dataset, row=s.row + 1, column=s.column, value=s.value) for s in sources],
-        notes=notes,
-    )
-
-
-def _explanation(stored: StoredOutput, decision_ids: Sequence[str], **fields: object) -> Explanation:
-    steps = story(stored.connection, decision_ids, stored.node)
-    known = {"run": stored.run.id, "output": stored.node.id, "stale": is_stale(stored.connection, stored.node)}
-    return Explanation.model_validate(known | fields | {"steps": steps})
+    if request.row is not None and not 1 <= request.row <= stored.output.rows:
+        rows = f"the output's rows are 1 to {stored.output.rows}" if stored.output.rows else "the output has no rows"
+        raise InputError(f"There is no row {request.row}: {rows}.")
 
 
 def _resolve(stored: StoredOutput, typed: str) -> tuple[str, list[str]]:
@@ -102,51 +126,65 @@ def _resolve(stored: StoredOutput, typed: str) -> tuple[str, list[str]]:
     if column in stored.output.columns:
         return column, [column]
     places = dict.fromkeys(place for place in sources if place[1] == column)
-    return column, list(dict.fromkeys(name for place in places for name in attributes_fed(stored.spec, *place)))
+    return column, list(dict.fromkeys(name for place in places for name in columns_fed(stored, *place)))
 
 
-def _explain_column(stored: StoredOutput, column: str, attributes: Sequence[str]) -> Explanation:
-    def bears(decision: Decision) -> bool:
-        return decision.kind != "value" and (decision.column == column or decision.attribute in attributes)
-
-    decisions = [decision.id for decision in stored.decisions if bears(decision)]
-    state = "feeds no attribute of the output" if decisions else "is not among the run's columns"
-    return _explanation(
-        stored,
-        decisions,
-        attribute=next(iter(attributes), None),
-        result=None,
-        cells=stored.output.rows * len(attributes),
-        sources=[],
-        notes=[] if attributes else [f"Column {column} {state}."],
-    )
-
-
-def _trace_row(stored: StoredOutput, attribute: str, row: int) -> Trace:
-    if not 1 <= row <= stored.output.rows:
-        raise InputError(f"There is no row {row}: the output's rows are 1 to {stored.output.rows}.")
-    origin = read_rows(stored.connection, stored.node.id, "origins", row - 1, 1)
-    return trace(stored.spec, origin, attribute, stored.source_row)
+def _follow(trail: Trail, stored: StoredOutput, column: str, attributes: list[str], request: ExplainRequest) -> _Found:
+    if stored.erased or not attributes or (request.row is None and request.value is None):
+        trail.follow_columns(stored, attributes, column)
+        trail.entities += [dataset.id for dataset in stored.datasets.values() if dataset.erased]
+        return _Found(next(iter(attributes), None), stored.output.rows * len(attributes))
+    if request.row is not None:
+        traces = {attribute: stored.trace(request.row - 1, attribute) for attribute in attributes}
+        # In stacked datasets a column's name can feed one attribute here and another there.
+        attribute = next((name for name, trace in traces.items() if trace.sources), attributes[0])
+        trail.follow_cells(stored, [traces[attribute]])
+        return _Found(attribute, 1, [traces[attribute]])
+    attribute, occurrences = _find_value(stored, column, attributes, request.value or "")
+    page = [stored.trace(row, attribute) for row in request.page(occurrences.rows)]
+    trail.apply(stored, occurrences.decisions)
+    trail.follow_cells(stored, page)
+    return _Found(attribute, len(occurrences.rows), page)
 
 
-def _trace_value(stored: StoredOutput, column: str, attribute: str, request: ExplainRequest) -> tuple[list[Trace], int]:
-    tables = {name: load_table(stored.connection, dataset).cells for name, dataset in stored.datasets.items()}
-    rows = rows_of_value(stored, tables, column, attribute, request.value or "")
-    origins = read_table(stored.connection, stored.node.id, "origins")
-
-    def fetch(dataset: str, row: int) -> dict[str, str]:
-        return dict(tables[dataset].slice(row, 1).to_pylist()[0])
-
-    return [trace(stored.spec, origins.slice(row, 1), attribute, fetch) for row in request.page(rows)], len(rows)
+def _find_value(stored: StoredOutput, column: str, attributes: Sequence[str], value: str) -> tuple[str, Occurrences]:
+    for attribute in attributes[:-1]:
+        with suppress(UnknownName):
+            return attribute, find_value(stored, column, attribute, value)
+    return attributes[-1], find_value(stored, column, attributes[-1], value)
 
 
-def _decisions_behind(stored: StoredOutput, traces: Iterable[Trace]) -> list[str]:
-    on_values = {(d.dataset, d.column, d.attribute, d.value): d.id for d in stored.decisions if d.kind == "value"}
-    ids = []
-    for found in traces:
-        ids += [id for index in found.steps for id in stored.makers[index]]
-        for index, text in found.mapped:
-            step = stored.spec.steps[index]
-            if isinstance(step, MapColumn) and (id := on_values.get((step.dataset, step.column, step.attribute, text))):
-                ids.append(id)
-    return list(dict.fromkeys(ids))
+def _status(
+    stored: StoredOutput, found: _Found, applied: Sequence[Decision], questions: Sequence[Decision]
+) -> CellStatus:
+    if stored.erased:
+        return "erased"
+    if any(trace.result for trace in found.traces or ()):
+        return "filled"
+    if questions:
+        return "open"
+    if not found.attribute or found.traces == [] or any(decision.status == "unmatched" for decision in applied):
+        return "left-out"
+    return "filled" if found.traces is None else "empty"
+
+
+def _remarks(column: str, attributes: Sequence[str], found: _Found, results: Sequence[str]) -> Iterator[str]:
+    if not attributes:
+        yield f"Column {column} feeds no attribute of the output."
+    elif found.traces is not None and (others := [name for name in attributes if name != found.attribute]):
+        yield f"{column} also feeds {', '.join(others)}; name one to explain it."
+    if found.traces is not None and not found.cells:
+        yield "The value is in the source, but none of its cells reached the output."
+    elif found.traces is not None and len(found.traces) < found.cells:
+        yield f"{len(found.traces):,} of the {found.cells:,} cells were traced; `limit` and `offset` choose which."
+    if results[1:]:
+        yield f"These cells do not all have the same result: {', '.join(map(repr, results[:5]))}."
+
+
+def _changes_since(stored: StoredOutput, applied: Sequence[Decision]) -> Iterator[str]:
+    ended = [decision for decision in applied if decision.standing != "current"]
+    later = successors(stored.connection, [decision.id for decision in ended]) if ended else {}
+    for old in ended:
+        for new in later.get(old.id, ()):
+            change = f"{subject_of(new)} was opened again." if new.status == "open" else describe_decision(new)
+            yield f"Since this output, on {new.time:%Y-%m-%d}: {change}"

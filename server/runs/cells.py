@@ -1,6 +1,7 @@
 """Finding the output rows in which a value stands."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +13,19 @@ from harmolog.primitives.materialize.trace import attributes_fed, rows_with
 from harmolog.primitives.spec.steps import MapColumn
 from harmolog.server.answers.targets import meant
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.sources.datasets import load_table
 
 
-def rows_of_value(
-    stored: StoredOutput, tables: Mapping[str, pa.Table], column: str, attribute: str, typed: str
-) -> list[int]:
-    """From 0. The value is looked for in the source first, and then in the output."""
+class Occurrences(NamedTuple):
+    rows: list[int]
+    """From 0."""
+    decisions: list[str]
+    """The decisions on single values that fill these cells."""
+
+
+def find_value(stored: StoredOutput, column: str, attribute: str, typed: str) -> Occurrences:
+    """The value is looked for in the source first, and then in the output."""
+    tables = {name: load_table(stored.connection, dataset).cells for name, dataset in stored.datasets.items()}
     maps = _maps(stored, column, attribute)
     raw = list(_sources(stored, tables, column, attribute))
     written = read_table(stored.connection, stored.node.id)[attribute]
@@ -27,12 +35,19 @@ def rows_of_value(
     value = next(iter(meant(typed, sorted(known))), None)
     if value is None:
         raise UnknownName("value", typed, known, place=f"column {column}")
-    if value in listed:
-        return sorted({row for index in maps for row in rows_with(stored.spec, tables, index, value)})
-    if value in in_source:
+    places = {(step.dataset, step.column, attribute) for step in maps.values()}
+    decided = [d for d in stored.decisions if d.kind == "value" and (d.dataset, d.column, d.attribute) in places]
+    # Under its output name, `G1` means every cell that became G1, also where a source happens to say `G1` itself.
+    as_written = column == attribute and any(d.target == value for d in decided if d.value == value)
+    if value in listed and not as_written:
+        rows = {row for index in maps for row in rows_with(stored.spec, tables, index, value)}
+        return Occurrences(sorted(rows), [d.id for d in decided if d.value == value])
+    if value in in_source and not as_written:
         origins = read_table(stored.connection, stored.node.id, "origins")
-        return sorted({row for name, source in raw for row in _rows_from(origins[name], tables[name][source], value)})
-    return _where(pc.equal(written, value))
+        rows = {row for name, source in raw for row in _rows_from(origins[name], tables[name][source], value)}
+        return Occurrences(sorted(rows), [])
+    used = [d.id for d in decided if d.target == value and stored.node.attributes["cells"][d.id]]
+    return Occurrences(_where(pc.equal(written, value)), used)
 
 
 def _maps(stored: StoredOutput, column: str, attribute: str) -> dict[int, MapColumn]:

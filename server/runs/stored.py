@@ -1,24 +1,30 @@
 """An output as it was stored, with the spec and the decisions that made it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
+import pyarrow as pa
 from sqlalchemy import Connection
 
-from harmolog.lineage.contents.blocks import read_rows
+from harmolog.lineage.contents.blocks import Part, read_rows
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.runs import Output, Run, latest_output, nodes_of_run, output_of
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.materialize.trace import Trace, trace
 from harmolog.primitives.spec.files import parse_spec
 from harmolog.primitives.spec.spec import Spec
+from harmolog.primitives.spec.steps import MapColumn
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+
+_BLOCK_ROWS = 4096
+_KEPT_BLOCKS = 16
 
 
 @dataclass
@@ -26,7 +32,7 @@ class StoredOutput:
     connection: Connection
     run: Run
     node: StoredNode
-    _rows: dict[tuple[str, int], Mapping[str, str]] = field(default_factory=dict)
+    _blocks: dict[tuple[str, int], pa.Table] = field(default_factory=dict)
 
     @classmethod
     def find(cls, work: Work, run_id: str, output_id: str | None = None) -> Self:
@@ -39,6 +45,16 @@ class StoredOutput:
             known = [node.id for node in nodes_of_run(connection, run.id, "output")]
             raise NotFound("output", output_id, known, place=f"run {run.id}")
         raise InputError(f"Run {run.id} has no output yet. Go on with it: harmolog resume {run.id}")
+
+    @classmethod
+    def named(cls, work: Work, id: str) -> Self:
+        """An output by its own id, or a run's newest by the run's."""
+        node = get_node(work.connection, id, "output")
+        return cls.find(work, node.run_id or "", id) if node else cls.find(work, id)
+
+    @property
+    def erased(self) -> bool:
+        return any(dataset.erased for dataset in self.datasets.values())
 
     @cached_property
     def output(self) -> Output:
@@ -68,8 +84,31 @@ class StoredOutput:
         return get_decisions(self.connection, self.node.attributes["cells"])
 
     def source_row(self, dataset: str, row: int) -> Mapping[str, str]:
-        if (dataset, row) not in self._rows:
-            self._rows[dataset, row] = read_rows(
-                self.connection, self.datasets[dataset].id, "cells", row, 1
-            ).to_pylist()[0]
-        return self._rows[dataset, row]
+        return dict(self._row(self.datasets[dataset].id, "cells", row).to_pylist()[0])
+
+    def trace(self, row: int, attribute: str) -> Trace:
+        """Recomputes a cell from its sources. Rows count from 0."""
+        return trace(self.spec, self._row(self.node.id, "origins", row), attribute, self.source_row)
+
+    def decisions_behind(self, traces: Iterable[Trace]) -> list[str]:
+        """The ids of the decisions that made some cells."""
+        ids = []
+        for found in traces:
+            for index, text in found.mapped:
+                step = cast(MapColumn, self.spec.steps[index])
+                ids += self._on_values.get((step.dataset, step.column, step.attribute, text), [])
+            ids += [id for index in found.steps for id in self.makers[index]]
+        return list(dict.fromkeys(ids))
+
+    @cached_property
+    def _on_values(self) -> dict[tuple[str | None, ...], list[str]]:
+        return {(d.dataset, d.column, d.attribute, d.value): [d.id] for d in self.decisions if d.kind == "value"}
+
+    def _row(self, node_id: str, part: Part, row: int) -> pa.Table:
+        """One row, from a block that is kept for its neighbours."""
+        key = node_id, row - row % _BLOCK_ROWS
+        if key not in self._blocks:
+            if len(self._blocks) >= _KEPT_BLOCKS:
+                self._blocks.clear()
+            self._blocks[key] = read_rows(self.connection, node_id, part, key[1], _BLOCK_ROWS)
+        return self._blocks[key].slice(row % _BLOCK_ROWS, 1)

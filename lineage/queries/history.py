@@ -1,0 +1,73 @@
+"""How a decision or a run changed over time."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from importlib.resources import files
+
+from sqlalchemy import Connection, or_, select, text
+from sqlmodel import col
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
+from harmolog.lineage.decisions.tables import DecisionRow
+from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
+from harmolog.lineage.graph.tables import Link, Node
+from harmolog.lineage.queries.links import get_nodes, links_from
+from harmolog.lineage.queries.runs import Run
+from harmolog.lineage.queries.story import Step, with_endings
+
+_REVISIONS = text(files(__package__).joinpath("revisions.sql").read_text())
+
+
+def decision_history(connection: Connection, id: str) -> list[Step]:
+    """Every word on the decision's question in its run, and their retractions; oldest first."""
+    return with_endings(connection, connection.scalars(_REVISIONS, {"id": id}).all())
+
+
+def successors(connection: Connection, ids: Iterable[str]) -> dict[str, list[Decision]]:
+    """By a decision's or a question's id, what took its place."""
+    replacing = or_(col(Link.relation) == "wasRevisionOf", col(Link.role) == "question")
+    pairs = connection.execute(select(col(Link.subject), col(Link.object)).where(among(Link.object, ids), replacing))
+    olds = defaultdict(list)
+    for new, old in pairs:
+        olds[new].append(old)
+    found = defaultdict(list)
+    for decision in get_decisions(connection, olds):
+        for old in olds[decision.id]:
+            found[old].append(decision)
+    return dict(found)
+
+
+def retractions(connection: Connection, ids: Iterable[str]) -> dict[str, StoredNode]:
+    """By a decision's id, the retraction that withdrew it, with its payload."""
+    pairs = links_from(connection, ids, "wasInvalidatedBy")
+    wanted = among(Node.id, {ending for _, ending in pairs}), col(Node.type) == "retraction"
+    nodes = {node.id: node for node in find_nodes(connection, *wanted, payloads=True)}
+    return {id: nodes[ending] for id, ending in pairs if ending in nodes}
+
+
+def run_events(connection: Connection, run: Run) -> list[str]:
+    """The ids of a run's start, people's decisions, retractions, erasures, outputs and exports; oldest first."""
+    milestones = among(Node.type, ("run", "output", "export"))
+    own = connection.scalars(select(col(Node.id)).where(col(Node.run_id) == run.id, milestones)).all()
+    decisions = connection.execute(select(col(DecisionRow.id), col(DecisionRow.by)).where(of_run(run.id))).all()
+    endings = links_from(connection, [*run.dataset_ids, *(id for id, _ in decisions)], "wasInvalidatedBy")
+    ids = {*own, *(id for id, by in decisions if by == "user"), *(ending for _, ending in endings)}
+    return [node.id for node in get_nodes(connection, ids)]
+
+
+def decisions_at(connection: Connection, run_id: str, time: datetime) -> list[Decision]:
+    """The decisions and questions that stood at a time. Their `standing` says what has become of them since."""
+    made = find_decisions(connection, of_run(run_id), col(DecisionRow.time) <= time)
+    # `ended` holds only the last of a decision's endings, so one that ended twice needs the graph.
+    later = [decision.id for decision in made if decision.ended and decision.ended > time]
+    gone = {old for old, new in successors(connection, later).items() if any(d.time and d.time <= time for d in new)}
+    operations = col(Node.type) == "operation", col(Node.run_id) == run_id, col(Node.time) <= time
+    gone.update(id for node in find_nodes(connection, *operations) for id in node.attributes.get("set_aside", ()))
+    return [d for d in made if d.id not in gone and (d.ended is None or d.ended > time)]
+
+
+def output_at(connection: Connection, run_id: str, time: datetime) -> StoredNode | None:
+    written = col(Node.run_id) == run_id, col(Node.type) == "output", col(Node.time) <= time
+    return next(iter(find_nodes(connection, *written, newest_first=True, limit=1)), None)

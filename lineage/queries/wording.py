@@ -1,0 +1,73 @@
+"""Nodes other than decisions, in plain words."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from harmolog.lineage.decisions.decision import Candidate
+from harmolog.lineage.graph.reading import StoredNode
+
+_SENTENCES = {
+    "project": "{actor} started project {name}.",
+    "dataset": "{actor} added {file} as dataset {name}, version {version} ({rows}).",
+    "standard": "Standard {name}, version {version}.",
+    "run": "{actor} started the run.",
+    "spec": "The run's decisions were gathered in a spec.",
+    "output": "The output was written ({rows}, SHA-256 {sha256:.12}…).",
+    "export": "{actor} exported it as {format} (SHA-256 {sha256:.12}…).",
+    "operation": "{actor} asked for {name}: {status}.",
+    "erasure": "{actor} erased the contents.",
+    "person": "The person {name}.",
+    "planner": "The {name}, version {version}.",
+    "primitive": "The primitive {name}, version {version}.",
+    "model": "The model {name}.",
+}
+_RETRACTIONS = {"correction": "{actor} corrected an answer, which withdrew what had reused it."}
+_FEW = 3
+
+
+def describe_node(node: StoredNode) -> str:
+    """The node must have been read with its payload."""
+    if node.type == "retraction":
+        sentence = _RETRACTIONS.get(node.attributes.get("cause", ""), "{actor} retracted the decision.")
+    else:
+        sentence = _SENTENCES.get(
+            node.type, "{actor} recorded this {type}" + ": {name}" * ("name" in node.attributes) + "."
+        )
+    rows = node.attributes.get("rows", 0)
+    words = {**node.attributes, "actor": node.actor, "type": node.type, "rows": f"{rows:,} row{'s' * (rows != 1)}"}
+    return sentence.format_map(defaultdict(lambda: "unknown", words)) + _from_payload(node)
+
+
+def _from_payload(node: StoredNode) -> str:
+    if node.payload is None:
+        return " Its contents were erased." if node.payload_digest else ""
+    why = node.payload.get("why") if node.attributes.get("cause") != "correction" else None
+    return f" Reason: {why}{'' if why[-1] in '.?!' else '.'}" if why else ""
+
+
+def offers_in(result: Mapping[str, Any], subjects: Sequence[str]) -> dict[str, tuple[Candidate, ...]]:
+    """The candidates that a call's result holds for some columns or values."""
+    matches = {match.get("source"): match for match in result.get("matches") or ()}
+    offers = {subject: matches.get(subject) or result.get("match") or {} for subject in subjects}
+    return {
+        subject: tuple(map(Candidate.model_validate, match["candidates"]))
+        for subject, match in offers.items()
+        if match.get("candidates")
+    }
+
+
+def describe_call(call: StoredNode, model: str | None, offers: Mapping[str, Sequence[Candidate]], erased: bool) -> str:
+    name = call.attributes.get("name", "A call")
+    who = f"The model {model} was asked" if model else f"{name} ran"
+    if erased:
+        return f"{who}. Its result was erased."
+    if not offers:
+        return f"{who}." if call.attributes.get("status", "done") == "done" else f"{who}, and failed."
+    lists = [f"for {subject!r}: {_best(candidates)}" for subject, candidates in list(offers.items())[:_FEW]]
+    more = f"; and for {len(offers) - _FEW:,} more" if len(offers) > _FEW else ""
+    return f"{f'The model {model}' if model else name} offered {'; '.join(lists)}{more}."
+
+
+def _best(candidates: Sequence[Candidate]) -> str:
+    return ", ".join(f"{candidate.target} ({candidate.score:.2f})" for candidate in candidates[:_FEW])
