@@ -83,7 +83,7 @@ def _by_range(quantity: Quantity, spread: _Spread, own: str) -> tuple[str | None
 
 
 def _is_the_attribute(column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: _Spread) -> bool:
-    """Whether the name can vouch for the unit. It cannot for an `age_at_diagnosis` of 66, which is no usual age in days."""
+    """Whether the name can vouch for the unit. It cannot for ages and durations, which come in many."""
     same_name = header_words(column.name) == header_words(attribute.name)
     return same_name and not quantity.typical and not quantity.possible and not spread.fractional
 
@@ -93,7 +93,7 @@ def _candidates(quantity: Quantity, spread: _Spread, stated: Mapping[str, str], 
     for rank, unit in enumerate(dict.fromkeys([*quantity.units, own, *stated])):
         possible = _possible(quantity, spread, unit)
         usual = quantity.is_typical(spread.median, unit) or (unit == "fraction" and spread.fractional)
-        score = 0.3 + 0.3 * usual + 0.25 * (unit in stated) + 0.04 * (unit == own) - 0.01 * rank if possible else 0.05
+        score = 0.3 + 0.35 * usual + 0.25 * (unit in stated) + 0.04 * (unit == own) - 0.01 * rank if possible else 0.05
         shown = quantity.units[0] if quantity.name == "age" else own
         reason = f"the median would be {float(convert_unit(Fraction(spread.median), unit, shown)):.4g} {shown}"
         reason += f"; the {stated[unit]} says {unit}" if unit in stated else ""

@@ -18,6 +18,7 @@ MARGIN = 0.005
 """How far the best candidate must lead the next. Each rule's scores are equal, so this asks whenever two tie."""
 
 _DEPRECATED = 0.6
+_PERSUASIVE = 0.7
 _DAMAGED = "a spreadsheet seems to have turned this into a date or an error; the original value is lost"
 
 
@@ -61,6 +62,9 @@ class Judge:
 
     def _allowed(self, text: str, others: Iterable[Candidate]) -> Iterable[Candidate]:
         found = self.verdicts[text].candidates
+        if is_missing_word(text):
+            # `NA` looks like `China`, and a caller may take the first candidate unread.
+            return (other for other in others if other.score >= _PERSUASIVE)
         if found and self._reverses(text, found):
             return (_at_most(other, 0.5, other.reason) for other in others)
         return others
@@ -85,8 +89,8 @@ class Judge:
                 _DAMAGED,
             )
         if self._reverses(text, found):
-            doubt = f"'{self._reversal}' may reverse the answer between the column and {self.attribute.name}"
-            return Verdict(self._swapped(found), doubt)
+            reason = f"'{self._reversal}' may reverse the answer between the column and {self.attribute.name}"
+            return Verdict(self._swapped(found), reason)
         if doubt := self._doubt(text, readings, found):
             return Verdict(tuple(_at_most(each, LIKELY, each.reason) for each in found), doubt)
         return Verdict(found, None)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from harmolog.primitives.matching.results import Candidate
+from harmolog.primitives.matching.values.countries import country_named
 from harmolog.primitives.matching.values.glosses import glossed_notation
 from harmolog.primitives.matching.values.lexicon import Lexicon
 from harmolog.primitives.matching.values.meanings import is_missing_word
@@ -64,7 +65,9 @@ class Codes:
         wording = self._lexicon.wording(target)
         if tokens(text) == tokens(wording):
             return self._other_numbering() if is_code(text) else None
-        if is_code(text):
+        if _letter_code(text) == 2 and self._lexicon.lists_countries and not self._about_countries(text):
+            return "two letters may stand for a state as well as a country"
+        if is_code(text) and tokens(text) != (wording.replace("/", ""),):
             certain = self._shares_codes() if tokens(text) == tokens(target) else self._numbers_are_levels
             return None if certain else "a bare code means nothing outside its study"
         if (length := _letter_code(text)) and not glossed_notation(text) and (stray := self._stray_letters.get(length)):
@@ -85,6 +88,9 @@ class Codes:
         if few and self._stray_numbers:
             return f"the column also has '{self._stray_numbers[0]}', so it may number its answers differently"
         return None
+
+    def _about_countries(self, text: str) -> bool:
+        return any(word.startswith(("countr", "nation")) for word in self._header) or bool(country_named(text))
 
     def _shares_codes(self) -> bool:
         return self._header == self._lexicon.header and not self._stray_numbers

@@ -71,10 +71,17 @@ def column_fits(column: ColumnProfile, attribute: Attribute) -> bool:
         return True
     if attribute.type == "category":
         (fit,) = value_fit(column, [attribute])
-        return fit.sure + fit.rough >= fit.total / 2
+        return max(fit.sure + fit.rough, _sharing_a_word(texts, attribute)) >= len(texts) / 2
     dated = attribute.type == "date"
     fitting = [t for t in texts if (parse_date(t) != "not_a_date" if dated else parse_number(t) is not None)]
     return sum(column.counts[text] for text in fitting) >= sum(column.counts[text] for text in texts) / 2
+
+
+def _sharing_a_word(texts: Sequence[str], attribute: Attribute) -> int:
+    lexicon = lexicon_of(attribute)
+    known = {word for name, _ in lexicon.names for word in content(name)}.union(lexicon.header)
+    telling = {word for word in known if len(word) > 4}
+    return sum(not telling.isdisjoint(content(text)) for text in texts)
 
 
 def _informative(column: ColumnProfile) -> list[str]:

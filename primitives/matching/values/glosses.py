@@ -34,6 +34,11 @@ def is_hedged(text: str) -> bool:
     return not word_set("hedges").isdisjoint(tokens(text))
 
 
+def is_definition(text: str) -> bool:
+    """Whether the text is a sentence that defines a form's choice. Such a sentence may well list alternatives."""
+    return len(words(text)) > 4 and word_set("hedges").intersection(tokens(text)) <= {"or"}
+
+
 def abbreviates(short: str, long: str) -> bool:
     """Whether `short` is capitals taken in order from `long`, starting with its first."""
     letters = iter(long.upper())
@@ -54,7 +59,7 @@ def glossed_notation(text: str) -> Notation | None:
 def _explains(gloss: Gloss, head: Notation) -> bool:
     if tail := read_notation(gloss.tail):
         if head.scale in TNM and tail.scale not in TNM:
-            return tail.roman or bool(tail.scale)
+            return (tail.roman and not gloss.tail.islower()) or bool(tail.scale)
         return tail.level == head.level and tail.scale in {head.scale, ""} and bool(head.scale)
     prose = words(gloss.tail)
     levels = any(not word.isalpha() or re.fullmatch("[ivx]+[a-c]?", word) for word in prose)

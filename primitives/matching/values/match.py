@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE, load_embedder
 from harmolog.primitives.matching.methods import Method, resolve_method
 from harmolog.primitives.matching.numbers.oddities import odd_values
-from harmolog.primitives.matching.results import Hint, Matches
+from harmolog.primitives.matching.results import Candidate, Hint, Matches
 from harmolog.primitives.matching.values import ranking
 from harmolog.primitives.matching.values.categories import Judge
 from harmolog.primitives.matching.values.lexicon import lexicon_of
@@ -58,7 +58,7 @@ def by_evidence(
     asked = sorted((text for text in counts if judge.verdicts[text].doubt and lexicon.values), key=lambda t: -counts[t])
     unclear = [text for text in asked if _needs_meaning(judge, text)][:MAX_EMBEDDED] if "embedding" in evidence else []
     embedder = load_embedder() if unclear else None
-    ranked = {}
+    ranked: dict[str, list[Candidate]] = {}
     if asked:
         context = _context(judge, asked) if "context" in evidence else frozenset()
         rest = sorted(set(asked) - set(unclear))

@@ -14,6 +14,8 @@ _IDLE = frozenset({"tumor", "histologic", "overall", "ann"})
 _LEVEL = r"""(?:(?P<number>\d|iv|vi?|i{1,3}|x)\ ?(?P<part>[a-e](?:\ ?(?:\d|iv|i{1,3}))?|is|s|mic?)?)
              (?P<cells>\ (?:i|mol)\ [+-])?"""
 
+_LETTERED_T = re.compile(r"(?P<basis>[yr]?[cp])?t(?P<level>a|is(?: dcis| lcis| paget)?)")
+
 
 class Systems(NamedTuple):
     """Whose scale it is, and whether it was judged clinically or from pathology. Empty where that is not said."""
@@ -58,10 +60,14 @@ def read_notation(text: str) -> Notation | None:
     if len(parts) > 9:
         return None
     rest = " ".join(word for word in parts if not _qualifies(word))
+    if lettered := _LETTERED_T.fullmatch(rest):
+        return Notation("t", lettered["level"], False, systems_in([lettered["basis"] or ""]))
     found = _pattern().fullmatch(_spelled().get(rest, rest))
     if not found:
         return None
     scale = found["letter"] or preferred("notation", "scales").get(found["scale"], "")
+    if "gleason" in parts and scale in {"", "grade"}:
+        scale = "pattern"  # A Gleason grade is neither a tumor grade nor a grade group.
     roman = found["number"] in _ARABIC
     if roman and scale in TNM:
         return None

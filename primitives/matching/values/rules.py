@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from harmolog.primitives.matching.results import Candidate
 from harmolog.primitives.matching.values.countries import country_coded, country_named
-from harmolog.primitives.matching.values.glosses import abbreviates, glossed_notation, is_hedged, split_gloss
+from harmolog.primitives.matching.values.glosses import abbreviates, glossed_notation, is_definition, split_gloss
 from harmolog.primitives.matching.values.lexicon import SHORT_LIST, Form, Lexicon, keys_of
 from harmolog.primitives.matching.values.meanings import is_missing_word, mentions_missing, senses
 from harmolog.primitives.matching.values.notation import TNM, Notation
-from harmolog.primitives.matching.values.words import is_code, tokens, words
+from harmolog.primitives.matching.values.words import is_code, tokens
 
 EXACT = 1.0
 SURE = 0.95
@@ -21,6 +21,7 @@ POSSIBLE = 0.6
 
 Rule = Callable[[str, Lexicon], Iterator[Candidate]]
 
+_MORPHOLOGY = re.compile(r"(?:M-?)?([89]\d{3})[/-]?([0-369])(?::? [A-Za-z][A-Za-z ,-]+)?")
 _FORMS: dict[Form, tuple[float, str]] = {
     "folded": (0.99, "the same but for case or spacing"),
     "tokens": (0.98, "the same but for punctuation"),
@@ -60,15 +61,10 @@ def by_notation(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
     for listed, target in lexicon.levels.get(source.level, ()):
         if same_scale(source, listed):
             clash = source.systems.clash(lexicon.systems) or source.systems.clash(listed.systems)
-            reason = (
-                clash
-                or f"{listed.scale.upper() if listed.scale in TNM else listed.scale or 'level'} {source.level}, written another way"
-            )
-            yield Candidate(
-                target=target,
-                score=LIKELY if clash or (source.level == "x" and not source.scale) else SURE,
-                reason=reason,
-            )
+            unsure = clash or (source.level == "x" and not source.scale)
+            scale = listed.scale.upper() if listed.scale in TNM else listed.scale or "level"
+            reason = clash or f"{scale} {source.level}, written another way"
+            yield Candidate(target=target, score=LIKELY if unsure else SURE, reason=reason)
     for listed, target in lexicon.levels.get(source.level[0], ()) if len(source.level) > 1 else ():
         if same_scale(source, listed):
             yield Candidate(target=target, score=0.8, reason="the broader level that holds it")
@@ -80,7 +76,15 @@ def same_scale(source: Notation, listed: Notation) -> bool:
     return not (source.roman and listed.scale in TNM) and bool(listed.scale or listed.roman)
 
 
+def by_morphology_code(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    found = _MORPHOLOGY.fullmatch(text.strip())
+    for target in lexicon.index.get(("folded", f"{found[1]}/{found[2]}"), ()) if found else ():
+        yield Candidate(target=target, score=SURE, reason="the same ICD-O code, written another way")
+
+
 def by_own_words(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    if (notation := glossed_notation(text)) and notation.scale:
+        return  # The name of a scale is never idle: Gleason 3 is no grade group 3.
     for target in lexicon.shortened.get(lexicon.without_own_words(text), ()):
         yield Candidate(target=target, score=SURE, reason="the same but for words of the attribute's name")
 
@@ -99,7 +103,7 @@ def by_missing_words(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
     if whole or mentions_missing(text):
         unassessed = [target for _, target in lexicon.levels.get("x", ())]
         for rank, target in enumerate(_plainest_first(lexicon) + unassessed):
-            score = (0.8 if whole else 0.65) - min(rank, 5) / 100
+            score = (0.8 if whole else 0.55) - min(rank, 5) / 100
             yield Candidate(target=target, score=score, reason="both say that the value is missing")
 
 
@@ -108,8 +112,10 @@ def _plainest_first(lexicon: Lexicon) -> list[str]:
 
 
 def by_opening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    """Suggests `No` for `No or minimal exposure`, and the one level of the right scale in `pT1aN0`."""
+    """Suggests `No` for `No or minimal exposure`, `T1a` for `pT1aN0`, and `Other` as a last resort."""
     first, *rest = tokens(text)
+    for target in lexicon.meaning("other"):
+        yield Candidate(target=target, score=0.3, reason="for a value that is none of the others")
     if rest and first in {"yes", "no", "other"}:
         for target in lexicon.meaning(first):
             yield Candidate(target=target, score=0.7, reason=f"starts with '{first}'")
@@ -123,6 +129,7 @@ RULES: Mapping[str, Rule] = {
     "wording": by_wording,
     "meaning": by_meaning,
     "notation": by_notation,
+    "ICD-O": by_morphology_code,
     "own words": by_own_words,
     "country": by_country,
     "missing words": by_missing_words,
@@ -174,9 +181,9 @@ class Reader:
         ]
 
     def _defines(self, mark: str, tail: str) -> bool:
-        """Whether a sentence after a colon is the definition of a form's choice."""
+        """Whether a sentence after a colon or in brackets is the definition of a form's choice."""
         choices = len(self.lexicon.values) <= SHORT_LIST and not self.lexicon.levels.keys() - set("1234567")
-        return choices and mark == ":" and len(words(tail)) > 4 and not is_hedged(tail)
+        return choices and mark in {":", "("} and is_definition(tail)
 
 
 def _sure(found: list[Candidate]) -> set[str]:

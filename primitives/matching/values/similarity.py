@@ -111,7 +111,7 @@ def word_index(lexicon: Lexicon) -> WordIndex:
 
 @cache
 def _opposites() -> dict[str, set[str]]:
-    opposites = defaultdict(set)
+    opposites: dict[str, set[str]] = defaultdict(set)
     for row in data_file("words")["opposites"]:
         for word in row:
             opposites[word] |= set(row) - {word}

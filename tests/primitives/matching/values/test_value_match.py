@@ -1,0 +1,197 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import matching_values
+from harmolog.primitives.matching.results import Hint
+from harmolog.primitives.matching.values.fit import column_fits, depends_on_column, is_missing_word, value_fit
+from harmolog.primitives.matching.values.match import EVIDENCE, match_column_values
+from harmolog.primitives.standards.gdc import gdc
+from harmolog.primitives.standards.standard import Attribute
+from tests.primitives.matching.values.sample_columns import column, matched, targets
+from tests.shared_data import shared
+
+CODED_SEX = Attribute(name="sex", type="category", values=("0", "1"), labels={"0": "Female", "1": "Male"})
+
+
+def category(*values):
+    return Attribute(name="target", type="category", values=values)
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "target"),
+    [
+        ("tumor_grade", "FIGO grade 1", "G1"),
+        ("tumor_grade", "G2 Moderately differentiated", "G2"),
+        ("figo_stage", "II", "Stage II"),
+        ("race", "Caucasian", "white"),
+        ("ajcc_pathologic_stage", "Stage 3a", "Stage IIIA"),
+        ("ajcc_pathologic_t", "ypT2", "T2"),
+        ("ajcc_pathologic_t", "pTis", "Tis"),
+        ("ajcc_pathologic_t", "pT1a (FIGO IA)", "T1a"),
+        ("ajcc_pathologic_n", "pN0 (i-)", "N0 (i-)"),
+        ("vital_status", "0:LIVING", "Alive"),
+        ("gender", "F", "female"),
+        ("morphology", "M-8140/3", "8140/3"),
+        ("morphology", "81403", "8140/3"),
+        ("country_of_birth", "DEU", "Germany"),
+        ("tissue_or_organ_of_origin", "Oesophagus", "Esophagus, NOS"),
+        ("ecog_performance_status", "ECOG 2", "2"),
+        ("menopause_status", "Peri (6-12 months since last menstrual period)", "Perimenopausal"),
+        (category("G1 Well differentiated", "G2 Moderately differentiated"), "FIGO grade 1", "G1 Well differentiated"),
+        (CODED_SEX, "Male", "1"),
+    ],
+)
+def test_m1_m2_another_way_to_write_a_value_is_accepted(attribute, value, target):
+    assert targets(attribute, [value]) == [target]
+
+
+@pytest.mark.parametrize(
+    ("attribute", "values"),
+    [
+        ("ajcc_pathologic_stage", ["Stage I/II", "Stage I-II", "Stage I I", ">Stage II", "Stage II?", "FIGO IA"]),
+        ("ajcc_pathologic_t", ["cT2", "T2/T3", "IB", "N1"]),
+        ("ajcc_pathologic_n", ["N0 (i)", "N+"]),
+        ("tumor_grade", ["G2 Poorly differentiated", "G2-G3", "Gleason grade 3"]),
+        ("gleason_grade_group", ["Gleason 3"]),
+        ("race", ["non-white", "White, Asian"]),
+        ("gender", ["H", "M"]),
+        ("country_of_birth", ["Other_specify", "NA", "Korea", "CA", "GA"]),
+        (category("<5", "ER+", "1.5", "Ileum", "male to female"), [">5", "ER-", "15", "Ilium", "female to male"]),
+    ],
+)
+def test_a_value_that_only_looks_right_is_asked_with_a_reason(attribute, values):
+    assert all(match.status == "open" and match.reason for match in matched(attribute, values).values())
+
+
+def test_no_permissible_value_is_accepted_as_its_sibling():
+    for values in {a.values for a in gdc().attributes if 1 < len(a.values) <= 40}:
+        for held in values:
+            (target,) = targets(category(*(value for value in values if value != held)), [held])
+            assert target is None or target.lower().removesuffix(" nos").rstrip(",") == held.lower().removesuffix(
+                " nos"
+            ).rstrip(",")
+
+
+def test_r5_spacing_does_not_matter_and_the_raw_text_is_kept():
+    found = matched("figo_stage", ["Stage I", "Stage\xa0I"])
+    assert {source: match.target for source, match in found.items()} == {"Stage I": "Stage I", "Stage\xa0I": "Stage I"}
+
+
+def test_m2_a_missing_word_is_a_question_about_missing_values():
+    match = matched("race", ["NA"])["NA"]
+    assert "missing" in match.reason
+    assert match.candidates[0].target == "not reported"
+    assert not matched("country_of_birth", ["NA"])["NA"].candidates
+
+
+def test_m3_a_part_of_a_term_is_asked_with_the_likely_whole_first():
+    histology = matched("primary_diagnosis", ["Endometrioid"])["Endometrioid"]
+    site = matched("tissue_or_organ_of_origin", ["head", "body", "tail"])["body"]
+    assert (histology.status, site.status) == ("open", "open")
+    assert "carcinoma" in histology.candidates[0].target
+    assert site.candidates[0].target == "Body of pancreas"
+
+
+def test_m4_identifiers_and_plain_numbers_are_not_matched():
+    assert matched("submitter_id", ["C3L-1", "NA"]) == matched("bmi", ["22.5", "31.0"]) == {}
+
+
+def test_m8_spreadsheet_damage_is_flagged_and_never_matched():
+    found = matched("tumor_grade", ["2", "2-Jan", "15-Oct"], "grade")
+    assert all(match.status == "open" for match in found.values())
+    assert "spreadsheet" in found["2-Jan"].reason
+    assert "G2" not in [candidate.target for candidate in found["2-Jan"].candidates]
+
+
+def test_m9_each_code_is_decided_on_its_own():
+    assert targets("alcohol_history", ["1", "0", "UNK", "NASK"]) == [None, None, "Unknown", None]
+
+
+def test_a_bare_code_is_accepted_only_where_something_explains_it():
+    assert targets("gender", ["1", "2"], description="1=Male, 2=Female") == ["male", "female"]
+    assert targets("tumor_grade", ["1", "2", "3"], "grade") == ["G1", "G2", "G3"]
+    assert targets(CODED_SEX, ["1", "2"], "sex") == [None, None]
+    assert targets(CODED_SEX, ["1", "0"], "sex", "0=Male, 1=Female") == ["0", "1"]
+
+
+def test_m10_a_deprecated_term_is_never_accepted():
+    match = matched(category("old", "new").model_copy(update={"deprecated_values": ("old",)}), ["old"])["old"]
+    assert match.status == "open"
+    assert "deprecated" in match.reason
+    assert targets("race", ["unknown"]) == ["Unknown"]
+
+
+@pytest.mark.parametrize("header", ["Treatment_naive", "therapy_free", "no_therapy", "NeverTreated", "untreated"])
+def test_m14_a_header_that_reverses_the_answer_is_asked(header):
+    match = matched("treatment_or_therapy", ["YES"], header)["YES"]
+    assert (match.status, match.candidates[0].target) == ("open", "no")
+
+
+def test_a_header_that_lists_both_answers_reverses_nothing():
+    assert targets("treatment_or_therapy", ["YES"], "Treated (Yes/No)") == ["yes"]
+
+
+def test_a_hint_lifts_a_candidate_and_settles_nothing():
+    hint = Hint(source="Serous", target="Serous cystadenocarcinoma, NOS")
+    match = matched("primary_diagnosis", ["serous"], hints=[hint])["serous"]
+    assert (match.status, match.candidates[0].target) == ("open", hint.target)
+
+
+def test_a_plug_in_ranks_and_only_exact_forms_are_accepted():
+    class Certain:
+        name, version = "certain", "1"
+
+        def score(self, sources, targets):
+            return np.ones((len(sources), len(targets)))
+
+    assert targets("gender", ["MALE", "woman"], method=Certain()) == ["male", None]
+
+
+def test_with_no_model_matching_is_lexical_and_says_so(monkeypatch):
+    monkeypatch.setenv("HARMOLOG_EMBEDDINGS", "off")
+    result = match_column_values(column(["Serous"]), {"Serous": 1}, gdc().attribute("primary_diagnosis"))
+    assert (result.method, len(result.notes)) == ("lexical", 1)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.text(min_size=1) | st.text("pTNG01 Iix:()|-+/=", min_size=1),
+    st.sampled_from(["race", "tumor_grade", "ajcc_pathologic_t", "country_of_birth"]),
+)
+def test_any_text_gets_a_verdict_with_permissible_candidates(text, name):
+    match = matched(name, [text], text, text)[text]
+    assert {candidate.target for candidate in match.candidates} <= set(gdc().attribute(name).values)
+    assert (match.status == "accepted") == (match.target is not None)
+
+
+def test_nothing_wrong_is_accepted_in_the_labelled_sets():
+    shared("cptac"), shared("metagenomics")
+    columns = matching_values.cptac() + matching_values.metagenomics()
+    results = matching_values.outcomes(columns, matching_values.harmolog(EVIDENCE - {"embedding"}))
+    accepted = [each for each in results if each.match.status == "accepted"]
+    assert len(accepted) > len(results) / 2
+    assert [each.match.source for each in accepted if not each.right] == []
+
+
+def test_yes_and_no_say_less_about_an_attribute_than_grades_do():
+    attributes = gdc().attributes
+    names = [attribute.name for attribute in attributes]
+    answers = value_fit(column(["Yes", "No", "NA"]), attributes)[names.index("alcohol_history")]
+    grades = value_fit(column(["G1", "G2"]), attributes)[names.index("tumor_grade")]
+    assert (answers.sure, answers.total, grades.sure) == (2, 2, 2)
+    assert answers.specificity < grades.specificity
+
+
+def test_u4_a_column_fits_when_its_values_are_of_the_right_sort():
+    histology = column(["Endometrioid", "Serous"])
+    fits = [column_fits(histology, gdc().attribute(name)) for name in ("primary_diagnosis", "gender", "bmi")]
+    assert fits == [True, False, False]
+
+
+def test_u9_some_words_take_their_meaning_from_the_column():
+    assert all(map(depends_on_column, ["no", "Present", "positive", "Other"]))
+    assert not depends_on_column("Serous")
+    assert is_missing_word("[Not Available]")
+    assert not is_missing_word("None")
