@@ -32,3 +32,11 @@ def describe_invalid(error: ValidationError) -> str:
         (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")) for fault in error.errors()
     ]
     return " ".join(f"{place}: {message}." if place else f"{message}." for place, message in faults[:10])
+
+
+class NotLoggedIn(InputError):
+    """There are accounts, and the caller has not shown that they hold one."""
+
+
+class TooManyAttempts(InputError):
+    """Too many logins have failed."""

@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,8 @@ from harmolog.lineage.database.home import default_home
 class Settings:
     home: Path
     user: str
-    database_url: str | None = None
+    database_url: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -22,6 +23,7 @@ class Settings:
             home=Path(home).expanduser() if home else default_home(),
             user=os.environ.get("HARMOLOG_USER", "").strip() or _login_name(),
             database_url=os.environ.get("HARMOLOG_DATABASE_URL") or None,
+            token=os.environ.get("HARMOLOG_TOKEN", "").strip() or None,
         )
 
 

@@ -1,8 +1,10 @@
 """Noticing that two datasets are parts of one table. Only a person joins them."""
 
+from dataclasses import asdict
 from itertools import combinations
 
 from harmolog.lineage.decisions.decision import Candidate
+from harmolog.primitives.combine.keys import propose_keys
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.state import RunState
 
@@ -19,14 +21,12 @@ def _basis(left: str, right: str) -> str:
 
 
 def ask_about_joins(draft: Draft) -> None:
-    from harmolog.primitives.combine.keys import propose_keys
-
     state = draft.state
     for left, right in unconsidered_pairs(state):
         used = [state.datasets[left].id, state.datasets[right].id]
         with draft.work.call("propose_keys", {"left": left, "right": right}, used=used, about=used) as call:
             proposals = propose_keys(state.table(left).cells, state.table(right).cells)
-            call.result = {"proposals": [proposal.model_dump(mode="json") for proposal in proposals]}
+            call.result = {"proposals": [asdict(proposal) for proposal in proposals]}
             draft.done(call, _basis(left, right))
         already_asked = any((d.value or "").startswith(f"{right}: ") for d in state.find("join"))
         if proposals and not already_asked:

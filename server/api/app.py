@@ -1,29 +1,43 @@
 """The FastAPI application: every operation that has a route, under /v1."""
 
+from collections.abc import Sequence
+
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from harmolog.lineage.errors import DatabaseUnavailable, Erased
 from harmolog.server.api.guard import Guard, TooLarge
+from harmolog.server.api.logins import add_login_routes
 from harmolog.server.api.reference import add_reference
 from harmolog.server.api.routes import add_route
 from harmolog.server.door.door import Door
 from harmolog.server.door.work import VERSION
-from harmolog.server.errors import REFUSALS, Forbidden, NotFound, Superseded
+from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn, Superseded, TooManyAttempts
 from harmolog.server.operations.catalog import all_operations
 
-_STATUS = {Forbidden: 403, NotFound: 404, Superseded: 409, Erased: 410, TooLarge: 413, DatabaseUnavailable: 503}
+_STATUS = {
+    NotLoggedIn: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    Superseded: 409,
+    Erased: 410,
+    TooLarge: 413,
+    TooManyAttempts: 429,
+    DatabaseUnavailable: 503,
+}
 
 
-def create_app(door: Door) -> FastAPI:
+def create_app(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
+    """`hosts` are the names that it answers to, beside those of loopback."""
     # FastAPI's own pages load scripts from a CDN.
     app = FastAPI(title="Harmolog", version=VERSION, docs_url=None, redoc_url=None)
-    app.add_middleware(Guard)
+    app.add_middleware(Guard, hosts=hosts)
     for refusal in REFUSALS:
         app.add_exception_handler(refusal, _refuse)
     routed = [operation for operation in all_operations().values() if operation.route]
     for operation in routed:
         add_route(app, door, operation)
+    add_login_routes(app, door)
     add_reference(app, routed)
 
     @app.get("/health", summary="Say that the server is up")
@@ -39,4 +53,5 @@ def create_app(door: Door) -> FastAPI:
 
 def _refuse(request: Request, error: Exception) -> JSONResponse:
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
-    return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status)
+    headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, NotLoggedIn) else None
+    return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status, headers)

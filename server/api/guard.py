@@ -1,5 +1,6 @@
-"""What keeps other web sites from using a server on loopback through its owner's browser."""
+"""What keeps other web sites from using the server through a curator's browser."""
 
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -9,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from harmolog.primitives.errors import InputError
 
 MAX_REQUEST_BYTES = 1 << 30
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -25,8 +26,8 @@ class TooLarge(InputError):
 
 
 class Guard:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+    def __init__(self, app: ASGIApp, hosts: Sequence[str] = ()) -> None:
+        self.app, self.hosts = app, {*LOOPBACK, *(host.lower() for host in hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -39,14 +40,14 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = _refusal(scope, Headers(scope=scope))
+        refusal = _refusal(scope, Headers(scope=scope), self.hosts)
         return await (refusal or self.app)(scope, _limited(receive), send_with_headers)
 
 
-def _refusal(scope: Scope, headers: Headers) -> JSONResponse | None:
+def _refusal(scope: Scope, headers: Headers, hosts: set[str]) -> JSONResponse | None:
     host, length = headers.get("host", ""), headers.get("content-length", "")
-    if _hostname(host) not in _LOOPBACK:
-        return JSONResponse({"detail": "This server answers only to localhost and 127.0.0.1."}, 400)
+    if _hostname(host) not in hosts:
+        return JSONResponse({"detail": "This server does not answer to that name. See serve --allow-host."}, 400)
     # A link from elsewhere may open a page. It may not reach an operation, since even a download is recorded.
     opens_page = scope["method"] in ("GET", "HEAD") and not scope["path"].startswith("/v1/")
     foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")

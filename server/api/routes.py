@@ -8,12 +8,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from harmolog.lineage.graph.batch import Actor
 from harmolog.server.api.inputs import read_request
-from harmolog.server.door.caller import Caller
+from harmolog.server.api.logins import caller_of
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Operation, Result
+
+__all__ = ["add_route", "caller_of", "respond"]
 
 
 class Refusal(BaseModel):
@@ -29,9 +30,11 @@ def add_route(app: FastAPI, door: Door, operation: Operation[Any, Any]) -> None:
     downloads = issubclass(operation.result, Download)
 
     async def endpoint(http: Request) -> Response:
+        # Before the body is read, so that a stranger cannot upload.
+        caller = await run_in_threadpool(caller_of, http, door)
         async with AsyncExitStack() as uploads:
             request = await read_request(http, operation.request, uploads)
-            return await run_in_threadpool(lambda: respond(door.perform(operation, request, caller_of(http, door))))
+            return await run_in_threadpool(lambda: respond(door.perform(operation, request, caller)))
 
     summary, _, description = operation.description.partition("\n")
     app.add_api_route(
@@ -45,11 +48,6 @@ def add_route(app: FastAPI, door: Door, operation: Operation[Any, Any]) -> None:
         responses=_REFUSED | ({200: _FILE} if downloads else {}),
         **({"response_class": Response} if downloads else {}),  # type: ignore[arg-type]
     )
-
-
-def caller_of(http: Request, door: Door) -> Caller:
-    """On loopback there is one person: whoever started the server."""
-    return Caller(Actor(door.settings.user), "rest")
 
 
 def respond(result: Result) -> Response:

@@ -3,33 +3,48 @@
 import signal
 import socket
 import sys
+from collections.abc import Sequence
 
 import uvicorn
 
 from harmolog.primitives.errors import InputError
+from harmolog.server.accounts.rights import has_accounts
 from harmolog.server.api.app import create_app
+from harmolog.server.api.guard import LOOPBACK
 from harmolog.server.door.door import Door
 from harmolog.server.settings import Settings
 
-_HOST = "127.0.0.1"
 
-
-def serve_forever(settings: Settings, port: int) -> None:
+def serve_forever(settings: Settings, host: str, port: int, names: Sequence[str]) -> None:
+    """`names` are what clients call the server, where that is not `host`."""
     # uvicorn raises the signal again once it has stopped. Exiting on it, not dying of it, closes the database.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
-    with _listening(port) as listener, Door(settings) as door:
-        door.engine.connect().close()
-        # An access log would hold query strings, and those can hold cells.
-        config = uvicorn.Config(create_app(door), log_level="warning", access_log=False)
-        print(f"Harmolog is at http://{_HOST}:{listener.getsockname()[1]}", flush=True)
-        uvicorn.Server(config).run([listener])
+    with Door(settings) as door:
+        _require_login_if_shared(door, host, names)
+        with _listening(host, port) as listener:
+            # An access log would hold query strings, and those can hold cells.
+            config = uvicorn.Config(create_app(door, [host, *names]), log_level="warning", access_log=False)
+            shown = f"[{host}]" if ":" in host else host
+            print(f"Harmolog is at http://{shown}:{listener.getsockname()[1]}", flush=True)
+            uvicorn.Server(config).run([listener])
 
 
-def _listening(port: int) -> socket.socket:
+def _require_login_if_shared(door: Door, host: str, names: Sequence[str]) -> None:
+    """Another name means a proxy in front, which shares the server as much as another address does."""
+    with door.engine.connect() as connection:
+        if not has_accounts(connection) and not {host, *names} <= set(LOOPBACK):
+            raise InputError(
+                "Beyond loopback, everyone must log in, and there is no admin yet. "
+                "Make one: harmolog users add NAME --admin"
+            )
+
+
+def _listening(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((_HOST, port), backlog=512)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=512)
     except OSError as error:
-        raise InputError(f"Cannot listen on port {port}: {error.strerror}. Choose another with --port.") from None
+        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}. See --host and --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

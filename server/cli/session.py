@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from harmolog.lineage.graph.batch import Actor
 from harmolog.server.cli.terminal import errors, text
 from harmolog.server.door.caller import Caller
-from harmolog.server.door.door import Door
+from harmolog.server.door.door import Door, local_caller
 from harmolog.server.door.operation import In, Operation, Out
 from harmolog.server.settings import Settings
 
@@ -27,7 +26,7 @@ class Session:
 def open_session() -> Iterator[Session]:
     settings = Settings.from_environment()
     with Door(settings) as door:
-        yield Session(door, Caller(Actor(settings.user), "cli"))
+        yield Session(door, local_caller(door, "cli"))
 
 
 def perform(operation: Operation[In, Out], request: In) -> Out:

@@ -1,4 +1,7 @@
-"""How an operation gets at a project, a run or a decision. Nothing else turns a caller's names into records."""
+"""How an operation gets at a project, a run or a decision, and the one place that checks the caller's role there.
+
+To a caller with no role in a project, the project and all that is in it do not exist.
+"""
 
 from sqlmodel import col
 
@@ -17,39 +20,64 @@ from harmolog.lineage.graph.reading import among, find_nodes, get_node
 from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.runs import Run, list_runs, run_of
 from harmolog.primitives.errors import InputError
+from harmolog.server.accounts.rights import Role
 from harmolog.server.door.work import Work
-from harmolog.server.errors import NotFound
+from harmolog.server.errors import Forbidden, NotFound
 
 DEFAULT_PROJECT = "default"
 LATEST = "latest"
 _NEAR_IDS = 2000
 
 
+def may_see(work: Work, project_id: str) -> bool:
+    return work.rights.role_in(project_id) >= Role.VIEWER
+
+
 def visible_projects(work: Work, name: str | None = None) -> list[ProjectHead]:
-    """The named project, or else all. The default project exists, empty, before anything is put in it."""
-    projects = [project for project in list_projects(work.connection) if project.name != SYSTEM]
-    named = [project for project in projects if name in (None, project.name)]
-    if name not in (None, DEFAULT_PROJECT) and not named:
-        raise NotFound("project", name or "", [project.name for project in projects])
+    """The named project, or else all in which the caller may do this operation.
+
+    The default project exists, empty, before anything is put in it.
+    """
+    projects = [p for p in list_projects(work.connection) if p.name != SYSTEM and may_see(work, p.id)]
+    if name is None:
+        return [project for project in projects if work.rights.role_in(project.id) >= work.needs]
+    named = [_permitted(work, project) for project in projects if project.name == name]
+    if name != DEFAULT_PROJECT and not named:
+        raise NotFound("project", name, [project.name for project in projects])
     return named
 
 
+def _permitted(work: Work, project: ProjectHead) -> ProjectHead:
+    role = work.rights.role_in(project.id)
+    if role < work.needs:
+        raise Forbidden(f"This takes the role {work.needs.word} in project {project.name}, and yours is {role.word}.")
+    return project
+
+
+def _enter(work: Work, project: ProjectHead) -> ProjectHead:
+    # Set first, so that a member's refused attempt is recorded in the project.
+    work.project = project
+    return _permitted(work, project)
+
+
 def enter_project(work: Work, name: str, *, create: bool = False) -> ProjectHead:
+    """Only a server admin starts a project."""
     if name == SYSTEM:
         raise InputError(f"The project name {SYSTEM!r} is reserved. Choose another.")
+    create = create and work.rights.everywhere is Role.SERVER_ADMIN
     project = ensure_project(work.connection, work.batch, name) if create else find_project(work.connection, name)
-    if project is None:
+    if project is None or not may_see(work, project.id):
         raise NotFound("project", name, [project.name for project in visible_projects(work)])
-    work.project = project
-    return project
+    return _enter(work, project)
 
 
 def enter_run(work: Work, id: str) -> Run:
     """`latest` is the caller's own newest run."""
     node = get_node(work.connection, id, "run")
-    run = run_of(node) if node else _run_by_alias(work, id)
-    work.project, work.run_id = get_project(work.connection, run.project_id), run.id
+    run = run_of(node) if node and may_see(work, node.project_id) else _run_by_alias(work, id)
+    work.run_id = run.id
     work.about.update(run.dataset_ids)
+    _enter(work, get_project(work.connection, run.project_id))
     return run
 
 
@@ -62,13 +90,12 @@ def _run_by_alias(work: Work, id: str) -> Run:
 
 
 def enter_decision(work: Work, id: str) -> Decision:
-    found = get_decisions(work.connection, [id])
-    if not found:
+    nodes = find_nodes(work.connection, col(Node.id) == id, col(Node.type).in_(("decision", "question")))
+    if not nodes or not may_see(work, nodes[0].project_id):
         visible = among(DecisionRow.project_id, [project.id for project in visible_projects(work)])
         recent = find_decisions(work.connection, visible, order=[col(DecisionRow.seq).desc()], limit=_NEAR_IDS)
         raise NotFound("decision", id, [decision.id for decision in recent])
-    (node,) = find_nodes(work.connection, col(Node.id) == id)
-    work.project = get_project(work.connection, node.project_id)
-    if node.run_id:
-        enter_run(work, node.run_id)
-    return found[0]
+    if nodes[0].run_id:
+        enter_run(work, nodes[0].run_id)
+    _enter(work, get_project(work.connection, nodes[0].project_id))
+    return get_decisions(work.connection, [id])[0]

@@ -14,6 +14,9 @@ class Caller:
     software: Agent | None = None
     """The planner or model that acts on the person's behalf, if it is not the person who acts."""
     progress: Callable[[str], None] = lambda doing: None
+    idempotency_key: str | None = None
+    operator: bool = False
+    """Whether the caller holds the database itself, and so needs no account. Only a local command may say so."""
 
     @property
     def person(self) -> Agent:

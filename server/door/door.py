@@ -10,10 +10,14 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from harmolog.lineage.database.connect import open_database
 from harmolog.lineage.errors import Conflict, DatabaseUnavailable
+from harmolog.lineage.graph.batch import Actor
+from harmolog.server.accounts.credentials import authenticate
+from harmolog.server.accounts.rights import Role
 from harmolog.server.door.caller import Caller
+from harmolog.server.door.idempotency import once
 from harmolog.server.door.operation import Effect, In, Operation, Out
 from harmolog.server.door.work import Work
-from harmolog.server.errors import Forbidden
+from harmolog.server.errors import Forbidden, NotLoggedIn
 from harmolog.server.settings import Settings
 
 _ATTEMPTS = 8
@@ -58,9 +62,9 @@ class Door:
             ) from error
 
     def _attempt(self, operation: Operation[In, Out], request: In, caller: Caller, *, last: bool) -> Out:
-        with Work(self, caller, operation.name, request, writes=operation.effect is Effect.WRITES) as work:
+        with Work(self, caller, operation, request) as work:
             try:
-                result = operation.function(work, request)
+                result = _run(work, operation, request)
                 if operation.effect is Effect.WRITES:
                     work.commit()
             except Exception as error:
@@ -76,9 +80,18 @@ class Door:
         # The caller must get the first error, also where the database is the very thing that failed.
         if not isinstance(error, DatabaseUnavailable):
             for _ in range(2):
-                with suppress(Conflict, DatabaseUnavailable, DBAPIError):
+                with suppress(Conflict, DatabaseUnavailable, DBAPIError, NotLoggedIn):
                     work.commit_failure(error)
                     break
+
+
+def _run(work: Work, operation: Operation[In, Out], request: In) -> Out:
+    """Roles in a project are checked as the operation enters it, in `access`."""
+    if work.needs is Role.SERVER_ADMIN and work.rights.everywhere < work.needs:
+        raise Forbidden(f"Only a server admin may {operation.name.replace('_', ' ')}.")
+    if work.writes and work.caller.idempotency_key:
+        return once(work, operation, request, work.caller.idempotency_key)
+    return operation.function(work, request)
 
 
 def _final(error: Exception) -> Exception:
@@ -86,3 +99,10 @@ def _final(error: Exception) -> Exception:
     if isinstance(error, Conflict):
         return DatabaseUnavailable(f"{error} Others keep changing the same run; nothing was recorded, so try again.")
     return error
+
+
+def local_caller(door: Door, front: str) -> Caller:
+    """Who a local program acts as: the owner of HARMOLOG_TOKEN, or else whoever HARMOLOG_USER claims to be."""
+    settings = door.settings
+    actor = authenticate(door.engine, settings.token) if settings.token else None
+    return Caller(actor or Actor(settings.user), front)

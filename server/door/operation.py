@@ -40,6 +40,8 @@ class Result(BaseModel):
 
     holds_rows: ClassVar[bool] = False
     """Whether it holds patients' rows, which the door gives to no model."""
+    holds_secret: ClassVar[bool] = False
+    """Whether it holds a credential, which is never stored."""
 
 
 class Effect(Enum):

@@ -8,16 +8,18 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Executable, func, select
 from sqlalchemy.exc import DBAPIError
 
 from harmolog.lineage.graph.append import append
 from harmolog.lineage.graph.batch import Agent, Batch, Record, new_id
 from harmolog.lineage.graph.chain import Edge
 from harmolog.lineage.graph.projects import SYSTEM, ProjectHead, ensure_project, find_project
+from harmolog.server.accounts.rights import ALL_RIGHTS, Rights, Role, rights_of
 from harmolog.server.door.call import Call
 from harmolog.server.door.caller import Caller
-from harmolog.server.door.operation import In, Operation, Out, Request
+from harmolog.server.door.operation import Effect, In, Operation, Out, Request
+from harmolog.server.door.roles import role_needed
 from harmolog.server.errors import REFUSALS
 
 if TYPE_CHECKING:
@@ -29,8 +31,13 @@ VERSION = version("harmolog")
 class Work:
     """Its connection is read-only, so that Postgres itself lets nothing change but through `batch`."""
 
-    def __init__(self, door: "Door", caller: Caller, name: str, request: Request, *, writes: bool) -> None:
-        self.door, self.caller, self.writes = door, caller, writes
+    def __init__(self, door: "Door", caller: Caller, operation: Operation[Any, Any], request: Request) -> None:
+        self.door, self.caller, self.writes = door, caller, operation.effect is Effect.WRITES
+        self.needs = role_needed(operation)
+        self.repeated = False
+        """Whether the same request took effect before, which leaves nothing to record."""
+        self.outcome: dict[str, Any] = {"status": "done"}
+        """Attributes that the operation's record gets only if it succeeds."""
         self.batch = Batch(caller.actor)
         self.project: ProjectHead | None = None
         self.run_id: str | None = None
@@ -38,12 +45,13 @@ class Work:
         """The dataset versions whose text the request may hold."""
         self.details: dict[str, Any] = {}
         """More of what came in, kept with the request in the operation's payload."""
-        self.activity = Record(new_id("operation"), "", "operation", {"name": name}, payload={})
+        self.activity = Record(new_id("operation"), "", "operation", {"name": operation.name}, payload={})
         self._request = request
         self._calls: list[Call] = []
         self._started = datetime.now(UTC), time.perf_counter()
         self._connection: Connection | None = None
         self._locked = False
+        self._rights = ALL_RIGHTS if caller.operator else Rights() if self.needs is Role.ANYONE else None
 
     def __enter__(self) -> Self:
         return self
@@ -53,12 +61,27 @@ class Work:
 
     @property
     def connection(self) -> Connection:
+        """Only for a caller who has rights at all."""
+        _ = self.rights
+        return self._open()
+
+    def _open(self) -> Connection:
         if self._connection is None:
             # A plain read sees one moment. A write instead checks, as it appends, that what it read still holds.
             level = "READ COMMITTED" if self.writes else "REPEATABLE READ"
             self._connection = self.door.engine.connect()
             self._connection.execution_options(isolation_level=level, postgresql_readonly=True)
         return self._connection
+
+    @property
+    def rights(self) -> Rights:
+        if self._rights is None:
+            self._rights = rights_of(self._open(), self.caller.actor.name)
+        return self._rights
+
+    def execute(self, statement: Executable) -> None:
+        """Changes a table beside the graph, in the transaction that records the operation."""
+        self.batch.effects.append(lambda connection: connection.execute(statement).close())
 
     def release(self) -> None:
         """Gives the connection back. The next read takes a new one, and sees what was written since."""
@@ -77,7 +100,11 @@ class Work:
     def perform(self, operation: Operation[In, Out], request: In, *, software: Agent | None = None) -> Out:
         """Performs another operation through the door, in a transaction of its own."""
         self.release()
-        return self.door.perform(operation, request, replace(self.caller, software=software or self.caller.software))
+        caller = replace(self.caller, software=software or self.caller.software)
+        # The key guards the first write, which is the request's own. The agent's actions happen once anyway.
+        if operation.effect is not Effect.READS:
+            self.caller = replace(self.caller, idempotency_key=None)
+        return self.door.perform(operation, request, caller)
 
     @property
     def project_id(self) -> str:
@@ -126,14 +153,16 @@ class Work:
             result.link("wasGeneratedBy", record.id).link("wasDerivedFrom", *used)
 
     def commit(self) -> None:
-        self._finish({"status": "done"}, {})
+        if not self.repeated:
+            self._finish(self.outcome, {})
 
     def commit_failure(self, error: Exception) -> None:
         """Records that the operation failed, and the calls that it made, with none of its effects."""
         unstored = {record.id for record in self.batch.records}
         self.release()
         self.batch = Batch(self.caller.actor)
-        self.activity.links.clear()
+        self.activity = Record(self.activity.id, "", "operation", {"name": self.activity.attributes["name"]})
+        self.details.pop("result", None)
         self.project = self.project and find_project(self.connection, self.project.name)
         self.run_id = None if self.run_id in unstored else self.run_id
         self.about -= unstored

@@ -1,6 +1,6 @@
 """How a caller's files are to be read."""
 
-from harmolog.primitives.tables import read
+from harmolog.primitives.tables.read import read_table, with_dictionary
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.files import File
 
@@ -9,4 +9,4 @@ def reading_of(reading: Reading | None, dictionary: File | None) -> Reading | No
     if dictionary is None:
         return reading
     with dictionary.on_disk() as path:
-        return read.with_dictionary(reading, read.read_table(path, name=dictionary.name))
+        return with_dictionary(reading, read_table(path, name=dictionary.name))

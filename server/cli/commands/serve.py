@@ -8,9 +8,13 @@ commands = Typer()
 
 
 @commands.command()
-def serve(port: Annotated[int, Option(min=0, max=65535, help="The port; 0 for any free one.")] = 8000) -> None:
-    """Serve the REST API on loopback."""
+def serve(
+    port: Annotated[int, Option(min=0, max=65535, help="The port; 0 for any free one.")] = 8000,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs an admin's account.")] = "127.0.0.1",
+    allow_host: Annotated[list[str] | None, Option(metavar="NAME", help="A name that clients use; repeatable.")] = None,
+) -> None:
+    """Serve the web app and the REST API."""
     from harmolog.server.api.serving import serve_forever
     from harmolog.server.settings import Settings
 
-    serve_forever(Settings.from_environment(), port)
+    serve_forever(Settings.from_environment(), host, port, allow_host or [])
