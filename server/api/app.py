@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 
 from harmolog.lineage.errors import DatabaseUnavailable, Erased
 from harmolog.server.api.guard import Guard, TooLarge
@@ -14,6 +14,7 @@ from harmolog.server.door.door import Door
 from harmolog.server.door.work import VERSION
 from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn, Superseded, TooManyAttempts
 from harmolog.server.operations.catalog import all_operations
+from harmolog.server.web.pages import add_pages
 
 _STATUS = {
     NotLoggedIn: 401,
@@ -44,10 +45,7 @@ def create_app(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
     def health() -> dict[str, str]:
         return {"status": "ok", "version": VERSION}
 
-    @app.get("/", include_in_schema=False)
-    def home() -> RedirectResponse:
-        return RedirectResponse("/docs")
-
+    add_pages(app, door)
     return app
 
 
