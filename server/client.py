@@ -11,12 +11,10 @@ from typing import Any, Self, get_args, get_origin
 import pandas as pd
 from pydantic import ValidationError
 
-from harmolog.lineage.graph.batch import Actor
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.frames import from_frame
 from harmolog.primitives.tables.write import write_stream
-from harmolog.server.door.caller import Caller
-from harmolog.server.door.door import Door
+from harmolog.server.door.door import Door, local_caller
 from harmolog.server.door.files import File
 from harmolog.server.errors import describe_invalid
 from harmolog.server.operations.catalog import all_operations
@@ -37,7 +35,7 @@ class Client:
             # A home that is named here must not lose to a database that the environment names.
             settings = replace(settings, home=Path(home).expanduser(), database_url=None)
         settings = replace(settings, database_url=database_url or settings.database_url, user=user or settings.user)
-        self._door, self._caller = Door(settings), Caller(Actor(settings.user), "python")
+        self._door = Door(settings)
 
     def __enter__(self) -> Self:
         return self
@@ -65,7 +63,7 @@ class Client:
                 request = found.request.model_validate(given)
             except ValidationError as error:
                 raise InputError(describe_invalid(error)) from None
-            return self._door.perform(found, request, self._caller)
+            return self._door.perform(found, request, local_caller(self._door, "python"))
 
 
 def _field(annotation: Any, value: object, copies: ExitStack) -> object:
