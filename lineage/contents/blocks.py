@@ -14,7 +14,7 @@ from harmolog.lineage.errors import Erased
 from harmolog.lineage.graph.batch import Batch
 
 Part = Literal["file", "cells", "origins"]
-_BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 4 << 20
 _BLOCK_ROWS = 4096
 
 
@@ -26,7 +26,7 @@ class StoredFile:
 
 def store_file(batch: Batch, node_id: str, file: BinaryIO) -> StoredFile:
     digest, size, blocks = hashlib.sha256(), 0, []
-    while chunk := file.read(_BLOCK_BYTES):
+    while chunk := file.read(BLOCK_BYTES):
         blocks.append({"start": size, "length": len(chunk), "data": pa.compress(chunk, "zstd", asbytes=True)})
         digest.update(chunk)
         size += len(chunk)
@@ -57,7 +57,17 @@ def _encode(table: pa.Table) -> bytes:
 
 def read_file(connection: Connection, node_id: str) -> Iterator[bytes]:
     for block in _blocks(connection, node_id, "file"):
-        yield pa.decompress(block.data, block.length, "zstd", asbytes=True)
+        yield bytes_of(block.data, block.length)
+
+
+def bytes_of(data: bytes, length: int) -> bytes:
+    """What one block of a file holds."""
+    return bytes(pa.decompress(data, length, "zstd", asbytes=True))
+
+
+def rows_of(data: bytes) -> pa.Table:
+    """What one block of a table holds."""
+    return pa.ipc.open_stream(data).read_all()
 
 
 def read_table(connection: Connection, node_id: str, part: Part = "cells") -> pa.Table:
@@ -73,7 +83,7 @@ def read_rows(connection: Connection, node_id: str, part: Part, start: int, coun
 
 
 def _decode(blocks: list[Any]) -> pa.Table:
-    return pa.concat_tables(pa.ipc.open_stream(block.data).read_all() for block in blocks)
+    return pa.concat_tables(rows_of(block.data) for block in blocks)
 
 
 def _blocks(connection: Connection, node_id: str, part: Part, *conditions: ColumnElement[bool]) -> list[Any]:

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert as upsert
 from sqlmodel import col
 
 from harmolog.lineage.decisions.projection import project_records
-from harmolog.lineage.errors import Conflict
+from harmolog.lineage.errors import Conflict, Erased
 from harmolog.lineage.graph.batch import Actor, Batch, Record
 from harmolog.lineage.graph.chain import CANONICAL, GENESIS, payload_digest, record_hash
 from harmolog.lineage.graph.reading import StoredNode, among
@@ -22,12 +22,14 @@ Row = dict[str, Any]
 
 def append(connection: Connection, batch: Batch) -> None:
     """Appends a batch with its effects, and commits. Raises Conflict, with nothing written, if a check fails."""
-    payloads = [_payload_row(record) for record in batch.records if record.payload is not None]
-    digests = {row["node_id"]: payload_digest(row["salt"], row["body"]) for row in payloads}
+    payloads = {record.id: _payload_row(record) for record in batch.records if record.payload is not None}
+    digests = {id: payload_digest(row["salt"], row["body"], row["about"]) for id, row in payloads.items()}
     try:
         heads = _lock_heads(connection, batch)
         for check in batch.checks:
             check(connection)
+        for id in _too_late(connection, batch):
+            del payloads[id], digests[id]
         records = _in_order(connection, batch)
         time = connection.execute(select(func.clock_timestamp())).scalar_one()
         nodes = [_chained(record, heads[record.project_id], time, batch.actor, digests) for record in records]
@@ -63,6 +65,21 @@ def _start_chain(connection: Connection, project: Record) -> None:
         raise Conflict(f"Project {name!r} was made meanwhile.")
 
 
+def _too_late(connection: Connection, batch: Batch) -> list[str]:
+    """The records whose payloads are about an erased dataset, and so are not kept. Refuses any use of one."""
+    used = {edge.object for record in batch.records for edge in record.links if edge.relation == "used"}
+    named = among(Link.subject, used.union(*(record.about for record in batch.records)))
+    ended = select(col(Link.subject)).join(Node, col(Node.id) == Link.object)
+    erased = set(
+        connection.scalars(ended.where(named, col(Link.relation) == "wasInvalidatedBy", col(Node.type) == "erasure"))
+    )
+    if used & erased:
+        raise Erased(f"The contents of {min(used & erased)} were erased, so it cannot be used again.")
+    # The reason for a retraction is written on purpose, for the record.
+    kept = (record for record in batch.records if record.payload is not None and record.type != "retraction")
+    return [record.id for record in kept if erased.intersection(record.about)]
+
+
 def _in_order(connection: Connection, batch: Batch) -> list[Record]:
     """A new project's own record first, then new agents, then the rest as it was added."""
     known = set(connection.scalars(select(col(Node.id)).where(among(Node.id, batch.shared))))
@@ -91,14 +108,17 @@ def _chained(record: Record, head: Row, time: datetime, actor: Actor, digests: d
     return node
 
 
-def _insert(connection: Connection, records: Sequence[Record], nodes: list[Row], payloads: list[Row]) -> None:
+def _insert(connection: Connection, records: Sequence[Record], nodes: list[Row], payloads: dict[str, Row]) -> None:
     links = [
         {"record_id": record.id, "position": position, **edge._asdict()}
         for record in records
         for position, edge in enumerate(record.links)
     ]
-    for table, rows in ((Node, nodes), (Link, links), (Payload, payloads)):
+    for table, rows in ((Node, nodes), (Link, links), (Payload, list(payloads.values()))):
         if rows:
             connection.execute(insert(table), rows)
-    stored = [StoredNode(**node, payload=r.payload, links=r.links) for r, node in zip(records, nodes, strict=True)]
+    stored = [
+        StoredNode(**node, payload=record.payload if record.id in payloads else None, links=record.links)
+        for record, node in zip(records, nodes, strict=True)
+    ]
     project_records(connection, stored)

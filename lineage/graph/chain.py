@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -40,8 +40,9 @@ def _as_stored(value: Any) -> Any:
     return value
 
 
-def payload_digest(salt: bytes, body: Mapping[str, Any]) -> str:
-    return hashlib.sha256(salt + canonical_json(body)).hexdigest()
+def payload_digest(salt: bytes, body: Mapping[str, Any], about: Sequence[str]) -> str:
+    """It covers `about` too, so that nobody can hide a payload from an erasure unnoticed."""
+    return hashlib.sha256(salt + canonical_json([body, about])).hexdigest()
 
 
 def record_hash(node: Mapping[str, Any], links: Iterable[Edge]) -> str:

@@ -41,5 +41,8 @@ def ensure_project(connection: Connection, batch: Batch, name: str) -> ProjectHe
     if project := find_project(connection, name):
         return project
     id = new_id("project")
+    if name != SYSTEM:
+        # A chain cannot tell of its own removal, so another one refers to it.
+        batch.add(ensure_project(connection, batch, SYSTEM).id, "registration", {}).link("wasDerivedFrom", id)
     batch.add(id, "project", {"name": name}, id=id)
     return ProjectHead(id, name)

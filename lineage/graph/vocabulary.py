@@ -6,6 +6,7 @@ Kind = Literal["entity", "activity", "agent"]
 
 KINDS: dict[str, Kind] = {
     "project": "entity",
+    "registration": "entity",
     "dataset": "entity",
     "standard": "entity",
     "result": "entity",

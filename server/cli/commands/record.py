@@ -43,3 +43,66 @@ def prov(
     save(download, out)
     if as_json:
         print_json(download)
+
+
+@commands.command()
+def verify(
+    project: options.AnyProject = None,
+    head: Annotated[
+        list[str] | None, Option(metavar="HASH", help="A head from an earlier report, which must still be there.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Check that nothing in the record was changed, removed or added."""
+    from harmolog.server.cli.record_display import print_verification
+    from harmolog.server.cli.session import perform
+    from harmolog.server.cli.terminal import print_json
+    from harmolog.server.operations import verification
+
+    result = perform(verification.verify, verification.VerifyRequest(project=project, heads=head or []))
+    (print_json if as_json else print_verification)(result)
+    raise Exit(0 if result.ok else 1)
+
+
+@commands.command()
+def rebuild(as_json: options.AsJson = False) -> None:
+    """Make every look-up table again from the graph."""
+    from harmolog.server.cli.session import perform
+    from harmolog.server.cli.terminal import counted, print_json, say
+    from harmolog.server.door.operation import Request
+    from harmolog.server.operations import verification
+
+    result = perform(verification.rebuild, Request())
+    if as_json:
+        print_json(result)
+    else:
+        say(f"Rebuilt the look-up table of decisions and questions: {counted(result.decisions, 'row')}.")
+
+
+@commands.command()
+def erase(
+    dataset: Annotated[str, Argument(metavar="DATASET", help="A dataset's name.")],
+    project: options.Project = "default",
+    version: Annotated[int | None, Option(min=1, help="Only this version, instead of all.")] = None,
+    why: Annotated[str, Option(metavar="TEXT", help="The reason. It is kept, so name no patient.")] = "",
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would be erased.")] = False,
+    confirm: Annotated[str | None, Option(metavar="DATASET", help="The name again, instead of being asked.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Remove a dataset's contents for good, and record that."""
+    from harmolog.primitives.errors import InputError
+    from harmolog.server.cli.record_display import ask_to_confirm, print_erasure
+    from harmolog.server.cli.session import open_session
+    from harmolog.server.cli.terminal import print_json
+    from harmolog.server.operations import erasure
+
+    if not dry_run and not why.strip():
+        raise InputError("An erasure needs its reason: --why TEXT")
+    asked = erasure.ErasureRequest(dataset=dataset, project=project, version=version)
+    with open_session() as session:
+        if dry_run or confirm is None:
+            result = session.perform(erasure.preview_erasure, asked)
+        if not dry_run:
+            confirm = ask_to_confirm(result, as_json) if confirm is None else confirm
+            result = session.perform(erasure.erase, erasure.EraseRequest(**dict(asked), why=why, confirm=confirm))
+    (print_json if as_json else print_erasure)(result)

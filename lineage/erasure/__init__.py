@@ -1,0 +1,1 @@
+"""Removing a dataset's contents while the chain stays whole."""

@@ -1,0 +1,30 @@
+"""The rules that hold between records."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+from sqlalchemy import text
+
+from harmolog.lineage.graph.vocabulary import RELATIONS
+from harmolog.lineage.verification.faults import Faults
+
+_CONSTRAINTS = text(files(__package__).joinpath("constraints.sql").read_text())
+_STRAYS = text(files(__package__).joinpath("strays.sql").read_text())
+
+
+def check_constraints(faults: Faults, project_ids: Sequence[str]) -> None:
+    parameters = {
+        "projects": list(project_ids),
+        "relations": list(RELATIONS),
+        "subject_kinds": [subject for subject, _ in RELATIONS.values()],
+        "object_kinds": [object for _, object in RELATIONS.values()],
+    }
+    with faults.guard("The links between records cannot be read"):
+        for row in faults.connection.execute(_CONSTRAINTS, parameters):
+            faults.add(f"Record {row.seq} of project {row.project!r}, {row.id}, {row.fault}.", row.id)
+
+
+def check_strays(faults: Faults) -> None:
+    with faults.guard("The tables beside the graph cannot be read"):
+        for id, fault in faults.connection.execute(_STRAYS):
+            faults.add(fault, id)
