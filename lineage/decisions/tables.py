@@ -7,8 +7,37 @@ from sqlalchemy import BigInteger, DateTime, Index, Text, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlmodel import Field, SQLModel
 
-# What memory looks at: people's decisions, whatever was retracted, and mappings imported from outside any run.
-REMEMBERED = "(\"by\" = 'user' OR standing = 'retracted' OR run IS NULL)"
+# Postgres uses a partial or expression index only for a query that repeats its text, so queries take it from here.
+
+REMEMBERED = """standing <> 'revised' AND ("by" = 'user' OR standing = 'retracted' OR run IS NULL)"""
+"""What memory looks at: people's decisions, whatever was retracted, and mappings from outside any run."""
+
+HINTING = (
+    """standing IN ('current', 'aside') AND "by" = 'user' AND kind IN ('column', 'value') AND target IS NOT NULL"""
+    " AND context ->> 'rejection' = 'false'"
+)
+"""The mappings that lift the candidates of similar questions."""
+
+SHELF = "(CASE WHEN run IS NULL AND reused IS NOT NULL THEN context ->> 'source' ELSE project_id END)"
+"""Whose memory a decision is in: its library's if it is a published copy, and otherwise its project's."""
+
+DATASET_SHELF = "(project_id || '/' || dataset)"
+
+_CIRCUMSTANCES = ("rejection", "unit", "description", "standard", "standard_version")
+_TELLING = ("target", '"column"', '"by"', "standing", *(f"context ->> '{name}'" for name in _CIRCUMSTANCES))
+VARIANT = "md5(" + " || '|' || ".join(f"COALESCE({part}, '')" for part in _TELLING) + ")"
+"""Equal for decisions that say the same in the same circumstances, of which memory needs only the first and last."""
+
+MOMENT = "(CASE WHEN standing = 'retracted' THEN ended ELSE time END)"
+TOPIC = "(CASE WHEN kind = 'column' THEN '' ELSE attribute END)"
+_SPELLING = """translate(lower({}), ' _-.', '')"""
+BEGINNING = '"left"(' + _SPELLING + ", 40)"
+ENDING = '"left"(reverse(' + _SPELLING + "), 40)"
+SOURCE = 'COALESCE(value, "column")'
+
+
+def _index(name: str, *parts: str, where: str) -> Index:
+    return Index(name, *map(text, parts), postgresql_where=text(where))
 
 
 class DecisionRow(SQLModel, table=True):
@@ -23,8 +52,11 @@ class DecisionRow(SQLModel, table=True):
             postgresql_where=text("status = 'open' AND standing = 'current'"),
         ),
         Index("decision_by_reuse", "reused", postgresql_where=text("reused IS NOT NULL")),
-        Index("decision_by_key", "project_id", "key", postgresql_where=text(REMEMBERED)),
-        Index("decision_by_attribute", "project_id", "kind", "attribute", "seq", postgresql_where=text(REMEMBERED)),
+        _index("decision_by_key", SHELF, "key", VARIANT, MOMENT, "seq", where=REMEMBERED),
+        _index("decision_by_dataset", DATASET_SHELF, "key", VARIANT, MOMENT, "seq", where=REMEMBERED),
+        _index("decision_by_topic", SHELF, TOPIC, "seq", where=HINTING),
+        _index("decision_by_beginning", SHELF, TOPIC, BEGINNING.format(SOURCE), where=HINTING),
+        _index("decision_by_ending", SHELF, TOPIC, ENDING.format(SOURCE), where=HINTING),
     )
 
     id: str = Field(primary_key=True, foreign_key="node.id", sa_type=Text)

@@ -52,3 +52,9 @@ def touched_outputs(connection: Connection, decisions: Sequence[Decision]) -> li
             is_latest = latest[node.run_id] == node.id
             touched.append(TouchedOutput(run=node.run_id or "", cells=sum(counts), output=node.id, latest=is_latest))
     return touched
+
+
+def require_outputs(connection: Connection, decisions: Sequence[Decision], outputs: Sequence[TouchedOutput]) -> None:
+    """Raises Conflict unless `outputs` is still all that applied the decisions."""
+    if touched_outputs(connection, decisions) != list(outputs):
+        raise Conflict("An output applied the decision meanwhile.")

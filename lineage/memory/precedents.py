@@ -1,64 +1,71 @@
 """Looking up past decisions, and making sure that they still stand."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from importlib.resources import files
 
-from sqlalchemy import ColumnElement, Connection, select, text
+from sqlalchemy import Connection, select, text
 from sqlmodel import col
 
-from harmolog.lineage.decisions.decision import Decision, DecisionKind
-from harmolog.lineage.decisions.lookup import find_decisions, of_run
-from harmolog.lineage.decisions.tables import REMEMBERED, DecisionRow
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
+from harmolog.lineage.decisions.tables import DATASET_SHELF, MOMENT, REMEMBERED, SHELF, VARIANT, DecisionRow
 from harmolog.lineage.errors import Conflict
 from harmolog.lineage.graph.reading import among
 from harmolog.lineage.memory.sameness import question_key
+from harmolog.lineage.memory.shelves import on_shelves, shelves_of
 
 STANDS = col(DecisionRow.standing).in_(("current", "aside"))
-_HINTS = 500
+Past = dict[str, list[Decision]]
+"""By a question's id, what memory holds on the same question, oldest first."""
 
 
-def in_memory_of(project_id: str) -> list[ColumnElement[bool]]:
-    # The literal condition is what lets Postgres use the partial indexes.
-    remembered: ColumnElement[bool] = text(REMEMBERED)  # type: ignore[assignment]
-    return [col(DecisionRow.project_id) == project_id, remembered]
+def _witnesses(shelf: str, among_shelves: str) -> str:
+    template = files(__package__).joinpath("precedents.sql").read_text()
+    return template.format(shelf=shelf, shelves=among_shelves, remembered=REMEMBERED, variant=VARIANT, moment=MOMENT)
 
 
-def past_decisions(
-    connection: Connection, project_id: str, questions: Sequence[Decision], *, only_run: str | None = None
-) -> dict[str, list[Decision]]:
-    """For each question's id, what memory holds on the same question, oldest first. One query for them all.
+# A dataset's own decisions are looked up apart, since codes and units carry over from no others.
+_WITNESSES = text(f"({_witnesses(SHELF, ':shelves')}) UNION ({_witnesses(DATASET_SHELF, ':datasets')})")
 
-    With `only_run`, just the answers that were given in that run and then set aside.
-    """
-    keys = {question.id: key for question in questions if (key := question_key(question))}
+
+def past_decisions(connection: Connection, project_id: str, questions: Sequence[Decision]) -> Past:
+    """From the project and its libraries. Of many decisions that say the same, just the first and the last."""
+    keys = _keys(questions)
     if not keys:
         return {}
-    conditions = [*in_memory_of(project_id), among(DecisionRow.key, set(keys.values()))]
-    conditions.append(col(DecisionRow.standing) != "revised")
-    if only_run:
-        conditions += [of_run(only_run), col(DecisionRow.standing) == "aside"]
-    by_key = defaultdict(list)
-    for decision in find_decisions(connection, *conditions):
-        by_key[question_key(decision)].append(decision)
+    shelves = shelves_of(connection, project_id)
+    datasets = {f"{project_id}/{question.dataset}" for question in questions}
+    wanted = {"keys": list(set(keys.values())), "shelves": shelves, "datasets": list(datasets)}
+    ids = connection.scalars(_WITNESSES, wanted).all()
+    by_key = _by_key(get_decisions(connection, ids) if ids else [])
+    # Only all of a column's decisions tell two answers that disagree from one answer that gave it two attributes.
+    if split := [key for key, decisions in by_key.items() if _has_several_attributes(decisions)]:
+        by_key |= _by_key(find_decisions(connection, on_shelves(shelves), among(DecisionRow.key, split)))
     return {id: by_key[key] for id, key in keys.items() if key in by_key}
 
 
-def recent_mappings(
-    connection: Connection, project_id: str, kind: DecisionKind, attribute: str | None = None
-) -> list[tuple[str, str]]:
-    """People's latest mappings as (source, target), to lift the candidates of similar questions."""
-    source = col(DecisionRow.column if kind == "column" else DecisionRow.value)
-    query = select(source, col(DecisionRow.target)).where(
-        *in_memory_of(project_id),
-        STANDS,
-        col(DecisionRow.kind) == kind,
-        col(DecisionRow.by) == "user",
-        col(DecisionRow.target).is_not(None),
-        ~col(DecisionRow.context).contains({"rejection": True}),
-        *([col(DecisionRow.attribute) == attribute] if attribute else []),
-    )
-    rows = connection.execute(query.order_by(col(DecisionRow.seq).desc()).limit(_HINTS))
-    return list(dict.fromkeys((source, target) for source, target in rows if source and target))
+def answers_set_aside(connection: Connection, run_id: str, questions: Sequence[Decision]) -> Past:
+    """What people said in this very run before their answers ceased to apply. It counts with memory turned off."""
+    aside = (col(DecisionRow.standing) == "aside") & (col(DecisionRow.by) == "user") & ~col(DecisionRow.erased)
+    by_key = _by_key(find_decisions(connection, of_run(run_id), aside))
+    return {id: by_key[key] for id, key in _keys(questions).items() if key in by_key} if by_key else {}
+
+
+def _keys(questions: Iterable[Decision]) -> dict[str, str]:
+    return {question.id: key for question in questions if (key := question_key(question))}
+
+
+def _by_key(decisions: Iterable[Decision]) -> dict[str, list[Decision]]:
+    by_key = defaultdict(list)
+    for decision in decisions:
+        if key := question_key(decision):
+            by_key[key].append(decision)
+    return dict(by_key)
+
+
+def _has_several_attributes(decisions: Sequence[Decision]) -> bool:
+    return len({d.target for d in decisions if d.kind == "column" and d.target and d.standing != "retracted"}) > 1
 
 
 def require_standing(connection: Connection, ids: Collection[str]) -> None:

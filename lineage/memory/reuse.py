@@ -1,6 +1,6 @@
 """Whether past decisions on the same question settle it here, or only suggest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from harmolog.lineage.decisions.decision import Decision
@@ -19,19 +19,39 @@ class Recollection:
     rejections: tuple[Decision, ...] = ()
 
 
-def recollect(question: Decision, past: Sequence[Decision], *, depends_on_column: bool) -> Recollection:
-    """`past` is oldest first. `depends_on_column` is for words such as yes and other."""
-    past = [decision for decision in past if not _is_neighbour(question, decision)]
+def recollect(
+    question: Decision,
+    past: Sequence[Decision],
+    *,
+    depends_on_column: bool,
+    objection: Callable[[Decision], str] = lambda precedent: "",
+) -> Recollection:
+    """`past` is oldest first. `depends_on_column` is for words such as yes and other.
+
+    `objection` says why an answer that would settle the question cannot be trusted here, if it cannot.
+    """
+    past = [d for d in past if not _is_neighbour(question, d) and not _is_withdrawn_rejection(d)]
     holding = [decision for decision in past if _carries_over(question, decision, depends_on_column)]
     rejections = tuple(decision for decision in holding if _rejects(decision))
     answers = [decision for decision in holding if decision.by == "user" and not _rejects(decision)]
-    suggestions = tuple(d for d in past if d.target and not _rejects(d) and d not in answers)
+    answered = {decision.id for decision in answers}
+    suggestions = tuple(d for d in past if d.target and not _rejects(d) and d.id not in answered)
     alike = [decision for decision in answers if _described_alike(question, decision)]
-    if doubt := _doubt(question, answers, alike, rejections):
-        return Recollection((), tuple(alike or answers), doubt, suggestions, rejections)
-    if alike:
-        return Recollection(precedents=tuple(_answers(alike)[0]))
-    return Recollection(suggestions=suggestions, rejections=rejections)
+    doubt = _doubt(question, answers, alike, rejections)
+    for answer in [] if doubt else _answers(alike):
+        objected = next(filter(None, map(objection, answer)), "")
+        if not objected:
+            return Recollection(precedents=tuple(answer))
+        doubt = doubt or objected
+    return Recollection((), _one_of_each(alike or answers), doubt, suggestions, rejections)
+
+
+def _one_of_each(answers: Sequence[Decision]) -> tuple[Decision, ...]:
+    """The first to give each target, so that many who agree cannot crowd out one who does not."""
+    first: dict[str | None, Decision] = {}
+    for decision in answers:
+        first.setdefault(decision.target, decision)
+    return tuple(first.values())
 
 
 def is_later_version(question: Decision, decision: Decision) -> bool:
@@ -72,19 +92,27 @@ def _doubt(
         return "Past answers disagree."
     latest = {decision.target: decision.time for decision in alike}
     for rejection in rejections:
+        # An answer and a rejection that came together contradict each other, unless the answer is a correction.
         answered, rejected = latest.get(rejection.target), rejection.ended or rejection.time
-        if answered and rejected and answered < rejected:
+        if answered and rejected and (answered < rejected or (answered == rejected and rejection.context.rejection)):
             return "The past answer was rejected elsewhere since."
     return ""
 
 
 def _answers(decisions: Sequence[Decision]) -> list[list[Decision]]:
-    """One list for each answer: the attributes that one column was given belong together."""
+    """One list for each answer: the attributes that one column was given belong together.
+
+    Outside any run, as in a library, the decisions of one answer are those that share a position.
+    """
     answers: dict[tuple[object, ...], list[Decision]] = {}
     for d in decisions:
-        together = (d.run, d.dataset, d.column, d.time) if d.kind == "column" else (d.id,)
-        answers.setdefault(together, []).append(d)
-    return list(answers.values())
+        given_in = (d.run, d.dataset, d.column, d.time) if d.run else (d.context.position, d.column, d.time)
+        answers.setdefault(given_in if d.kind == "column" else (d.id,), []).append(d)
+    return [list(_one_of_each(answer)) for answer in answers.values()]
+
+
+def _is_withdrawn_rejection(decision: Decision) -> bool:
+    return decision.standing == "retracted" and decision.context.rejection
 
 
 def _rejects(decision: Decision) -> bool:

@@ -13,9 +13,11 @@ from harmolog.lineage.graph.chain import canonical_json
 # A hyphen that touches only one of its neighbours is a sign (`ER- PR+`, `score -1`), and is not listed here.
 _VALUE_SEPARATOR = re.compile(r"(?<=\w)(?:[-.,]+|\s+-+\s+|[.,]\s+)(?=\w)")
 _HEADER_SEPARATOR = re.compile(r"(?<=\w)(?:[-.,/]+|\s+[-/]+\s+|[.,]\s+)(?=\w)")
+_SIGN = re.compile(r"\+|(?<=\w)-(?![\w-])")
 _TOKEN = re.compile(r"[^\W\d]+|\d+|\S")
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)")
 _ROMAN = re.compile(r"[ivx]+")
+_PLAIN = str.maketrans("_\u2010\u2011\u2013", " ---")
 
 
 def is_bare_code(value: str) -> bool:
@@ -38,9 +40,11 @@ def fold_header(header: str) -> str:
 def _tokens(text: str, separator: re.Pattern[str]) -> list[str]:
     def spaced(found: re.Match[str]) -> str:
         between_digits = found.string[found.start() - 1].isdigit() and found.string[found.end()].isdigit()
-        return found.group() if between_digits else " "
+        return found.group() if between_digits or (signed and "-" in found.group()) else " "
 
-    folded = unicodedata.normalize("NFC", text).casefold().replace("_", " ")
+    folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold()).translate(_PLAIN)
+    # Beside another sign, as in `ER-PR+`, any hyphen may be one.
+    signed = _SIGN.search(folded) is not None
     return _TOKEN.findall(separator.sub(spaced, folded)) or [text]
 
 

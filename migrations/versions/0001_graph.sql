@@ -124,7 +124,47 @@ COMMENT ON TABLE decision IS 'Decisions and questions, projected from the graph.
 CREATE INDEX decision_by_run ON decision (run, seq);
 CREATE INDEX decision_queue ON decision (run, rows DESC, seq) WHERE status = 'open' AND standing = 'current';
 CREATE INDEX decision_by_reuse ON decision (reused) WHERE reused IS NOT NULL;
-CREATE INDEX decision_by_key ON decision (project_id, key)
-    WHERE "by" = 'user' OR standing = 'retracted' OR run IS NULL;
-CREATE INDEX decision_by_attribute ON decision (project_id, kind, attribute, seq)
-    WHERE "by" = 'user' OR standing = 'retracted' OR run IS NULL;
+
+-- Memory's indexes. lineage/decisions/tables.py names and explains each expression.
+CREATE INDEX decision_by_key ON decision (
+    (CASE WHEN run IS NULL AND reused IS NOT NULL THEN context ->> 'source' ELSE project_id END),
+    key,
+    md5(
+        COALESCE(target, '') || '|' || COALESCE("column", '') || '|' || COALESCE("by", '') || '|'
+        || COALESCE(standing, '') || '|' || COALESCE(context ->> 'rejection', '') || '|'
+        || COALESCE(context ->> 'unit', '') || '|' || COALESCE(context ->> 'description', '') || '|'
+        || COALESCE(context ->> 'standard', '') || '|' || COALESCE(context ->> 'standard_version', '')
+    ),
+    (CASE WHEN standing = 'retracted' THEN ended ELSE time END),
+    seq
+) WHERE standing <> 'revised' AND ("by" = 'user' OR standing = 'retracted' OR run IS NULL);
+CREATE INDEX decision_by_dataset ON decision (
+    (project_id || '/' || dataset),
+    key,
+    md5(
+        COALESCE(target, '') || '|' || COALESCE("column", '') || '|' || COALESCE("by", '') || '|'
+        || COALESCE(standing, '') || '|' || COALESCE(context ->> 'rejection', '') || '|'
+        || COALESCE(context ->> 'unit', '') || '|' || COALESCE(context ->> 'description', '') || '|'
+        || COALESCE(context ->> 'standard', '') || '|' || COALESCE(context ->> 'standard_version', '')
+    ),
+    (CASE WHEN standing = 'retracted' THEN ended ELSE time END),
+    seq
+) WHERE standing <> 'revised' AND ("by" = 'user' OR standing = 'retracted' OR run IS NULL);
+CREATE INDEX decision_by_topic ON decision (
+    (CASE WHEN run IS NULL AND reused IS NOT NULL THEN context ->> 'source' ELSE project_id END),
+    (CASE WHEN kind = 'column' THEN '' ELSE attribute END),
+    seq
+) WHERE standing IN ('current', 'aside') AND "by" = 'user' AND kind IN ('column', 'value') AND target IS NOT NULL
+    AND context ->> 'rejection' = 'false';
+CREATE INDEX decision_by_beginning ON decision (
+    (CASE WHEN run IS NULL AND reused IS NOT NULL THEN context ->> 'source' ELSE project_id END),
+    (CASE WHEN kind = 'column' THEN '' ELSE attribute END),
+    "left"(translate(lower(COALESCE(value, "column")), ' _-.', ''), 40)
+) WHERE standing IN ('current', 'aside') AND "by" = 'user' AND kind IN ('column', 'value') AND target IS NOT NULL
+    AND context ->> 'rejection' = 'false';
+CREATE INDEX decision_by_ending ON decision (
+    (CASE WHEN run IS NULL AND reused IS NOT NULL THEN context ->> 'source' ELSE project_id END),
+    (CASE WHEN kind = 'column' THEN '' ELSE attribute END),
+    "left"(reverse(translate(lower(COALESCE(value, "column")), ' _-.', '')), 40)
+) WHERE standing IN ('current', 'aside') AND "by" = 'user' AND kind IN ('column', 'value') AND target IS NOT NULL
+    AND context ->> 'rejection' = 'false';

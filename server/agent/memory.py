@@ -1,20 +1,24 @@
 """What people's past decisions make of a verdict or a question."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision, DecisionKind
-from harmolog.lineage.memory.precedents import past_decisions, recent_mappings
-from harmolog.lineage.memory.reuse import Recollection, is_later_version, recollect
+from harmolog.lineage.memory.hints import mappings_like
+from harmolog.lineage.memory.precedents import answers_set_aside, past_decisions
+from harmolog.lineage.memory.reuse import Recollection, recollect
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Hint
-from harmolog.primitives.matching.values.fit import column_fits, depends_on_column
-from harmolog.primitives.quantities.conversion import check_cell
+from harmolog.primitives.matching.values.fit import depends_on_column
+from harmolog.server.memory.objections import is_permissible, objection
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, restated, settled
 from harmolog.server.runs.state import RunState
 
 # Where memory's candidates stand among the matcher's. A unit from elsewhere is weak evidence, a word less so.
 _PRECEDENT, _DOUBTED, _SUGGESTED, _SUGGESTED_UNIT = 1.0, 0.99, 0.6, 0.3
+_COMMONEST = 100
+_SHOWN = 6
 
 
 class Remembered(NamedTuple):
@@ -25,8 +29,18 @@ class Remembered(NamedTuple):
 
 
 def hints(state: RunState, kind: DecisionKind, attribute: str | None = None) -> list[Hint]:
-    mappings = recent_mappings(state.connection, state.run.project_id, kind, attribute) if state.run.reuse else []
+    """People's mappings of headers like the run's, or of values like those of the columns that feed `attribute`."""
+    if not state.run.reuse:
+        return []
+    mappings = mappings_like(state.connection, state.run.project_id, _sources(state, kind, attribute), attribute)
     return [Hint(source=source, target=target) for source, target in mappings]
+
+
+def _sources(state: RunState, kind: DecisionKind, attribute: str | None) -> Iterable[str]:
+    if kind == "column":
+        return (column for _, column in state.all_columns())
+    profiles = [state.profile(d.dataset or "", d.column or "") for d in state.mappings() if d.attribute == attribute]
+    return (value for profile in profiles for value in islice(profile.counts, _COMMONEST))
 
 
 def consult_memory(draft: Draft, verdicts: Sequence[Decision]) -> dict[str, Remembered]:
@@ -44,15 +58,22 @@ def consult_memory(draft: Draft, verdicts: Sequence[Decision]) -> dict[str, Reme
 
 def remember(state: RunState, verdicts: Sequence[Decision]) -> dict[str, Remembered]:
     """By a verdict's id, for those that memory has something on."""
-    only_run = None if state.run.reuse else state.run.id
-    past = past_decisions(state.connection, state.run.project_id, verdicts, only_run=only_run)
-    found = {}
-    for ruled in verdicts:
-        if usable := [decision for decision in past.get(ruled.id, ()) if _still_permissible(state, decision)]:
-            dependent = ruled.kind == "value" and depends_on_column(ruled.value or "")
-            recollection = _checked(state, ruled, recollect(ruled, usable, depends_on_column=dependent))
-            found[ruled.id] = _applied(ruled, recollection)
-    return found
+    if state.run.reuse:
+        past = past_decisions(state.connection, state.run.project_id, verdicts)
+    else:
+        past = answers_set_aside(state.connection, state.run.id, verdicts)
+    return {v.id: _applied(state, v, _recollected(state, v, past[v.id])) for v in verdicts if v.id in past}
+
+
+def _recollected(state: RunState, ruled: Decision, past: Sequence[Decision]) -> Recollection:
+    """An answer that this version of the standard no longer permits is a doubt, until there is one that it does."""
+    dependent = ruled.kind == "value" and depends_on_column(ruled.value or "")
+    recall = partial(recollect, ruled, depends_on_column=dependent, objection=partial(objection, state, ruled))
+    usable = [decision for decision in past if is_permissible(state.standard, decision)]
+    found = recall(usable)
+    if found.precedents or found.doubts or len(usable) == len(past):
+        return found
+    return recall([d for d in past if d.context.standard == state.target.name or is_permissible(state.standard, d)])
 
 
 def overruled(state: RunState) -> list[tuple[Decision, Remembered]]:
@@ -77,43 +98,7 @@ def _differs(old: Decision, new: Sequence[Decision]) -> bool:
     return old.unreviewed or [(d.status, d.target) for d in new] != [(old.status, old.target)]
 
 
-def _still_permissible(state: RunState, decision: Decision) -> bool:
-    if not decision.target or decision.kind not in ("column", "value"):
-        return True
-    attribute = state.standard.by_name.get(decision.attribute or "")
-    if attribute is None or decision.kind == "column":
-        return attribute is not None
-    return check_cell(decision.target, attribute) is None
-
-
-def _checked(state: RunState, ruled: Decision, recollection: Recollection) -> Recollection:
-    """Turns precedents into doubts where the column or the standard has changed under them."""
-    for precedent in recollection.precedents:
-        if doubt := _changed_since(state, ruled, precedent):
-            return replace(recollection, precedents=(), doubts=recollection.precedents, doubt=doubt)
-    return recollection
-
-
-def _changed_since(state: RunState, ruled: Decision, precedent: Decision) -> str:
-    if not precedent.target:
-        return ""
-    if ruled.kind == "unit":
-        now, then = ruled.context.rule_target, precedent.context.rule_target
-        return f"The values now look like {now}." if now and now not in (then, precedent.target) else ""
-    if ruled.kind not in ("column", "value") or precedent.run == ruled.run:
-        return ""
-    problem = state.standard.problem(precedent.attribute or "", precedent.target if ruled.kind == "value" else None)
-    if problem and precedent.context.standard_version != state.target.version:
-        return f"The past answer is stale: {problem}"
-    if ruled.kind == "value":
-        return ""
-    profile = state.profile(ruled.dataset or "", ruled.column or "")
-    unchanged = is_later_version(ruled, precedent) and precedent.context.column_kind == profile.kind
-    fits = unchanged or column_fits(profile, state.standard.attribute(precedent.target))
-    return "" if fits else f"A column of this name fed {precedent.target} before, but these values do not fit it."
-
-
-def _applied(ruled: Decision, memory: Recollection) -> Remembered:
+def _applied(state: RunState, ruled: Decision, memory: Recollection) -> Remembered:
     if memory.precedents:
         candidates = _lifted(ruled.candidates, memory.precedents, _PRECEDENT)
         reuses = [
@@ -121,22 +106,31 @@ def _applied(ruled: Decision, memory: Recollection) -> Remembered:
             for past in memory.precedents
         ]
         return Remembered(reuses, [])
-    candidates = _lifted(ruled.candidates, memory.suggestions, _SUGGESTED_UNIT if ruled.kind == "unit" else _SUGGESTED)
-    candidates = _lifted(_lowered(candidates, memory.rejections), memory.doubts, _DOUBTED)
-    against = [rejection for rejection in memory.rejections if rejection.target and rejection.target == ruled.target]
+    candidates = _candidates(state, ruled, memory)
+    against = [past for past in memory.rejections if (past.status, past.target) == (ruled.status, ruled.target)]
     if memory.doubts:
-        reason = " ".join([memory.doubt, *dict.fromkeys(_credit(past) for past in memory.doubts[:6])])
+        reason = " ".join([memory.doubt, *dict.fromkeys(_credit(past) for past in memory.doubts[:_SHOWN])])
     elif against:
-        reason = f"The rules would choose {ruled.target!r}, which was rejected before."
+        choice = f"choose {ruled.target!r}" if ruled.target else "leave it out"
+        reason = f"The rules would {choice}, which was rejected before."
     else:
         return Remembered([ruled.model_copy(update={"candidates": candidates})], [])
     attribute = None if ruled.kind == "column" else ruled.attribute
     question = restated(ruled, status="open", target=None, attribute=attribute, reason=reason, candidates=candidates)
-    return Remembered([question], [past.id for past in (*memory.doubts[:6], *against[:1])])
+    return Remembered([question], [past.id for past in (*memory.doubts[:_SHOWN], *against[:1])])
+
+
+def _candidates(state: RunState, ruled: Decision, memory: Recollection) -> tuple[Candidate, ...]:
+    suggested, doubted = (
+        [past for past in some if is_permissible(state.standard, past)] for some in (memory.suggestions, memory.doubts)
+    )
+    lifted = _lifted(ruled.candidates, suggested, _SUGGESTED_UNIT if ruled.kind == "unit" else _SUGGESTED)
+    return _lifted(_lowered(lifted, memory.rejections), doubted, _DOUBTED)
 
 
 def _credit(past: Decision) -> str:
-    choice = f"chose {past.target!r}" if past.target else "left it out"
+    verb = "chose" if past.by == "user" else "suggested"
+    choice = f"{verb} {past.target!r}" if past.target else "left it out"
     place = f"in dataset {past.dataset}" if past.dataset else f"in {past.context.source}"
     return f"{past.author} {choice} {place}."
 

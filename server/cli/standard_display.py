@@ -1,7 +1,9 @@
 """Standards, for people."""
 
+from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.cli.terminal import counted, print_table, say
+from harmolog.server.memory.staleness import Stale
 from harmolog.server.operations.sources import AddedStandard, StandardView
 
 _VALUES_SHOWN = 4
@@ -30,3 +32,12 @@ def _permits(attribute: Attribute) -> str:
 def print_added(added: AddedStandard) -> None:
     standard = added.standard
     say(f"Added {standard.name} {standard.version}, with {counted(standard.attribute_count, 'attribute')}.")
+    if added.stale.total:
+        say(f"It makes {counted(added.stale.total, 'decision')} stale. They are kept, and their outputs still replay.")
+        print_stale(added.stale)
+        say(f"To list a project's again: harmolog memory stale {standard.name}")
+
+
+def print_stale(stale: Stale) -> None:
+    rows = ((s.decision.id, s.decision.dataset, outcome_of(s.decision), s.problem) for s in stale.decisions)
+    print_table(("Id", "Dataset", "Decision", "Why it is stale"), rows)

@@ -6,12 +6,14 @@ from pydantic import StringConstraints
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
-from harmolog.lineage.memory.impact import TouchedOutput, reuses_of, touched_outputs
+from harmolog.lineage.graph.reading import among, find_nodes
+from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.memory.impact import TouchedOutput, require_outputs, reuses_of, touched_outputs
 from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
 from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
-from harmolog.server.door.access import enter_decision, visible_projects
+from harmolog.server.door.access import enter_decision, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.work import Work
 from harmolog.server.errors import REFUSALS
@@ -35,6 +37,7 @@ class Retraction(Result):
     stale_runs: list[str]
     """The runs in which a question reopens."""
     details: list[Decision]
+    """Those of `decisions` that are in a library, or in a project that the caller may see."""
     dry_run: bool
 
 
@@ -52,7 +55,9 @@ def retract(work: Work, request: RetractRequest) -> Retraction:
     decision = _retractable(work, request.decision)
     with Edit(work) as edit:
         withdrawn = edit.withdraw([decision], request.why, with_roots=True)
-    return _retraction(work, withdrawn, dry_run=False)
+    done = _retraction(work, withdrawn, dry_run=False)
+    work.batch.checks.append(lambda connection: require_outputs(connection, withdrawn, done.outputs))
+    return done
 
 
 def _retractable(work: Work, id: str) -> Decision:
@@ -65,11 +70,13 @@ def _retractable(work: Work, id: str) -> Decision:
 
 
 def _retraction(work: Work, withdrawn: list[Decision], *, dry_run: bool) -> Retraction:
+    nodes = find_nodes(work.connection, among(Node.id, [decision.id for decision in withdrawn]))
+    hidden = {node.id for node in nodes if node.run_id and not may_see(work, node.project_id)}
     return Retraction(
         decisions=[decision.id for decision in withdrawn],
         outputs=touched_outputs(work.connection, withdrawn),
         stale_runs=list(dict.fromkeys(d.run for d in withdrawn if d.run and d.standing == "current")),
-        details=withdrawn,
+        details=[decision for decision in withdrawn if decision.id not in hidden],
         dry_run=dry_run,
     )
 

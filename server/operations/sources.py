@@ -13,7 +13,8 @@ from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.work import Work
-from harmolog.server.operations.requests import Name, ProjectFilter
+from harmolog.server.memory.staleness import Stale, find_stale
+from harmolog.server.operations.requests import Name, PageRequest, ProjectFilter
 from harmolog.server.sources import datasets as stored_datasets
 from harmolog.server.sources.reading import reading_of
 from harmolog.server.sources.standards import find_standard, known_standards, read_standard, store_standard
@@ -74,13 +75,16 @@ class AddStandardRequest(Request):
 
 class AddedStandard(Result):
     standard: StandardVersion
+    stale: Stale
+    """The decisions under its other versions that it makes stale, in every project: the first 100."""
 
 
 @operation(Effect.WRITES, "POST /standards")
 def add_standard(work: Work, request: AddStandardRequest) -> AddedStandard:
     """Add a standard, or a new version of one, for every project to use."""
     standard = read_standard(work, request.file, request.name, request.version)
-    return AddedStandard(standard=store_standard(work, standard, shared=True).stored)
+    stale = find_stale(work.connection, standard, [project.id for project in visible_projects(work)], PageRequest())
+    return AddedStandard(standard=store_standard(work, standard, shared=True).stored, stale=stale)
 
 
 class InProject(Request):

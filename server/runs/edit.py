@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.chain import Edge
 from harmolog.lineage.graph.reading import among, find_nodes, get_node
@@ -63,10 +63,7 @@ class Edit:
         corrected = [decision for draft in self.drafts.values() for decision in draft.corrected]
         if corrected:
             withdrawn = self.withdraw(corrected, "The answer that it reused was corrected.", with_roots=False)
-            if others := {decision.run for decision in withdrawn if decision.run} - {self.work.run_id}:
-                stale = ", ".join(sorted(others))
-                note = f"The old answer had been reused. These runs are stale until refreshed: {stale}."
-                next(iter(self.drafts.values())).notes.append(note)
+            next(iter(self.drafts.values())).notes.extend(_consequences(withdrawn, self.work.run_id))
 
     def _record_retraction(self, roots: list[str], withdrawn: Sequence[Decision], why: str, cause: str) -> None:
         """Each project that loses a decision gets the retraction in its own chain."""
@@ -87,8 +84,15 @@ class Edit:
             record.links += [Edge(n.id, "wasInvalidatedBy", record.id) for n in nodes if n.project_id == project_id]
 
 
+def _consequences(withdrawn: Sequence[Decision], own_run: str | None) -> Iterator[str]:
+    if stale := sorted({d.run for d in withdrawn if d.run and d.run != own_run and d.standing == "current"}):
+        yield f"The old answer had been reused. These runs are stale until refreshed: {', '.join(stale)}."
+    for library in sorted({decision.context.source or "" for decision in withdrawn if not decision.run}):
+        yield f"The old answer was withdrawn from {library}. To share the new one, publish it."
+
+
 def _reopen(draft: Draft, decision: Decision, person: str) -> None:
-    if decision.column == "*" and decision.kind == "value":
+    if decision.column == ANY_COLUMN and decision.kind == "value":
         draft.set_aside(decision)
         return
     others = [c for c in decision.candidates if c.target != decision.target and c.score > 0]

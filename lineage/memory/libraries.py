@@ -1,0 +1,59 @@
+"""Libraries: copies of a project's decisions, kept in the system project for others to subscribe to."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+from sqlmodel import col
+
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Context, Decision
+from harmolog.lineage.graph.batch import new_id
+from harmolog.lineage.graph.projects import SYSTEM, find_project
+from harmolog.lineage.graph.reading import find_nodes
+from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.memory.sameness import is_bare_code
+from harmolog.lineage.memory.shelves import library_shelf
+
+
+@dataclass(frozen=True)
+class Library:
+    id: str
+    name: str
+    publisher: str
+    """The id of the one project that may publish in it."""
+
+
+def libraries_by_name(connection: Connection) -> dict[str, Library]:
+    system = find_project(connection, SYSTEM)
+    nodes = find_nodes(connection, col(Node.project_id) == system.id, col(Node.type) == "library") if system else []
+    return {node.attributes["name"]: Library(node.id, **node.attributes) for node in nodes}
+
+
+def obstacle(decision: Decision) -> str:
+    """Why a decision cannot be published. Empty if it can."""
+    if decision.by != "user":
+        return "only a person's own decisions are published"
+    if decision.standing not in ("current", "aside") or decision.erased:
+        return "it was corrected, retracted or erased"
+    if decision.kind not in ("column", "value") or decision.column == ANY_COLUMN:
+        return "it holds for its own dataset only"
+    if decision.kind == "column":
+        return ""
+    if not decision.attribute:
+        return "it names no attribute"
+    if is_bare_code(decision.value or ""):
+        return "a bare code means nothing outside its dataset"
+    if decision.context.column_kind in ("identifier", "date", "number"):
+        return "its value is a patient's own number, date or identifier"
+    return ""
+
+
+def copy_of(decision: Decision, library: Library, *, with_header: bool, position: int) -> Decision:
+    """Built from the parts that may be shared, so that a field added later stays private."""
+    shared = decision.context.model_dump(include={"standard", "standard_version", "unit", "rejection"})
+    return Decision(
+        id=new_id("decision"),
+        column=decision.column if with_header else None,
+        reused=decision.id,
+        context=Context(source=library_shelf(library.name), position=position, **shared),
+        **decision.model_dump(include={"kind", "value", "attribute", "target", "status", "by", "author", "reason"}),
+    )

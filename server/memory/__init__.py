@@ -1,0 +1,1 @@
+"""Memory at work: when a precedent can be trusted, stale decisions, libraries and SSSOM."""

@@ -1,0 +1,92 @@
+"""Why an answer to the same question may not hold here: the column or the standard has changed under it."""
+
+from itertools import islice
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.memory.precedents import past_decisions
+from harmolog.lineage.memory.reuse import is_later_version, recollect
+from harmolog.lineage.memory.sameness import is_bare_code
+from harmolog.primitives.matching.numbers.units import infer_unit
+from harmolog.primitives.matching.values.fit import column_fits, depends_on_column
+from harmolog.primitives.quantities.conversion import check_cell
+from harmolog.primitives.standards.standard import Standard
+from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.server.memory.staleness import staleness
+from harmolog.server.runs.state import RunState
+
+_SAMPLED_VALUES = 30
+_IMPOSSIBLE = 0.1
+"""The most that `infer_unit` scores a unit which the values rule out."""
+
+
+def is_permissible(standard: Standard, decision: Decision) -> bool:
+    if not decision.target or decision.kind not in ("column", "value"):
+        return True
+    attribute = standard.by_name.get(decision.attribute or "")
+    if attribute is None or decision.kind == "column":
+        return attribute is not None
+    return check_cell(decision.target, attribute) is None
+
+
+def objection(state: RunState, question: Decision, precedent: Decision) -> str:
+    """Empty where there is none."""
+    if question.kind == "unit":
+        return _other_unit(state, question, precedent)
+    if question.kind not in ("column", "value") or precedent.run == question.run:
+        return ""
+    if not precedent.target:
+        filled = question.kind == "column" and precedent.context.column_kind == "empty" != question.context.column_kind
+        return "A column of this name was left out when it was empty, and this one has values." if filled else ""
+    if problem := _stale(state, precedent):
+        return f"The past answer is stale: {problem}"
+    return _foreign_code(state, precedent) if question.kind == "value" else _misfit(state, question, precedent)
+
+
+def _other_unit(state: RunState, question: Decision, precedent: Decision) -> str:
+    now, then = question.context.rule_target, precedent.context.rule_target
+    if now and now not in (then, precedent.target):
+        return f"The values now look like {now}."
+    if precedent.context.dataset_id == question.context.dataset_id:
+        return ""
+    # Inferred again, because memory has lifted the candidates of a stored question.
+    profile = state.profile(question.dataset or "", question.column or "")
+    match = infer_unit(profile, profile.counts, state.standard.attribute(question.attribute or ""))
+    best = {candidate.target: candidate.score for candidate in match.candidates} if match else {}
+    before = {candidate.target: candidate.score for candidate in precedent.candidates}
+    unit = precedent.target or ""
+    ruled_out = best.get(unit, 1) <= _IMPOSSIBLE < before.get(unit, 0)
+    return f"The values can no longer be in {unit}." if ruled_out else ""
+
+
+def _stale(state: RunState, precedent: Decision) -> str | None:
+    """A deprecated term holds where a person chose it under this very version."""
+    problem = staleness(state.standard, precedent)
+    if not is_permissible(state.standard, precedent):
+        return problem or f"The standard no longer calls it {precedent.target!r}."
+    return problem if precedent.context.standard_version != state.target.version else None
+
+
+def _foreign_code(state: RunState, precedent: Decision) -> str:
+    attribute, standard = state.standard.attribute(precedent.attribute or ""), precedent.context.standard
+    coded = attribute.values and (attribute.labels or is_bare_code(precedent.target or ""))
+    if coded and standard not in (None, state.target.name):
+        return f"The past answer is a code of standard {standard}, and may mean something else here."
+    return ""
+
+
+def _misfit(state: RunState, question: Decision, precedent: Decision) -> str:
+    profile, attribute = state.profile(question.dataset or "", question.column or ""), precedent.target or ""
+    unchanged = is_later_version(question, precedent) and precedent.context.column_kind == profile.kind
+    if unchanged or column_fits(profile, state.standard.attribute(attribute)):
+        return ""
+    if _mostly_answered(state, question.model_copy(update={"kind": "value", "attribute": attribute}), profile):
+        return ""
+    return f"A column of this name fed {attribute} before, but these values do not fit it."
+
+
+def _mostly_answered(state: RunState, place: Decision, profile: ColumnProfile) -> bool:
+    """Values that look like none of an attribute's still fit it, if people have mapped them to it."""
+    asked = [place.model_copy(update={"id": text, "value": text}) for text in islice(profile.counts, _SAMPLED_VALUES)]
+    past = past_decisions(state.connection, state.run.project_id, asked)
+    found = [recollect(q, past.get(q.id, []), depends_on_column=depends_on_column(q.value or "")) for q in asked]
+    return 2 * sum(any(precedent.target for precedent in each.precedents) for each in found) > len(asked)

@@ -1,0 +1,158 @@
+"""Looking into a project's memory, and moving mappings in and out of it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import Field
+from sqlmodel import col
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.lookup import count_decisions, find_decisions
+from harmolog.lineage.decisions.tables import DecisionRow
+from harmolog.lineage.memory.libraries import libraries_by_name
+from harmolog.lineage.memory.listing import Use, in_memory, uses_of
+from harmolog.lineage.memory.shelves import library_shelf, shelves_of
+from harmolog.primitives.standards.standard import Standard
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
+from harmolog.server.door.files import Download, File
+from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.work import Work
+from harmolog.server.errors import NotFound
+from harmolog.server.exports.record import record_download
+from harmolog.server.exports.sssom import SSSOM, render_memory
+from harmolog.server.memory.importing import Imported, import_mappings
+from harmolog.server.memory.staleness import Stale, find_stale, staleness
+from harmolog.server.operations.requests import Name, PageRequest
+from harmolog.server.sources.standards import BUILT_IN, find_standard
+
+Role = Literal["precedent", "suggestion", "rejection"]
+_PLACES_SHOWN = 20
+_NEWEST_FIRST = (col(DecisionRow.time).desc(), col(DecisionRow.seq).desc())
+
+
+class OfProject(Request):
+    project: Name = DEFAULT_PROJECT
+
+
+class MemoryRequest(OfProject, PageRequest):
+    search: str = Field(default="", max_length=200)
+    """Words to find, in any letter case, in columns, values, attributes, targets, datasets, authors and reasons."""
+    library: str | None = None
+    """List this library instead, whether or not the project subscribes to it."""
+
+
+class Place(Result):
+    project: str
+    run: str
+    dataset: str
+    column: str
+    decision: str
+
+
+class MemoryEntry(Result):
+    decision: Decision
+    role: Role
+    origin: str
+    """The dataset that it was decided on, its library, or the file and line that it was imported from."""
+    stale: str | None
+    """Why it does not stand under the newest version of its standard."""
+    uses: int
+    """How many current decisions repeat it."""
+    used_in: list[Place]
+    """The newest 20 of those, in the projects that the caller may see."""
+
+
+class Memory(Result):
+    total: int
+    entries: list[MemoryEntry]
+
+
+@operation(Effect.READS, "GET /memory")
+def list_memory(work: Work, request: MemoryRequest) -> Memory:
+    """List or search what a project remembers, its libraries included, newest first and with each entry's uses."""
+    conditions = in_memory(_shelves(work, request), request.search)
+    page = find_decisions(work.connection, *conditions, order=_NEWEST_FIRST, limit=request.limit, offset=request.offset)
+    uses = uses_of(work.connection, [decision.id for decision in page])
+    projects, standards = {project.id: project.name for project in visible_projects(work)}, _newest(work, page)
+    entries = [_entry(d, uses.get(d.id, []), projects, standards.get(d.context.standard or "")) for d in page]
+    return Memory(total=count_decisions(work.connection, *conditions), entries=entries)
+
+
+def _shelves(work: Work, request: MemoryRequest) -> list[str]:
+    work.project = next(iter(visible_projects(work, request.project)), None)
+    if request.library is None:
+        return shelves_of(work.connection, work.project.id) if work.project else []
+    if request.library not in (libraries := libraries_by_name(work.connection)):
+        raise NotFound("library", request.library, libraries)
+    return [library_shelf(request.library)]
+
+
+def _newest(work: Work, decisions: Iterable[Decision]) -> dict[str, Standard]:
+    standards = {}
+    for name in {decision.context.standard for decision in decisions if decision.context.standard}:
+        # A library or a file may name a standard that this project does not have.
+        with suppress(NotFound):
+            standards[name] = find_standard(work, name)
+    return standards
+
+
+def _entry(
+    decision: Decision, uses: Sequence[Use], projects: Mapping[str, str], standard: Standard | None
+) -> MemoryEntry:
+    shown = [use for use in uses if use.project_id in projects][:_PLACES_SHOWN]
+    outdated = standard and standard.version != decision.context.standard_version and not decision.context.rejection
+    return MemoryEntry(
+        decision=decision,
+        role="rejection" if decision.context.rejection else "precedent" if decision.by == "user" else "suggestion",
+        origin=f"dataset {decision.dataset}" if decision.dataset else decision.context.source or "",
+        stale=staleness(standard, decision) if standard and outdated else None,
+        uses=len(uses),
+        used_in=[
+            Place(project=projects[u.project_id], run=u.run, dataset=u.dataset, column=u.column, decision=u.decision)
+            for u in shown
+        ],
+    )
+
+
+class StaleRequest(OfProject, PageRequest):
+    standard: str
+    """A name, for its newest version, or NAME@VERSION."""
+
+
+@operation(Effect.READS, "GET /standards/{standard}/stale")
+def list_stale(work: Work, request: StaleRequest) -> Stale:
+    """List a project's decisions that were made under other versions of a standard, and do not stand under this one."""
+    projects = visible_projects(work, request.project)
+    work.project = next(iter(projects), None)
+    return find_stale(work.connection, find_standard(work, request.standard), [p.id for p in projects], request)
+
+
+class ImportRequest(OfProject):
+    file: File
+    """A mapping set in SSSOM/TSV."""
+    target: str = BUILT_IN
+    """The standard that the objects belong to, for rows that name none."""
+    attribute: str | None = None
+    """The attribute that the objects are values of, for rows that name none."""
+
+
+@operation(Effect.WRITES, "POST /memory/sssom")
+def import_memory(work: Work, request: ImportRequest) -> Imported:
+    """Add the mappings of an SSSOM file to a project's memory. One bad row refuses them all."""
+    enter_project(work, request.project, create=True)
+    return import_mappings(work, request.file, find_standard(work, request.target), request.attribute)
+
+
+@operation(Effect.WRITES, "GET /memory/sssom")
+def export_memory(work: Work, request: OfProject) -> Download:
+    """Export a project's own mappings and rejections as SSSOM/TSV."""
+    project = enter_project(work, request.project)
+    rendered = render_memory(work.connection, project.id)
+    download = Download(
+        name=project.id + SSSOM.suffix,
+        media_type=SSSOM.media_type,
+        content=rendered.content,
+        notes=tuple(rendered.notes),
+    )
+    return record_download(work, download, "sssom", rendered.sources)
