@@ -36,9 +36,14 @@ def store_file(batch: Batch, node_id: str, file: BinaryIO) -> StoredFile:
 
 def store_table(batch: Batch, node_id: str, part: Part, table: pa.Table) -> None:
     # A table of no rows still gets one block, which holds its columns.
-    pieces = {start: table.slice(start, _BLOCK_ROWS) for start in range(0, max(table.num_rows, 1), _BLOCK_ROWS)}
+    pieces = {start: _slice(table, start, _BLOCK_ROWS) for start in range(0, max(table.num_rows, 1), _BLOCK_ROWS)}
     blocks = [{"start": start, "length": piece.num_rows, "data": _encode(piece)} for start, piece in pieces.items()]
     _store(batch, node_id, part, blocks)
+
+
+def _slice(table: pa.Table, start: int, count: int) -> pa.Table:
+    # Arrow does not stop at the end of a table that has no columns.
+    return table.slice(start, max(min(count, table.num_rows - start), 0))
 
 
 def _store(batch: Batch, node_id: str, part: Part, blocks: list[dict[str, Any]]) -> None:
@@ -79,11 +84,13 @@ def read_rows(connection: Connection, node_id: str, part: Part, start: int, coun
     own = (col(Block.node_id) == node_id, col(Block.part) == part)
     first = select(func.max(Block.start)).where(*own, col(Block.start) <= start).correlate(None).scalar_subquery()
     blocks = _blocks(connection, node_id, part, col(Block.start) >= first, col(Block.start) < start + max(count, 1))
-    return _decode(blocks).slice(start - blocks[0].start, count)
+    return _slice(_decode(blocks), start - blocks[0].start, count)
 
 
 def _decode(blocks: list[Any]) -> pa.Table:
-    return pa.concat_tables(rows_of(block.data) for block in blocks)
+    # Not `concat_tables`, which loses the count of rows where there are no columns.
+    tables = [rows_of(block.data) for block in blocks]
+    return pa.Table.from_batches([batch for table in tables for batch in table.to_batches()], tables[0].schema)
 
 
 def _blocks(connection: Connection, node_id: str, part: Part, *conditions: ColumnElement[bool]) -> list[Any]:

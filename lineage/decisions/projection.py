@@ -74,7 +74,7 @@ def count_projected(connection: Connection) -> int:
 def projected_rows(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[list[Row]]:
     """The rows that the graph calls for, a page at a time."""
     ends = {id: {"standing": standing, "ended": time} for id, standing, time in connection.execute(_ENDINGS)}
-    query = select(Node, col(Payload.body).label("payload")).outerjoin(Payload)
+    query = select(Node).add_columns(col(Payload.body).label("payload")).outerjoin(Payload)
     query = query.where(among(Node.type, PROJECTED_TYPES), *conditions).order_by(col(Node.project_id), col(Node.seq))
     with connection.execute(query, execution_options={"stream_results": True}) as found:
         for page in found.mappings().partitions(_PAGE):

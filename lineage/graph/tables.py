@@ -24,6 +24,12 @@ class Node(SQLModel, table=True):
         Index("node_by_run", "run_id", "type", "seq"),
         Index("node_by_sha256", text("(attributes ->> 'sha256')"), postgresql_where=text("type = 'export'")),
         Index(
+            "node_by_idempotency",
+            text("(attributes ->> 'idempotency')"),
+            unique=True,
+            postgresql_where=text("type = 'operation' AND attributes ->> 'idempotency' IS NOT NULL"),
+        ),
+        Index(
             "node_by_name",
             "project_id",
             "type",

@@ -22,11 +22,11 @@ def check_contents(faults: Faults, project_ids: Sequence[str], erased: Collectio
         for id, type, parts in _owners(faults.connection, project_ids):
             if id not in faults.unsound:
                 with faults.guard(f"The stored contents of {id} are damaged", id):
-                    for fault in _faults_of(faults.connection, id, type, set(parts) - {None}, id in erased):
+                    for fault in _faults_of(faults.connection, id, type, set(filter(None, parts)), id in erased):
                         faults.add(f"Record {id} {fault}.", id)
 
 
-def _owners(connection: Connection, project_ids: Sequence[str]) -> Sequence[Row[Any]]:
+def _owners(connection: Connection, project_ids: Sequence[str]) -> Sequence[Row[str, str, Sequence[str]]]:
     query = select(col(Node.id), col(Node.type), func.array_agg(col(Block.part).distinct())).outerjoin(Block)
     owns = among(Node.type, _PARTS) | col(Block.node_id).is_not(None)
     query = query.where(among(Node.project_id, project_ids), owns).group_by(col(Node.id), col(Node.type))

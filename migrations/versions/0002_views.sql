@@ -178,7 +178,7 @@ COMMENT ON COLUMN decisions.dataset IS 'The name of the dataset that it is about
 COMMENT ON COLUMN decisions.dataset_version IS 'The version of that dataset.';
 COMMENT ON COLUMN decisions.standard IS 'The standard that the attribute belongs to.';
 COMMENT ON COLUMN decisions.kind IS
-    'What is decided: column, value, unit, identifier, coalesce, transform, filter, join or unpivot.';
+    'One of column, value, unit, categorical, identifier, coalesce, transform, filter, join, unpivot.';
 COMMENT ON COLUMN decisions.source_column IS 'The column of the dataset. * stands for every column.';
 COMMENT ON COLUMN decisions.source_value IS
     'The value as it was read; for a step that shapes a table, its expression. Null for a column.';
@@ -282,7 +282,7 @@ COMMENT ON COLUMN questions.run_id IS 'The run that asked it.';
 COMMENT ON COLUMN questions.dataset IS 'The name of the dataset that it is about.';
 COMMENT ON COLUMN questions.dataset_version IS 'The version of that dataset.';
 COMMENT ON COLUMN questions.kind IS
-    'What is decided: column, value, unit, identifier, coalesce, transform, filter, join or unpivot.';
+    'One of column, value, unit, categorical, identifier, coalesce, transform, filter, join, unpivot.';
 COMMENT ON COLUMN questions.source_column IS 'The column of the dataset. * stands for every column.';
 COMMENT ON COLUMN questions.source_value IS
     'The value as it was read; for a step that shapes a table, its expression. Null for a column.';
@@ -376,7 +376,7 @@ COMMENT ON COLUMN reuse.decision_id IS 'The decision that reused the precedent.'
 COMMENT ON COLUMN reuse.run_id IS 'The run in which it was reused.';
 COMMENT ON COLUMN reuse.dataset IS 'The dataset on which it was reused.';
 COMMENT ON COLUMN reuse.kind IS
-    'What is decided: column, value, unit, identifier, coalesce, transform, filter, join or unpivot.';
+    'One of column, value, unit, categorical, identifier, coalesce, transform, filter, join, unpivot.';
 COMMENT ON COLUMN reuse.source_column IS 'The column of the dataset. * stands for every column.';
 COMMENT ON COLUMN reuse.source_value IS
     'The value as it was read; for a step that shapes a table, its expression. Null for a column.';

@@ -4,7 +4,7 @@ import typer
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.cli.interview import can_ask
-from harmolog.server.cli.terminal import counted, say
+from harmolog.server.cli.terminal import counted, say, text
 from harmolog.server.operations.erasure import Erasure
 from harmolog.server.operations.verification import Verification
 
@@ -18,7 +18,8 @@ def print_verification(result: Verification) -> None:
         first = f" The first bad record is {result.first_bad_record}." if result.first_bad_record else ""
         return say(f"The record is NOT sound.{first}", "bold red")
     for head in result.heads:
-        say(f"{head.hash}  {head.project}, {counted(head.records, 'record')}")
+        # Not through the console, which would fold the line and with it the hash.
+        print(f"{head.hash}  {text(head.project)}, {counted(head.records, 'record')}")
     checked = f"{counted(result.datasets, 'file')} read again, {counted(result.outputs, 'output')} replayed"
     return say(f"The record is sound: {checked}. Keep the heads elsewhere, for --head.", "green")
 

@@ -10,6 +10,7 @@ from harmolog.lineage.graph.projects import SYSTEM, ProjectHead, find_project
 from harmolog.lineage.verification.chain import Chain
 from harmolog.lineage.verification.faults import MOST_LISTED, Faults
 from harmolog.lineage.verification.record import check_record, unguarded_tables
+from harmolog.server.accounts.rights import Role
 from harmolog.server.door.access import visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.work import Work
@@ -54,7 +55,8 @@ def verify(work: Work, request: VerifyRequest) -> Verification:
     except ProgrammingError:
         work.connection.rollback()
         faults.add("The heads of the chains cannot be read.")
-    chains = check_record(faults, projects, request.heads, whole=request.project is None)
+    whole = request.project is None and work.rights.everywhere is Role.SERVER_ADMIN
+    chains = check_record(faults, projects, request.heads, whole=whole)
     ids = [project.id for project in projects]
     datasets = reread_datasets(faults, ids, work.caller.progress)
     outputs = replay_outputs(faults, ids, work.caller.progress)

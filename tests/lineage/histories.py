@@ -2,6 +2,11 @@
 
 import json
 
+from sqlalchemy import text
+
+from harmolog.lineage.graph.projects import list_projects
+from harmolog.lineage.verification.faults import Faults
+from harmolog.lineage.verification.record import check_record
 from harmolog.server.door.files import File
 
 STANDARD = File(
@@ -27,7 +32,12 @@ def harmonize(curator, name="first", table=TABLE, answers=ANSWERS, **fields):
 
 
 def rows(engine, query, **parameters):
-    from sqlalchemy import text
-
     with engine.connect() as connection:
         return [dict(row) for row in connection.execute(text(query), parameters).mappings()]
+
+
+def faults_of(engine):
+    with engine.connect() as connection:
+        faults = Faults(connection)
+        check_record(faults, list_projects(connection), [], whole=True)
+        return faults.listed

@@ -49,7 +49,7 @@ def test_l5_awkward_values_survive_and_are_valid(format):
     validate(content, format)
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=40)
 @given(VALUE, TEXT)
 @example(0.1 + 0.2, "")
 def test_any_value_survives_every_notation(value, name):

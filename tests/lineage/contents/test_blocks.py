@@ -1,0 +1,36 @@
+"""Files and tables that take several blocks."""
+
+import io
+import random
+
+import pyarrow as pa
+
+from harmolog.lineage.contents import blocks
+from harmolog.lineage.graph.append import append
+from harmolog.lineage.graph.batch import Actor, Batch
+from harmolog.lineage.graph.projects import ensure_project
+from tests.lineage.histories import faults_of
+
+
+def test_any_page_comes_back_and_the_blocks_verify(engine):
+    content, table = random.Random(0).randbytes(blocks.BLOCK_BYTES + 1), pa.table({"n": list(map(str, range(9000)))})
+    with engine.connect() as connection:
+        batch = Batch(Actor("ada"))
+        record = batch.add(ensure_project(connection, batch, "a").id, "dataset", {"rows": 9000})
+        record.attributes["sha256"] = blocks.store_file(batch, record.id, io.BytesIO(content)).sha256
+        blocks.store_table(batch, record.id, "cells", table)
+        append(connection, batch)
+        assert b"".join(blocks.read_file(connection, record.id)) == content
+        for start, count in [(0, 1), (4095, 2), (4096, 1), (100, 8500), (8999, 10), (5, 0)]:
+            assert blocks.read_rows(connection, record.id, "cells", start, count) == table.slice(start, count)
+    assert faults_of(engine) == []
+
+
+def test_a_table_of_no_columns_keeps_its_count_of_rows(engine):
+    with engine.connect() as connection:
+        batch = Batch(Actor("ada"))
+        id = batch.add(ensure_project(connection, batch, "a").id, "output", {}).id
+        blocks.store_table(batch, id, "cells", pa.table({"n": range(5000)}).select([]))
+        append(connection, batch)
+        assert blocks.read_table(connection, id).num_rows == 5000
+        assert blocks.read_rows(connection, id, "cells", 4990, 100).num_rows == 10
