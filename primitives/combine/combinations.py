@@ -8,6 +8,8 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
+
 Indices = npt.NDArray[np.integer]
 Mask = npt.NDArray[np.bool_]
 
@@ -30,7 +32,7 @@ def combinations(columns: Sequence[pa.ChunkedArray], rows: int) -> Combinations:
     for position, column in enumerate(columns):
         codes, values = encode(column)
         if position:
-            codes, values = encode(pa.chunked_array([found.codes.astype(np.int64) * len(values) + codes]))
+            codes, values = encode(pa.chunked_array([from_numpy(found.codes.astype(np.int64) * len(values) + codes)]))
         found = Combinations(codes, len(values))
     return found
 
@@ -39,13 +41,13 @@ def encode(column: pa.ChunkedArray) -> tuple[Indices, pa.Array]:
     """Each cell's position among the column's distinct values, and those values."""
     chunks = pc.dictionary_encode(column).chunks
     if not chunks:
-        return np.zeros(0, np.int32), pa.array([], column.type)
-    return np.concatenate([chunk.indices.to_numpy() for chunk in chunks]), chunks[-1].dictionary
+        return np.zeros(0, np.int32), pa.nulls(0, column.type)
+    return np.concatenate([to_numpy(chunk.indices) for chunk in chunks]), chunks[-1].dictionary
 
 
 def as_mask(truths: pa.Array | pa.ChunkedArray) -> Mask:
-    return np.asarray(truths.to_numpy(zero_copy_only=False), dtype=np.bool_)
+    return to_numpy(truths)
 
 
 def filled(column: pa.Array | pa.ChunkedArray) -> Mask:
-    return as_mask(pc.not_equal(column, ""))
+    return as_mask(pc.not_equal(column, text_scalar("")))

@@ -10,7 +10,8 @@ from harmolog.primitives.combine.combinations import Indices, combinations, fill
 from harmolog.primitives.combine.stack import NO_ROW, Stack
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.spec.sentences import counted, quoted
-from harmolog.primitives.spec.steps import Join
+from harmolog.primitives.spec.steps import ColumnName, Join, columns_read
+from harmolog.primitives.tables.buffers import from_numpy
 
 # A join explodes when it passes both: more rows than this, and more than so many times the rows that went in.
 _MOST_ROWS, _MOST_GROWTH = 100_000, 10
@@ -50,8 +51,22 @@ def join(step: Join, left: Stack, right: Stack) -> Joined:
     if step.kind == "outer":
         left_rows, right_rows = np.append(left_rows, np.full(len(alone), NO_ROW)), np.append(right_rows, alone)
     x, y = left.take(left_rows), right.take(right_rows)
-    stack = Stack(x.datasets + y.datasets, x.columns | y.columns, x.origins | y.origins)
+    columns = x.columns | y.columns
+    for own, other in carried_keys(step).items():
+        name, rows = (own.dataset, own.column), left_rows if own.dataset == step.dataset else right_rows
+        partner = (y if own.dataset == step.dataset else x).columns[other.dataset, other.column]
+        columns[name] = pc.if_else(from_numpy(rows == NO_ROW), partner, columns[name])
+    stack = Stack(x.datasets + y.datasets, columns, x.origins | y.origins)
     return Joined(stack, int((partners == 0).sum()), len(alone))
+
+
+def carried_keys(step: Join) -> dict[ColumnName, ColumnName]:
+    """In an outer join, a row of one side only gives its keys to the other side. For each key, the one it takes."""
+    if step.kind != "outer":
+        return {}
+    keys = columns_read(step)
+    left, right = keys[: len(step.keys)], keys[len(step.keys) :]
+    return dict(zip([*left, *right], [*right, *left], strict=True))
 
 
 def _keys(codes: Indices, blank: int) -> Keys:

@@ -16,6 +16,7 @@ from harmolog.primitives.materialize.reports import StepReport
 from harmolog.primitives.materialize.shaping import Shaper
 from harmolog.primitives.spec.sentences import counted, quoted
 from harmolog.primitives.spec.spec import Spec
+from harmolog.primitives.tables.write import CODED_TEXT
 
 
 class Execution:
@@ -23,7 +24,7 @@ class Execution:
         self.spec, self.layout, self.faults = spec, Layout(spec), Faults(partial)
         self.shaper = Shaper(self.layout.table_steps, self.faults)
         self.filler = Filler(self.layout, self.faults)
-        self.schema = pa.schema([(name, pa.string()) for name in self.layout.columns])
+        self.schema = pa.schema([(name, CODED_TEXT) for name in self.layout.columns])
         self.rows = 0
         self._identifiers: dict[str, dict[str, list[pa.Array]]] = defaultdict(lambda: defaultdict(list))
 
@@ -61,11 +62,12 @@ class Execution:
         return map(self.filler.without_repeats, self.shaper.run(stacks))
 
     def cells(self, stack: Stack) -> pa.RecordBatch:
-        batch = pa.record_batch(self.filler.columns(stack), schema=self.schema)
+        """The output's rows, with each column as its distinct texts and a position among them for each row."""
+        batch = pa.RecordBatch.from_arrays(self.filler.columns(stack), schema=self.schema)
         self.rows += stack.rows
         for name, attribute in self.layout.attributes.items():
             if attribute.identifier and self.layout.dataset_column:
-                self._identifiers[name][stack.datasets[0]].append(batch[name].unique())
+                self._identifiers[name][stack.datasets[0]].append(batch[name].dictionary_decode().unique())
         return batch
 
     def reports(self) -> list[StepReport]:

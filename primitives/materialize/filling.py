@@ -14,6 +14,7 @@ from harmolog.primitives.materialize.layout import Fill, Layout
 from harmolog.primitives.materialize.mapping import Mapper, Outcome, State
 from harmolog.primitives.materialize.reports import Tally
 from harmolog.primitives.spec.steps import KeepFirst
+from harmolog.primitives.tables.buffers import from_numpy, text_array
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Mapped:
 class Filled:
     """One attribute's cells."""
 
-    cells: pa.Array
+    cells: pa.DictionaryArray
     open_cells: int = 0
     tried: dict[int, tuple[Mapped, Mask | None]] = field(default_factory=dict)
     """For each step, the rows that no earlier column had settled. None is all of them."""
@@ -55,8 +56,8 @@ class Filler:
                 self.tallies[index].add(rows_before=before, rows_after=stack.rows, dropped=before - stack.rows)
         return stack
 
-    def columns(self, stack: Stack) -> list[pa.Array]:
-        columns = [pa.repeat(stack.datasets[0], stack.rows)] if self.layout.dataset_column else []
+    def columns(self, stack: Stack) -> list[pa.DictionaryArray]:
+        columns = [_repeated(stack.datasets[0], stack.rows)] if self.layout.dataset_column else []
         for attribute in self.layout.attributes:
             result = self.fill(attribute, stack)
             columns.append(result.cells)
@@ -72,11 +73,11 @@ class Filler:
             return _undecided(mapped, stack.rows) if fill.open else _coalesced(mapped, stack.rows)
         [(index, only)] = mapped.items()
         waiting = only.states == State.OPEN
-        open_cells = int(waiting[only.codes].sum()) if waiting.any() else 0
-        return Filled(only.texts.take(only.codes), open_cells, {index: (only, None)})
+        open_cells = int(np.count_nonzero(waiting.take(only.codes))) if waiting.any() else 0
+        return Filled(_coded(only.codes, only.texts), open_cells, {index: (only, None)})
 
     def _keep_first(self, step: KeepFirst, stack: Stack) -> Stack:
-        cells = self.fill(step.attribute, stack).cells
+        cells = self.fill(step.attribute, stack).cells.dictionary_decode()
         rivals = np.flatnonzero(filled(cells) & (stack.origins[step.dataset] != NO_ROW))
         firsts = combinations([pa.chunked_array([cells.take(rivals)])], len(rivals)).first_rows()
         return stack.take(np.delete(np.arange(stack.rows), np.delete(rivals, firsts)))
@@ -85,14 +86,14 @@ class Filler:
         mapper = self.mappers[index]
         column = stack.columns.get((mapper.step.dataset, mapper.step.column))
         if column is None:
-            nothing = pa.array([""])
+            nothing = text_array([""])
             return Mapped(np.zeros(stack.rows, np.int32), nothing, nothing, np.array([State.OPEN]), {})
         codes, values = encode(column.cast(pa.string()))
         others = ~mapper.copied(values)
-        outcomes = [mapper.outcome(value) for value in values.filter(others).to_pylist()]
+        outcomes = [mapper.outcome(value) for value in values.filter(from_numpy(others)).to_pylist()]
         states = np.full(len(values), State.FILLED, np.int8)
         states[others] = [outcome.state for outcome in outcomes]
-        texts = pc.replace_with_mask(values, pa.array(others), pa.array([o.text for o in outcomes], pa.string()))
+        texts = pc.replace_with_mask(values, from_numpy(others), text_array(o.text for o in outcomes))
         return Mapped(codes, values, texts, states, dict(zip(np.flatnonzero(others).tolist(), outcomes, strict=True)))
 
     def _count(self, index: int, mapped: Mapped, rows: Mask | None, stack: Stack) -> None:
@@ -115,6 +116,14 @@ class Filler:
             bad.add(fault, int(sizes[position]), stack.place(step.dataset, firsts[position]))
 
 
+def _coded(codes: Indices, texts: pa.Array) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(from_numpy(codes), texts, safe=False)
+
+
+def _repeated(text: str, rows: int) -> pa.DictionaryArray:
+    return _coded(np.zeros(rows, np.int32), text_array([text]))
+
+
 def _first_rows(mapped: Mapped, rows: Mask | None) -> Indices:
     tried = np.arange(len(mapped.codes)) if rows is None else np.flatnonzero(rows)
     firsts = np.full(len(mapped.values), len(mapped.codes))
@@ -124,17 +133,18 @@ def _first_rows(mapped: Mapped, rows: Mask | None) -> Indices:
 
 def _coalesced(columns: dict[int, Mapped], rows: int) -> Filled:
     """An open value holds its cell, since its answer may yet fill it."""
-    cells, unsettled, open_cells = pa.repeat("", rows), np.ones(rows, np.bool_), 0
+    codes, texts, unsettled, open_cells = np.zeros(rows, np.int32), text_array([""]), np.ones(rows, np.bool_), 0
     tried: dict[int, tuple[Mapped, Mask | None]] = {}
     for index, mapped in columns.items():
         states = mapped.states[mapped.codes]
         tried[index] = mapped, unsettled
-        cells = pc.if_else(pa.array(unsettled), mapped.texts.take(mapped.codes), cells)
+        codes[unsettled] = mapped.codes[unsettled] + len(texts)
+        texts = pa.concat_arrays([texts, mapped.texts])
         open_cells += int((unsettled & (states == State.OPEN)).sum())
         unsettled = unsettled & (states < State.FILLED)
-    return Filled(cells, open_cells, tried)
+    return Filled(_coded(codes, texts), open_cells, tried)
 
 
 def _undecided(columns: dict[int, Mapped], rows: int) -> Filled:
     waiting = np.logical_or.reduce([mapped.states[mapped.codes] >= State.FILLED for mapped in columns.values()])
-    return Filled(pa.repeat("", rows), int(waiting.sum()), {index: (m, None) for index, m in columns.items()})
+    return Filled(_repeated("", rows), int(waiting.sum()), {index: (m, None) for index, m in columns.items()})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,8 @@ from harmolog.primitives.quantities.conversion import convert, describe_fault
 from harmolog.primitives.quantities.units import same_unit
 from harmolog.primitives.spec.steps import MapColumn
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.buffers import text_array, text_scalar, to_numpy
+from harmolog.primitives.tables.headers import plain_name
 
 _FEW_VALUES = 200
 _REMEMBERED_VALUES = 50_000
@@ -63,7 +66,7 @@ class Mapper:
         if len(values) <= _FEW_VALUES or not self._copies():
             return np.zeros(len(values), np.bool_)
         plain = filled(values) if self.attribute.type == "text" else self._plain_numbers(values)
-        return plain & ~as_mask(pc.is_in(values, pa.array(list(self.listed), values.type)))
+        return plain & ~as_mask(pc.is_in(values, text_array(self.listed)))
 
     def _copies(self) -> bool:
         unit, wanted = self.step.unit, self.attribute.unit
@@ -72,17 +75,25 @@ class Mapper:
 
     def _plain_numbers(self, values: pa.Array) -> Mask:
         plain = pc.match_substring_regex(values, _AS_WRITTEN[self.attribute.type])
-        numbers = pc.if_else(plain, values, "nan").cast(pa.float64()).to_numpy()
+        numbers = to_numpy(pc.if_else(plain, values, text_scalar("nan")).cast(pa.float64()))
         low, high = self.attribute.minimum, self.attribute.maximum
         # Strictly inside, so that a number which only rounds to a bound is left to exact arithmetic.
         inside: Mask = (numbers > (-np.inf if low is None else low)) & (numbers < (np.inf if high is None else high))
         return inside
 
+    def _likeness(self, value: str) -> str:
+        alike = self._spellings.get(plain_name(value))
+        return f", though it differs from {alike[:200]!r} only in letter case, spacing or form" if alike else ""
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {plain_name(value): value for value in self.listed}
+
     def _convert(self, value: str) -> Outcome:
         if self.step.unit_open:
             return Outcome(State.OPEN)
         if self.attribute.type == "category":
-            return Outcome(State.OPEN, fault=f"{value[:200]!r} is a new value")
+            return Outcome(State.OPEN, fault=f"{value[:200]!r} is a new value{self._likeness(value)}")
         converted = convert(value, self.attribute, self.step.unit)
         if converted.fault:
             return Outcome(State.OPEN, fault=f"{value[:200]!r} {describe_fault(converted.fault, self.attribute)}")

@@ -28,7 +28,8 @@ def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = F
     """Refuses tables that the spec does not fit, listing every fault. `partial` leaves such cells empty instead."""
     execution = Execution(spec, partial=partial)
     stacks = list(execution.stacks_of(tables))
-    batches = [execution.cells(stack) for stack in stacks]
+    plain = pa.schema([(name, pa.string()) for name in execution.schema.names])
+    batches = [execution.cells(stack).cast(plain) for stack in stacks]
     execution.faults.refuse()
     origins = origins_of(execution.layout.datasets, stacks)
     return Output(

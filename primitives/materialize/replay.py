@@ -1,6 +1,7 @@
 """Replaying a spec on files, with no database, model or network."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,10 @@ from harmolog.primitives.materialize.execution import Execution
 from harmolog.primitives.spec.sentences import counted, quoted
 from harmolog.primitives.spec.spec import Spec
 from harmolog.primitives.spec.steps import Join, KeepFirst
-from harmolog.primitives.tables.read import stream_table
+from harmolog.primitives.tables.read import OpenTable, reopen
 from harmolog.primitives.tables.write import format_of, write_table
 
-_BATCH_ROWS = 32_768
+_BATCH_ROWS = 60_000
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,26 @@ def replay(
     """Writes all of the output or nothing. The files are bound to the spec's datasets in order."""
     execution = Execution(spec, partial=partial)
     _check_paths(execution.layout.datasets, paths, out)
-    sources, notes = {}, []
-    for dataset, path in zip(spec.datasets, paths, strict=True):
-        reader = stream_table(path, dataset.reading)
-        sources[dataset.name] = _tables(reader, execution.check_columns(dataset.name, reader.schema.names, str(path)))
-        if strangers := execution.strangers(dataset.name, reader.schema.names):
-            notes.append(f"The spec does not mention {quoted(strangers)} of {path}: left out.")
-    if spec.open:
-        notes.append(f"The spec is a draft: no attribute is settled for {quoted(name.column for name in spec.open)}.")
-    batches = pa.RecordBatchReader.from_batches(execution.schema, _batches(execution, sources))
-    write_table(batches, out, for_spreadsheet=for_spreadsheet)
-    summaries = [report.summary for report in execution.reports()]
-    return Replay(execution.rows, execution.filler.open_cells, summaries + execution.notes() + notes)
+    files = {dataset.name: reopen(path, dataset.reading) for dataset, path in zip(spec.datasets, paths, strict=True)}
+    with ThreadPoolExecutor(1) as reader:
+        sources = {
+            name: _read_ahead(reader, _parts(file, execution.check_columns(name, file.reading.columns, file.name)))
+            for name, file in files.items()
+        }
+        batches = pa.RecordBatchReader.from_batches(execution.schema, _batches(execution, sources))
+        write_table(batches, out, for_spreadsheet=for_spreadsheet)
+    return Replay(execution.rows, execution.filler.open_cells, list(_notes(execution, files)))
+
+
+def _notes(execution: Execution, files: dict[str, OpenTable]) -> Iterator[str]:
+    for dataset, file in files.items():
+        yield from (f"{file.name}: {note}" for note in file.notes)
+        if strangers := execution.strangers(dataset, file.reading.columns):
+            yield f"The spec does not mention {quoted(strangers)} of {file.name}: left out."
+    yield from (report.summary for report in execution.reports())
+    yield from execution.notes()
+    if unsettled := execution.spec.open:
+        yield f"The spec is a draft: no attribute is settled for {quoted(name.column for name in unsettled)}."
 
 
 def _check_paths(datasets: list[str], paths: Sequence[Path], out: Path) -> None:
@@ -63,17 +72,25 @@ def _same_file(a: Path, b: Path) -> bool:
         return False
 
 
-def _tables(reader: pa.RecordBatchReader, columns: list[str]) -> Iterator[pa.Table]:
+def _parts(file: OpenTable, columns: list[str]) -> Iterator[pa.Table]:
     """The columns in parts, at least one, each large enough that work on its distinct values pays."""
-    schema = pa.schema([reader.schema.field(name) for name in columns])
-    held, rows = [], 0
+    reader = file.stream(columns)
+    schema, held, rows = reader.schema, [], 0
     for batch in reader:
-        held.append(batch.select(columns))
+        held.append(batch)
         rows += batch.num_rows
         if rows >= _BATCH_ROWS:
             yield pa.Table.from_batches(held, schema)
             held, rows = [], 0
     yield pa.Table.from_batches(held, schema)
+
+
+def _read_ahead(reader: Executor, parts: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Parses the next part on another core while this one is mapped and written."""
+    coming = reader.submit(next, parts, None)
+    while (part := coming.result()) is not None:
+        coming = reader.submit(next, parts, None)
+        yield part
 
 
 def _batches(execution: Execution, sources: dict[str, Iterator[pa.Table]]) -> Iterator[pa.RecordBatch]:

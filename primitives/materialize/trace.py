@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.combine.combinations import as_mask
+from harmolog.primitives.combine.join import carried_keys
 from harmolog.primitives.combine.unpivot import unpivot_origin
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.materialize.execution import Execution
@@ -87,7 +88,9 @@ def attributes_fed(spec: Spec, dataset: str, column: str) -> list[str]:
     """The attributes whose cells are made from this column, directly or through derived ones, in the output's order."""
     layout, reached = Layout(spec), {ColumnName(dataset=dataset, column=column)}
     for step in layout.table_steps.values():
-        if reached.intersection(columns_read(step)):
+        if isinstance(step, Join):
+            reached |= {own for own, other in carried_keys(step).items() if other in reached}
+        elif reached.intersection(columns_read(step)):
             reached.update(columns_made(step)[-1:])
     maps = [step for fills in layout.fills.values() for fill in fills.values() for step in fill.maps.values()]
     fed = {step.attribute for step in maps if reached.intersection(columns_read(step))}
@@ -111,6 +114,7 @@ class _Row:
         joined = {dataset: {dataset} for dataset in layout.datasets}
         for index, step in layout.table_steps.items():
             if isinstance(step, Join):
+                self._carry_keys(step, {side for side in (step.dataset, step.right) if joined[side] & present})
                 together = joined[step.dataset] | joined[step.right]
                 joined.update(dict.fromkeys(together, together))
             if step.dataset in self.stack:
@@ -125,6 +129,10 @@ class _Row:
         if value is None:
             return _Cell(None)
         return _Cell(value, (SourceCell(name.dataset, self.rows[name.dataset], name.column, value),))
+
+    def _carry_keys(self, step: Join, present: set[str]) -> None:
+        keys = carried_keys(step).items()
+        self.made |= {own: self.cell(other) for own, other in keys if present == {other.dataset}}
 
     def _apply(self, index: int, step: TableStep, *, reaches_row: bool) -> None:
         if not isinstance(step, Derive):

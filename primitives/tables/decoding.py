@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harmolog.primitives.tables.buffers import text_array
 from harmolog.primitives.tables.formats.contents import Batch
 from harmolog.primitives.tables.table import Reading
 
@@ -14,7 +15,7 @@ def decoded(batches: Iterator[Batch], names: Sequence[str], reading: Reading) ->
     marks = dict.fromkeys(reading.empty_marks or (), "")
     labels = {} if reading.keep_codes else reading.labels
     changes = [marks | _distinct_labels(labels.get(name, {})) for name in names]
-    lookups = [(pa.array(list(change)), pa.array(list(change.values()))) if change else None for change in changes]
+    lookups = [(text_array(change), text_array(change.values())) if change else None for change in changes]
     for batch in batches:
         yield [_replaced(cells, lookup) for cells, lookup in zip(batch, lookups, strict=True)]
 

@@ -16,6 +16,7 @@ from harmolog.primitives.tables.formats.native import STATISTICAL, WORKBOOKS, op
 from harmolog.primitives.tables.formats.source import Source, detect_format, open_source
 from harmolog.primitives.tables.headers import as_named_before, unique_names
 from harmolog.primitives.tables.table import Reading, Table
+from harmolog.primitives.tables.totals import without_totals
 
 FORMATS = ("csv", "tsv", *WORKBOOKS, "parquet", *STATISTICAL)
 
@@ -31,19 +32,13 @@ def read_table(path: Path | str, reading: Reading | None = None, *, name: str | 
 
 def reread(path: Path | str, recorded: Reading, *, name: str | None = None) -> Table:
     """Reads the file that `recorded` came from just as before, or another export of its table as that was saved."""
-    return _reopen(path, recorded, name).table()
-
-
-def stream_table(
-    path: Path | str, recorded: Reading, columns: Sequence[str] | None = None, *, name: str | None = None
-) -> pa.RecordBatchReader:
-    """The cells of `reread`, in batches. A fault further down the file raises InputError when it is reached."""
-    opened = _reopen(path, recorded, name)
-    return opened.stream(opened.reading.columns if columns is None else columns)
+    return reopen(path, recorded, name=name).table()
 
 
 @dataclass(frozen=True)
-class _Opened:
+class OpenTable:
+    """A file whose columns are known, and whose rows are still to be read."""
+
     name: str
     contents: Contents
     reading: Reading
@@ -64,6 +59,7 @@ class _Opened:
         return Table(cells, self.reading, descriptions, tuple(self.notes))
 
     def stream(self, columns: Sequence[str]) -> pa.RecordBatchReader:
+        """A fault further down the file raises InputError when it is reached."""
         for column in columns:
             if column not in self.positions:
                 raise UnknownName("column", column, self.positions, place=self.name)
@@ -75,24 +71,26 @@ class _Opened:
         names = schema.names or [self.reading.columns[0]]
         chosen = ([batch[self.positions[name]] for name in names] for batch in self._rows())
         for batch in decoded(chosen, names, self.reading):
-            yield pa.record_batch(batch, names=names).select(range(len(schema)))
+            yield pa.RecordBatch.from_arrays(batch, names=names).select(range(len(schema)))
 
     def _rows(self) -> Iterator[Batch]:
         text = self.reading.format == "csv"
         batches = rows.checked(self.name, self.contents.headers, self.contents.batches(), may_hold_nul=not text)
         if self.reading.keep_all_rows or not (text or self.reading.format in WORKBOOKS):
             return batches
-        return rows.without_totals(rows.without_empty(batches, self.notes, text=text), self.contents, self.notes)
+        batches = rows.without_empty(batches, self.notes, lone_column=len(self.positions) == 1)
+        return without_totals(batches, self.contents, self.notes)
 
 
-def _reopen(path: Path | str, recorded: Reading, name: str | None) -> _Opened:
+def reopen(path: Path | str, recorded: Reading, *, name: str | None = None) -> OpenTable:
+    """Like `reread`, for reading in batches."""
     source = open_source(Path(path), name or str(path), recorded.member, any_member=True)
-    if recorded.fingerprint == source.fingerprint():
+    if recorded.fingerprint in (None, source.fingerprint()):
         return _open(source, recorded, Reading(columns=recorded.columns))
     return _open(source, Reading(**{choice: getattr(recorded, choice) for choice in _OF_THE_TABLE}), recorded)
 
 
-def _open(source: Source, given: Reading, earlier: Reading) -> _Opened:
+def _open(source: Source, given: Reading, earlier: Reading) -> OpenTable:
     _check_choices(given)
     format = "csv" if given.format == "tsv" else given.format or detect_format(source)
     if given.sheet and format not in WORKBOOKS:
@@ -112,7 +110,7 @@ def _open(source: Source, given: Reading, earlier: Reading) -> _Opened:
         "fingerprint": source.fingerprint(),
     }
     reading = contents.reading.model_copy(update=found)
-    return _Opened(source.name, contents, reading, positions, notes + decoding_notes(reading.columns, reading))
+    return OpenTable(source.name, contents, reading, positions, notes + decoding_notes(reading.columns, reading))
 
 
 def _opener(format: str) -> Callable[[Source, Request], Contents]:

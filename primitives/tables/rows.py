@@ -1,6 +1,5 @@
 """Checking a file's rows, and leaving out those that hold no data."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,9 +8,7 @@ import pyarrow.compute as pc
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables import limits
-from harmolog.primitives.tables.buffers import text_bytes
-from harmolog.primitives.tables.column_kinds import NUMBER
-from harmolog.primitives.tables.column_words import word_list
+from harmolog.primitives.tables.buffers import from_numpy, text_array, text_bytes, text_scalar, to_numpy
 from harmolog.primitives.tables.formats.contents import Batch, Contents
 
 
@@ -49,63 +46,31 @@ def unused_columns(contents: Contents) -> set[int]:
     return unused
 
 
-def without_empty(batches: Iterator[Batch], notes: list[str], *, text: bool) -> Iterator[Batch]:
+def without_empty(batches: Iterator[Batch], notes: list[str], *, lone_column: bool) -> Iterator[Batch]:
+    """In a lone column an empty row is an empty cell, so only those after its last value are left out."""
     skipped = 0
     for batch in batches:
-        empty = _empty_rows(batch, text)
+        empty = _empty_rows(batch)
+        if lone_column and not empty.all():
+            if skipped:
+                yield [text_array([""] * skipped)] * len(batch)
+            skipped = 0
+            empty[: np.flatnonzero(~empty)[-1]] = False
         if empty.any():
             skipped += int(empty.sum())
-            kept = pa.array(~empty)
+            kept = from_numpy(~empty)
             batch = [cells.filter(kept) for cells in batch]
         if len(batch[0]):
             yield batch
     if skipped:
-        notes.append(f"Skipped {skipped:,} empty row{'s' * (skipped > 1)}.")
+        notes.append(f"Skipped {skipped:,} empty row{'s' * (skipped > 1)}{' at the end' * lone_column}.")
 
 
-def _empty_rows(batch: Batch, text: bool) -> np.ndarray:
-    if text and len(batch) == 1:
-        return np.from_dlpack(batch[0].is_null().cast(pa.uint8())).astype(bool)
-    empty = np.ones(len(batch[0]), bool)
+def _empty_rows(batch: Batch) -> np.ndarray:
+    empty = to_numpy(batch[0].is_valid()).copy() if batch[0].null_count else np.ones(len(batch[0]), np.bool_)
     for cells in batch:
         if not empty.any():
             break
-        empty &= np.from_dlpack(pc.binary_length(pc.ascii_ltrim_whitespace(cells))) == 0
+        cells = cells.fill_null(text_scalar("")) if cells.null_count else cells
+        empty &= (to_numpy(pc.binary_length(cells)) == 0) | to_numpy(pc.ascii_is_space(cells))
     return empty
-
-
-def without_totals(batches: Iterator[Batch], contents: Contents, notes: list[str]) -> Iterator[Batch]:
-    """Leaves out a last row called Total, but only if it adds up: `Total` is also a kind of gastrectomy."""
-    last = next(batches, None)
-    if last is None:
-        return
-    for batch in batches:
-        yield last
-        last = batch
-    filled = {index: cell for index, cells in enumerate(last) if (cell := cells[-1].as_py().strip())}
-    label = filled.pop(min(filled)) if filled else ""
-    if filled and label.rstrip(":").lower() in word_list("totals"):
-        if _adds_up(filled, contents):
-            notes.append(f"Skipped the last row, {label!r}, which holds the sums of the rows above it.")
-            last = [cells[:-1] for cells in last]
-        else:
-            notes.append(f"The last row starts with {label!r} and was kept. If it is a summary, set `last_row`.")
-    yield last
-
-
-def _adds_up(totals: dict[int, str], contents: Contents) -> bool:
-    claimed = _numbers(pa.array(totals.values(), pa.string()))
-    sums, counts = np.zeros(len(totals)), np.zeros(len(totals))
-    for batch in contents.batches():
-        numbers = [_numbers(batch[index]) for index in totals]
-        sums += [column.sum() for column in numbers]
-        counts += [np.count_nonzero(column) for column in numbers]
-    if len(claimed) < len(totals) or counts.max() < 3:
-        return False
-    # The sums include the last row itself.
-    return all(math.isclose(found, 2 * total, rel_tol=1e-4) for found, total in zip(sums, claimed, strict=True))
-
-
-def _numbers(cells: pa.Array) -> np.ndarray:
-    cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), ",", ".")
-    return np.from_dlpack(cells.filter(pc.match_substring_regex(cells, NUMBER)).cast(pa.float64()))

@@ -11,15 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.buffers import text_bytes
+from harmolog.primitives.tables.buffers import text_array
 from harmolog.primitives.tables.cell_text import column_text
+from harmolog.primitives.tables.lines import lines
 
 FORMATS = ("csv", "tsv", "parquet", "xlsx")
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+"""A column of this type is written faster than one of plain strings, and to the same bytes."""
 
 _BATCH_ROWS = 65_536
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
-_FORMULA = r"^[\s\p{Zs}]*[=+\-@]|^[\t\r]"
-_SIGNED_NUMBER = r"^ *[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)? *$"
 
 
 def format_of(path: Path | str) -> str:
@@ -64,9 +65,9 @@ def write_stream(
     names = cells.schema.names
     if format in ("csv", "tsv"):
         separator = "," if format == "csv" else "\t"
-        sink.write(_lines([pa.array([name], pa.string()) for name in names], separator, for_spreadsheet))
-        for columns in _batches(cells):
-            sink.write(_lines(columns, separator, for_spreadsheet))
+        sink.write(lines([text_array([name]) for name in names], separator, for_spreadsheet))
+        for columns in _batches(cells, keep_coded=True):
+            sink.write(lines(columns, separator, for_spreadsheet))
     elif format == "parquet":
         _write_parquet(names, _batches(cells), sink)
     elif format == "xlsx":
@@ -75,40 +76,15 @@ def write_stream(
         raise InputError(f"Cannot write a table as {format!r}. Choose one of {', '.join(FORMATS)}.")
 
 
-def _batches(cells: pa.Table | pa.RecordBatchReader) -> Iterator[list[pa.Array]]:
+def _batches(cells: pa.Table | pa.RecordBatchReader, *, keep_coded: bool = False) -> Iterator[list[pa.Array]]:
     for batch in cells.to_batches() if isinstance(cells, pa.Table) else cells:
-        for start in range(0, batch.num_rows, _BATCH_ROWS):
-            yield [column_text(column) for column in batch.slice(start, _BATCH_ROWS).columns]
+        for start in range(0, batch.num_rows if batch.num_columns else 0, _BATCH_ROWS):
+            columns = batch.slice(start, _BATCH_ROWS).columns
+            yield [column if keep_coded and _is_coded_text(column) else column_text(column) for column in columns]
 
 
-def _lines(columns: list[pa.Array], separator: str, for_spreadsheet: bool) -> bytes:
-    if not columns:
-        return b""
-    if for_spreadsheet:
-        columns = [_defused(column) for column in columns]
-    # Some locales' spreadsheets split at semicolons and tabs too, which could start a formula in mid-cell.
-    special = '"\r\n' + (",;\t" if for_spreadsheet else separator)
-    fields = [_quoted(column, special) for column in columns]
-    if len(fields) == 1:
-        # A line with nothing on it would not count as a row.
-        fields = [pc.replace_substring_regex(fields[0], "^$", '""')]
-    fields[-1] = pc.binary_join_element_wise(fields[-1], "", "\n")
-    return text_bytes(pc.binary_join_element_wise(*fields, separator))
-
-
-def _defused(cells: pa.Array) -> pa.Array:
-    formula = pc.and_not(pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _SIGNED_NUMBER))
-    return pc.if_else(formula, pc.binary_join_element_wise("'", cells, ""), cells)
-
-
-def _quoted(cells: pa.Array, special: str) -> pa.Array:
-    text = text_bytes(cells)
-    if not any(character in text for character in special.encode()):
-        return cells
-    encoded = cells.dictionary_encode()
-    values = encoded.dictionary
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(values, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(values, f"[{special}]"), quoted, values).take(encoded.indices)
+def _is_coded_text(column: pa.Array) -> bool:
+    return bool(column.type == CODED_TEXT) and not (column.null_count or column.dictionary.null_count)
 
 
 def _write_parquet(names: list[str], batches: Iterator[list[pa.Array]], sink: BinaryIO) -> None:

@@ -44,6 +44,11 @@ class BlockParser:
                 check_row_size(self.name, self.line, len(held[0]))
         yield self._parse(b"".join(held), final=True)[0]
 
+    @property
+    def _empty_row(self) -> str:
+        """How an output spells a row whose cells are all empty. A line of bare separators is only spacing."""
+        return '""' + self.dialect.separator * (self.width - 1)
+
     def _is_done(self) -> bool:
         return self.last_row is not None and self.row > self.last_row
 
@@ -55,7 +60,9 @@ class BlockParser:
 
     def _parse_regular(self, block: bytes, final: bool) -> tuple[Batch, int] | None:
         separator = self.dialect.separator.encode()
-        if len(separator) > 1 or self.width == 1 or self.last_row or block.startswith("\ufeff".encode()):
+        if len(separator) > 1 or self.last_row or block.startswith("\ufeff".encode()):
+            return None
+        if _QUOTE in block and any(self._empty_row.encode() + end in block + b"\n" for end in (b"\n", b"\r")):
             return None
         used = _regular_end(block, separator[0]) if self.dialect.quoted and _QUOTE in block else len(block)
         if not used or (final and used < len(block)):
@@ -77,17 +84,21 @@ class BlockParser:
             return None
         codes = np.frombuffer(block, np.uint8, used)
         self.line += int(np.count_nonzero(codes == _LF) or np.count_nonzero(codes == _CR))
-        return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table], used
+        return [
+            column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks) for column in table
+        ], used
 
     def _parse_irregular(self, text: str, final: bool) -> tuple[Batch, int]:
-        rows, end = [], 0
+        rows: list[list[str | None]] = []
+        end = 0
         for record in records(text, self.dialect, final=final):
             if self._is_done():
                 break
             if record.unclosed or len(record.cells) != self.width:
                 self._check_blank(record, text)
-                # The empty cell of a one-column table is written `""`; only null tells a blank line from it.
-                rows.append([None if self.width == 1 else ""] * self.width)
+                rows.append([""] * self.width)
+            elif not record.cells[0] and text[record.start : record.end].rstrip("\r\n") == self._empty_row:
+                rows.append([None, *record.cells[1:]])
             else:
                 rows.append([*record.cells])
             self.row, end = self.row + 1, record.end

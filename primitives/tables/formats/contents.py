@@ -8,7 +8,7 @@ import pyarrow as pa
 from harmolog.primitives.tables.table import Reading
 
 Batch = list[pa.Array]
-"""Some rows, as one string array for each column."""
+"""Some rows, as one string array for each column. A null first cell marks an empty row that is meant as a row."""
 
 
 @dataclass(frozen=True)

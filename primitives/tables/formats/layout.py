@@ -16,6 +16,7 @@ Row = Sequence[str]
 TOP_ROWS = 200
 
 _FIGURE = re.compile(r"\s*[-+<>]?[.,]?\d[\d.,:/T-]*\s*")
+_YEAR = re.compile(r"(19|20)\d\d")
 _CBIOPORTAL_TYPES = {"STRING", "NUMBER", "BOOLEAN"}
 _GDC_MARK = "'--"
 _OLD_GDC_MARK, _OLD_GDC_HEADERS = "--", {"case_id", "project_id"}
@@ -44,12 +45,12 @@ def find_layout(name: str, rows: Sequence[Row], request: Request) -> Layout:
     given = request.reading
     if not any(map(_filled, rows)):
         raise InputError(f"{name} is empty: it has no header and no rows. Export the table again.")
-    number = find_header(rows, request.earlier.columns) + 1 if given.header_row is None else given.header_row
+    number = _header_row(rows, request.earlier) if given.header_row is None else given.header_row
     if number > len(rows) or (number and not _filled(rows[number - 1])):
         raise InputError(f"{name} has no header on row {number}: that row is empty. Check `header_row`.")
     headers = list(rows[number - 1]) if number else [""] * usual_width(rows)
     above, below = rows[: max(number - 1, 0)], rows[number:]
-    skip, meaning = _rows_under_header(below) if given.skip_rows is None else (given.skip_rows, "")
+    skip, meaning = _rows_under_header(below, request.earlier) if given.skip_rows is None else (given.skip_rows, "")
     described = _cbioportal_descriptions(above)
     notes = _notes_above(above, bool(described))
     if skip:
@@ -59,8 +60,12 @@ def find_layout(name: str, rows: Sequence[Row], request: Request) -> Layout:
         notes.append(
             f"Row {number} was taken as the header but looks like data. If there is none, set `header_row` to 0."
         )
-    marks = _empty_marks(headers, below) if given.empty_marks is None else given.empty_marks
+    marks = _empty_marks(headers, below, request.earlier) if given.empty_marks is None else given.empty_marks
     return Layout(number, skip, headers, marks, described, notes)
+
+
+def _header_row(rows: Sequence[Row], earlier: Reading) -> int:
+    return 0 if earlier.header_row == 0 else find_header(rows, earlier.columns) + 1
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -106,7 +111,8 @@ def _after_comments(rows: Sequence[Row]) -> int:
     wide = [
         index for index in filled if index < plain and len(rows[index]) == width and _filled(rows[index]) * 2 > width
     ]
-    if not wide or (_is_worded(rows[plain]) and _stands_out(rows[plain], rows[plain + 1 :])):
+    row, below = rows[plain], rows[plain + 1 :]
+    if not wide or (_is_worded(row) and _stands_out(row, below) and not _is_like_data(row, below)):
         return plain
     return plain if width == 1 and rows[wide[0]][0].startswith("# ") else wide[0]
 
@@ -117,10 +123,26 @@ def _is_preamble(above: Sequence[Row], header: Row, below: Sequence[Row], full: 
         return False
     if not all(_variety(row) * 2 <= full or row[0].rstrip().endswith(":") for row in above[gap:]):
         return False
+    if _is_like_data(header, below):
+        return False
     if _stands_out(header, below):
         return True
     titles = all(_filled(row) <= 1 for row in above)
     return _filled(header) == full and ((titles and full >= 3) or (gap > 0 and (titles or bool(below))))
+
+
+def _is_like_data(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a cell comes again in its column, but for its digits. A header that is printed again doesn't count."""
+    others = [other for other in below[:50] if len(other) == len(row) and list(other) != list(row)]
+    return any(
+        not _is_missing(cell) and _pattern(cell) in {_pattern(other[index]) for other in others}
+        for index, cell in enumerate(row[:100])
+        if not _YEAR.fullmatch(cell)
+    )
+
+
+def _pattern(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.strip())
 
 
 def _stands_out(row: Row, below: Sequence[Row]) -> bool:
@@ -148,7 +170,7 @@ def _mostly_figures(cells: Sequence[str]) -> bool:
 def _is_worded(row: Row) -> bool:
     """Whether the row could be a header. Years can name columns; other figures seldom do."""
     cells = [cell for cell in row if cell.strip()]
-    figures = [cell for cell in cells if _FIGURE.fullmatch(cell) and not re.fullmatch(r"(19|20)\d\d", cell)]
+    figures = [cell for cell in cells if _FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell)]
     return len(figures) * 4 < len(cells)
 
 
@@ -174,26 +196,33 @@ def _cbioportal_descriptions(above: Sequence[Row]) -> dict[int, str]:
     }
 
 
-def _rows_under_header(below: Sequence[Row]) -> tuple[int, str]:
+def _rows_under_header(below: Sequence[Row], earlier: Reading) -> tuple[int, str]:
     for count, row in enumerate(below[:2], 1):
         if sum(cell.startswith("CDE_ID:") for cell in row) * 2 > len(row):
             return count, ": TCGA's other names for the columns, and their CDE ids"
     if below and _is_units(below[0], below[1:]):
         return 1, ": units, which became the columns' descriptions"
-    return 0, ""
+    count = earlier.skip_rows or 0
+    described = [_stands_out(row, below[count:]) and not _is_like_data(row, below[count:]) for row in below[:count]]
+    return (count, ", as in the file that the spec was made from") if described and all(described) else (0, "")
 
 
 def _is_units(row: Row, below: Sequence[Row]) -> bool:
-    units = {index: cell for index, cell in enumerate(row) if cell.strip(" -")}
-    if not all(cell.strip(" ()[]").lower() in word_list("units") for cell in units.values()):
+    """A dash stands for no unit. A row of nothing else must also leave its first cell empty."""
+    marked = {index: cell.strip(" ()[]").lower() for index, cell in enumerate(row) if cell.strip()}
+    units = {index: cell for index, cell in marked.items() if cell.strip("-")} or ({} if 0 in marked else marked)
+    if not all(cell in word_list("units") or cell == "-" for cell in units.values()):
         return False
     columns = [[other[index] for other in below if index < len(other) and other[index]] for index in units]
-    return sum(map(_mostly_figures, columns)) * 2 > len(units) and any(len(cell) > 1 for cell in units.values())
+    # A lone letter, such as M or Y, is more often a patient's value.
+    telling = any(len(cell) > 1 or not cell.isalpha() for cell in units.values())
+    return telling and sum(map(_mostly_figures, columns)) * 2 > len(units) and not _is_like_data(row, below)
 
 
-def _empty_marks(headers: Row, below: Sequence[Row]) -> tuple[str, ...]:
+def _empty_marks(headers: Row, below: Sequence[Row], earlier: Reading) -> tuple[str, ...]:
     marks = (_GDC_MARK, _OLD_GDC_MARK) if _OLD_GDC_HEADERS.issubset(headers) else (_GDC_MARK,)
-    return tuple(mark for mark in marks if any(mark in row for row in below))
+    found = [mark for mark in marks if any(mark in row for row in below)]
+    return tuple(dict.fromkeys([*found, *(earlier.empty_marks or ())]))
 
 
 def _notes_above(above: Sequence[Row], described: bool) -> list[str]:

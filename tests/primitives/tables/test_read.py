@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.profile import profile_column
-from harmolog.primitives.tables.read import read_table, reread, stream_table, with_dictionary
+from harmolog.primitives.tables.read import read_table, reopen, reread, with_dictionary
 from harmolog.primitives.tables.table import Reading
 from harmolog.primitives.tables.write import write_table
 from tests.shared_data import shared
@@ -57,7 +57,7 @@ def test_a_reading_serves_another_export(tmp_path):
 def test_quoted_line_breaks_survive_streaming_across_blocks(tmp_path):
     cells = pa.table({"a": [f'{n}\n"x",\r\ny' for n in range(150_000)], "b": ["é"] * 150_000})
     write_table(cells, tmp_path / "t.csv")
-    assert stream_table(tmp_path / "t.csv", Reading()).read_all() == cells
+    assert reopen(tmp_path / "t.csv", Reading()).stream(["a", "b"]).read_all() == cells
 
 
 @pytest.mark.parametrize(
