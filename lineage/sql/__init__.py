@@ -1,0 +1,1 @@
+"""Running other people's SQL on the record, with Postgres as the guard."""

@@ -1,0 +1,1 @@
+"""Asking the record, in SQL or in English."""
