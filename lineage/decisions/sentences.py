@@ -1,7 +1,10 @@
 """Decisions in plain words."""
 
+import re
+
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
 
+_FUNCTION = re.compile(r"""(?:^|python\(["'])def\s+(\w+)\s*\(""", re.MULTILINE)
 _STANDING = {"revised": "It was later revised.", "retracted": "It was retracted.", "aside": "It no longer applies."}
 
 
@@ -35,8 +38,14 @@ def outcome_of(decision: Decision) -> str:
         "value": f"{subject} becomes {target}",
         "unit": f"{subject} is {target}",
         "categorical": f"column {decision.column} is {'' if decision.target == 'yes' else 'not '}categorical",
-        "transform": f"{subject} is {'erased' if decision.erased else decision.value}",
+        "transform": f"{subject} is {'erased' if decision.erased else _formula(decision.value or '')}",
     }.get(decision.kind, f"{subject}: " + " ".join(filter(None, (decision.target, decision.value))))
+
+
+def _formula(text: str) -> str:
+    """Code is too long for a sentence, so a function goes by its name."""
+    names = _FUNCTION.findall(text)
+    return f"computed by the Python function {names[-1]}" if names else text
 
 
 def describe_decision(decision: Decision) -> str:

@@ -20,6 +20,10 @@ def spelled(name: str, known: Sequence[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())
+
+
 def listed_names(text: str) -> list[str]:
     """The names in a list such as `id + visit` or `[a, b] | c`."""
     names = (match[1].replace("]]", "]") if match[1] else (match[2] or "").strip() for match in _ITEM.finditer(text))
@@ -77,6 +81,11 @@ class Names:
         if rest and not self.has(name) and self.find_dataset(prefix):
             return self.find_column(prefix, rest)
         return Column(column=self.own(name))
+
+    def of_parameter(self, parameter: str) -> str:
+        """The header that a function's parameter stands for: `tumor_size_cm` is `Tumor size (cm)`."""
+        alike = [column for column in self.columns[self.dataset] if _words(column) == _words(parameter)]
+        return alike[0] if len(alike) == 1 and not self.has(parameter) else parameter
 
     def _matching(self, name: str) -> list[str]:
         if "*" not in name or self.has(name):

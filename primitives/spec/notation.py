@@ -10,6 +10,7 @@ from harmolog.primitives.spec.expressions import Column, Expression, Number, Tex
 from harmolog.primitives.spec.names import Names, listed_names
 from harmolog.primitives.spec.sentences import describe_step
 from harmolog.primitives.spec.steps import Cardinality, Derive, Filter, Join, TableStep, Unpivot
+from harmolog.primitives.transforms.code import code_call, is_code, parameters_of
 from harmolog.primitives.transforms.syntax import OPERATORS, parse_expression
 
 __all__ = ["KINDS", "describe_step", "parse_step"]
@@ -45,9 +46,13 @@ def parse_step(
 def _derive(names: Names, column: str, value: str) -> Derive:
     if not column or not value.strip():
         raise InputError("A transform needs the new column's name in `column` and an expression in `value`.")
-    return Derive(
-        dataset=names.dataset, column=names.new(column), expression=parse_expression(value, names.find_column)
-    )
+    expression = _function(names, value.strip()) if is_code(value) else parse_expression(value, names.find_column)
+    return Derive(dataset=names.dataset, column=names.new(column), expression=expression)
+
+
+def _function(names: Names, code: str) -> Expression:
+    """A bare function reads the columns that its parameters are named after."""
+    return code_call(code, [names.find_column(None, names.of_parameter(name)) for name in parameters_of(code)])
 
 
 def _filter(names: Names, column: str, value: str, target: str) -> Filter:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from harmolog.primitives.spec.expressions import Call, Expression
+from harmolog.primitives.spec.expressions import Call, Expression, columns_in
 from harmolog.primitives.spec.steps import Coalesce, Derive, Filter, Join, KeepFirst, MapColumn, Step, Unpivot
+from harmolog.primitives.transforms.code import find_code
 from harmolog.primitives.transforms.syntax import expression_text
 
 _UNMATCHED = {
@@ -15,6 +16,9 @@ _UNMATCHED = {
 
 def describe_step(step: Step) -> str:
     match step:
+        case Derive() if find_code(step.expression):
+            columns = quoted(node.column for node in columns_in(step.expression))
+            return f"Compute {step.column!r} in {step.dataset} from {columns} by a Python function."
         case Derive():
             return f"Compute {step.column!r} in {step.dataset} as {expression_text(step.expression)}."
         case Filter():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from harmolog.primitives.spec.expressions import Call, Column, Expression, Number, Text, nodes
-from harmolog.primitives.transforms import strings
+from harmolog.primitives.transforms import code, strings
 from harmolog.primitives.transforms.conditions import Result
 from harmolog.primitives.transforms.functions import FUNCTIONS, Function
 from harmolog.primitives.transforms.values import Uncomputable, as_number, as_text, yes_no
@@ -49,6 +49,8 @@ def _results(expression: Expression, cases: Cases) -> Sequence[Result]:
         return [as_number(expression.number)] * cases.count
     arguments = [_results(argument, cases) for argument in expression.arguments]
     function = FUNCTIONS[expression.function]
+    if expression.function == code.PYTHON:
+        return code.run_code(code.code_of(expression), arguments[1:])
     if function.apply is None:
         return _by_pattern(expression.function, arguments[0], str(arguments[1][0])) if cases.count else []
     return [_apply(function, values) for values in zip(*arguments, strict=True)]

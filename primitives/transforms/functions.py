@@ -12,7 +12,7 @@ from harmolog.primitives.quantities.dates import canonical_order
 from harmolog.primitives.quantities.numbers import parse_number
 from harmolog.primitives.quantities.units import convert_unit
 from harmolog.primitives.spec.expressions import Call, Expression, Number, Text, nodes
-from harmolog.primitives.transforms import arithmetic, calendar, conditions, strings
+from harmolog.primitives.transforms import arithmetic, calendar, code, conditions, strings
 from harmolog.primitives.transforms.conditions import Result
 from harmolog.primitives.transforms.values import as_number, as_text, as_truth, yes_no
 
@@ -22,7 +22,7 @@ class Function:
     parameters: str
     """As shown to a person, and as checked: `?` marks an optional one, `...` any more, and quotes a constant."""
     apply: Callable[..., Result] | None
-    """None for the functions of patterns, which take a whole column at once."""
+    """None for the functions of patterns and for code, which take a whole column at once."""
     sees: Literal["values", "empties", "failures"] = "values"
     """Unless it sees them, an empty argument makes the result empty and a failed argument makes it fail."""
 
@@ -86,6 +86,7 @@ FUNCTIONS: dict[str, Function] = {
     "coalesce": Function("a, b, ...", conditions.coalesce, "failures"),
     "blank": Function("x, code, ...", conditions.blank, "empties"),
     "if_error": Function("x, fallback", conditions.if_error, "failures"),
+    code.PYTHON: Function('"code", x, ...', None),
 }
 
 
@@ -120,6 +121,8 @@ def _check_constants(node: Call, constants: dict[str, str]) -> None:
         canonical_order(constants["order"])
     if "pattern" in constants:
         strings.extract([], constants["pattern"])
+    if "code" in constants:
+        code.check_code(node)
     if "from" in constants:
         convert_unit(Fraction(0), constants["from"], constants["to"])
     if node.function == "bins":

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.tables.profile import profile_table
 from harmolog.primitives.tables.table import Table
+from harmolog.server.agent.functions import recall_functions
 from harmolog.server.agent.memory import hints
 from harmolog.server.agent.verdicts import decide, keep_matches, verdict
 from harmolog.server.runs.draft import Draft
@@ -13,6 +14,7 @@ from harmolog.server.runs.state import RunState, stored_profile
 
 def profile_datasets(draft: Draft) -> None:
     """Profiles each dataset that has not been since its shape last changed."""
+    recall_functions(draft)
     for name in draft.state.datasets:
         if not draft.state.profiling(name):
             draft.work.caller.progress(f"Profiling {name}")

@@ -10,12 +10,16 @@ from harmolog.server.answers.columns import answer_categorical, answer_coalesce,
 from harmolog.server.answers.places import spelled_out
 from harmolog.server.answers.tables import answer_table
 from harmolog.server.answers.values import answer_identifier, answer_unit, answer_values
+from harmolog.server.errors import Forbidden
 from harmolog.server.runs.consistency import make_consistent
 from harmolog.server.runs.draft import Draft
 
 
 def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     """Steps that shape tables keep their order. Otherwise each kind comes after those that it depends on."""
+    software = draft.work.caller.software
+    if software and software.type == "model":
+        raise Forbidden("Only a person gives answers. A model suggests, decides or proposes in its own name.")
     by_kind: dict[str, list[Answer]] = defaultdict(list)
     for given in answers:
         if given.target.strip() != UNANSWERED:

@@ -20,7 +20,7 @@ def spelled_out(state: RunState, answer: Answer) -> Answer:
             raise UnknownName("question", id, state.decisions, place=f"run {state.run.id}")
         return answer
     question = found[0]
-    if id not in state.decisions:
+    if id not in state.decisions and question.kind != "transform":
         _require_not_overtaken(state, question, answer)
     place = {name: getattr(question, name) or "" for name in ("kind", "dataset", "column", "value", "attribute")}
     return answer.model_copy(update=place)

@@ -6,9 +6,11 @@ from harmolog.primitives.materialize.prepare import prepare
 from harmolog.primitives.spec.notation import parse_step
 from harmolog.primitives.spec.steps import Join, TableStep, columns_made
 from harmolog.server.answers.answer import Answer, answered, kind_of
+from harmolog.server.answers.functions import answer_proposal, note_correction, transform_meant
 from harmolog.server.answers.places import datasets_meant
 from harmolog.server.answers.targets import same_text
 from harmolog.server.runs.draft import Draft, restated
+from harmolog.server.runs.functions import next_position
 from harmolog.server.runs.state import TABLE_STEP, RunState
 
 REMOVE = "remove"
@@ -17,6 +19,8 @@ REMOVE = "remove"
 def answer_table(draft: Draft, answer: Answer) -> list[Answer]:
     """Adds, changes or removes a step. Returns the column answers that a transform's target amounts to."""
     kind, target = kind_of(answer), answer.target.strip()
+    if kind == "transform" and (proposal := transform_meant(draft.state, answer)):
+        return answer_proposal(draft, proposal, answer)
     if target.lower() == REMOVE or (not target and kind in ("filter", "join")):
         _remove(draft, kind, answer)
         return []
@@ -82,8 +86,8 @@ def _put(draft: Draft, kind: DecisionKind, step: TableStep, answer: Answer) -> N
     state, old = draft.state, _earlier(draft.state, kind, step.dataset, answer)
     if old and old.status == "accepted" and TABLE_STEP.validate_python(old.step) == step:
         return
-    positions = [d.context.position for d in state.decisions.values() if d.context.position is not None]
-    position = old.context.position if old and old.context.position is not None else max(positions, default=-1) + 1
+    note_correction(draft, old)
+    position = old.context.position if old and old.context.position is not None else next_position(state)
     question = old or draft.question(kind, step.dataset, rows=state.datasets[step.dataset].rows)
     question = restated(
         question,
@@ -108,5 +112,6 @@ def _remove(draft: Draft, kind: DecisionKind, answer: Answer) -> None:
         raise InputError(f"The run has no such {kind} on {answer.column!r} to remove.{hint}")
     for old in olds:
         if old.status != "unmatched":
+            note_correction(draft, old)
             draft.put(answered(restated(old, step=None), None, answer), draft.work.caller.person, replaces=[old])
     state.prepared()

@@ -1,5 +1,6 @@
 """Asking a run's questions on the terminal."""
 
+import re
 import sys
 
 from harmolog.lineage.decisions.decision import Decision
@@ -9,11 +10,13 @@ from harmolog.server.answers.answer import Answer
 from harmolog.server.cli.session import Session
 from harmolog.server.cli.terminal import counted, print_table, say
 from harmolog.server.operations.candidates import TargetsRequest, search_targets
+from harmolog.server.operations.functions import FunctionRequest, FunctionView, show_function
 from harmolog.server.operations.runs import AnswerRequest, ResumeRequest, answer, resume
 from harmolog.server.runs.view import RunView
 
 _SHOWN = 5
 _KEYS = "A number picks; or type a target (=3 for the text 3); /words searches; - leaves out; Enter skips; q stops."
+_FUNCTION_KEYS = "A number picks; an attribute's name approves it for that; - rejects; Enter skips; q stops."
 
 
 class _Stop(Exception):
@@ -30,6 +33,9 @@ def interview(session: Session, view: RunView) -> RunView:
     try:
         while waiting := [d for d in view.decisions if d.status == "open" and d.id not in skipped]:
             _introduce(waiting[0], len(waiting))
+            if waiting[0].kind == "transform":
+                _show_function(session.perform(show_function, FunctionRequest(decision=waiting[0].id)))
+            _offer(waiting[0])
             if answered := _ask(session, waiting[0]):
                 view = answered
             else:
@@ -45,12 +51,29 @@ def _introduce(question: Decision, waiting: int) -> None:
     subject = subject_of(question)
     say(f"\n{subject[0].upper()}{subject[1:]}{goal}: {counted(question.rows, 'row')} ({waiting} to go)", "bold")
     say(question.reason)
+
+
+def _show_function(function: FunctionView) -> None:
+    goal = f", for {function.attribute}" if function.attribute else ""
+    say(f"\nFrom {', '.join(function.columns)}{goal}:\n")
+    for line in re.split(r"\r\n|\r|\n", function.code or function.expression):
+        say(f"    {line.expandtabs(4)}")
+    say()
+    if samples := function.trial.samples:
+        print_table(
+            (*function.columns, function.column, "Rows"),
+            ((*s.cells, s.failure or s.result or "(empty)", f"{s.rows:,}") for s in samples),
+        )
+        say()
+
+
+def _offer(question: Decision) -> None:
     if shown := question.candidates[:_SHOWN]:
         print_table(
             ("", "Candidate", "Score", "Why"),
             ((n, c.target, f"{c.score:.2f}", c.reason) for n, c in enumerate(shown, 1)),
         )
-    say(_KEYS, "dim")
+    say(_FUNCTION_KEYS if question.kind == "transform" else _KEYS, "dim")
 
 
 def _ask(session: Session, question: Decision) -> RunView | None:

@@ -1,0 +1,70 @@
+"""Functions in a run: trying one on the record, and asking a person to approve it."""
+
+from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.primitives.spec.expressions import Text, call
+from harmolog.primitives.spec.sentences import counted
+from harmolog.primitives.spec.steps import Derive, columns_read
+from harmolog.primitives.transforms.code import code_of, find_code
+from harmolog.primitives.transforms.trial import Trial, try_step
+from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.state import TABLE_STEP, RunState
+
+APPROVE, APPROVE_PARTLY = "approve", "approve partly"
+
+
+def derive_of(decision: Decision) -> Derive | None:
+    step = TABLE_STEP.validate_python(decision.step) if decision.kind == "transform" and decision.step else None
+    return step if isinstance(step, Derive) else None
+
+
+def function_of(decision: Decision) -> Derive | None:
+    """The decision's step, if that holds code."""
+    step = derive_of(decision)
+    return step if step and find_code(step.expression) else None
+
+
+def code_in(step: Derive) -> str:
+    node = find_code(step.expression)
+    return code_of(node) if node else ""
+
+
+def partly(step: Derive) -> Derive:
+    """The same step, leaving empty the cells that it fails on."""
+    return step.model_copy(update={"expression": call("if_error", step.expression, Text(text=""))})
+
+
+def next_position(state: RunState) -> int:
+    return 1 + max((d.context.position for d in state.decisions.values() if d.context.position is not None), default=-1)
+
+
+def record_trial(draft: Draft, step: Derive) -> tuple[Trial, str]:
+    """The trial, and the id of its record."""
+    state = draft.state
+    parameters = {"dataset": step.dataset, "columns": [name.column for name in columns_read(step)]}
+    used, about = [state.datasets[step.dataset].id], state.sources_of(step.dataset)
+    with draft.work.call("try_function", parameters, used=used, about=about) as made:
+        trial = try_step(step, state.prepared().tables)
+        made.result = {"code": code_in(step), **trial.model_dump(mode="json")}
+    return trial, made.result_id
+
+
+def function_question(draft: Draft, step: Derive, trial: Trial, why: str, attribute: str | None = None) -> Decision:
+    if trial.fault:
+        effect, candidates = trial.fault, []
+    elif trial.failed:
+        effect = f"It fails on {trial.failed:,} of {counted(trial.rows, 'row')}."
+        candidates = [Candidate(target=APPROVE_PARTLY, score=0.5, reason="Use it, and leave empty what it fails on.")]
+    else:
+        effect = f"It leaves {counted(trial.emptied, 'filled row')} empty." if trial.emptied else ""
+        candidates = [Candidate(target=APPROVE, score=0.5, reason="Use the function.")]
+    return draft.question(
+        "transform",
+        step.dataset,
+        column=step.column,
+        value=code_in(step),
+        attribute=attribute,
+        step=step.model_dump(mode="json"),
+        candidates=tuple(candidates),
+        rows=trial.rows,
+        reason=f"{why} {effect}".strip(),
+    )
