@@ -1,13 +1,16 @@
 """The FastAPI application: every operation that has a route, under /v1."""
 
+import logging
 from collections.abc import Sequence
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
+from sqlalchemy.exc import DBAPIError
 
 from harmolog.lineage.errors import DatabaseUnavailable, Erased
 from harmolog.server.api.guard import Guard, TooLarge
 from harmolog.server.api.logins import add_login_routes
+from harmolog.server.api.monitoring import add_monitoring
 from harmolog.server.api.reference import add_reference
 from harmolog.server.api.routes import add_route
 from harmolog.server.door.door import Door
@@ -33,6 +36,8 @@ def create_app(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
     # FastAPI's own pages load scripts from a CDN.
     app = FastAPI(title="Harmolog", version=VERSION, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, hosts=hosts)
+    add_monitoring(app, door)
+    app.add_exception_handler(DBAPIError, _database_failed)
     for refusal in REFUSALS:
         app.add_exception_handler(refusal, _refuse)
     routed = [operation for operation in all_operations().values() if operation.route]
@@ -40,11 +45,6 @@ def create_app(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
         add_route(app, door, operation)
     add_login_routes(app, door)
     add_reference(app, routed)
-
-    @app.get("/health", summary="Say that the server is up")
-    def health() -> dict[str, str]:
-        return {"status": "ok", "version": VERSION}
-
     add_pages(app, door)
     return app
 
@@ -53,3 +53,8 @@ def _refuse(request: Request, error: Exception) -> JSONResponse:
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
     headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, NotLoggedIn) else None
     return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status, headers)
+
+
+def _database_failed(request: Request, error: Exception) -> JSONResponse:
+    logging.getLogger("harmolog.requests").error("database error", exc_info=error)
+    return JSONResponse({"detail": "The database failed. Each step is recorded whole or not at all; try again."}, 503)

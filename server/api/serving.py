@@ -4,6 +4,7 @@ import signal
 import socket
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import uvicorn
 
@@ -12,19 +13,25 @@ from harmolog.server.accounts.rights import has_accounts
 from harmolog.server.api.app import create_app
 from harmolog.server.api.guard import LOOPBACK
 from harmolog.server.door.door import Door
+from harmolog.server.jobs.process import own_worker
+from harmolog.server.monitoring.logs import log_as_json
 from harmolog.server.settings import Settings
 
+_STOP_SECONDS = 30
 
-def serve_forever(settings: Settings, host: str, port: int, names: Sequence[str]) -> None:
+
+def serve_forever(settings: Settings, host: str, port: int, names: Sequence[str], *, with_worker: bool) -> None:
     """`names` are what clients call the server, where that is not `host`."""
     # uvicorn raises the signal again once it has stopped. Exiting on it, not dying of it, closes the database.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
     with Door(settings) as door:
         _require_login_if_shared(door, host, names)
-        with _listening(host, port) as listener:
-            # An access log would hold query strings, and those can hold cells.
-            config = uvicorn.Config(create_app(door, [host, *names]), log_level="warning", access_log=False)
+        with _listening(host, port) as listener, own_worker() if with_worker else nullcontext():
+            log_as_json()
+            app = create_app(door, [host, *names])
+            # uvicorn's access log would hold query strings, and those can hold cells.
+            config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_STOP_SECONDS)
             shown = f"[{host}]" if ":" in host else host
             print(f"Harmolog is at http://{shown}:{listener.getsockname()[1]}", flush=True)
             uvicorn.Server(config).run([listener])

@@ -5,14 +5,18 @@ from pathlib import Path
 
 import typer
 
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.write import format_of
 from harmolog.server.cli.interview import can_ask, interview
+from harmolog.server.cli.job_display import print_job
 from harmolog.server.cli.outputs import check_destination, check_run_destination, save
 from harmolog.server.cli.run_display import print_run
 from harmolog.server.cli.session import Session
 from harmolog.server.cli.terminal import print_json
 from harmolog.server.exports.format import ExportRequest
 from harmolog.server.operations.exports import export
+from harmolog.server.operations.jobs import run_in_background
+from harmolog.server.operations.runs import StartRequest
 from harmolog.server.runs.view import RunView
 
 QUESTIONS_OPEN = 3
@@ -32,6 +36,13 @@ class Finish:
             check_destination(self.out, inputs)
         if self.out:
             format_of(self.out)
+
+    def in_background(self, session: Session, request: StartRequest) -> None:
+        if self.out:
+            raise InputError(
+                "A background run writes no file. When it is done: harmolog export RUN --format csv -o FILE"
+            )
+        print_job(session.perform(run_in_background, request), self.as_json)
 
     def __call__(self, session: Session, view: RunView) -> None:
         if self.ask and view.questions and not self.as_json and can_ask():

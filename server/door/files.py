@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from pydantic import Field, PrivateAttr
 
@@ -74,18 +74,23 @@ class Download(Result):
             if path.exists() and not path.is_file():
                 path.write_bytes(self.content)
             else:
-                _replace(path.resolve(), self.content)
+                with replacing(path.resolve()) as file:
+                    file.write(self.content)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def _replace(path: Path, content: bytes) -> None:
+@contextmanager
+def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole and on disk."""
     partial = path.with_name(f".harmolog-{secrets.token_hex(6)}.partial")
     try:
         with partial.open("xb") as file:
-            if path.exists():
+            if private:
+                partial.chmod(0o600)
+            elif path.exists():
                 shutil.copymode(path, partial)
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

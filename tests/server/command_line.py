@@ -41,9 +41,9 @@ class CommandLine:
         return subprocess.Popen([*COMMAND, *map(str, arguments)], cwd=self.folder, env=self.environment, **options)
 
     @contextmanager
-    def serving(self, *arguments):
+    def serving(self, *arguments, **options):
         """The address of a running `harmolog serve`."""
-        with self.start("serve", "--port", 0, *arguments, stdout=subprocess.PIPE, text=True) as server:
+        with self.start("serve", "--port", 0, *arguments, stdout=subprocess.PIPE, text=True, **options) as server:
             try:
                 yield server.stdout.readline().split()[-1]
             finally:

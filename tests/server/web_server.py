@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from harmolog.server.api.app import create_app
+from harmolog.server.jobs.worker import work_until
 
 
 @contextmanager
@@ -22,3 +23,16 @@ def served(door):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def working(door):
+    """A worker, in a thread."""
+    stop = threading.Event()
+    thread = threading.Thread(target=work_until, args=(door, stop))
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

@@ -24,6 +24,9 @@ def run(
     accept_suggestions: options.AcceptSuggestions = False,
     method: Annotated[str, Option(metavar="NAME", help="mix, lexical, embedding or rapidfuzz.")] = "mix",
     no_ask: Annotated[bool, Option("--no-ask", help="Ask nothing, even on a terminal.")] = False,
+    background: Annotated[
+        bool, Option("--background", help="Store the files, and leave the rest to a worker.")
+    ] = False,
     out: options.TableOut = None,
     for_spreadsheet: options.ForSpreadsheet = False,
     encoding: options.Encoding = None,
@@ -59,7 +62,10 @@ def run(
     finish = Finish(out, for_spreadsheet, as_json, ask=not no_ask)
     with open_session() as session:
         finish.check(session, [*files, answers, target_path, dictionary])
-        finish(session, session.perform(runs.run, request))
+        if background:
+            finish.in_background(session, request)
+        else:
+            finish(session, session.perform(runs.run, request))
 
 
 def _is_path(target: str) -> bool:

@@ -15,7 +15,10 @@ COHORT = {"name": "cohort.csv", "text": "gender,race\nM,Martian\nF,White\n"}
 def client(postgres, tmp_path_factory):
     with postgres.migrated_database() as url:
         harmolog = CommandLine(tmp_path_factory.mktemp("served"), HARMOLOG_DATABASE_URL=url)
-        with harmolog.serving() as address, httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
+        with (
+            harmolog.serving("--no-worker") as address,
+            httpx.Client(base_url=address, timeout=120, trust_env=False) as client,
+        ):
             yield client
 
 

@@ -1,0 +1,91 @@
+"""A backup: a zip of a manifest and each table in Postgres's COPY text format.
+
+Unlike a pg_dump it holds no SQL to run, names no role, and needs no client program of the server's version.
+"""
+
+import shutil
+import zlib
+from datetime import datetime
+from graphlib import TopologicalSorter
+from importlib.resources import files
+from typing import Any, BinaryIO, Literal
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import psycopg
+from psycopg import sql
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import Connection, func, select, text
+
+from harmolog.lineage.database.revisions import known_revisions
+from harmolog.lineage.graph.projects import list_projects
+from harmolog.primitives.errors import InputError
+
+_MANIFEST = "manifest.json"
+_TABLES = text(files(__package__).joinpath("tables.sql").read_text())
+# Work in progress. An unfinished run is in the graph, and can be resumed.
+_NOT_KEPT = ("alembic_version", "job", "login_attempt")
+DAMAGE = (BadZipFile, KeyError, EOFError, zlib.error, NotImplementedError, RuntimeError, ValidationError)
+
+
+class Manifest(BaseModel):
+    format: Literal["harmolog-backup"] = "harmolog-backup"
+    version: int = 1
+    revision: str
+    """The migration that the tables are laid out by."""
+    time: datetime
+    heads: dict[str, str]
+    """Each project's chain head, by name."""
+    tables: dict[str, list[str]]
+    """The columns of each table."""
+
+
+def write_backup(connection: Connection, sink: BinaryIO) -> Manifest:
+    """`connection` must see one snapshot throughout."""
+    manifest = Manifest(
+        revision=known_revisions()[-1],
+        time=connection.execute(select(func.now())).scalar_one(),
+        heads={project.name: project.hash for project in list_projects(connection)},
+        tables=kept_tables(connection),
+    )
+    with ZipFile(sink, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
+        for table, columns in manifest.tables.items():
+            member = archive.open(f"{table}.copy", "w", force_zip64=True)
+            with member, _copy(connection, table, columns, "TO STDOUT") as rows:
+                for data in rows:
+                    member.write(data)
+    return manifest
+
+
+def kept_tables(connection: Connection) -> dict[str, list[str]]:
+    """The columns of each table, with every table after those that it refers to."""
+    found = {row.name: row for row in connection.execute(_TABLES) if row.name not in _NOT_KEPT}
+    order = TopologicalSorter({name: set(row.referred) - {name} for name, row in found.items()}).static_order()
+    return {name: found[name].columns for name in order}
+
+
+def read_manifest(archive: ZipFile) -> Manifest:
+    with archive.open(_MANIFEST) as member:
+        manifest = Manifest.model_validate_json(member.read(16 << 20))
+    if manifest.version != 1 or manifest.revision not in known_revisions():
+        raise InputError("A newer Harmolog made this backup. Upgrade Harmolog to restore it.")
+    return manifest
+
+
+def load_tables(connection: Connection, archive: ZipFile, manifest: Manifest) -> None:
+    """Into empty tables of the manifest's revision."""
+    for table in kept_tables(connection):
+        try:
+            member = archive.open(f"{table}.copy")
+            with member, _copy(connection, table, manifest.tables[table], "FROM STDIN") as rows:
+                shutil.copyfileobj(member, rows, 1 << 20)
+        except (psycopg.DataError, psycopg.IntegrityError, psycopg.ProgrammingError) as error:
+            # Postgres's own text would quote the row.
+            raise InputError(f"The backup is damaged: table {table} does not load ({type(error).__name__}).") from None
+    connection.execute(text("ANALYZE node, link, decision"))
+
+
+def _copy(connection: Connection, table: str, columns: list[str], direction: Literal["TO STDOUT", "FROM STDIN"]) -> Any:
+    names = sql.SQL(", ").join(map(sql.Identifier, columns))
+    statement = sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), names, sql.SQL(direction))
+    return connection.connection.cursor().copy(statement)
