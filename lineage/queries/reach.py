@@ -103,6 +103,13 @@ def _superseded(connection: Connection, output_ids: Iterable[str]) -> set[str]:
     return {old for _, old in links_from(connection, newer, "wasRevisionOf")}
 
 
+def versions_of(connection: Connection, project_id: str, name: str) -> dict[int, str]:
+    """A dataset's ids by version."""
+    named = col(Node.project_id) == project_id, col(Node.attributes)["name"].astext == name
+    query = select(col(Node.attributes)["version"], col(Node.id)).where(col(Node.type) == "dataset", *named)
+    return {int(version): str(id) for version, id in connection.execute(query)}
+
+
 def decisions_on(connection: Connection, dataset: Dataset) -> list[str]:
     """What was decided or asked about a dataset version, in any run."""
     runs = subjects_of(connection, [dataset.id], "used", "run")

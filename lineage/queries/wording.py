@@ -70,4 +70,5 @@ def describe_call(call: StoredNode, model: str | None, offers: Mapping[str, Sequ
 
 
 def _best(candidates: Sequence[Candidate]) -> str:
-    return ", ".join(f"{candidate.target} ({candidate.score:.2f})" for candidate in candidates[:_FEW])
+    shown = [candidate for candidate in candidates[:_FEW] if candidate.score >= 0.005] or candidates[:1]
+    return ", ".join(f"{candidate.target} ({candidate.score:.2f})" for candidate in shown)

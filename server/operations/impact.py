@@ -8,10 +8,10 @@ from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import get_nodes
-from harmolog.lineage.queries.reach import ReachedOutput, agents, decisions_by, decisions_on, reach
+from harmolog.lineage.queries.reach import ReachedOutput, agents, decisions_by, decisions_on, reach, versions_of
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.answers.targets import meant
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, visible_projects
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Result, operation
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -74,11 +74,16 @@ def _decided_by(work: Work, projects: list[str], kind: Literal["person", "model"
 
 def _dataset(work: Work, name: str, project: str | None) -> Dataset:
     for node in get_nodes(work.connection, [name]):
-        if node.type == "dataset":
+        if node.type == "dataset" and may_see(work, node.project_id):
             enter_project(work, get_project(work.connection, node.project_id).name)
             return get_datasets(work.connection, [name])[0]
-    enter_project(work, project or DEFAULT_PROJECT)
-    return find_dataset(work, name)
+    project_id = enter_project(work, project or DEFAULT_PROJECT).id
+    # Through the index on names. `find_dataset` reads every dataset of the project, and is left to offer near matches.
+    stem, _, number = name.rpartition("@")
+    if versions := versions_of(work.connection, project_id, name):
+        return get_datasets(work.connection, [versions[max(versions)]])[0]
+    numbered = [id for version, id in versions_of(work.connection, project_id, stem).items() if str(version) == number]
+    return get_datasets(work.connection, numbered)[0] if numbered else find_dataset(work, name)
 
 
 class CellImpactRequest(PageRequest):

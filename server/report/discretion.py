@@ -33,13 +33,16 @@ class Discretion:
     plain: set[_Column] = field(default_factory=set)
     """The source columns that hold categories or measurements: no identifiers, dates or free text."""
     identifying: set[_Column] = field(default_factory=set)
+    keys: set[_Column] = field(default_factory=set)
+    """The columns that join tables. They identify too, unless they are categories such as a visit's name."""
     identifiers: set[str] = field(default_factory=set)
     shapes: set[str] = field(default_factory=set)
     """Identifiers with their digits masked, which also catch one that is mistyped or from another version."""
 
     @classmethod
     def of(cls, stored: StoredOutput, standard: Standard) -> Self:
-        discretion = cls(standard, identifying=set(_declared_identifiers(stored.decisions, standard)))
+        keys = {place for decision in stored.decisions if decision.kind == "join" for place in _read_by(decision)}
+        discretion = cls(standard, identifying=set(_declared_identifiers(stored.decisions, standard)), keys=keys)
         for dataset in [dataset for dataset in stored.datasets.values() if not dataset.erased]:
             discretion._survey(dataset.name, load_table(stored.connection, dataset))
         discretion._learn(
@@ -57,7 +60,8 @@ class Discretion:
         for profile in profile_table(table):
             place = dataset, profile.name
             personal = profile.kind == "text" and names_personal_text(profile.name)
-            if personal or profile.kind == "identifier" or place in self.identifying:
+            key = place in self.keys and profile.kind != "category"
+            if personal or key or profile.kind == "identifier" or place in self.identifying:
                 self.identifying.add(place)
                 self._learn(pc.unique(table.cells[profile.name]).to_pylist())
             elif profile.kind not in ("date", "text"):
@@ -110,13 +114,11 @@ def _folded(text: str) -> str:
 
 
 def _declared_identifiers(decisions: Iterable[Decision], standard: Standard) -> Iterator[_Column]:
-    """Columns that feed an identifier or join tables, whatever they look like."""
+    """Columns that feed an identifier, whatever they look like."""
     for decision in decisions:
         attribute = standard.by_name.get(decision.attribute or "")
         if decision.kind == "column" and attribute and attribute.identifier:
             yield decision.dataset, decision.column
-        elif decision.kind == "join":
-            yield from _read_by(decision)
 
 
 def _read_by(decision: Decision) -> list[_Column]:

@@ -15,6 +15,7 @@ from harmolog.server.pictures.svg import visible
 from harmolog.server.report.content import Entry, Report
 
 _DECIDERS = {"user": "person", "precedent": "precedent", "rule": "rule", "llm": "model"}
+_FEW = 3
 _Mapping = tuple[str | None, str | None, str | None]
 
 
@@ -27,6 +28,7 @@ def report_html(report: Report) -> str:
             report=report,
             entries={entry.id: entry for entry in report.decisions},
             sections=sections,
+            unfitting=_unfitting(report),
             pictures=[Markup(picture) for picture in columns_svgs(list(_flows(report)))],
             deciders=_DECIDERS,
         )
@@ -73,13 +75,24 @@ def _sections(report: Report) -> dict[str, list[Entry]]:
     return sections
 
 
+def _unfitting(report: Report) -> list[list[Entry]]:
+    """The columns that a rule left out, in groups that share all but their names. A wide table has hundreds."""
+    groups = defaultdict(list)
+    for entry in report.decisions:
+        if (entry.kind, entry.status, entry.by) == ("column", "unmatched", "rule") and entry.standing == "current":
+            groups[entry.dataset, entry.author, entry.time, entry.reason, entry.unreviewed].append(entry)
+    return [group for group in groups.values() if len(group) > _FEW and not group[0].unreviewed]
+
+
 def _flows(report: Report) -> Iterator[Flow]:
     under: dict[_Mapping, list[Entry]] = defaultdict(list)
     for entry in report.decisions:
         under[entry.dataset, entry.column, entry.attribute].append(entry)
     for entry in report.decisions:
         if entry.kind == "column" and entry.attribute and entry.by and entry.status == "accepted":
-            label = f"by {_DECIDERS[entry.by]}: {_treatment(under[entry.dataset, entry.column, entry.attribute])}"
+            label = (
+                f"{_DECIDERS[entry.by]}'s choice · {_treatment(under[entry.dataset, entry.column, entry.attribute])}"
+            )
             yield Flow(_column_name(report, entry), entry.attribute, entry.by, label)
 
 

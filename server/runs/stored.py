@@ -13,13 +13,14 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
+from harmolog.lineage.queries.links import recent_ids
 from harmolog.lineage.queries.runs import Output, Run, latest_output, nodes_of_run, output_of
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.materialize.trace import Trace, trace
 from harmolog.primitives.spec.files import parse_spec
 from harmolog.primitives.spec.spec import Spec
 from harmolog.primitives.spec.steps import MapColumn
-from harmolog.server.door.access import enter_run
+from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 
@@ -50,7 +51,12 @@ class StoredOutput:
     def named(cls, work: Work, id: str) -> Self:
         """An output by its own id, or a run's newest by the run's."""
         node = get_node(work.connection, id, "output")
-        return cls.find(work, node.run_id or "", id) if node else cls.find(work, id)
+        if node and may_see(work, node.project_id):
+            return cls.find(work, node.run_id or "", id)
+        if id.startswith("output-"):
+            project_ids = [project.id for project in visible_projects(work)]
+            raise NotFound("output", id, recent_ids(work.connection, project_ids, "output"))
+        return cls.find(work, id)
 
     @property
     def erased(self) -> bool:
