@@ -20,8 +20,11 @@ def check_constraints(faults: Faults, project_ids: Sequence[str]) -> None:
         "object_kinds": [object for _, object in RELATIONS.values()],
     }
     with faults.guard("The links between records cannot be read"):
+        # Before a table has statistics, as after a restore, the planner picks loops that take quadratic time here.
+        faults.connection.execute(text("SET LOCAL enable_nestloop = off; SET LOCAL jit = off"))
         for row in faults.connection.execute(_CONSTRAINTS, parameters):
             faults.add(f"Record {row.seq} of project {row.project!r}, {row.id}, {row.fault}.", row.id)
+        faults.connection.execute(text("SET LOCAL enable_nestloop TO DEFAULT"))
 
 
 def check_strays(faults: Faults) -> None:

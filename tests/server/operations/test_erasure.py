@@ -66,6 +66,7 @@ def test_a_marker_in_cells_answers_reasons_and_errors_is_nowhere_afterwards(cura
     assert (curator.output(other), curator.show(other).decisions) == (before, other.decisions)
     assert [run.status for run in curator.do("list_runs").runs] == ["draft", "erased"]
     assert all(d.erased and d.value is None for d in curator.show(first).decisions)
+    assert "erased" in curator.explain(first, "grade", row=1).model_dump_json()
     for format in ("prov-json", "prov-xml"):
         document = read(curator.export(first, format), format)
         assert elements(document)[first.output.id]["record:erased"] is True
