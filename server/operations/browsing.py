@@ -1,0 +1,104 @@
+"""A run's decisions and cells, a page at a time."""
+
+from pydantic import Field
+from sqlalchemy import func, select
+from sqlmodel import col
+
+from harmolog.lineage.decisions.decision import By, Decision, Status
+from harmolog.lineage.decisions.lookup import IS_CURRENT, count_decisions, find_decisions, of_run
+from harmolog.lineage.decisions.tables import DecisionRow
+from harmolog.lineage.graph.projects import get_project
+from harmolog.lineage.queries.runs import Output
+from harmolog.server.door.access import enter_decision, enter_run
+from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.work import Work
+from harmolog.server.operations.queue import DecisionFilter
+from harmolog.server.operations.requests import OutputRequest, PageRequest, RunRequest
+from harmolog.server.operations.retraction import DecisionRequest
+from harmolog.server.runs.briefing import Briefing, brief
+from harmolog.server.runs.page import Cell, read_page
+from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.view import RunSummary, is_stale, summary_of
+
+_BY_COLUMN = (
+    col(DecisionRow.status) != "accepted",
+    col(DecisionRow.dataset),
+    func.lower(DecisionRow.column),
+    col(DecisionRow.kind),
+    col(DecisionRow.rows).desc(),
+    col(DecisionRow.seq),
+)
+
+
+@operation(Effect.READS)
+def summarize_run(work: Work, request: RunRequest) -> RunSummary:
+    """Show a run without its decisions."""
+    return summary_of(work.connection, enter_run(work, request.run))
+
+
+class DecisionsRequest(DecisionFilter, PageRequest):
+    by: By | None = None
+    author: str | None = None
+    status: Status | None = None
+    """By default, all but the open ones."""
+
+
+class Decisions(Result):
+    total: int
+    decisions: list[Decision]
+    decided_by: dict[str, int]
+    """Of the whole run, whatever the filter."""
+    people: list[str]
+    """Those whose answers stand in the run."""
+
+
+@operation(Effect.READS, "GET /runs/{run}/decisions")
+def list_decisions(work: Work, request: DecisionsRequest) -> Decisions:
+    """List the decisions that stand in a run, column by column, with those that leave something out last."""
+    own, connection = (of_run(enter_run(work, request.run).id), IS_CURRENT), work.connection
+    asked = [getattr(DecisionRow, n) == v for n in ("by", "author", "status") if (v := getattr(request, n))]
+    wanted = [*own, *request.conditions(), *asked, *([] if request.status else [col(DecisionRow.status) != "open"])]
+    by = col(DecisionRow.by)
+    counts = connection.execute(select(by, func.count()).where(*own, by.is_not(None)).group_by(by))
+    people = select(col(DecisionRow.author)).where(*own, by == "user").distinct()
+    return Decisions(
+        total=count_decisions(connection, *wanted),
+        decisions=find_decisions(connection, *wanted, order=_BY_COLUMN, limit=request.limit, offset=request.offset),
+        decided_by={str(who): count for who, count in counts},
+        people=sorted(filter(None, connection.scalars(people))),
+    )
+
+
+class DecisionView(Briefing):
+    project: str
+
+
+@operation(Effect.READS, "GET /decisions/{decision}")
+def show_decision(work: Work, request: DecisionRequest) -> DecisionView:
+    """Show a decision or a question, with its source values, attributes and precedents."""
+    decision = enter_decision(work, request.decision)
+    run = enter_run(work, decision.run) if decision.run else None
+    briefing = brief(work.connection, run, decision) if run else Briefing(decision=decision)
+    return DecisionView(**dict(briefing), project=get_project(work.connection, work.project_id).name)
+
+
+class CellsRequest(OutputRequest, PageRequest):
+    limit: int = Field(default=50, ge=1, le=1000)
+    sources: bool = False
+    """Give the source text of every cell, and not only of the empty ones."""
+
+
+class Cells(Result):
+    holds_rows = True
+
+    output: Output
+    stale: bool
+    rows: list[list[Cell]]
+
+
+@operation(Effect.READS, "GET /runs/{run}/cells")
+def list_cells(work: Work, request: CellsRequest) -> Cells:
+    """Read a page of a run's output, with each cell's state: filled, empty in the source, open or left out."""
+    stored = StoredOutput.find(work, request.run, request.output)
+    rows = read_page(stored, request.offset, request.limit, with_sources=request.sources)
+    return Cells(output=stored.output, stale=is_stale(work.connection, stored.node), rows=rows)
