@@ -1,8 +1,9 @@
 """An expression as data: a tree of function calls over columns and constants."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Discriminator, Tag
 
 
 class _Node(BaseModel):
@@ -26,10 +27,26 @@ class Number(_Node):
 
 class Call(_Node):
     function: str
-    arguments: "tuple[Column | Text | Number | Call, ...]"
+    arguments: "tuple[Expression, ...]"
 
 
-Expression = Column | Text | Number | Call
+def _kind(node: object) -> str | None:
+    """Told by its one telling field, so that a faulty node is reported once, and not once for each kind."""
+    fields = node if isinstance(node, dict) else getattr(node, "__dict__", {})
+    return next((name for name in ("function", "column", "text", "number") if name in fields), None)
+
+
+Expression = Annotated[
+    Annotated[Column, Tag("column")]
+    | Annotated[Text, Tag("text")]
+    | Annotated[Number, Tag("number")]
+    | Annotated[Call, Tag("function")],
+    Discriminator(
+        _kind,
+        custom_error_type="expression",
+        custom_error_message="An expression needs one of the keys function, column, text and number",
+    ),
+]
 
 
 def call(function: str, *arguments: Expression) -> Call:

@@ -10,18 +10,22 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.spec.spec import Spec
 
 _VERSION = 1
+_LARGEST = 256 * 2**20
 _HINT = "Write one with `harmolog export RUN --format spec`."
 
 
 def load_spec(path: Path | str) -> Spec:
     try:
-        data = Path(path).read_bytes()
+        with Path(path).open("rb") as file:
+            data = file.read(_LARGEST + 1)
     except OSError as error:
         raise InputError(f"Cannot read the spec {path}: {error.strerror}.") from error
     return parse_spec(data, name=str(path))
 
 
 def parse_spec(text: str | bytes, *, name: str = "The text") -> Spec:
+    if len(text) > _LARGEST:
+        raise InputError(f"{name} is not a spec, as it is larger than {_LARGEST // 2**20} MB. {_HINT}")
     document = _document(text, name)
     version = document.get("version")
     if isinstance(version, int) and version > _VERSION:
@@ -33,8 +37,14 @@ def parse_spec(text: str | bytes, *, name: str = "The text") -> Spec:
         # Pydantic's own JSON reader bounds the nesting and refuses text that has no UTF-8 form.
         return Spec.model_validate_json(json.dumps(document))
     except ValidationError as error:
-        faults = [f"\n  {'.'.join(map(str, fault['loc']))[:120]}: {fault['msg']}" for fault in error.errors()[:10]]
-        raise InputError(f"{name} is not a valid spec:{''.join(faults)}") from error
+        faults = [_fault(fault["loc"], fault["msg"]) for fault in error.errors()[:10]]
+        raise InputError("\n  ".join([f"{name} is not a valid spec:", *faults])) from error
+
+
+def _fault(place: tuple[int | str, ...], message: str) -> str:
+    if "recursion limit" in message:
+        return "It is too deeply nested."
+    return f"{'.'.join(map(str, place))[:120]}: {message[:300]}" if place else message
 
 
 def dump_spec(spec: Spec) -> str:
@@ -59,7 +69,9 @@ def spec_schema() -> str:
 def _document(text: str | bytes, name: str) -> dict[str, object]:
     try:
         document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text, object_pairs_hook=_once)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{name} is not a spec, as it is too deeply nested. {_HINT}") from None
+    except ValueError as error:
         raise InputError(f"{name} is not a spec, as it cannot be read as JSON ({error}). {_HINT}") from error
     if not isinstance(document, dict) or document.get("format") != "harmolog-spec":
         raise InputError(f'{name} is JSON but not a spec: it lacks "format": "harmolog-spec". {_HINT}')

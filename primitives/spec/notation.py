@@ -10,7 +10,9 @@ from harmolog.primitives.spec.expressions import Column, Expression, Number, Tex
 from harmolog.primitives.spec.names import Names, listed_names
 from harmolog.primitives.spec.sentences import describe_step
 from harmolog.primitives.spec.steps import Cardinality, Derive, Filter, Join, TableStep, Unpivot
+from harmolog.primitives.transforms.calendar import is_date
 from harmolog.primitives.transforms.code import code_call, is_code, parameters_of
+from harmolog.primitives.transforms.evaluation import Cases, evaluate
 from harmolog.primitives.transforms.syntax import OPERATORS, parse_expression
 
 __all__ = ["KINDS", "describe_step", "parse_step"]
@@ -46,8 +48,16 @@ def parse_step(
 def _derive(names: Names, column: str, value: str) -> Derive:
     if not column or not value.strip():
         raise InputError("A transform needs the new column's name in `column` and an expression in `value`.")
-    expression = _function(names, value.strip()) if is_code(value) else parse_expression(value, names.find_column)
-    return Derive(dataset=names.dataset, column=names.new(column), expression=expression)
+    return Derive(dataset=names.dataset, column=names.new(column), expression=_expression(names, value.strip()))
+
+
+def _expression(names: Names, value: str) -> Expression:
+    """A constant that stands alone is kept as typed, and a column that does needs no brackets."""
+    if parse_number(value) is not None:
+        return Text(text=value)
+    if names.has(value):
+        return Column(column=names.own(value))
+    return _function(names, value) if is_code(value) else parse_expression(value, names.find_column)
 
 
 def _function(names: Names, code: str) -> Expression:
@@ -74,29 +84,34 @@ def _filter(names: Names, column: str, value: str, target: str) -> Filter:
 
 def _among(tested: Column, value: str) -> Expression:
     """A range such as `18..65`, or a list of values such as `Tumor | Normal`."""
-    low, _, high = value.partition("..")
-    if re.fullmatch(r"[-0-9. ]+", value) and low and high:
-        return call("and", call("at_least", tested, _bound(low)), call("at_most", tested, _bound(high)))
-    choices = [
-        match[1].replace('""', '"')
-        if match[1] is not None
-        else ""
-        if match[2].strip() == "(empty)"
-        else match[2].strip()
-        for match in _CHOICE.finditer(value + "|")
-    ]
-    return call("one_of", tested, *(Text(text=choice) for choice in choices))
+    if ".." in value and re.fullmatch(r"[-0-9. ]+", value) and value.strip("-. "):
+        return _between(tested, *(side.strip() for side in value.split("..", 1)))
+    return call("one_of", tested, *(Text(text=_choice(match)) for match in _CHOICE.finditer(value + "|")))
+
+
+def _choice(match: re.Match[str]) -> str:
+    if match[1] is not None:
+        return match[1].replace('""', '"')
+    return "" if match[2].strip() == "(empty)" else match[2].strip()
+
+
+def _between(tested: Column, low: str, high: str) -> Expression:
+    if not (low and high):
+        return call("at_least" if low else "at_most", tested, _bound(low or high))
+    if evaluate(call("at_most", _bound(low), _bound(high)), Cases(1, {})) != ["yes"]:
+        raise InputError(f"Nothing lies from {low} to {high}. Give two numbers or two dates, the lower one first.")
+    return call("and", call("at_least", tested, _bound(low)), call("at_most", tested, _bound(high)))
 
 
 def _bound(text: str) -> Expression:
     text = text.strip()
     if parse_number(text) is not None:
         return Number(number=text)
-    if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
+    if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text) and is_date(text):
         return Text(text=text)
     raise InputError(
         f"A filter compares with a plain number or a date such as 2020-03-31, not {text!r}. "
-        "To match a cell's very text, put all of it in double quotes."
+        "A range is written 18..65. To match a cell's very text, put all of it in double quotes."
     )
 
 

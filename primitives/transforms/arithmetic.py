@@ -1,13 +1,15 @@
 """Functions of numbers."""
 
 import math
-from decimal import Context, Decimal, DecimalException
+from decimal import Context, Decimal, DecimalException, DivisionByZero, InvalidOperation, Overflow, Underflow
 from fractions import Fraction
 
+from harmolog.primitives.quantities.numbers import to_decimal
 from harmolog.primitives.quantities.units import convert_unit
 from harmolog.primitives.transforms.values import Uncomputable, Value, as_number, as_text, as_whole
 
-_POWERS = Context(prec=12, Emax=200, Emin=-200)
+_POWERS = Context(prec=12, Emax=200, Emin=-200, traps=[DivisionByZero, InvalidOperation, Overflow, Underflow])
+_EXACT_BITS = 900
 
 
 def divide(dividend: Value, divisor: Value) -> Value:
@@ -19,11 +21,25 @@ def divide(dividend: Value, divisor: Value) -> Value:
 def power(base: Value, exponent: Value) -> Value:
     number, times = as_number(base), as_number(exponent)
     try:
-        if times.denominator == 1 and abs(times) <= 16:
+        bits = max(abs(number.numerator), number.denominator).bit_length()
+        if times.denominator == 1 and abs(times) * max(bits, 1) <= _EXACT_BITS:
             return number ** int(times)
         return Fraction(_POWERS.power(Decimal(as_text(number)), Decimal(as_text(times))))
     except (DecimalException, OverflowError, ZeroDivisionError):
-        raise Uncomputable(f"{as_text(base)} to the power of {as_text(exponent)} is undefined or too large") from None
+        raise Uncomputable(
+            f"{as_text(base)} to the power of {as_text(exponent)} is undefined or out of range"
+        ) from None
+
+
+def remainder(dividend: Value, divisor: Value) -> Value:
+    """It has the divisor's sign, as in a spreadsheet."""
+    return as_number(dividend) - as_number(divisor) * math.floor(as_number(divide(dividend, divisor)))
+
+
+def logarithm(value: Value, *, natural: bool) -> Value:
+    if as_number(value) <= 0:
+        raise Uncomputable(f"{as_text(value)} has no logarithm")
+    return Fraction((_POWERS.ln if natural else _POWERS.log10)(to_decimal(as_number(value))))
 
 
 def round_half_up(value: Value, places: Value = "0") -> Value:

@@ -20,6 +20,16 @@ def read_date(value: Value, order: Value = "") -> Date:
     return parsed
 
 
+def year(value: Value, order: Value = "") -> Value:
+    """The order of day and month has no bearing on it."""
+    is_ambiguous = parse_date(as_text(value), as_text(order) or None) == "ambiguous_date"
+    return Fraction(read_date(value, "day-first" if is_ambiguous else order).year)
+
+
+def is_date(value: Value) -> bool:
+    return parse_date(as_text(value)) != "not_a_date"
+
+
 def month(value: Value, order: Value = "") -> Value:
     number = read_date(value, order).month
     if number is None:

@@ -1,10 +1,12 @@
 """Comparisons and choices. A condition is `yes`, `no`, or empty where it rests on an empty cell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from datetime import date
+from fractions import Fraction
 from typing import Any
 
 from harmolog.primitives.quantities.numbers import parse_number
-from harmolog.primitives.transforms.calendar import whole_date
+from harmolog.primitives.transforms.calendar import is_date, whole_date
 from harmolog.primitives.transforms.values import Uncomputable, Value, as_number, as_text, as_truth, yes_no
 
 Result = Value | Uncomputable
@@ -18,14 +20,24 @@ def equal(a: Value, b: Value) -> bool:
 
 
 def ordered(holds: Callable[[Any, Any], bool]) -> Callable[[Value, Value], Value]:
-    """A comparison of two numbers, or else of two dates."""
+    return lambda a, b: yes_no(holds(*_comparable([a, b])))
 
-    def compare(a: Value, b: Value) -> Value:
-        if _is_number(a) or _is_number(b):
-            return yes_no(holds(as_number(a), as_number(b)))
-        return yes_no(holds(whole_date(a), whole_date(b)))
 
-    return compare
+def extreme(pick: Callable[[list[Any]], Any]) -> Callable[..., Value]:
+    """The least or the greatest of some numbers, or of some dates."""
+
+    def find(*values: Value) -> Value:
+        found: Fraction | date = pick(_comparable(values))
+        return found.isoformat() if isinstance(found, date) else found
+
+    return find
+
+
+def _comparable(values: Sequence[Value]) -> list[Any]:
+    """Dates if one of them is a date and no number, as `2020` would be; or else numbers."""
+    if any(not _is_number(value) and is_date(value) for value in values):
+        return [whole_date(value) for value in values]
+    return [as_number(value) for value in values]
 
 
 def one_of(value: Value, *choices: Value) -> Value:

@@ -43,9 +43,12 @@ FUNCTIONS: dict[str, Function] = {
     "floor": _numeric("x", math.floor),
     "ceil": _numeric("x", math.ceil),
     "sqrt": Function("x", lambda x: arithmetic.power(x, "0.5")),
+    "ln": Function("x", lambda x: arithmetic.logarithm(x, natural=True)),
+    "log10": Function("x", lambda x: arithmetic.logarithm(x, natural=False)),
+    "mod": Function("a, b", arithmetic.remainder),
     "round": Function("x, places?", arithmetic.round_half_up),
-    "min": _numeric("a, b, ...", min),
-    "max": _numeric("a, b, ...", max),
+    "min": Function("a, b, ...", conditions.extreme(min)),
+    "max": Function("a, b, ...", conditions.extreme(max)),
     "sum": _numeric("a, b, ...", lambda *numbers: sum(numbers)),
     "mean": _numeric("a, b, ...", lambda *numbers: sum(numbers, Fraction()) / len(numbers)),
     "convert": Function('x, "from", "to"', arithmetic.in_unit),
@@ -53,7 +56,7 @@ FUNCTIONS: dict[str, Function] = {
         "x, label, cut, label, ...", lambda x, *rest: x if x == "" else arithmetic.bins(x, *rest), "empties"
     ),
     "date": Function('x, "order"?', lambda *x: calendar.read_date(*x).iso),
-    "year": Function('x, "order"?', lambda *x: Fraction(calendar.read_date(*x).year)),
+    "year": Function('x, "order"?', calendar.year),
     "month": Function('x, "order"?', calendar.month),
     "day": Function('x, "order"?', lambda *x: Fraction(calendar.whole_date(*x).day)),
     "make_date": Function("year, month, day", calendar.make_date),
@@ -64,6 +67,9 @@ FUNCTIONS: dict[str, Function] = {
     "concat": Function("a, b, ...", strings.concat),
     "join": Function("separator, a, b, ...", strings.join, "empties"),
     "split": Function("x, separator, position", strings.split),
+    "left": Function("x, count", strings.left),
+    "right": Function("x, count", strings.right),
+    "length": Function("x", lambda x: Fraction(len(as_text(x)))),
     "replace": Function("x, old, new", strings.replace, "empties"),
     "trim": Function("x", lambda x: " ".join(as_text(x).split())),
     "upper": Function("x", lambda x: as_text(x).upper()),
@@ -125,6 +131,8 @@ def _check_constants(node: Call, constants: dict[str, str]) -> None:
         code.check_code(node)
     if "from" in constants:
         convert_unit(Fraction(0), constants["from"], constants["to"])
+    if node.function == "split" and node.arguments[1] == Text(text=""):
+        raise InputError("split needs a separator. For the first or last characters, use left or right.")
     if node.function == "bins":
         cuts = [parse_number(cut.number) if isinstance(cut, Number) else None for cut in node.arguments[2::2]]
         if len(node.arguments) % 2 or cuts != sorted({cut for cut in cuts if cut is not None}):

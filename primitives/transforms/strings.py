@@ -21,11 +21,20 @@ def join(separator: Value, *values: Value) -> Value:
 
 
 def split(value: Value, separator: Value, position: Value) -> Value:
-    """Parts count from 1, or from -1 at the end."""
-    parts, number = as_text(value).split(as_text(separator)), as_whole(position, -10_000, 10_000)
+    """Parts count from 1, or from -1 at the end. A space as the separator stands for any run of white space."""
+    parts = as_text(value).split(None if separator == " " else as_text(separator))
+    number = as_whole(position, -10_000, 10_000)
     if not 1 <= abs(number) <= len(parts):
         raise Uncomputable(f"{as_text(value)[:80]!r} has no part {number}")
     return parts[number - (number > 0)].strip()
+
+
+def left(value: Value, count: Value) -> Value:
+    return as_text(value)[: as_whole(count, 1, _LONGEST)]
+
+
+def right(value: Value, count: Value) -> Value:
+    return as_text(value)[-as_whole(count, 1, _LONGEST) :]
 
 
 def replace(value: Value, old: Value, new: Value) -> Value:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harmolog.primitives.errors import InputError
+from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.spec.expressions import Call, Column, Expression, Number, Text, call
 from harmolog.primitives.transforms.functions import check_expression
 
@@ -13,7 +13,9 @@ FindColumn = Callable[[str | None, str], Column]
 
 _NAME = r"[^\W\d][\w.]*"
 _TOKEN = re.compile(
-    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
+    rf"""(?P<date>[0-9]{{4}}([-/])[0-9]{{1,2}}\2[0-9]{{1,2}}\b|[0-9]{{1,2}}([-/.])[0-9]{{1,2}}\3[0-9]{{4}}\b)
+    |(?P<code>0[0-9]+\b(?!\.))
+    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<text>"(?:[^"]|"")*"|'(?:[^']|'')*'|“[^”]*”|‘[^’]*’)
     |(?P<column>\[(?:[^\]]|\]\])*\])
     |(?P<name>{_NAME})
@@ -32,13 +34,15 @@ OPERATORS = {
     ">": ("greater", 4),
     "&": ("concat", 5),
     "+": ("add", 6),
-    "-": ("subtract", 6),
-    "*": ("multiply", 7),
-    "/": ("divide", 7),
+    **dict.fromkeys(("-", "−"), ("subtract", 6)),
+    **dict.fromkeys(("*", "×"), ("multiply", 7)),
+    **dict.fromkeys(("/", "÷"), ("divide", 7)),
     **dict.fromkeys(("^", "**"), ("power", 9)),
 }
 _WRITTEN = {function: (sign, power) for sign, (function, power) in reversed(OPERATORS.items())}
 _ALIASES = {"iferror": "if_error", "concatenate": "concat", "ceiling": "ceil", "substitute": "replace"}
+_ALIASES |= {"len": "length", "average": "mean", "isblank": "is_empty"}
+_TRUTHS = {"true": "yes", "false": "no"}
 _NOT, _COMPARISON, _NEGATION, _POWER = 3, 4, 8, 9
 _DEEPEST = 60
 
@@ -91,6 +95,8 @@ class _Parser:
 
     def expression(self, within: int, depth: int) -> Expression:
         left, last = self.operand(self.deeper(depth)), 0
+        if within <= _COMPARISON and (membership := self.membership(left, depth)):
+            left, last = membership, _COMPARISON
         while self.ahead[-1].word in OPERATORS:
             function, power = OPERATORS[self.ahead[-1].word]
             if power < within:
@@ -102,8 +108,17 @@ class _Parser:
             left = _operation(function, left, self.expression(power + (power != _POWER), depth))
         return left
 
+    def membership(self, tested: Expression, depth: int) -> Expression | None:
+        """`x in (a, b)` or `x not in (a, b)`, if that comes next."""
+        words = [token.word for token in self.ahead[:-4:-1]]
+        if words[:2] != ["in", "("] and words != ["not", "in", "("]:
+            return None
+        del self.ahead[-words.index("(") - 1 :]
+        among = call("one_of", tested, *self.arguments(depth + 1))
+        return call("not", among) if words[0] == "not" else among
+
     def operand(self, depth: int) -> Expression:
-        if self.accept("-"):
+        if self.accept("-") or self.accept("−"):
             inner = self.expression(_NEGATION, depth)
             plain = isinstance(inner, Number) and not inner.number.startswith("-")
             return Number(number=f"-{expression_text(inner)}") if plain else call("negate", inner)
@@ -113,14 +128,27 @@ class _Parser:
             return inner
         if self.ahead[-1].kind in ("sign", "end"):
             raise self.fault("a column, a number, a function, or text between two quotes")
-        token = self.ahead.pop()
+        return self.term(self.ahead.pop(), depth)
+
+    def term(self, token: _Token, depth: int) -> Expression:
+        # Read as arithmetic, the date 2020-01-01 would be 2018, and the code 007 would be 7.
+        if token.kind in ("date", "code"):
+            return Text(text=token.text)
         if token.kind == "number":
             return Number(number=token.text)
         if token.kind == "text":
             return Text(text=token.inner)
         if token.kind == "name" and self.accept("("):
             return call(_ALIASES.get(token.word, token.word), *self.arguments(depth))
-        return call("not", self.expression(_NOT, depth)) if token.word == "not" else self.column(token)
+        if token.word == "not":
+            return call("not", self.expression(_NOT, depth))
+        try:
+            return self.column(token)
+        except UnknownName as error:
+            if token.word in _TRUTHS:
+                return Text(text=_TRUTHS[token.word])
+            hint = " Put text in quotes, and a name with spaces or signs in [brackets]." * (token.kind == "name")
+            raise InputError(f"{error}{hint}") from None
 
     def arguments(self, depth: int) -> list[Expression]:
         arguments = [self.expression(0, depth)]
@@ -150,8 +178,8 @@ class _Parser:
 
     def fault(self, expected: str) -> InputError:
         token = self.ahead[-1]
-        place = f"at {token.text!r} (character {token.start + 1})" if token.text else "at its end"
-        return InputError(f"Cannot read the expression {self.text!r}: {place}, expected {expected}.")
+        place = f"at {token.text[:80]!r} (character {token.start + 1})" if token.text else "at its end"
+        return InputError(f"Cannot read the expression {self.text[:300]!r}: {place}, expected {expected}.")
 
 
 def _operation(function: str, left: Expression, right: Expression) -> Call:

@@ -28,7 +28,12 @@ def answer_table(draft: Draft, answer: Answer) -> list[Answer]:
     for step in steps:
         _put(draft, kind, step, answer)
     # Running the steps now is what makes a join that fails its check an error of this answer.
-    draft.state.prepared()
+    tables = draft.state.prepared().tables
+    if kind == "filter" and not any(table.num_rows for table in tables.values()):
+        raise InputError(
+            "The filter leaves no row. Values are compared exactly as they were read; put | between several, and "
+            "write a range as 18..65."
+        )
     if kind != "transform":
         return []
     made = [columns_made(step)[0] for step in steps]

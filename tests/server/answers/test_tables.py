@@ -1,6 +1,8 @@
 import csv
 import io
 import random
+import re
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +15,8 @@ BODY = "id,kg,cm,race,excluded\np1,81,180,White,No\np2,50,160,Martian,Yes\np3,64
 BMI = 'transform,body_mass,"round(kg / (cm / 100) ^ 2, 1)",bmi\n'
 PEOPLE = "id,sex\n" + "".join(f"p{n},{'MF'[n % 2]}\n" for n in range(1, 9))
 RACES = "id,race\n" + "".join(f"p{n},{('White', 'Asian')[n % 2]}\n" for n in range(8, 1, -1))
-PARTS = "kind,dataset,column,value,target\ncolumn,a,id,,submitter_id\ncolumn,b,id,,\ncolumn,,sex,,gender\ncolumn,,race,,race\n"
+PARTS = "kind,dataset,column,value,target\ncolumn,a,id,,submitter_id\ncolumn,b,id,,\n"
+PARTS += "column,,sex,,gender\ncolumn,,race,,race\n"
 
 
 def test_a_transform_feeds_an_attribute_and_is_explained_by_its_sources(curator):
@@ -39,6 +42,18 @@ def test_a_filter_drops_rows_and_their_questions_until_it_is_removed(curator):
     assert any("1 " in note and "drop" in note.lower() for note in filtered.notes)
     restored = curator.answer(view, "filter,excluded,Yes,remove\n")
     assert (restored.output.rows, decision(restored, "value", "race", "Martian").status) == (3, "open")
+
+
+def test_a_filter_that_leaves_no_row_is_refused(curator):
+    with pytest.raises(InputError, match=r"row 1 under the header.*leaves no row"):
+        curator.run(BODY, "filter,kg,50-90,keep\n")
+
+
+def test_the_manuals_example_gives_the_table_that_it_shows(curator):
+    manual = (Path(__file__).parents[3] / "docs/transforms.md").read_text()
+    visits, people, answers, output = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
+    view = curator.run({"visits": visits, "people": people}, answers, method="lexical", columns=["pid"])
+    assert (view.questions, curator.export(view).decode().splitlines()) == (0, output.splitlines())
 
 
 def test_wide_columns_become_rows(curator):
