@@ -26,13 +26,16 @@ samples = st.fixed_dictionaries({"of": st.integers(0, 4), "grade": st.sampled_fr
 
 
 def csv(rows):
-    return "\n".join(",".join(line) for line in [rows[0], *(row.values() for row in rows)]) + "\n"
+    return "\n".join(",".join(line) for line in [rows[0], *(map(row.get, rows[0]) for row in rows)]) + "\n"
 
 
 def recomputed(explanation):
     (output,) = [step for step in explanation.steps if step.type == "output"]
     decisions = [step.decision for step in explanation.steps if step.id in output.causes]
     texts = {source.column: source.value for source in explanation.sources}
+    (join,) = [d for d in decisions if d.kind == "join"]
+    # A row that only the right table has takes its key from there.
+    texts.setdefault(join.column, texts.get(join.value.removeprefix("samples: "), ""))
     (mapping,) = [d for d in decisions if d.kind == "column"]
     for transform in (d for d in decisions if d.kind == "transform"):
         kg, extra = texts.get("kg"), texts.get("extra")
@@ -85,7 +88,6 @@ def test_every_cell_follows_from_its_explanation(curator, people, taken, unit, t
             explanation = curator.explain(view, attribute, row=row + 1)
             assert explanation.result == cells[row] == recomputed(explanation)
             assert all(tables[s.dataset][s.row - 1][s.column] == s.value for s in explanation.sources)
-            assert "join" in {step.decision.kind for step in explanation.steps if step.decision}
             origins |= {(source.dataset, source.row - 1) for source in explanation.sources}
         rows = {dataset: tables[dataset][index] for dataset, index in origins}
         assert len(rows) == len(origins)
