@@ -79,14 +79,19 @@ def _misfit(state: RunState, question: Decision, precedent: Decision) -> str:
     unchanged = is_later_version(question, precedent) and precedent.context.column_kind == profile.kind
     if unchanged or column_fits(profile, state.standard.attribute(attribute)):
         return ""
-    if _mostly_answered(state, question.model_copy(update={"kind": "value", "attribute": attribute}), profile):
+    if _fits_as_answered(state, question.model_copy(update={"kind": "value", "attribute": attribute}), profile):
         return ""
     return f"A column of this name fed {attribute} before, but these values do not fit it."
 
 
-def _mostly_answered(state: RunState, place: Decision, profile: ColumnProfile) -> bool:
-    """Values that look like none of an attribute's still fit it, if people have mapped them to it."""
+def _fits_as_answered(state: RunState, place: Decision, profile: ColumnProfile) -> bool:
+    """A value that a person mapped to the attribute fits it, and one that a person left out of it does not count."""
     asked = [place.model_copy(update={"id": text, "value": text}) for text in islice(profile.counts, _SAMPLED_VALUES)]
     past = past_decisions(state.connection, state.run.project_id, asked)
-    found = [recollect(q, past.get(q.id, []), depends_on_column=depends_on_column(q.value or "")) for q in asked]
-    return 2 * sum(any(precedent.target for precedent in each.precedents) for each in found) > len(asked)
+    found = {q.id: recollect(q, past.get(q.id, []), depends_on_column=depends_on_column(q.id)) for q in asked}
+    targets = [each.precedents[0].target for each in found.values() if each.precedents]
+    rest = {text: profile.counts[text] for text, each in found.items() if not each.precedents}
+    if not any(targets):
+        return False
+    attribute = state.standard.attribute(place.attribute or "")
+    return sum(map(bool, targets)) >= len(rest) or column_fits(profile.model_copy(update={"counts": rest}), attribute)

@@ -14,6 +14,9 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.server.memory import sssom_terms as terms
 from harmolog.server.memory.sssom_file import BUILT_IN_PREFIXES, Row, write_sssom
 
+# As sssom-py names a set that has no address of its own. It would take a URN for a CURIE.
+_SETS = "https://w3id.org/sssom/mappings/"
+_NO_LICENCE = "https://w3id.org/sssom/license/unspecified"
 _JUSTIFICATIONS = {"user": terms.MANUAL, "rule": terms.COMPOSITE, "llm": terms.UNSPECIFIED}
 
 
@@ -27,7 +30,7 @@ def mapping_set(connection: Connection, id: str, decisions: Sequence[Decision]) 
         row = _row(decision, precedents.get(decision.reused or "", decision))
         row |= _as_imported(originals.get(decision.id, {}), prefixes)
         rows.append({slot: cell for slot, cell in row.items() if cell})
-    about = {"mapping_set_id": f"urn:harmolog:id:{id}", "license": "https://w3id.org/sssom/license/unspecified"}
+    about = {"mapping_set_id": _SETS + id, "license": _NO_LICENCE}
     return write_sssom(about, prefixes, rows)
 
 
