@@ -73,6 +73,8 @@ def _convert_number(text: str, attribute: Attribute, unit: str | None) -> Conver
         exact = convert_unit(Fraction(number), unit, attribute.unit)
         # Time is counted in completed units on either side of zero, so that days to birth mirror the age.
         number = Decimal(int(exact)) if whole and is_time(unit) else to_decimal(exact)
+        if exact < 0 == number == attribute.minimum:
+            return Converted(None, "below", to_decimal(exact))
         text = number_text(number)
     fault = _number_fault(number, attribute)
     if fault:

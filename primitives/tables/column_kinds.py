@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from harmolog.primitives.tables import column_words
-from harmolog.primitives.tables.column_words import word_list
+from harmolog.primitives.tables.column_words import is_missing, word_list
 
 ColumnKind = Literal["empty", "identifier", "number", "date", "category", "text"]
 
@@ -17,6 +17,7 @@ NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
 
 _MAX_CODES = 12
 _MAX_CODE = 20
+_MAX_ANSWERS = 50
 _PHRASE_WORDS = 5
 _MAX_CATEGORY_LENGTH = 200
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -28,6 +29,10 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(NUMBER, re.ASCII)
+_LOOSE_NUMBER = re.compile(
+    r"[+-]?(\d{1,3}([, \xa0]\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+,\d+|\d*[.,]?\d+(e[+-]?\d+)?)", re.I
+)
+_NUMBERED = re.compile(r"([^\W\d]+[-# ]?)([0-9]{1,9})")
 _SENTINEL = re.compile(r"-?([5-9])\1*[5-9]")
 _SERIAL = re.compile(r"(?=\S*\d{3})[\w.:#-]+|[0-9a-f]{8}[0-9a-f-]*|[A-Za-z]+[-_ #]?0\d+")
 _CLINICAL_CODE = re.compile(r"[<>]?\d{1,3}(\.\d+)?(-\d{1,3}(\.\d+)?)?[a-z]{0,5}|(p\.)?[A-Z]\d+[A-Z]")
@@ -41,17 +46,40 @@ def judge(name: str, counts: Mapping[str, int], distinct: int, numeric: bool) ->
         return "category", True
     if _share(_DATE, counts) > 0.5 and not numeric:
         return "date", False
+    numeric = numeric or _are_numbers_loosely(name, counts)
     if column_words.names_identifier(name) and not _are_plain_categories(counts, numeric):
         return "identifier", False
     if numeric:
         return "number", _are_codes(name, counts) and _may_be_shown(name, counts, distinct)
-    if _are_serials(counts) and not column_words.names_category(name):
+    if (_are_serials(counts) or _are_numbered(counts)) and not column_words.names_category(name):
         return "identifier", False
     return ("category", True) if _may_be_shown(name, counts, distinct) else ("text", False)
 
 
 def _share(pattern: re.Pattern[str], counts: Mapping[str, int]) -> float:
     return sum(count for value, count in counts.items() if pattern.fullmatch(value.strip())) / sum(counts.values())
+
+
+def _parts(value: str) -> list[str]:
+    """The values in a cell that lists one for each visit or slide, less those that are missing."""
+    return [part.strip() for part in re.split("[|;]", value) if not is_missing(part)]
+
+
+def _are_numbers_loosely(name: str, counts: Mapping[str, int]) -> bool:
+    """Numbers with a decimal comma or in lists, or a count whose other rows all give one reason for having none."""
+    filled = {value: parts for value in counts if (parts := _parts(value))}
+    words = [value for value, parts in filled.items() if not all(map(_LOOSE_NUMBER.fullmatch, parts))]
+    if len(words) == 1 and len(filled) > 1 and column_words.names_quantity(name):
+        return not any(character.isdigit() for character in words[0])
+    return sum(counts[value] for value in words) * 2 < sum(counts[value] for value in filled)
+
+
+def _are_numbered(counts: Mapping[str, int]) -> bool:
+    """P1, P2, P3 and so on, further than any scale of grades or stages goes."""
+    found = [match for value in counts if (match := _NUMBERED.fullmatch(value.strip()))]
+    if len(found) <= max(_MAX_CODES, 0.9 * len(counts)) or len({match[1] for match in found}) > 1:
+        return False
+    return max(int(match[2]) for match in found) <= 1.5 * len(found)
 
 
 def _are_plain_categories(counts: Mapping[str, int], numeric: bool) -> bool:
@@ -68,16 +96,25 @@ def _is_serial(value: str) -> bool:
 
 
 def _are_codes(name: str, counts: Mapping[str, int]) -> bool:
-    numbers = [float(value) for value in counts if _NUMBER.fullmatch(value.strip())]
+    numbers = [part for value in counts for part in _parts(value) if _LOOSE_NUMBER.fullmatch(part)]
     return len(counts) <= _MAX_CODES and not column_words.names_date(name) and all(map(_is_code, numbers))
 
 
-def _is_code(number: float) -> bool:
+def _is_code(text: str) -> bool:
+    if not _NUMBER.fullmatch(text):
+        return False
+    number = float(text)
     return number.is_integer() and (abs(number) <= _MAX_CODE or bool(_SENTINEL.fullmatch(str(int(number)))))
 
 
 def _may_be_shown(name: str, counts: Mapping[str, int], distinct: int) -> bool:
-    if distinct > MAX_CATEGORIES or column_words.names_personal_text(name):
+    if distinct > MAX_CATEGORIES:
+        return False
+    if distinct <= _MAX_ANSWERS and all(part.lower() in word_list("answers") for v in counts for part in _parts(v)):
+        return True
+    if column_words.names_personal_text(name):
+        return False
+    if column_words.names_open_ended(name) and (min(counts.values()) < 5 or _repeats(counts) < 10):
         return False
     if any(len(value) > _MAX_CATEGORY_LENGTH or _DATE.search(value) or _CONTACT.search(value) for value in counts):
         return False

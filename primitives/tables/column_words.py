@@ -38,6 +38,8 @@ def _numbered() -> frozenset[str]:
 
 
 def names_personal_text(header: str) -> bool:
+    if header_words(header)[-1:] == ["by"]:
+        return True
     words = set(header_words(header))
     if words & word_list("named_things"):
         words -= {"name", "names"}
@@ -46,6 +48,18 @@ def names_personal_text(header: str) -> bool:
 
 def names_date(header: str) -> bool:
     return bool(word_list("date").intersection(header_words(header)))
+
+
+def names_open_ended(header: str) -> bool:
+    return bool(word_list("open_ended").intersection(header_words(header)))
+
+
+def names_quantity(header: str) -> bool:
+    return bool(word_list("quantity").intersection(header_words(header)))
+
+
+def is_missing(value: str) -> bool:
+    return value.strip().strip("[]").lower().replace("_", " ") in word_list("missing")
 
 
 def names_category(header: str) -> bool:

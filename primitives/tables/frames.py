@@ -1,5 +1,6 @@
 """Between pandas DataFrames and tables of text."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -25,9 +26,11 @@ def to_frame(cells: pa.Table) -> "pd.DataFrame":
 
 
 def _cells(column: "pd.Series") -> pa.Array | pa.ChunkedArray:
-    try:
-        return column_text(pa.array(column, from_pandas=True))
-    except (pa.ArrowException, OverflowError):
-        # Values of mixed types have no Arrow type.
-        pairs = zip(column, column.isna(), strict=True)
-        return pa.array(["" if absent else value_text(value) for value, absent in pairs], pa.string())
+    # Values of mixed types have no Arrow type, and Arrow keeps a period such as 2020-03 as a bare count of months.
+    with suppress(pa.ArrowException, OverflowError):
+        cells = pa.array(column, from_pandas=True)
+        kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+        if not isinstance(kind, pa.BaseExtensionType):
+            return column_text(cells)
+    pairs = zip(column, column.isna(), strict=True)
+    return pa.array(["" if absent else value_text(value) for value, absent in pairs], pa.string())

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from harmolog.primitives.tables.column_kinds import MAX_CATEGORIES, NUMBER, judge
 from harmolog.primitives.tables.column_kinds import ColumnKind as ColumnKind
-from harmolog.primitives.tables.column_words import word_list
+from harmolog.primitives.tables.column_words import is_missing
 from harmolog.primitives.tables.table import Table
 
 
@@ -47,13 +47,13 @@ def profile_table(table: Table) -> list[ColumnProfile]:
 def profile_column(name: str, cells: pa.ChunkedArray, description: str = "") -> ColumnProfile:
     values, counts = _distinct(cells)
     commonest = _commonest(values, counts, MAX_CATEGORIES)
-    present = {value: count for value, count in commonest.items() if not _is_missing(value)}
+    present = {value: count for value, count in commonest.items() if not is_missing(value)}
     numbers, weights = _numbers(values, counts, present)
     filled = pc.sum(counts).as_py() or 0
     missing = sum(commonest.values()) - sum(present.values())
     numeric = bool(weights.sum() > (filled - missing) / 2)
     kind, categorical = judge(name, present, len(values), numeric) if filled else ("empty", False)
-    minimum, median, maximum = _summary(numbers, weights) if kind == "number" else (None, None, None)
+    minimum, median, maximum = _summary(numbers, weights) if kind == "number" and len(numbers) else (None, None, None)
     return ColumnProfile(
         name=name,
         description=description,
@@ -84,10 +84,6 @@ def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
 def _commonest(values: pa.Array, counts: pa.Array, limit: int | None) -> dict[str, int]:
     order = pc.array_sort_indices(counts, order="descending")[:limit]
     return dict(zip(values.take(order).to_pylist(), counts.take(order).to_pylist(), strict=True))
-
-
-def _is_missing(value: str) -> bool:
-    return value.strip().strip("[]").lower().replace("_", " ") in word_list("missing")
 
 
 def _numbers(values: pa.Array, counts: pa.Array, commonest: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:

@@ -126,18 +126,26 @@ def _write_workbook(names: list[str], batches: Iterator[list[pa.Array]], sink: B
 
 
 def _sheet_rows(names: list[str], batches: Iterator[list[pa.Array]]) -> Iterator[tuple[str, ...]]:
-    advice = "Write CSV or Parquet instead."
     if len(names) > _SHEET_COLUMNS:
-        raise InputError(f"A workbook holds {_SHEET_COLUMNS:,} columns, and this table has {len(names):,}. {advice}")
+        raise _too_much(f"{_SHEET_COLUMNS:,} columns, and this table has {len(names):,}")
+    _check_lengths(text_array(names), "a header")
     yield tuple(names)
     rows = 1
     for columns in batches:
         rows += len(columns[0])
         if rows > _SHEET_ROWS:
-            raise InputError(f"A workbook holds {_SHEET_ROWS - 1:,} rows, and this table has more. {advice}")
+            raise _too_much(f"{_SHEET_ROWS - 1:,} rows, and this table has more")
         for name, column in zip(names, columns, strict=True):
-            if pc.max(pc.utf8_length(column)).as_py() > _SHEET_CELL:
-                raise InputError(
-                    f"A workbook cell holds {_SHEET_CELL:,} characters; one in {name!r} has more. {advice}"
-                )
+            _check_lengths(column, f"one in {name!r}")
         yield from zip(*(column.to_pylist() for column in columns), strict=True)
+
+
+def _check_lengths(cells: pa.Array, what: str) -> None:
+    # Excel counts in UTF-16, where an emoji is two characters.
+    long = cells.filter(pc.greater(pc.binary_length(cells), _SHEET_CELL)).to_pylist()
+    if any(len(cell.encode("utf-16-le")) > 2 * _SHEET_CELL for cell in long):
+        raise _too_much(f"{_SHEET_CELL:,} characters in a cell, and {what} has more")
+
+
+def _too_much(limit: str) -> InputError:
+    return InputError(f"A workbook holds {limit}. Write CSV or Parquet instead.")

@@ -12,7 +12,7 @@ from harmolog.primitives.tables import limits
 from harmolog.primitives.tables.formats.contents import Batch
 from harmolog.primitives.tables.formats.records import Dialect, Record, count_lines, records
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2 * 2**20
 # A wide table gets larger blocks, or the fixed cost of each column in each block would grow as their square.
 _BYTES_PER_COLUMN = 2**12
 _QUOTE, _LF, _CR = b'"\n\r'
@@ -49,6 +49,10 @@ class BlockParser:
         """How an output spells a row whose cells are all empty. A line of bare separators is only spacing."""
         return '""' + self.dialect.separator * (self.width - 1)
 
+    def _has_empty_row(self, block: bytes) -> bool:
+        row = self._empty_row.encode()
+        return block.startswith(row) or b"\n" + row in block or (_CR in block and b"\r" + row in block)
+
     def _is_done(self) -> bool:
         return self.last_row is not None and self.row > self.last_row
 
@@ -62,9 +66,10 @@ class BlockParser:
         separator = self.dialect.separator.encode()
         if len(separator) > 1 or self.last_row or block.startswith("\ufeff".encode()):
             return None
-        if _QUOTE in block and any(self._empty_row.encode() + end in block + b"\n" for end in (b"\n", b"\r")):
+        quoted = self.dialect.quoted and _QUOTE in block
+        if quoted and self._has_empty_row(block):
             return None
-        used = _regular_end(block, separator[0]) if self.dialect.quoted and _QUOTE in block else len(block)
+        used = _regular_end(block, separator[0]) if quoted else len(block)
         if not used or (final and used < len(block)):
             return None
         names = [str(index) for index in range(self.width)]
@@ -74,8 +79,8 @@ class BlockParser:
                 pacsv.ReadOptions(column_names=names, use_threads=False, block_size=used + 1),
                 pacsv.ParseOptions(
                     delimiter=self.dialect.separator,
-                    quote_char='"' if self.dialect.quoted else False,
-                    newlines_in_values=True,
+                    quote_char='"' if quoted else False,
+                    newlines_in_values=quoted,
                     ignore_empty_lines=False,
                 ),
                 pacsv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),

@@ -21,6 +21,7 @@ _LEGACY = {
     "mac-roman": ("LATIN",),
     "cp850": ("LATIN",),
     "cp1250": ("LATIN",),
+    "cp1254": ("LATIN",),
     "cp1251": ("CYRILLIC",),
     "cp1253": ("GREEK",),
     "cp932": ("CJK", "HIRAGANA", "KATAKANA"),
@@ -32,6 +33,8 @@ _LEGACY = {
 _EVERYDAY = {"cp932": "shift_jis", "gbk": "gb2312", "cp949": "euc_kr", "cp950": "big5"}
 _SIGNS = set("’‘“”„‚–—…•·°±²³¹µºª×÷½¼¾§©®™€£¥¢«»¿¡´‰†‡≤≥№\xa0\xad")
 _JOINERS = set("’‘´–—…·×µ°±\xa0\xad")
+# Turkish and Czech also make words in cp1252, but with Icelandic letters or with accents of several languages.
+_WESTERN_ALPHABETS = ("àâæçéèêëîïôœùûüÿ", "äöüßé", "áéíñóúü", "áàâãçéêíóôõú", "àèéìíîòóùú", "åæøé", "åäöéšž")
 _WORD = re.compile(rb"[A-Za-z\x80-\xff][@-{}~\x80-\xff]*")
 _SAMPLE_WORDS = 300
 
@@ -118,7 +121,7 @@ def _legacy_encoding(source: Source, earlier: str | None) -> str:
             "Mend that line, or save the file again as UTF-8."
         )
     best = max(fits.values())
-    if fits[_WESTERN] >= max(0.75, best - 0.05):
+    if fits[_WESTERN] >= max(0.75, best - 0.05) and sum(map(_is_western, words)) >= 0.75 * len(words):
         return _WESTERN
     likely = [encoding for encoding, fit in fits.items() if fit == best and fit >= 0.9]
     if len({b" ".join(words).decode(encoding, "replace") for encoding in likely}) == 1:
@@ -141,6 +144,12 @@ def _foreign_words(source: Source) -> list[bytes]:
         if len(words) >= _SAMPLE_WORDS:
             break
     return list(words)[:_SAMPLE_WORDS]
+
+
+def _is_western(word: bytes) -> bool:
+    runs = re.findall(r"[^\W\d_µºª²³¹½¼¾]+", word.decode(_WESTERN, "replace").lower())
+    accents = [{letter for letter in run if not letter.isascii()} for run in runs]
+    return all(any(letters <= set(alphabet) for alphabet in _WESTERN_ALPHABETS) for letters in accents)
 
 
 def _fit(words: list[bytes], encoding: str) -> float:

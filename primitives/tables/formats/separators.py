@@ -16,6 +16,8 @@ _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 class _Fit(NamedTuple):
     share: float
     """Of the rows that have as many cells as the header."""
+    from_top: bool
+    """Whether no row has to be taken for a title."""
     width: int
     separator: str
 
@@ -47,7 +49,7 @@ def detect_separator(name: str, text: str, quoted: bool, earlier: str | None) ->
     equal = [fit for fit in fits if fit.share == fits[0].share]
     if settled := next((fit for wanted in ("\t", earlier) for fit in equal if fit.separator == wanted), None):
         return settled.separator
-    if len(equal) > 1 and equal[0].width == equal[1].width:
+    if len(equal) > 1 and (equal[0].from_top, equal[0].width) == (equal[1].from_top, equal[1].width):
         first, second = (NAMES.get(fit.separator[0], fit.separator) for fit in equal[:2])
         raise InputError(f"The separator of {name} is ambiguous: {first} and {second} fit equally. Set `separator`.")
     return fits[0].separator
@@ -61,12 +63,13 @@ def _fit(text: str, dialect: Dialect) -> _Fit:
     if len(header) == 1:
         # One name above rows that all split alike is a title or a fault, which the reader will report.
         widths = {len(record.cells) for record in body if not is_comment(record.cells)}
-        return _Fit(0, widths.pop() if len(widths) == 1 and len(body) > 2 else 1, dialect.separator)
+        return _Fit(0, False, widths.pop() if len(widths) == 1 and len(body) > 2 else 1, dialect.separator)
     alike = sum(len(record.cells) == len(header) and not record.unclosed for record in body)
     share = (alike + (not found[index].unclosed)) / (len(body) + 1)
-    if any(text.count('"', record.start, record.end) % 2 for record in found[:index]):
-        # A lone quote above the header suggests that this "header" is a line inside a quoted cell.
+    titles = [record for record in found[:index] if any(record.cells) and not is_comment(record.cells)]
+    if (titles and not body) or any(text.count('"', record.start, record.end) % 2 for record in found[:index]):
+        # With no rows under it, or a lone quote above it, this "header" is more likely a row or part of a cell.
         share /= 2
     if dialect.separator in ",;|" and all(cell.startswith(" ") for cell in header[1:]):
         return _fit(text, Dialect(dialect.separator + " ", dialect.quoted))
-    return _Fit(share, len(header), dialect.separator)
+    return _Fit(share, not titles, len(header), dialect.separator)

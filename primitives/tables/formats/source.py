@@ -19,7 +19,12 @@ from harmolog.primitives.tables import limits
 
 CHUNK_BYTES = 2**20
 
-_PACKINGS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bzip2", b"\xfd7zXZ\0": "xz", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip"}
+_PACKINGS: dict[bytes | tuple[bytes, ...], str] = {
+    b"\x1f\x8b": "gzip",
+    tuple(b"BZh%d1AY" % level for level in range(1, 10)): "bzip2",
+    b"\xfd7zXZ\0": "xz",
+    (b"PK\x03\x04", b"PK\x05\x06"): "zip",
+}
 _WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _SIGNATURES = {
     b"PAR1\x15": "parquet",

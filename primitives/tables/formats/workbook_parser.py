@@ -1,19 +1,15 @@
 """The child process that parses Excel and OpenDocument workbooks."""
 
-import re
-import zipfile
 from pathlib import Path
-from xml.etree import ElementTree
+from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables import limits
 from harmolog.primitives.tables.formats.isolation import Job, Parsed, Result, serve
+from harmolog.primitives.tables.formats.sheet_xml import SheetXml, padded
 from harmolog.primitives.tables.value_text import value_text
-
-_ERROR_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]* t="e"[^>/]*>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([^<]+)')
-_UNCOMPUTED_CELL = re.compile(rb'<c r="([A-Z]+\d+)"(?![^>]* t="str")[^>/]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 def parse(job: Job) -> Result:
@@ -28,11 +24,12 @@ def parse(job: Job) -> Result:
     rows = sheet.to_python(skip_empty_area=False)
     notes = [_sheet_note(workbook, sheet)]
     if job.format == "xlsx":
-        for (row, column), text in _error_cells(job, sheet.name).items():
-            if row < len(rows) and column < len(rows[row]):
-                rows[row][column] = text
+        notes += _restore_cells(job, sheet.name, rows)
     else:
-        notes.append("In this format, a cell that shows an error such as #N/A is read as empty.")
+        notes.append(
+            "In this format, a cell that shows an error such as #N/A is read as empty, and a number has none of the "
+            "leading zeros that its format shows. Save it as xlsx to keep both."
+        )
     if sheet.merged_cell_ranges:
         notes.append("The sheet has merged cells. Each holds its value in its first cell only.")
     return Parsed(notes, sheet=sheet.name), (list(map(_cell_text, column)) for column in zip(*rows, strict=True))
@@ -65,34 +62,33 @@ def _sheet_note(workbook: CalamineWorkbook, sheet: CalamineSheet) -> str:
 
 
 def _cell_text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
     # Spreadsheets show 15 digits, so that 0.1 + 0.2 is 0.3.
     return value_text(float(f"{value:.15g}") if isinstance(value, float) and not value.is_integer() else value)
 
 
-def _error_cells(job: Job, sheet: str) -> dict[tuple[int, int], str]:
-    """The text of cells such as #N/A, which calamine gives as empty, as it does formulas that have no result."""
-    with zipfile.ZipFile(job.path) as archive:
-        xml = archive.read(_sheet_part(archive, sheet))
-    if b"</f>" in xml and (uncomputed := _UNCOMPUTED_CELL.search(xml)):
+def _restore_cells(job: Job, sheet: str, rows: list[list[Any]]) -> list[str]:
+    """Puts back what a person sees in an xlsx sheet and calamine does not give. Returns notes."""
+    xml = SheetXml.read(job.path, sheet)
+    if cell := xml.uncomputed_cell():
         raise InputError(
-            f"{job.name}, sheet {sheet!r}, cell {uncomputed[1].decode()}: the formula has no saved result. "
+            f"{job.name}, sheet {sheet!r}, cell {cell}: the formula has no saved result. "
             "Open the workbook in a spreadsheet program and save it."
         )
-    found = _ERROR_CELL.findall(xml) if b't="e"' in xml else []
-    return {(int(row) - 1, _column_index(letters)): text.decode() for letters, row, text in found}
+    for (row, column), text in xml.errors().items():
+        if row < len(rows) and column < len(rows[row]):
+            rows[row][column] = text
+    paddings = {(r, c): code for (r, c), code in xml.paddings().items() if r < len(rows) and _is_count(rows[r][c:])}
+    for (row, column), code in paddings.items():
+        rows[row][column] = padded(int(rows[row][column]), code)
+    notes = ["Whole numbers keep the leading zeros that their format shows."] * bool(paddings)
+    return notes + ["A number that is shown as a percentage is read as a fraction: 50% is 0.5."] * xml.has_percentages()
 
 
-def _sheet_part(archive: zipfile.ZipFile, name: str) -> str:
-    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
-    link = next(value for key, value in sheet.items() if key.endswith("}id"))
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = next(entry.attrib["Target"] for entry in links if entry.get("Id") == link)
-    return "xl/" + target.removeprefix("/").removeprefix("xl/")
-
-
-def _column_index(letters: bytes) -> int:
-    return int(sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))) - 1
+def _is_count(cells: list[Any]) -> bool:
+    """Whether the first of the cells is a whole number that is not negative."""
+    return bool(cells) and type(cells[0]) in (int, float) and cells[0] >= 0 and cells[0] == int(cells[0])
 
 
 if __name__ == "__main__":

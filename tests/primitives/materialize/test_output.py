@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harmolog.primitives.combine.keys import propose_keys
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.materialize.output import materialize
 from harmolog.primitives.materialize.prepare import prepare
@@ -53,12 +52,6 @@ def test_l2_a_renamed_column_and_a_new_value_are_listed_together():
     with pytest.raises(InputError, match=r"(?s)no column 'y'.*'new' is a new value"):
         materialize(spec, tables)
     assert materialize(spec, tables, partial=True).cells.to_pylist() == [{"g": "", "t": ""}]
-
-
-def test_keys_are_proposed_for_parts_of_a_cohort_only():
-    left, right = pa.table({"id": ["1", "2"], "x": ["a", "b"]}), pa.table({"ID": ["2", "1"], "y": ["c", "d"]})
-    assert [(key.right, key.cardinality) for key in propose_keys(left, right)] == [("ID", "one-to-one")]
-    assert propose_keys(left, left) == []
 
 
 def test_the_published_schema_is_current():

@@ -8,16 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.profile import profile_column
 from harmolog.primitives.tables.read import read_table, reopen, reread, with_dictionary
 from harmolog.primitives.tables.table import Reading
 from harmolog.primitives.tables.write import write_table
+from tests.primitives.tables.saving import saved
 from tests.shared_data import shared
-
-
-def saved(folder, data, name="t.csv"):
-    (folder / name).write_bytes(data)
-    return folder / name
 
 
 def test_r1_r2_r3_cells_stay_as_typed_under_equal_headers(tmp_path):
@@ -77,20 +72,6 @@ def test_bad_text_is_refused_with_its_cause(tmp_path, data, cause):
         read_table(saved(tmp_path, data))
 
 
-@pytest.mark.parametrize("format", ["xlsx", "parquet"])
-def test_outputs_read_back_and_are_refused_when_cut_short(tmp_path, format):
-    cells, path = pa.table({"id": ["007", "8"], "x": ["=1+1", ""]}), tmp_path / f"t.{format}"
-    write_table(cells, path)
-    assert read_table(path).cells == cells
-    with pytest.raises(InputError, match="damaged"):
-        read_table(saved(tmp_path, path.read_bytes()[:200], path.name))
-
-
-def test_csv_for_spreadsheets_defuses_formulas_but_not_numbers(tmp_path):
-    write_table(pa.table({"@a": ["=1", "-5"]}), tmp_path / "t.csv", for_spreadsheet=True)
-    assert (tmp_path / "t.csv").read_text() == "'@a\n'=1\n-5\n"
-
-
 def test_tcga_header_rows_and_gdc_marks_are_no_data(tmp_path):
     table = read_table(saved(tmp_path, b"a\tb\na\tc\nCDE_ID:1\tCDE_ID:\nx\t'--\n"))
     assert table.cells.to_pydict() == {"a": ["x"], "b": [""]}
@@ -101,6 +82,9 @@ def test_tcga_header_rows_and_gdc_marks_are_no_data(tmp_path):
     [
         ("cbioportal_brca_cptac_data_clinical_patient.txt", (122, 24)),
         ("redcap_large_DataDictionary.csv", (2480, 18)),
+        ("redcap_longitudinal_export.csv", (18, 125)),
+        ("redcap_longitudinal_dictionary.csv", (95, 18)),
+        ("frictionless_breast-cancer.csv", (272, 10)),
         ("indo_rct_pep.dta", (602, 25)),
         ("cdiscpilot_dm.xpt", (306, 25)),
         ("ncit_icd10_2017.sssom.tsv", (799, 5)),
@@ -116,14 +100,8 @@ def test_a_redcap_dictionary_decodes_its_export():
     assert (row["sex"], row["gym___0"]) == ("Male", "Checked")
 
 
-@pytest.mark.parametrize(
-    ("name", "values", "categorical"),
-    [
-        ("PT", ["T2", "T3"], True),
-        ("patient_id", ["1", "2"], False),
-        ("x", ["Ann Lee", "Bo Wu"], False),
-        ("x", ["2020-01-02"], False),
-    ],
-)
-def test_identifiers_names_and_dates_are_never_categorical(name, values, categorical):
-    assert profile_column(name, pa.chunked_array([values * 50])).categorical is categorical
+def test_a_missing_file_and_a_folder_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"There is no file .*none\.csv"):
+        read_table(tmp_path / "none.csv")
+    with pytest.raises(InputError, match="is a folder"):
+        read_table(tmp_path)

@@ -1,0 +1,165 @@
+import datetime as dt
+import random
+from decimal import Decimal
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyreadstat
+import pytest
+
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables import limits
+from harmolog.primitives.tables.read import read_table, reread
+from harmolog.primitives.tables.table import Reading
+from tests.primitives.tables.saving import COHORT, FORMATS, WRITERS, as_text, cohort_as, rows_of, saved, zipped
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_gives_the_same_cells(tmp_path, format):
+    assert rows_of(read_table(cohort_as(format, tmp_path))) == as_text(COHORT)
+
+
+@pytest.mark.parametrize("format", WRITERS)
+def test_seeded_text_reads_back_from_every_format(tmp_path, format):
+    draw = random.Random(format)
+    pieces = ["0", "12", ".", "NA", "é", "漢", ",", ";", '"', "'", " x", "<b>", "&", "#", "-", "1e3", "TRUE", "😀"]
+    cells = [["".join(draw.choices(pieces, k=draw.randrange(4))) for _ in range(3)] for _ in range(300)]
+    rows = [["id", "a", "b", "c"], *([f"P{number}", *row] for number, row in enumerate(cells))]
+    WRITERS[format](rows, tmp_path / f"t.{format}")
+    assert rows_of(read_table(tmp_path / f"t.{format}")) == rows
+
+
+@pytest.mark.parametrize("format", [format for format in FORMATS if format != "csv"])
+def test_a_file_that_is_cut_short_is_refused(tmp_path, format):
+    data = cohort_as(format, tmp_path).read_bytes()
+    with pytest.raises(InputError, match="damaged"):
+        read_table(saved(tmp_path, data[: len(data) * 3 // 5], f"cut.{format}"))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_flipped_bytes_give_a_table_or_a_refusal_that_names_the_file(tmp_path, format):
+    draw, data = random.Random(format), cohort_as(format, tmp_path).read_bytes()
+    for _ in range(40 if format.startswith(("csv", "zip", "parquet")) else 1):
+        damaged = bytearray(data)
+        for place in draw.sample(range(len(data)), 3):
+            damaged[place] = draw.randrange(256)
+        try:
+            read_table(saved(tmp_path, bytes(damaged), f"flipped.{format}")).cells.validate(full=True)
+        except InputError as error:
+            message = str(error)
+        else:
+            continue
+        assert "flipped" in message
+
+
+def test_a_workbook_gives_dates_times_errors_and_the_zeros_that_it_shows(tmp_path):
+    cells = {
+        "0012": (12, "0000"),
+        "12345": (12345, "0000"),
+        "P-007": (7, '"P"\\-000'),
+        "012-34": (1234, "000\\-00"),
+        "1.5": (1.5, "0000"),
+        "0.3": (0.1 + 0.2, "0.00"),
+        "0.5": (0.5, "0%"),
+        "2020-03-04": (dt.datetime.fromisoformat("2020-03-04"), "d/m/yy"),
+        "2020-03-04T13:05:00": (dt.datetime.fromisoformat("2020-03-04T13:05"), "d/m/yy h:mm"),
+        "13:05:00": (dt.time(13, 5), "h:mm"),
+        "TRUE": (True, "General"),
+        "#N/A": ("#N/A", "General"),
+    }
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["x"])
+    for row, (value, shown_as) in enumerate(cells.values(), 2):
+        workbook.active.cell(row, 1, value).number_format = shown_as
+    workbook.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx")
+    assert table.cells["x"].to_pylist() == list(cells)
+    assert any("percentage" in note for note in table.notes)
+
+
+def test_the_first_sheet_is_read_with_a_note_unless_another_is_chosen(tmp_path):
+    workbook, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    workbook.active.append(["about"])
+    sheet = workbook.create_sheet("Patients")
+    for row in (["Cohort 2"], [], [None, "id", "age"], [None, "P1", 64], [], [None, "P2", 58]):
+        sheet.append(row)
+    workbook.save(path)
+    assert "Not read: 'Patients'" in read_table(path).notes[0]
+    chosen = read_table(path, Reading(sheet="patients"))
+    assert rows_of(chosen) == [["id", "age"], ["P1", "64"], ["P2", "58"]]
+    assert reread(path, chosen.reading).cells == chosen.cells
+
+
+def test_a_formula_with_no_result_is_not_an_empty_cell(tmp_path):
+    WRITERS["xlsx"]([["a", "b"], [1, "=A2*2"]], tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="cell B2: the formula has no saved result"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_spss_labels_replace_codes_and_declared_missing_values_stay_apart(tmp_path):
+    pyreadstat.write_sav(
+        pd.DataFrame({"sex": [1, 2, 9, 7, None]}),
+        str(tmp_path / "t.sav"),
+        column_labels=["Sex at birth"],
+        variable_value_labels={"sex": {1: "Male", 2: "Female", 9: "Refused"}},
+        missing_ranges={"sex": [9]},
+    )
+    table = read_table(tmp_path / "t.sav")
+    assert table.cells["sex"].to_pylist() == ["Male", "Female", "Refused", "7", ""]
+    assert table.descriptions == {"sex": "Sex at birth"}
+    assert read_table(tmp_path / "t.sav", Reading(keep_codes=True)).cells["sex"].to_pylist()[:3] == ["1", "2", "9"]
+
+
+def test_an_spss_portable_file_is_read(tmp_path):
+    pyreadstat.write_por(pd.DataFrame({"ID": ["007"], "AGE": [58.5]}), str(tmp_path / "t.por"))
+    assert rows_of(read_table(tmp_path / "t.por")) == [["ID", "AGE"], ["007", "58.5"]]
+
+
+def test_parquet_types_become_plain_text(tmp_path):
+    columns = {
+        "0.1": pa.array([0.1, None], pa.float32()),
+        "71": pa.array([71.0, float("nan")]),
+        "1.50": pa.array([Decimal("1.50"), None]),
+        "true": pa.array([True, None]),
+        "2020-03-04": pa.array([dt.datetime.fromisoformat("2020-03-04"), None], pa.timestamp("ns")),
+        "a": pa.array(["a", None]).dictionary_encode(),
+        "[1, 2]": pa.array([[1, 2], None]),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
+    assert rows_of(read_table(tmp_path / "t.parquet"))[1:] == [list(columns), [""] * len(columns)]
+
+
+def test_an_archive_of_several_tables_needs_a_choice(tmp_path):
+    path = saved(tmp_path, zipped({"a.csv": "x\n1\n", "b.csv": "y\n2\n"}), "t.zip")
+    with pytest.raises(InputError, match=r"'a.csv', 'b.csv'.*`member`"):
+        read_table(path)
+    assert rows_of(read_table(path, Reading(member="b.csv"))) == [["y"], ["2"]]
+
+
+@pytest.mark.parametrize("format", ["csv", "csv.gz", "csv.bz2", "csv.xz", "zip", "parquet", "xlsx"])
+def test_what_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch, format):
+    WRITERS[format]([["a", "b"], *[["x" * 1000, "y"]] * 200], tmp_path / f"t.{format}")
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    with pytest.raises(InputError, match="more than the limit"):
+        read_table(tmp_path / f"t.{format}")
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_too_long_a_cell_and_too_many_cells_are_refused(tmp_path, monkeypatch, format):
+    path = tmp_path / f"t.{format}"
+    WRITERS[format]([["a", "b"], ["1", "x" * limits.MAX_CELL_BYTES], ["2", "x" * (limits.MAX_CELL_BYTES + 1)]], path)
+    with pytest.raises(InputError, match="data row 2, column 'b': the cell is longer than the limit"):
+        read_table(path)
+    monkeypatch.setattr(limits, "MAX_CELLS", 7)
+    with pytest.raises(InputError, match="limit of 7 cells"):
+        read_table(cohort_as(format, tmp_path))
+
+
+def test_a_stray_cell_far_from_the_table_is_refused_before_the_sheet_is_built(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"], workbook.active["XFD1048576"] = "id", "x"
+    workbook.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="limit"):
+        read_table(tmp_path / "t.xlsx")
