@@ -69,36 +69,61 @@ def put_opinion(draft: Draft, opinion: Opinion, model: Agent) -> Decision:
     old, reason = opinion.decision, " ".join(opinion.reason.split())[:_LONGEST_REASON]
     if old.target == opinion.target and old.status != "open" and not old.unreviewed:
         return old
-    doubt = opinion.doubt or why_not_enough(draft.state, old, opinion.target)
-    if doubt and old.target == opinion.target:
+    objection = _objection(draft.state, old, opinion.target)
+    doubt = objection or opinion.doubt or _needs_a_person(draft.state, old, opinion.target)
+    if doubt and old.status != "open" and old.target == opinion.target:
         return old
-    new = _question(opinion, model, reason, doubt) if doubt else settled(old, opinion.target, by="llm", reason=reason)
+    if doubt:
+        candidates = old.candidates if objection else _lifted(old.candidates, opinion.target, reason)
+        new = _question(opinion, model, f"{reason.rstrip('.')}. {doubt}", candidates)
+    else:
+        new = settled(old, opinion.target, by="llm", reason=reason)
     return draft.put(new, model, evidence=opinion.evidence, replaces=[old])
 
 
-def _question(opinion: Opinion, model: Agent, reason: str, doubt: str) -> Decision:
+def _lifted(candidates: Sequence[Candidate], target: str | None, reason: str) -> Sequence[Candidate]:
+    if target is None:
+        return candidates
+    score = max([0.5, *(candidate.score for candidate in candidates)])
+    first = Candidate(target=target, score=score, reason=f"Suggested by the model: {reason}")
+    return (first, *(candidate for candidate in candidates if candidate.target != target))[:MAX_CANDIDATES]
+
+
+def _question(opinion: Opinion, model: Agent, why: str, candidates: Sequence[Candidate]) -> Decision:
     old, target = opinion.decision, opinion.target
     said = f"The model {model.name} " + (f"suggests {target!r}" if target else "finds that nothing fits")
-    candidates = old.candidates
-    if target and not any(c.target == target and c.score == 0 for c in candidates):
-        score = max((candidate.score for candidate in candidates), default=0.5)
-        first = Candidate(target=target, score=score, reason=f"Suggested by the model: {reason}")
-        candidates = (first, *(c for c in candidates if c.target != target))[:MAX_CANDIDATES]
-    before = old.reason if old.status == "open" and old.author != model.name else ""
+    before = f"{old.reason.rstrip('.')}." if old.status == "open" and old.reason and old.author != model.name else ""
     before = f"Until now it was {old.target!r}." if old.target else before
-    words = " ".join(filter(None, (before, f"{said}: {reason.rstrip('.')}.", doubt)))
-    attribute = None if old.kind == "column" else old.attribute
-    return restated(old, status="open", target=None, attribute=attribute, reason=words, candidates=candidates)
+    attribute, reason = None if old.kind == "column" else old.attribute, f"{before} {said}: {why}".strip()
+    return restated(old, status="open", target=None, attribute=attribute, reason=reason, candidates=tuple(candidates))
+
+
+def is_literal(decision: Decision) -> bool:
+    """Whether the target is the source's own word."""
+    source = decision.column if decision.kind == "column" else decision.value
+    return decision.target is not None and same_text(decision.target, source or "")
 
 
 def why_not_enough(state: RunState, old: Decision, target: str | None) -> str:
     """Why even a capable model's word cannot settle this. Empty where it can."""
+    return _objection(state, old, target) or _needs_a_person(state, old, target)
+
+
+def _objection(state: RunState, old: Decision, target: str | None) -> str:
     if _was_withdrawn(state, old):
         return "A person withdrew an earlier decision on this."
     wanted = settled(old, target, by="llm")
     known = remember(state, [wanted]).get(wanted.id)
     if known and (known.decisions[0].status, known.decisions[0].target) != (wanted.status, target):
-        return "People have decided otherwise before."
+        return "What people decided before leaves it in doubt."
+    return ""
+
+
+def _needs_a_person(state: RunState, old: Decision, target: str | None) -> str:
+    if target is None:
+        return "Only a person leaves data out."
+    if is_literal(old):
+        return "The source and the standard use the very same word."
     return _column_doubt(state, old, target) if old.kind == "column" else _value_doubt(state, old, target)
 
 
@@ -109,33 +134,22 @@ def _was_withdrawn(state: RunState, old: Decision) -> bool:
     )
 
 
-def _column_doubt(state: RunState, old: Decision, target: str | None) -> str:
-    if target is None:
-        return "Only a person drops a column that may fit an attribute."
-    attribute, place = state.standard.attribute(target), {"dataset": old.dataset, "column": old.column}
+def _column_doubt(state: RunState, old: Decision, target: str) -> str:
+    attribute, stack = state.standard.attribute(target), state.stack(old.dataset or "")
     if attribute.deprecated or attribute.system:
         return "Only a person may choose that attribute."
-    if any(d.by == "user" and d.kind in ("value", "unit") for d in state.decisions.values() if _is_at(d, place)):
+    if any(decision.by == "user" for decision in (*state.under(old, "value"), *state.under(old, "unit"))):
         return "A person has answered on this column's values."
-    stack = state.stack(old.dataset or "")
     rivals = [
         m for m in state.find("column", target=target) if m.id != old.id and state.stack(m.dataset or "") == stack
     ]
     return f"Column {rivals[0].column} already fills it." if rivals else ""
 
 
-def _is_at(decision: Decision, place: dict[str, str | None]) -> bool:
-    return all(getattr(decision, name) == value for name, value in place.items())
-
-
-def _value_doubt(state: RunState, old: Decision, target: str | None) -> str:
+def _value_doubt(state: RunState, old: Decision, target: str) -> str:
     value = old.value or ""
-    if target is None:
-        return "Only a person leaves a value out."
     if target in state.standard.attribute(old.attribute or "").deprecated_values:
         return "That term is deprecated."
-    if old.target and same_text(old.target, value):
-        return "The value is itself a permissible one."
     if is_missing_word(value) or is_missing_word(target):
         return "Only the study knows what its missing values mean."
     if _BARE_CODE.fullmatch(value.strip()):

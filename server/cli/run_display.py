@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.server.cli.terminal import counted, print_table, say, when
-from harmolog.server.runs.view import RunSummary, RunView
+from harmolog.server.runs.view import RunSummary, RunView, correction_of
 
 _QUESTIONS_SHOWN = 15
 _LEFT_OUT_SHOWN = 12
@@ -16,6 +16,7 @@ def print_run(view: RunView, out: Path | None = None) -> None:
     datasets = ", ".join(f"{d.name} v{d.version} ({counted(d.rows, 'row')})" for d in view.datasets)
     say(f"{view.run}: {datasets} to {view.standard.name} {view.standard.version}, in project {view.project}", "bold")
     _print_mappings(view)
+    _print_model_decisions(view)
     left_out = [d.column or "" for d in view.decisions if d.kind == "column" and d.status == "unmatched"]
     if left_out:
         more = f" and {len(left_out) - _LEFT_OUT_SHOWN} more" if len(left_out) > _LEFT_OUT_SHOWN else ""
@@ -46,6 +47,16 @@ def _print_mappings(view: RunView) -> None:
         print_table(("Column", "Attribute", "By", "Values"), rows)
 
 
+def _print_model_decisions(view: RunView) -> None:
+    several = len(view.datasets) > 1
+    rows = [
+        (_column(d, several), d.value, d.target, correction_of(d), d.reason) for d in view.decisions if d.by == "llm"
+    ]
+    if rows:
+        say("\nDecided by a model", "bold")
+        print_table(("Column", "Value", "Target", "Corrected?", "Reason"), rows)
+
+
 def _column(decision: Decision, with_dataset: bool) -> str:
     return f"{decision.dataset}: {decision.column}" if with_dataset else decision.column or ""
 
@@ -73,13 +84,16 @@ def print_questions(questions: Sequence[Decision], *, with_dataset: bool) -> Non
 
 
 def print_decisions(decisions: Sequence[Decision], *, with_dataset: bool) -> None:
-    print_table(
-        ("Id", "Kind", "Column", "Value", "Target", "By", "Rows"),
+    headers = ("Id", "Kind", "Column", "Value", "Target", "By", "Rows", "Corrected?")
+    shown = len(headers) if any(decision.by == "llm" for decision in decisions) else -1
+    rows = (
         (
-            (d.id, d.kind, _column(d, with_dataset), d.value, d.target or f"({d.status})", _by(d), f"{d.rows:,}")
-            for d in decisions
-        ),
+            *(d.id, d.kind, _column(d, with_dataset), d.value, d.target or f"({d.status})"),
+            *(_by(d), f"{d.rows:,}", correction_of(d)),
+        )
+        for d in decisions
     )
+    print_table(headers[:shown], (row[:shown] for row in rows))
 
 
 def _print_outcome(view: RunView, out: Path | None) -> None:

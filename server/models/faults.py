@@ -21,6 +21,7 @@ Fault = Literal[
     "refusal",
     "cut off",
     "bad reply",
+    "unreliable",
     "budget",
 ]
 _PASSING: tuple[Fault, ...] = ("unreachable", "timeout", "rate limit", "server error")

@@ -10,7 +10,8 @@ from harmolog.lineage.queries.runs import Run
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.methods import METHOD_NAMES
 from harmolog.primitives.tables.table import Reading, Table
-from harmolog.server.agent.loop import advance
+from harmolog.server.agent.loop import Planner, advance
+from harmolog.server.agent.planner import Retry, planner_for
 from harmolog.server.agent.rules import RulePlanner
 from harmolog.server.answers.answer import Answer
 from harmolog.server.answers.apply import apply_answers
@@ -36,6 +37,9 @@ class Goal(Request):
     """Take the best candidate of each question instead of asking, recorded as unreviewed."""
     write_output: bool = True
     """Turn off to answer quickly. The run is then stale until it is resumed."""
+
+    def planner(self, retry: Retry = "never") -> Planner:
+        return planner_for(RulePlanner(self.accept_suggestions, self.write_output), retry)
 
 
 class Answers(Request):
@@ -78,26 +82,28 @@ class ResumeRequest(RunRequest, Goal):
 @operation(Effect.LEADS, "POST /runs")
 def run(work: Work, request: StartRequest) -> RunView:
     """Harmonize tables to a standard: decide what is sure, ask about the rest, and write the output."""
+    planner = request.planner()
     started = work.perform(start_run, request)
-    return _go_on(work, started.run, request, started.notes)
+    return go_on(work, started.run, planner, started.notes)
 
 
 @operation(Effect.LEADS, "POST /runs/{run}/answers")
 def answer(work: Work, request: AnswerRequest) -> RunView:
     """Answer questions or correct decisions, then go on with the run. One wrong answer refuses them all."""
+    planner = request.planner()
     recorded = work.perform(record_answers, request)
-    return _go_on(work, recorded.run, request, recorded.notes)
+    return go_on(work, recorded.run, planner, recorded.notes)
 
 
 @operation(Effect.LEADS, "POST /runs/{run}/resume")
 def resume(work: Work, request: ResumeRequest) -> RunView:
     """Go on with a run that was interrupted or is stale."""
-    return _go_on(work, request.run, request, [])
+    return go_on(work, request.run, request.planner("unless useless"))
 
 
-def _go_on(work: Work, run_id: str, goal: Goal, notes: Sequence[str]) -> RunView:
+def go_on(work: Work, run_id: str, planner: Planner, notes: Sequence[str] = ()) -> RunView:
     run = enter_run(work, run_id)
-    advance(work, run.id, RulePlanner(goal.accept_suggestions, goal.write_output))
+    advance(work, run.id, planner)
     return view_of(RunState.load(work.connection, run), notes)
 
 

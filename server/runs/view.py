@@ -44,6 +44,16 @@ class RunView(RunSummary):
     """The questions, most rows first; then the rest, column by column."""
 
 
+def correction_of(decision: Decision) -> str:
+    """For the column "Corrected?": what a model made of the rules' result."""
+    if decision.by != "llm":
+        return ""
+    if decision.context.rule_asked:
+        return "settled a question"
+    before = decision.context.rule_target
+    return "no" if before == decision.target else f"yes, was {before or 'left out'}"
+
+
 def is_stale(connection: Connection, output: StoredNode) -> bool:
     return bool(run_revision(connection, output.run_id or "") > output.attributes["revision"])
 
@@ -95,6 +105,9 @@ def _in_column_order(state: RunState) -> list[Decision]:
 
 def _notes(state: RunState, summary: RunSummary) -> list[str]:
     notes = [note for call in state.calls.values() for note in call.get("notes", ())]
+    # A notice that a model's review stopped holds only until a later review.
+    reviews = [call for call in state.calls.values() if "reviewed" in call]
+    notes += [review["notice"] for review in reviews[-1:] if "notice" in review]
     if summary.status == "erased":
         return notes
     for dataset in summary.datasets:
