@@ -15,6 +15,7 @@ from harmolog.server.report.discretion import WITHHELD, Discretion
 from harmolog.server.runs.stored import StoredOutput
 
 ERASED = "[erased]"
+_CAPPED = "the standard reports a value beyond its limit at the limit"
 _AS_THEY_ARE = {
     *("id", "kind", "dataset", "column", "attribute", "status"),
     *("by", "author", "time", "rows", "unreviewed", "standing"),
@@ -70,12 +71,13 @@ class Entries:
         # A permissible value and a cap are the standard's own words. Any other target is a patient's cell, mended.
         quotes = self._hides(decision) and decision.kind == "value" and not (attribute and attribute.values)
         ruled, past = decision.context.rule_target, self._precedents.get(decision.reused or "")
+        automatic = decision.by in (None, "rule") and not decision.unreviewed
         return Entry(
             **decision.model_dump(include=_AS_THEY_ARE),
             value=self._value(decision),
             target=WITHHELD if quotes and decision.target and not capped else _target(decision),
             author_known=self._known[decision.id],
-            reason=self._reason(decision, decision.reason, by_software=decision.by in (None, "rule")),
+            reason=_CAPPED if capped and automatic else self._reason(decision, decision.reason, by_software=automatic),
             rejected=[] if quotes else self._rejected(decision),
             overruled=ruled if decision.by and ruled != decision.target and not quotes else None,
             precedent=Precedent.model_validate(past, from_attributes=True) if past else None,
@@ -100,7 +102,7 @@ class Entries:
             return ERASED
         if self._hides(decision):
             # Software's reasons restate the value, also converted, where no search for its text would find it.
-            reason = "" if by_software else reason.replace(decision.value or WITHHELD, WITHHELD)
+            reason = WITHHELD if by_software else reason.replace(decision.value or WITHHELD, WITHHELD)
         return self.discretion.scrubbed(reason, short_numbers=not by_software)
 
     def _rejected(self, decision: Decision) -> list[Candidate]:

@@ -97,7 +97,7 @@ def _flows(report: Report) -> Iterator[Flow]:
 
 
 def _treatment(entries: list[Entry]) -> str:
-    values = Counter(entry.status for entry in entries if entry.kind == "value")
+    values: Counter[str] = Counter(entry.status for entry in entries if entry.kind == "value")
     parts = [f"from {entry.target}" if entry.target else "unit open" for entry in entries if entry.kind == "unit"]
     parts += [counted(values["accepted"], "value")] if values["accepted"] else []
     parts += [
