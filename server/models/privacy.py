@@ -6,21 +6,30 @@ what is added to a decision, a note or an error later stays unseen until someone
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import ValidationError
+from sqlalchemy import Connection
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, TABLE_KINDS, Candidate, Decision
 from harmolog.lineage.errors import Erased
+from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.story import Step
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.tables.profile import profile_table
+from harmolog.primitives.tables.table import Table
 from harmolog.server.door.operation import Result
 from harmolog.server.errors import Forbidden, NotFound, describe_invalid
 from harmolog.server.runs.state import RunState
+from harmolog.server.sources.datasets import load_table
 
 WITHHELD = "[withheld]"
 _FEWEST_CELLS_FOR_STATISTICS = 10
+# In characters and in words. A shorter cell, such as an age, cannot be told from the words around it.
+_SHORTEST_QUOTE, _LONGEST_QUOTE = 3, 40
 _UNKNOWN_NAME = re.compile(r"There is no (column|attribute|permissible value|(matching )?method|standard|dataset) ")
 
 
@@ -156,6 +165,33 @@ def outline_run(state: RunState) -> RunOutline:
         datasets={name: dataset.rows for name, dataset in state.datasets.items()},
         counts=dict(Counter(f"{decision.kind} {decision.status}" for decision in state.decisions.values())),
     )
+
+
+def without_cells(connection: Connection, datasets: Iterable[Dataset], state: RunState | None, text: str) -> str:
+    """A person's own words, without any cell of a column that is not categorical, such as a patient's id."""
+    words = list(re.finditer(r"\w+", text))
+    spans = {text[a.start() : b.end()].lower() for n, a in enumerate(words) for b in words[n : n + _LONGEST_QUOTE]}
+    quotable = pa.array([span for span in spans if len(span) >= _SHORTEST_QUOTE], pa.string())
+    quoted = {
+        cell for dataset in datasets if not dataset.erased for cell in _quoted(connection, dataset, state, quotable)
+    }
+    for cell in sorted(quoted, key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(cell)}(?!\w)", WITHHELD, text, flags=re.IGNORECASE)
+    return text
+
+
+def _quoted(connection: Connection, dataset: Dataset, state: RunState | None, spans: pa.Array) -> Iterator[str]:
+    table = load_table(connection, dataset)
+    for name in table.cells.column_names:
+        cells = pc.utf8_lower(pc.unique(table.cells[name]).cast(pa.string()))
+        cells = pc.replace_substring_regex(cells, r"^[^\pL\pN]+|[^\pL\pN]+$", "")
+        if not (found := cells.filter(pc.is_in(cells, spans)).to_pylist()):
+            continue
+        if state and name in state.columns(dataset.name):
+            seen = may_see(state, dataset.name, name)
+        else:
+            seen = profile_table(Table(table.cells.select([name]), table.reading))[0].categorical
+        yield from () if seen else found
 
 
 def outline_error(error: Exception) -> str:

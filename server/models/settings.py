@@ -34,7 +34,16 @@ class ModelSettings:
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
     def without_key(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if len(self.key) >= _SHORTEST_SECRET else text
+        return _without(self.key, text)
+
+
+def without_any_key(text: str) -> str:
+    """For what a person typed, whether or not a model is on."""
+    return _without(os.environ.get("OPENAI_API_KEY", "").strip(), text)
+
+
+def _without(key: str, text: str) -> str:
+    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
 
 
 def configured_model() -> ModelSettings | None:

@@ -1,0 +1,67 @@
+"""Answering "why?" from the record."""
+
+import re
+
+from harmolog.lineage.decisions.sentences import subject_of
+from harmolog.primitives.errors import InputError
+from harmolog.server.chat import showing
+from harmolog.server.chat.desk import Desk
+from harmolog.server.chat.intents import Why
+from harmolog.server.chat.words import mentioned
+from harmolog.server.operations.explain import ExplainRequest, Explanation, explain
+from harmolog.server.operations.runs import ResumeRequest, resume
+from harmolog.server.runs.state import RunState
+
+
+def sources_of_values(state: RunState) -> dict[str, list[str]]:
+    """By a value, the columns that hold it: those that are matched, and categories that are yet to be."""
+    found: dict[str, list[str]] = {}
+    for decision in state.find("value"):
+        found.setdefault(decision.value or "", []).append(decision.column or "")
+    for question in state.find("column", status="open"):
+        profile = state.profile(question.dataset or "", question.column or "")
+        for value in profile.counts if profile.kind == "category" else ():
+            found.setdefault(value, []).append(profile.name)
+    return found
+
+
+def why(desk: Desk, intent: Why) -> None:
+    state = desk.state()
+    request = _request(state, intent.words)
+    if waiting := state.find("column", column=request.column, status="open"):
+        desk.say(f"That has not happened yet: {subject_of(waiting[0])} is still a question.", public=True)
+        showing.ask(desk, state, [question.id for question in waiting])
+        return
+    desk.work.perform(resume, ResumeRequest(run=state.run.id))
+    found = desk.work.perform(explain, request)
+    rows = [(f"{step.time:%Y-%m-%d %H:%M}", step.type, step.agent, step.summary) for step in found.steps]
+    desk.show(_headline(found, request), ("When", "Step", "Who", "What"), rows)
+    desk.for_model.append(f"I showed the lineage of column {found.column}.")
+    for note in found.notes:
+        desk.say(note)
+
+
+def _request(state: RunState, words: str) -> ExplainRequest:
+    sources = sources_of_values(state)
+    written = {d.target: [d.attribute or ""] for d in state.find("value", status="accepted") if d.target}
+    columns = [*(column for _, column in state.all_columns()), *(m.attribute or "" for m in state.mappings())]
+    row = re.search(r"\brow (?:number |#)?([0-9]{1,9})\b", words, re.I)
+    names = mentioned(words.replace(row.group(), "") if row else words, [*columns, *sources, *written])
+    named = [name for name in names if name in columns]
+    value = next((name for name in names if name not in columns), None)
+    holders = sources.get(value or "") or written.get(value or "") or []
+    if not named and len(set(holders)) != 1:
+        which = f" It could be {' or '.join(dict.fromkeys(holders))}." if holders else ""
+        raise InputError(f"In which column?{which}")
+    if row:
+        return ExplainRequest(run=state.run.id, column=[*named, *holders][0], row=int(row[1]))
+    return ExplainRequest(run=state.run.id, column=[*named, *holders][0], value=value)
+
+
+def _headline(found: Explanation, request: ExplainRequest) -> str:
+    if request.value is None and request.row is None:
+        fate = f"feeds {found.attribute}" if found.attribute else "is left out"
+        return f"Column {found.column} {fate}. These are the steps:"
+    subject = f"Row {request.row} of {found.column}" if request.row else f"{request.value!r} in {found.column}"
+    fate = f"is {found.result!r} in {found.attribute}" if found.status == "filled" else f"is {found.status}"
+    return f"{subject} {fate} ({found.cells:,} cell{'s' * (found.cells != 1)}). These are the steps:"

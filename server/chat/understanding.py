@@ -1,0 +1,113 @@
+"""From a person's words to what they ask for, by rules."""
+
+import re
+from collections.abc import Sequence
+
+from harmolog.server.chat import intents
+from harmolog.server.chat.answering import Context, answers_in
+from harmolog.server.chat.intents import Agree, Answering, Intent, Unclear
+from harmolog.server.chat.words import QUOTES, clauses, file_names, has, is_just, mentioned, without_file_names
+
+_METHOD = re.compile(
+    r"\b(?!(?:the|a|any|default|best|your|which|what|matching|with|using|use)\b)"
+    r"([\w-]+)\W? (?:method|matcher|algorithm)\b"
+    r"|\bmethod(?: is| of| called| named|[=:])? ?\W?(?!(?:and|to|for|on)\b)(\w[\w-]*)|\b(?:using|via) \W?([\w-]+)\W?$",
+    re.I,
+)
+_STANDARD = re.compile(r"\b(?:to|against|onto|into|with) (?:the |our |my )?\W?(\w[\w@.-]*\w)", re.I)
+_NO_NAME = ("standard", "schema", "target", "dictionary", "attributes", "it", "them", "their", "default")
+
+
+def understand(text: str, context: Context) -> list[Intent]:
+    """An answer counts only where all of the message is understood: "yes, but only if ..." is no yes."""
+    if is_just("nod", text.strip(" .!")):
+        return [Agree()]
+    found: list[Intent] = []
+    for clause in clauses(text):
+        found += _intents(clause, context, found)
+    if any(isinstance(intent, Unclear) for intent in found) and any(isinstance(i, Answering) for i in found):
+        return [Unclear(text)]
+    return _without_surplus(found) or [intents.Help()]
+
+
+def _without_surplus(found: Sequence[Intent]) -> list[Intent]:
+    """In "yes, use X for Y" and "no, use X", only the choice is the answer."""
+    chooses = any(isinstance(intent, intents.Pick | intents.Assign) for intent in found)
+    declines = intents.Decline() in found
+    kept = [i for i in found if not (isinstance(i, Agree) and (chooses or declines))]
+    return list(dict.fromkeys(i for i in kept if not (isinstance(i, intents.Decline) and len(found) > 1)))
+
+
+def _intents(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequence[Intent]:
+    if is_just("help", clause) or is_just("help", clause.rstrip("?")):
+        return [intents.Help()]
+    if is_just("decline", clause):
+        return [intents.Decline()]
+    if has("why", clause):
+        return [intents.Why(clause)] if context.names_something(clause) else [Unclear(clause)]
+    if not clause.endswith("?") and (answers := answers_in(clause, context)):
+        return answers
+    # "Fix them if needed" is a request all the same.
+    if has("review", clause) and not has("values", clause):
+        return [intents.Review()]
+    if has("negation", clause):
+        return [Unclear(clause)]
+    return _requests(clause, context, earlier) or [Unclear(clause)]
+
+
+def _requests(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequence[Intent]:
+    files, words = file_names(clause), without_file_names(clause)
+    if has("save", words):
+        return [intents.Save(files[-1] if files else _name_after_as(clause))]
+    if has("alternatives", words):
+        return [intents.Alternatives(clause)]
+    if has("values", words) and not files:
+        return [intents.ShowValues(clause), *([intents.Review()] if has("review", words) else [])]
+    if has("match", words) or _METHOD.search(words):
+        return _match(clause, context, earlier)
+    if files and (has("load", words) or not words.strip(" ,&")):
+        listed = re.search(r"\b(?:columns?|only|keeping)\b.*", words, re.I)
+        return [intents.Load(tuple(files)), *([intents.Keep(listed.group())] if listed else [])]
+    if stored := re.fullmatch(
+        r"(?:load|open|use) (?:the )?(?:stored )?data ?set (\S+)|(?:load|open) (\S+)", clause, re.I
+    ):
+        return [intents.Load(((stored[1] or stored[2]).strip(QUOTES),))]
+    if has("questions", words):
+        return [intents.ShowQuestions()]
+    loads = any(isinstance(intent, intents.Load) for intent in earlier)
+    columns = mentioned(clause, context.columns)
+    asks = not clause.endswith("?") and has("keep", words) and (loads or columns or re.search(r"column", words, re.I))
+    return [intents.Keep(clause)] if asks or (len(columns) > 1 and _is_a_list(clause, columns)) else []
+
+
+def _is_a_list(clause: str, columns: Sequence[str]) -> bool:
+    for column in sorted(columns, key=len, reverse=True):
+        clause = re.sub(re.escape(column), "", clause, flags=re.I)
+    return not re.sub(r"\band\b|\W", "", clause)
+
+
+def _name_after_as(clause: str) -> str | None:
+    named = re.search(r"\b(?:as|to|into|in) (\S*[./_]\S+)$", clause)
+    return named[1].strip(QUOTES) if named else None
+
+
+def _match(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequence[Intent]:
+    named = _METHOD.search(without_file_names(clause))
+    method = next(filter(None, named.groups())) if named else None
+    sources, _, rest = re.split(r"( (?:to|against|onto|into) |$)", clause, maxsplit=1, flags=re.I)
+    standard = _standard(clause, rest, method)
+    if context.decisions and mentioned(sources, context.columns) and standard is None and method is None:
+        return []
+    loads = [intents.Load(tuple(files))] if (files := file_names(sources)) else []
+    lists = mentioned(without_file_names(sources), context.columns) and not context.decisions
+    keeps = [intents.Keep(sources)] if lists and not any(isinstance(i, intents.Keep) for i in earlier) else []
+    return [*loads, *keeps, intents.Match(standard, None if (method or "").lower() == "gdc" else method)]
+
+
+def _standard(clause: str, after_to: str, method: str | None) -> str | None:
+    if files := file_names(after_to):
+        return files[0]
+    if built_in := re.search(r"\bgdc\b(@[\w.-]*\w)?|genomic data commons", clause, re.I):
+        return "gdc" + (built_in[1] or "")
+    named = _STANDARD.search(f"to {after_to}")
+    return named[1] if named and named[1].lower() not in (*_NO_NAME, (method or "").lower()) else None
