@@ -11,6 +11,8 @@ from harmolog.lineage.decisions.lookup import find_decisions
 from harmolog.lineage.decisions.records import add_decision
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.batch import Agent
+from harmolog.lineage.graph.reading import among
+from harmolog.lineage.memory.sameness import question_key
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Standard
@@ -41,7 +43,7 @@ def import_mappings(work: Work, file: File, standard: Standard, attribute: str |
     reader = RowReader(mappings.prefixes, standard, standard.attribute(attribute) if attribute else None)
     rows = _read_all(mappings, reader, file.base_name)
     work.queue_for(f"imports of {work.project_id}")
-    known = _imported_before(work.connection, work.project_id)
+    known = _imported_before(work.connection, work.project_id, rows)
     new = [row for row in rows if _gist(row.decision) not in known]
     facts = {
         "file": file.base_name,
@@ -88,8 +90,9 @@ def _read_all(mappings: MappingSet, reader: RowReader, name: str) -> list[Import
     return rows
 
 
-def _imported_before(connection: Connection, project_id: str) -> set[tuple[object, ...]]:
-    return set(map(_gist, find_decisions(connection, on_shelves([project_id]), col(DecisionRow.run).is_(None))))
+def _imported_before(connection: Connection, project_id: str, rows: Sequence[ImportedRow]) -> set[tuple[object, ...]]:
+    same = among(DecisionRow.key, {question_key(row.decision) or "" for row in rows})
+    return set(map(_gist, find_decisions(connection, on_shelves([project_id]), same, col(DecisionRow.run).is_(None))))
 
 
 def _gist(d: Decision) -> tuple[object, ...]:

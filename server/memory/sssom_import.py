@@ -94,7 +94,7 @@ class RowReader:
             return name, name
         attribute = self.attribute or self.standard.by_name.get(named or "")
         if attribute is None or label is None:
-            return attribute and attribute.name, label
+            return attribute.name if attribute else None, label
         # A standard may list a term by its label, its CURIE or its bare code.
         spellings = filter(None, (label, row.get("object_id"), row.get("object_id", "").partition(":")[2]))
         target = next(filter(None, (permissible_value(spelling, attribute) for spelling in spellings)), None)
@@ -138,9 +138,9 @@ def _is_negated(row: Row) -> bool:
 
 
 def _confidence(row: Row) -> float:
-    text = row.get("confidence", "1")
+    text = row.get("confidence", "1").replace(",", ".")
     if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) or float(text) > 1:
-        raise InputError(f"confidence is {text!r}, and should be a number from 0 to 1, such as 0.9, or empty.")
+        raise InputError(f"confidence is {row['confidence']!r}, and should be a number from 0 to 1, or empty.")
     return float(text)
 
 

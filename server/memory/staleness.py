@@ -58,7 +58,7 @@ def find_stale(connection: Connection, standard: Standard, project_ids: Sequence
         context["standard"].astext == standard.name,
         context["standard_version"].astext.is_distinct_from(standard.version),
     ]
-    choices = connection.execute(select(*choice).where(*conditions).distinct())
+    choices = [tuple(map(str, row)) for row in connection.execute(select(*choice).where(*conditions).distinct())]
     stale = [_APART.join(row) for row in choices if _problem(standard, *row)]
     if not stale:
         return Stale(total=0, decisions=[])

@@ -3,6 +3,7 @@ import pytest
 from harmolog.primitives.errors import InputError
 from tests.server.curator import decision
 from tests.server.memory.cases import correct, meet, now, retract, run, standard, table, teach
+from tests.server.memory.mapping_sets import MANUAL, load
 
 
 @pytest.fixture
@@ -92,3 +93,19 @@ def test_what_cannot_be_shared_is_refused(curator, original):
             curator.do("publish", **fields)
     with pytest.raises(InputError, match="Nearest: 'shared'"):
         curator.do("subscribe", library="shraed")
+
+
+def test_erasing_the_source_erases_the_copy_and_memory_is_the_same_after_a_rebuild(curator, original):
+    curator.do("add_standard", file=standard())
+    load(curator, f"new\tskos:exactMatch\talpha\t{MANUAL}", target="clinic", project="away")
+    kept = teach(curator, "other", "strange", "gamma", project="home")
+    wrong = teach(curator, "other", "wrong", "gamma", project="home")
+    curator.do("publish", library="shared", decisions=[kept.id, wrong.id])
+    retract(curator, wrong)
+    curator.do("erase", dataset="secret_study", confirm="secret_study", why="Consent withdrawn.", project="home")
+    before = curator.do("list_memory", project="away")
+    assert {entry.decision.value for entry in before.entries} == {"new", "strange"}
+    assert curator.do("verify").faults == []
+    curator.do("rebuild")
+    assert curator.do("list_memory", project="away") == before
+    assert meet(curator, "a", "odd", project="away").status == "open"

@@ -69,20 +69,13 @@ def test_an_answer_for_any_column_is_retracted_through_two_steps(curator):
     assert not [d for d in curator.show(view).decisions if d.column == "*"]
 
 
-def test_a_corrected_answer_for_any_column_reaches_its_reuses(curator):
+@pytest.mark.parametrize("corrected_in", ["*", "site"])
+def test_a_corrected_answer_for_any_column_reaches_its_reuses(curator, corrected_in):
     view = run(curator, "a", "zz", header="site", attribute="site", answers="value,*,zz,Not Reported")
     reuse = meet(curator, "b", "zz", header="site", attribute="site")
-    curator.answer(view, "value,*,zz,north")
+    curator.answer(view, f"value,{corrected_in},zz,north")
     curator.do("refresh")
     assert curator.output(view)["site"] == curator.output(reuse)["site"] == ["north", "north"]
-
-
-def test_correcting_what_an_answer_for_any_column_settled_reaches_its_reuses(curator):
-    view = run(curator, "a", "zz", header="site", attribute="site", answers="value,*,zz,Not Reported")
-    reuse = meet(curator, "b", "zz", header="site", attribute="site")
-    curator.answer(view, "value,site,zz,south")
-    curator.do("refresh")
-    assert curator.output(view)["site"] == curator.output(reuse)["site"] == ["south", "south"]
 
 
 def test_a_person_who_confirmed_a_reuse_keeps_it(curator):
