@@ -29,15 +29,15 @@ class QueryResult(Result):
 
 
 def answer_with(
-    scope: "Scope", sql: str, by: Writer, question: str | None = None, sources: tuple[str, ...] = ()
+    scope: "Scope", sql: str, by: Writer, question: str | None = None, source: str | None = None, **attributes: Any
 ) -> QueryResult:
-    """Runs the query, and records all but its rows. `sources` are the entities that the SQL came from."""
+    """Runs the query, and records all but its rows. `source` is the entity that the SQL came from."""
     work = scope.work
     work.details["sql"] = sql
     found, output = scope.rows(sql), scope.read_output
-    attributes = {"by": by, "rows": len(found.rows), "cut": found.cut}
+    attributes |= {"by": by, "rows": len(found.rows), "cut": found.cut}
     record = work.add("query", attributes, payload={"sql": sql, "question": question})
-    record.link("wasGeneratedBy", work.activity.id).link("wasDerivedFrom", *sources)
+    record.link("wasGeneratedBy", work.activity.id).link("wasDerivedFrom", *filter(None, [source]), role="evidence")
     if output:
         work.activity.link("used", output.node.id)
     notes = [f"Only the first {len(found.rows):,} rows are given. Narrow the query, or page it."] if found.cut else []

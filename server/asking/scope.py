@@ -16,6 +16,7 @@ from harmolog.lineage.sql.statement import parse_statement
 from harmolog.lineage.sql.tables import Table
 from harmolog.lineage.sql.views import driver_of, views_of
 from harmolog.primitives.errors import InputError
+from harmolog.server.asking.english.words import mentions
 from harmolog.server.asking.output import OUTPUT, output_cells, output_table
 from harmolog.server.door.access import LATEST, enter_project, enter_run, visible_projects
 from harmolog.server.door.work import Work
@@ -30,18 +31,19 @@ class Scope:
     Work on one project is recorded there. Work on several goes to the system project, since a query can quote any.
     """
 
-    def __init__(self, work: Work, project: str | None, run: str | None) -> None:
-        self.work = work
+    def __init__(self, work: Work, project: str | None, run: str | None, question: str = "") -> None:
+        self.work, self._question = work, question
         self.projects = visible_projects(work, project)
         self.run: Run | None = None
         self.read_output: StoredOutput | None = None
+        work.project = work.run_id = None
         if run:
             self.enter(self._own_latest() if run == LATEST else run)
         elif len(self.projects) == 1:
             enter_project(work, self.projects[0].name)
         # Nobody can tell which dataset a query's text quotes, so erasing any that it could read erases the text.
-        stored = (dataset for project in self.projects for dataset in list_datasets(work.connection, project.id))
-        work.about = {dataset.id for dataset in stored if not dataset.erased}
+        self._datasets = [found for project in self.projects for found in list_datasets(work.connection, project.id)]
+        work.about = {dataset.id for dataset in self._datasets if not dataset.erased}
 
     def enter(self, run: str) -> None:
         self.run = enter_run(self.work, run)
@@ -64,9 +66,18 @@ class Scope:
 
     @cached_property
     def output(self) -> StoredOutput | None:
-        """That of the run that was named; or else of the asker's own newest run that has one, or else of anyone's."""
+        """That of the run that was named; or else the newest that fits the question, the asker's own first."""
         asker, connection = self.work.caller.actor.name, self.work.connection
-        for run in [self.run] if self.run else sorted(self.runs, key=lambda run: run.author != asker):
+        named = {dataset.id for dataset in self._datasets if mentions(self._question, dataset.name)}
+        best_first = sorted(
+            self.runs,
+            key=lambda run: (
+                run.id not in self._question,
+                -len(named.intersection(run.dataset_ids)),
+                run.author != asker,
+            ),
+        )
+        for run in [self.run] if self.run else best_first:
             if node := latest_output(connection, run.id):
                 return StoredOutput(connection, run, node)
         return None

@@ -1,13 +1,20 @@
-"""Asking the record, in SQL or in English."""
+"""Asking the record, in SQL or in English. The parser and the rules are imported late, since every command loads this."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
+from harmolog.primitives.errors import InputError
 from harmolog.server.asking.answer import QueryResult, answer_with
-from harmolog.server.door.operation import Effect, operation
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
+from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.work import Work
-from harmolog.server.operations.requests import ProjectFilter
+from harmolog.server.models.settings import ModelSettings, configured_model
+from harmolog.server.operations.requests import Name, ProjectFilter
+
+_Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+_Query = Annotated[str, StringConstraints(max_length=100_000)]
 
 
 class _ScopedRequest(ProjectFilter):
@@ -16,13 +23,87 @@ class _ScopedRequest(ProjectFilter):
 
 
 class SqlRequest(_ScopedRequest):
-    query: Annotated[str, StringConstraints(min_length=1, max_length=100_000)]
+    query: _Query
     """One SELECT statement, in Postgres's dialect."""
+
+
+class AskRequest(_ScopedRequest):
+    question: _Question
+    prompt: Literal["IS", "AD", "S3", "1SL", "5SL", "retrieval"] | None = None
+    """Has the model write the SQL, from this prompt. By default it gets only what the rules decline, with `retrieval`."""
+
+
+class ConfirmQueryRequest(Request):
+    question: _Question
+    query: _Query
+    """The SQL that answers it. An empty one withdraws what was confirmed before."""
+    project: Name = DEFAULT_PROJECT
+
+
+class ConfirmedQuery(Result):
+    id: str
+    question: str
+    sql: str
 
 
 @operation(Effect.WRITES, "POST /sql")
 def sql(work: Work, request: SqlRequest) -> QueryResult:
-    """Run a read-only query on the record's views, or on a run's output. The query is recorded, and its rows are not."""
+    """Run a read-only query on the record's views, or on a run's output. It is recorded, and its rows are not."""
     from harmolog.server.asking.scope import Scope
 
     return answer_with(Scope(work, request.project, request.run), request.query, "user")
+
+
+@operation(Effect.WRITES, "POST /ask")
+def ask(work: Work, request: AskRequest) -> QueryResult:
+    """Answer a question in English about the record or a run's output, and show the SQL. When unsure, decline."""
+    from harmolog.server.asking.rules import Declined, translate
+    from harmolog.server.asking.scope import Scope
+
+    model = configured_model()
+    if request.prompt:
+        if model is None:
+            raise InputError(f"The prompt {request.prompt} needs a model. Set HARMOLOG_MODEL, or name no prompt.")
+        return _ask_model(work, request, model)
+    scope = Scope(work, request.project, request.run, request.question)
+    try:
+        found = translate(scope, request.question)
+    except Declined:
+        if model is None:
+            raise
+        return _ask_model(work, request, model)
+    return answer_with(scope, found.sql, "precedent" if found.id else "rule", request.question, found.id)
+
+
+def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryResult:
+    from harmolog.server.asking.model import material_of, write_and_run
+    from harmolog.server.asking.scope import Scope
+    from harmolog.server.models.client import Reply
+
+    question, prompt = request.question, request.prompt or "retrieval"
+    # The key is this operation's, and not that of the model's calls, which are recorded on their own.
+    work.caller = replace(work.caller, idempotency_key=None)
+
+    def scope() -> Scope:
+        """Made anew after each call, for which the connection is given up."""
+        return Scope(work, request.project, request.run, question)
+
+    def run(query: str, reply: Reply) -> QueryResult:
+        return answer_with(scope(), query, "llm", question, reply.result, model=model.name, prompt=prompt)
+
+    return write_and_run(work, model, prompt, question, material_of(scope(), question), run)
+
+
+@operation(Effect.WRITES, "POST /ask/confirmed")
+def confirm_query(work: Work, request: ConfirmQueryRequest) -> ConfirmedQuery:
+    """Say that a query answers a question. The project's askers then get it, and a model sees it as an example."""
+    from harmolog.server.asking.scope import Scope
+
+    enter_project(work, request.project)
+    scope, query = Scope(work, request.project, None, request.question), request.query.strip()
+    if query:
+        scope.rows(query)
+    record = work.add("query", {"by": "user", "confirmed": True}, payload={"sql": query, "question": request.question})
+    record.link("wasGeneratedBy", work.activity.id)
+    record.link("wasAttributedTo", work.batch.agent(record.project_id, work.caller.person))
+    return ConfirmedQuery(id=record.id, question=request.question, sql=query)

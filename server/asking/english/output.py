@@ -1,0 +1,143 @@
+"""Reading a question about an output: counts, shares and averages, with conditions and groups."""
+
+from harmolog.server.asking.english.output_conditions import OutputConditions
+from harmolog.server.asking.english.output_names import OutputNames
+from harmolog.server.asking.english.select import Select, identifier, percent, take_how_many
+from harmolog.server.asking.english.terms import Term, Terms, Unread
+from harmolog.server.asking.english.tidying import drop_labels
+
+_STATISTICS = {
+    "AVERAGE": {"mean": "avg({})"},
+    "MEDIAN": {"median": "percentile_cont(0.5) WITHIN GROUP (ORDER BY {})"},
+    "SUM": {"sum": "sum({})"},
+    "DEVIATION": {"deviation": "stddev({})"},
+    "HIGHEST": {"highest": "max({})"},
+    "LOWEST": {"lowest": "min({})"},
+    "RANGE": {"lowest": "min({})", "highest": "max({})"},
+}
+_ROWS = "PATIENTS|SAMPLES|ROWS|PEOPLE"
+_LABELS = {"dataset": "DATASET", "field": "COLUMN|ATTRIBUTE", "run": "RUN", "cell": "VALUE"}
+
+
+def read_output(terms: Terms, names: OutputNames) -> Select:
+    _tidy(terms, names)
+    conditions = OutputConditions(terms, names)
+    if not terms.has("field|cell|PATIENTS|SAMPLES|OUTPUT"):
+        raise Unread
+    groups = _take_groups(terms)
+    select = Select("output", where=conditions.where, group=groups, order=groups)
+    # Rows can be samples, several to a patient.
+    amount = names.count_of_patients if terms.has("PATIENTS|PEOPLE") or not terms.has(_ROWS) else "count(*)"
+    if terms.left("|".join(_STATISTICS)):
+        _summarize(terms, select, names)
+    elif terms.left("MOST|FEWEST"):
+        _rank(terms, select, amount)
+    elif terms.take("SHARE"):
+        _share(select, conditions, amount)
+    else:
+        _count(terms, select, amount)
+    terms.take_all(_ROWS)
+    terms.require_spent("WHAT|AND|OUTPUT|HARMONIZED|FROM|WHERE|WHO|OWN")
+    return select
+
+
+def _tidy(terms: Terms, names: OutputNames) -> None:
+    terms.remove(*terms.left("OF"))
+    terms.merge_lists("dataset")
+    drop_labels(terms, _LABELS)
+    for found in list(terms.find("THIS|LATEST|CURRENT RUN|OUTPUT")):
+        found[1].tag = "OUTPUT"
+        terms.remove(found[0])
+    if terms.all and terms.all[0].tag in ("WHO", "WHERE") or terms.has("OUTPUT") and terms.take("COUNT OUTPUT"):
+        raise Unread
+    for term in terms.left("run"):
+        term.tag = "OUTPUT" if term.spellings() == [names.run] else term.tag
+
+
+def _column(term: Term) -> str:
+    return "dataset" if term.tag == "DATASET" else identifier(term.names[0].text)
+
+
+def _take_groups(terms: Terms) -> list[str]:
+    groups = terms.take_all("BY? EACH|BY field|DATASET AND field|DATASET") + terms.take_all("BY? EACH|BY field|DATASET")
+    terms.take_all("VALUE|KIND" if groups else "none")
+    return [_column(term) for found in groups for term in found if term.tag in ("field", "DATASET")]
+
+
+def _summarize(terms: Terms, select: Select, names: OutputNames) -> None:
+    asked, fields = terms.take_all("|".join(_STATISTICS)), terms.take_all("field")
+    terms.take("VALUE")
+    if len(fields) != 1 or not names.is_number(name := fields[0][0].names[0].text):
+        raise Unread
+    # "Which patient has the highest" asks for a patient.
+    if any(terms.follows(term, "WHAT") and term.joined for term in terms.left(_ROWS)):
+        raise Unread
+    unit = f"_in_{unit}" if (unit := names.attributes[name].unit) else ""
+    select.columns = select.group + [
+        f"{formula.format(identifier(name))} AS {identifier(f'{label}_{name}{unit}')}"
+        for (term,) in asked
+        for label, formula in _STATISTICS[term.tag].items()
+    ]
+
+
+def _rank(terms: Terms, select: Select, amount: str) -> None:
+    select.first = take_how_many(terms, "MOST|FEWEST")
+    most, common, ranked = terms.take("MOST|FEWEST")[0].tag == "MOST", terms.take("COMMON"), terms.take("field|DATASET")
+    terms.take("VALUE")
+    if not ranked or select.group or not (common or terms.has(f"{_ROWS}|cell")):
+        raise Unread
+    # The one with the fewest may have none, so its rows are not left out beforehand.
+    if not most and not common and select.where:
+        amount, select.where = f"{amount} FILTER (WHERE {' AND '.join(select.where)})", []
+    select.group = [_column(ranked[0])]
+    select.where.append(f"{select.group[0]} IS NOT NULL")
+    select.columns, select.order = [*select.group, amount], ["2 DESC" if most else "2"]
+
+
+def _share(select: Select, conditions: OutputConditions, amount: str) -> None:
+    """In "what share of women are G3", the last condition is the part and the others make the whole."""
+    if part := conditions.part():
+        select.where = [condition for condition in select.where if condition != part]
+        select.columns = [*select.group, percent(f"{amount} FILTER (WHERE {part})", amount)]
+    elif len(select.group) == 1:
+        select.columns = [*select.group, percent(amount, f"sum({amount}) OVER ()")]
+    else:
+        raise Unread
+
+
+def _count(terms: Terms, select: Select, amount: str) -> None:
+    counted, spread = terms.take_all("COUNT"), terms.take_all("SPREAD|TIMES")
+    if any(term.tag == "SPREAD" for (term,) in spread) or (counted and terms.precedes(counted[0][0], "none")):
+        select.group = select.order = [*select.group, *(_column(term) for (term,) in terms.take_all("field"))]
+        counted = counted or [[]] * bool(select.group)
+        terms.take("VALUE")
+    if listed := terms.take("field|DATASET"):
+        _distinct(terms, select, listed[0], counted=bool(counted))
+    elif counted or (select.group and terms.has(_ROWS) and not terms.has("WHAT")):
+        terms.take_all("DISTINCT" if amount != "count(*)" else "none")
+        terms.take_all("VALUE" if terms.has("MISSING") else "none")
+        select.columns = [*select.group, amount]
+    elif select.where and terms.has(_ROWS) and not select.group:
+        select.columns = ["*"]
+    else:
+        raise Unread
+
+
+def _distinct(terms: Terms, select: Select, listed: Term, *, counted: bool) -> None:
+    """The values that an attribute takes. Those of a source column are in the record, and not here."""
+    said = terms.take_all("DISTINCT|VALUE")
+    plural = listed.text.endswith("s") and listed.tag == "field"
+    if listed.names and listed.names[0].kind == "column" and not terms.has("OUTPUT|HARMONIZED"):
+        raise Unread
+    if not (said or plural or terms.has(f"{_ROWS}|OUTPUT")) or any(
+        t.tag in _ROWS.split("|") for t in terms.before(listed)
+    ):
+        raise Unread
+    if counted and terms.has("VALUE") and not terms.has("DISTINCT"):
+        raise Unread
+    column = _column(listed)
+    if counted:
+        select.columns = [*select.group, f"count(DISTINCT {column})"]
+    else:
+        select.columns = select.group = select.order = [*select.group, column]
+        select.where.append(f"{column} IS NOT NULL")

@@ -1,0 +1,140 @@
+"""The conditions that a question about an output sets on its rows."""
+
+from harmolog.server.asking.english.conditions import Condition
+from harmolog.server.asking.english.output_names import OutputNames
+from harmolog.server.asking.english.select import COMPARING, identifier, one_of, sign
+from harmolog.server.asking.english.terms import Term, Terms, Unread
+
+_DENYING = "NOT|EXCEPT|LACK"
+_OLDEST_IN_YEARS = 130
+_AS_AGES = {"OLDER": "ABOVE", "YOUNGER": "BELOW"}
+
+
+class OutputConditions:
+    """Takes them from the terms as it is made."""
+
+    def __init__(self, terms: Terms, names: OutputNames) -> None:
+        self.terms, self.names = terms, names
+        self.found: list[Condition] = []
+        for take in (self._numbers, self._ages, self._cells, self._gaps, self._datasets):
+            take()
+        self.found.sort(key=lambda condition: terms.all.index(condition.terms[0]))
+        topics = [condition.topic for condition in self.found if not condition.denied]
+        if len(set(topics)) < len(topics):
+            raise Unread
+
+    @property
+    def where(self) -> list[str]:
+        return [condition.sql for condition in self.found]
+
+    def part(self) -> str | None:
+        """The condition whose share is asked for. A third leaves in doubt where the whole ends."""
+        parts = [condition for condition in self.found if condition.topic != "dataset"] or self.found
+        if len(parts) > 2 or (len(parts) == 2 and (self.terms.has("AND") or not self._is_whole(*parts))):
+            raise Unread
+        return parts[-1].sql if parts else None
+
+    def _is_whole(self, first: Condition, second: Condition) -> bool:
+        """As in "of women" and "of female patients", and not "of patients are female with G3"."""
+        preceded = any(term.tag in ("PATIENTS", "SAMPLES", "ROWS") for term in self.terms.before(first.terms[0]))
+        return not preceded and not second.terms[0].joined
+
+    def _add(self, sql: str, topic: str, found: list[Term]) -> None:
+        """ "Not white" leaves out those whose race is missing, and "without G3" counts those who have no grade."""
+        denials = [term.tag for term in found if term.tag in _DENYING.split("|")]
+        if len(denials) > 1:
+            raise Unread
+        if denials:
+            sql = f"({sql}) IS NOT TRUE" if denials == ["LACK"] else f"NOT ({sql})"
+        self.found.append(Condition(sql, topic, self.terms.mark(*found), bool(denials)))
+
+    def _numbers(self) -> None:
+        for shape in ("BETWEEN|FROM number AND|TO number", "number YEARS? OR_MORE|OR_LESS", f"{COMPARING}? number"):
+            for found in self.terms.take_all(f"{_DENYING}? field NOT? {shape} YEARS?"):
+                field = next(term for term in found if term.tag == "field")
+                self._compare(field.names[0].text, found, spelled_out="_" in field.text or field.text.count(" ") > 1)
+
+    def _ages(self) -> None:
+        """ "Older than 60" and "over 60 years" name no attribute."""
+        for term in self.terms.left("OLDER|YOUNGER"):
+            term.tag = _AS_AGES[term.tag]
+            for found in self.terms.find(f"NOT? {term.tag} number YEARS?"):
+                self._compare(self.names.age, found)
+        shapes = (f"{COMPARING} number YEARS", "BETWEEN number AND number YEARS", "number YEARS OR_MORE|OR_LESS")
+        for shape in shapes:
+            for found in self.terms.take_all(f"NOT? {shape}"):
+                self._compare(self.names.age, found)
+        for found in self.terms.find("number OR_MORE|OR_LESS"):
+            if found[1].text.endswith(("older", "younger")):
+                self._compare(self.names.age, found)
+
+    def _compare(self, name: str | None, found: list[Term], *, spelled_out: bool = False) -> None:
+        if name is None or not self.names.is_number(name):
+            raise Unread
+        numbers = [self._in_unit(name, term.text, found, spelled_out) for term in found if term.tag == "number"]
+        signs = [sign(term.tag) for term in found if term.tag in f"{COMPARING}|OR_MORE|OR_LESS".split("|")] or ["="]
+        if len(numbers) == 2:
+            self._add(f"{identifier(name)} BETWEEN {numbers[0]} AND {numbers[1]}", name, found)
+        else:
+            self._add(f"{identifier(name)} {signs[0]} {numbers[0]}", f"{name} {signs[0]}", found)
+
+    def _in_unit(self, name: str, number: str, found: list[Term], spelled_out: bool) -> str:
+        """People give ages in years, and GDC keeps them in days. Beside the attribute's full name, 60 could be either."""
+        unit, in_years = self.names.attributes[name].unit or "", any(term.tag == "YEARS" for term in found)
+        if name in self.names.ages and unit.startswith("day") and (in_years or float(number) < _OLDEST_IN_YEARS):
+            if spelled_out and not in_years:
+                raise Unread
+            return f"floor({number} * 365.25)"
+        converted = any(name.kind == "converted" for term in found for name in term.names)
+        if converted or (in_years and not unit.startswith("year") and (unit or name not in self.names.ages)):
+            raise Unread
+        return number
+
+    def _cells(self) -> None:
+        self._merge_cells()
+        for found in self.terms.take_all(f"{_DENYING}? field? {_DENYING}? EQUAL|TO? cell"):
+            cell, fields = found[-1], [term for term in found if term.tag == "field"]
+            following = [t for t in self.terms.after(cell)[:1] if t.tag == "field" and t.joined and not t.taken]
+            named = [field.names[0].text for field in fields or following]
+            fitting = {name.kind for name in cell.names if name.kind in named}
+            if fitting and not fields:
+                found += following
+            elif fields and not fitting:
+                # The attribute belongs to another part of the question, as in "the mean bmi of women".
+                if fields[0] is not found[0]:
+                    raise Unread
+                found.pop(0).taken = False
+            attribute = self._attribute_of(cell, fitting)
+            self._add(one_of(identifier(attribute), cell.spellings(attribute)), attribute, found)
+
+    def _attribute_of(self, cell: Term, fitting: set[str]) -> str:
+        """ "G1 and G2" may ask for one count or two."""
+        attributes = fitting or {name.kind for name in cell.names}
+        if len(attributes) != 1 or cell.conjoined:
+            raise Unread
+        return attributes.pop()
+
+    def _merge_cells(self) -> None:
+        while found := next((f for f in self.terms.find("cell cell? cell? OR field? cell")), None):
+            cells = [term for term in found if term.tag == "cell"]
+            shared = set.intersection(*({name.kind for name in cell.names} for cell in cells))
+            if not shared or any(term.names[0].text not in shared for term in found if term.tag == "field"):
+                raise Unread
+            found[0].names = tuple(name for cell in cells for name in cell.names if name.kind in shared)
+            self.terms.remove(*found[1:])
+
+    def _gaps(self) -> None:
+        shapes = {
+            "NOT? MISSING VALUE? field": True,
+            "field VALUE? NOT? MISSING": True,
+            "LACK KNOWN? VALUE? field": True,
+        }
+        for shape, missing in (shapes | {"KNOWN field": False, "field KNOWN": False}).items():
+            for found in self.terms.take_all(shape):
+                name = next(term for term in found if term.tag == "field").names[0].text
+                empty = missing != any(term.tag == "NOT" for term in found)
+                self.found.append(Condition(f"{identifier(name)} IS {'' if empty else 'NOT '}NULL", name, found))
+
+    def _datasets(self) -> None:
+        for found in self.terms.take_all("NOT|EXCEPT? FROM? dataset"):
+            self._add(one_of("dataset", found[-1].spellings()), "dataset", found)

@@ -1,0 +1,169 @@
+"""Reading a question about the record: which rows it means, and what it wants to know of them."""
+
+from harmolog.server.asking.english.conditions import Conditions, required
+from harmolog.server.asking.english.select import literal
+from harmolog.server.asking.english.subjects import Predicate, Subject
+from harmolog.server.asking.english.terms import Term, Terms, Unread
+
+_KINDS = {"VALUE": "value", "TARGET": "value", "UNIT": "unit", "COLUMN": "column", "ATTRIBUTE": "column"}
+_PERIODS = {"DAY": "{}::date", "MONTH": "to_char({}, 'YYYY-MM')"}
+_PEOPLE = ("PERSON", "PEOPLE", "WHO")
+
+
+class Reading:
+    """Takes from the terms all that chooses rows. What is then left says how to present them: see `answers`."""
+
+    def __init__(self, terms: Terms, subject: Subject) -> None:
+        self.terms, self.subject = terms, subject
+        self.conditions = Conditions(terms, subject)
+        self.implied: list[str] = []
+        self.groups = self._take_groups()
+        self.kind: str | None = None
+        self.focus = self._take_nouns()
+        """The tag of what is listed or counted, where the question has a noun for it."""
+        self.absent = self._take_negations()
+        """Whether it asks for the datasets, runs or people that have no such row."""
+        self.conditions.require_consistent()
+        if self.is_dimension and any(term.conjoined for term in terms.all):
+            raise Unread
+        self._imply()
+
+    @property
+    def where(self) -> list[str]:
+        return [*map(str, self.conditions.found), *self.implied]
+
+    @property
+    def is_dimension(self) -> bool:
+        """Whether the focus is something that rows have, such as a dataset, and not the rows themselves."""
+        if self.focus in _KINDS:
+            return _KINDS[self.focus] != self.kind or (self.focus in ("ATTRIBUTE", "TARGET") and self.counts)
+        return self.focus is not None and (self.focus not in self.subject.nouns or self.focus == "PRECEDENT")
+
+    @property
+    def counts(self) -> bool:
+        return self.terms.has("COUNT|SPREAD|MOST|FEWEST|SHARE")
+
+    def column_of(self, noun: str) -> str:
+        if noun in _PEOPLE:
+            return required(self.deed_asked(noun).who)
+        if noun in _PERIODS:
+            return _PERIODS[noun].format(required(self.deed_asked(noun).when))
+        return required(self.subject.fields.get(noun))
+
+    def deed_asked(self, tag: str) -> Predicate:
+        """The deed whose doer, time or reason is asked for."""
+        asking = next((term for term in self.terms.all if term.tag == tag), self.terms.all[0])
+        deeds = self.conditions.deeds(self.terms.after(asking) + self.terms.before(asking))
+        free = [verb for verb in deeds if verb not in self.conditions.attributed] or deeds
+        if self.terms.precedes(asking, "OWN") or (asking.text.startswith("author") and tag == "WHO"):
+            return self.subject.own_deed
+        # In "who made the retractions", it is the noun that names the deed.
+        if named := [
+            verb for verb in free if self.terms.precedes(verb, "DECISION") and verb.text.endswith(("n", "ns", "s"))
+        ]:
+            free = named if all(verb.tag == "MADE" or verb in named for verb in free) else free
+        follows_at_once = free and self.terms.after(asking)[:1] == free[:1] and tag in _PEOPLE
+        if len({self.conditions.deed(verb).when for verb in free}) > 1 and not follows_at_once:
+            raise Unread
+        return self.conditions.deed(next(iter(free), None))
+
+    def _take_groups(self) -> list[str]:
+        nouns = "|".join([*self.subject.fields, "PERSON", *_PERIODS])
+        groups = []
+        for found in self.terms.take_all(f"BY? EACH|BY {nouns} AND? {nouns}?"):
+            named = [term for term in found if term.tag not in ("EACH", "BY", "AND")]
+            # Without "and", a second noun starts the question proper: "for each dataset, the columns ...".
+            if len(named) == 2 and found[-2].tag != "AND":
+                named.pop().taken = False
+            groups += [term.tag for term in named]
+        return groups
+
+    def _take_nouns(self) -> str | None:
+        subject, terms = self.subject, self.terms
+        known = {*subject.nouns, *subject.fields, *_PEOPLE, *_PERIODS, *(_KINDS if subject.has_kinds else ())}
+        asks_who = terms.has("MOST|FEWEST|NOT|ABOVE|AT_LEAST") and terms.all[0].tag == "WHO"
+        spared = {"HOW", *(() if asks_who else ["WHO"]), *(() if self.counts else subject.properties)}
+        nouns = [term for term in terms.all if term.tag in known - spared and self._is_free(term)]
+        modifiers = [term for term in nouns if self._modifies(term)]
+        heads = [term for term in nouns if term not in modifiers]
+        self.kind = self._kind(heads, modifiers) if subject.has_kinds else None
+        for noun in heads[1:]:
+            if noun.tag not in subject.nouns and _KINDS.get(noun.tag, "") != self.kind and not self._is_idle(noun):
+                raise Unread
+        terms.mark(*nouns)
+        return heads[0].tag if heads else None
+
+    def _is_free(self, term: Term) -> bool:
+        """A call's "model" is a condition, and still the focus of "which models were called"."""
+        return not term.taken or (term in self.conditions.verbs and term.text.endswith("s") != self.terms.has("CALL"))
+
+    def _is_idle(self, noun: Term) -> bool:
+        """The "datasets" of "across datasets" or "in any dataset" rules nothing out."""
+        return (
+            noun.tag in ("DATASET", "RUN", "PROJECT") and not noun.joined and not self.terms.has("MOST|FEWEST|number")
+        )
+
+    def _modifies(self, term: Term) -> bool:
+        """The first word of "value mappings" and "dataset versions"."""
+        head = next(iter(self.terms.after(term)), None)
+        fits = term.tag in _KINDS or term.tag == "DATASET" or term in self.conditions.verbs
+        return fits and head is not None and head.joined and head.tag in self.subject.nouns and term.text[-1] != "s"
+
+    def _kind(self, heads: list[Term], modifiers: list[Term]) -> str | None:
+        tags = [term.tag for term in modifiers + heads]
+        if "UNIT" in tags:
+            self.terms.take("USED")
+            return "unit"
+        if "VALUE" in tags or "TARGET" in tags or self.conditions.about("VALUE", "TARGET"):
+            return "value"
+        if any(term.tag in _KINDS for term in modifiers):
+            return "column"
+        if self.subject.nouns.intersection(tags[1:]) or self.subject.name == "questions":
+            return None
+        return "column" if {"COLUMN", "ATTRIBUTE"}.intersection(tags) or self._asks_of_a_column(tags) else None
+
+    def _asks_of_a_column(self, tags: list[str]) -> bool:
+        """ "Who mapped Race" means the column; "how was Race mapped" its values too."""
+        named = self.conditions.about("COLUMN", "ATTRIBUTE")
+        return (
+            bool(named) and self.terms.has("MAPPED|ORIGIN") and not self.terms.has("HOW|ROWS") and "MAPPING" not in tags
+        )
+
+    def _take_negations(self) -> bool:
+        negations, absent = self.terms.left("NOT|EXCEPT"), False
+        for negation in negations:
+            after_rows = any(t.tag in self.subject.nouns or t.tag in _KINDS for t in self.terms.before(negation))
+            if negation.tag == "NOT" and self.is_dimension and not (after_rows and self.focus not in _KINDS):
+                if len(negations) > 1:
+                    raise Unread
+                absent = negation.taken = True
+            else:
+                self.conditions.deny(negation)
+        return absent
+
+    def _imply(self) -> None:
+        if self.kind:
+            self.implied.append(f"kind = {literal(self.kind)}")
+        if self.subject.name == "decisions":
+            self._imply_of_decisions()
+        versions = self.terms.has("VERSION|ADDED|MADE|WRITTEN|ERASED|EARLIEST|HISTORY|EVER") or self.terms.has("time")
+        if self.subject.name == "datasets" and not versions:
+            self.implied.append("is_latest")
+        if self.subject.name == "outputs" and not versions and not self.terms.has("COUNT|CURRENT"):
+            self.implied.append("is_latest")
+        persons = [noun for noun in (self.focus, *self.groups) if noun in _PEOPLE]
+        if persons and self.subject.people and self.column_of(persons[0]) == self.subject.who:
+            self.implied.append(self.subject.people)
+
+    def _imply_of_decisions(self) -> None:
+        """A mapping is what holds now. A decision is any that was ever made, and a list of them shows its standing."""
+        terms, about = self.terms, self.conditions.about
+        past = terms.has("HISTORY|EVER|DECISION|decision|time|EARLIEST") and not terms.has("UNREVIEWED")
+        past |= terms.has("DECIDED") and not (self.kind or about("COLUMN", "ATTRIBUTE") or terms.has("UNREVIEWED"))
+        past |= terms.has("WHO|WHEN|WHY") and bool(about("VALUE") and about("TARGET"))
+        if not past and not about("standing"):
+            self.implied.append("standing = 'current'")
+        if not about("status") and not terms.has("DECISION|decision|HISTORY"):
+            is_mapped = terms.has("MAPPED") and (self.focus or about("TARGET")) and not terms.has("CONFLICTING")
+            named = about("VALUE") or (about("COLUMN") and self.kind == "column")
+            self.implied.append("status = 'accepted'" if is_mapped and not named else "status <> 'rejected'")

@@ -1,0 +1,102 @@
+"""Bringing the many ways to word a thing to one, before a question about the record is read."""
+
+from dataclasses import dataclass
+
+from harmolog.server.asking.english.terms import Name, Term, Terms
+
+_LABELS = {
+    "dataset": "DATASET|FILE",
+    "column": "COLUMN|ATTRIBUTE",
+    "value": "VALUE|TARGET",
+    "person": "PERSON",
+    "run": "RUN",
+    "decision": "DECISION",
+    "standard": "STANDARD",
+    "project": "PROJECT",
+    "software": "PRIMITIVE|MODEL",
+}
+_NARROWED = {"ATTRIBUTE": "attribute", "TARGET": "target", "COLUMN": "column"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What "I", "this run" and "the last run" stand for."""
+
+    asker: str
+    run: str | None = None
+    newest_run: str | None = None
+
+
+def tidy(terms: Terms, setting: Setting) -> None:
+    _resolve(terms, setting)
+    for tag in _LABELS:
+        terms.merge_lists(tag)
+    drop_labels(terms, _LABELS)
+    for of, person in list(terms.find("OF person")):
+        terms.remove(of)
+        terms.all.insert(terms.all.index(person) + 1, Term("OWN", of.text))
+    terms.remove(*terms.left("OF|DURING|ID"), *(t for t in terms.left("OWN") if not terms.follows(t, "person|WHO")))
+    terms.remove(*(term for term in terms.left("WHERE") if any(t.tag != "WHAT" for t in terms.before(term)[:1])))
+    _retag(terms)
+    _fold_negations(terms)
+
+
+def _resolve(terms: Terms, setting: Setting) -> None:
+    for term in terms.left("ME"):
+        term.tag, term.names = "person", (Name("person", setting.asker),)
+    for this, noun in list(terms.find("THIS RUN|PROJECT")):
+        terms.remove(this, *[noun] * (noun.tag == "PROJECT"))
+        if noun.tag == "RUN" and (run := setting.run or setting.newest_run):
+            noun.tag, noun.names = "run", (Name("run", run),)
+    # "The last run" names one, unless more is said of it, as in "the last run of bob".
+    for latest, noun in list(terms.find("LATEST|CURRENT RUN")):
+        qualified = terms.has("person|dataset|standard|project|time|EACH|number")
+        if noun.text == "run" and setting.newest_run and not qualified:
+            terms.remove(latest)
+            noun.tag, noun.names = "run", (Name("run", setting.newest_run),)
+
+
+def drop_labels(terms: Terms, labels: dict[str, str]) -> None:
+    """Drops the "column" of "column Age" and of "the Age column"."""
+    for tag, nouns in labels.items():
+        for pattern in (f"{nouns} {tag}", f"{tag} {nouns}"):
+            for first, second in list(terms.find(pattern)):
+                label, name = (second, first) if first.tag == tag else (first, second)
+                singular = not label.text.endswith("s") or len({n.text.casefold() for n in name.names}) > 1
+                if second.joined and singular and label in terms.all and not terms.follows(label, "WHAT|EACH|BY"):
+                    narrowed = tuple(n for n in name.names if n.kind == _NARROWED.get(label.tag))
+                    name.names = narrowed or name.names
+                    terms.remove(label)
+                elif second.joined and tag == "person" and label is first:
+                    terms.remove(label)
+
+
+def _retag(terms: Terms) -> None:
+    for term in terms.left("LACK|OLDEST|PEOPLE|PERSON|RUN|ORIGIN"):
+        if term.tag in ("LACK", "OLDEST"):
+            term.tag = {"LACK": "NOT", "OLDEST": "EARLIEST"}[term.tag]
+        elif term.tag == "PEOPLE" and terms.follows(term, "BY|FROM"):
+            term.tag = "HUMAN"
+        elif term.tag == "PERSON" and [t.tag for t in terms.before(term)[:2]] in (["BY", "MADE"], ["BY", "DECIDED"]):
+            term.tag = "HUMAN"
+        elif term.text == "run" and term.tag == "RUN" and _is_verb(terms, term):
+            term.tag = "STARTED"
+    # The question "which questions did the agent ask" means no other asker.
+    terms.remove(*(found[0] for found in terms.find("SOFTWARE ASKED")))
+    for found in list(terms.find("ASKED BY SOFTWARE")):
+        terms.remove(*found[1:])
+
+
+def _is_verb(terms: Terms, run: Term) -> bool:
+    return (terms.follows(run, "person|software") and run.joined) or any(t.tag == "RUN" for t in terms.before(run))
+
+
+def _fold_negations(terms: Terms) -> None:
+    """ "Not mapped" says something of its own, but "not mapped by bob" only denies bob."""
+    for negation, verb in list(terms.find("NOT MAPPED|APPROVED")):
+        continued = terms.precedes(verb, "BY|TO|FROM|HUMAN|SOFTWARE|CONFLICTING|time|BEFORE|AFTER|SINCE")
+        if not continued and not terms.follows(negation, "person|WHO|PERSON|PEOPLE|DATASET|RUN"):
+            terms.remove(negation)
+            verb.tag = "UNMAPPED" if verb.tag == "MAPPED" else "UNREVIEWED"
+    for negation, _ in list(terms.find("NOT UNMAPPED|UNREVIEWED")):
+        negation.joined = False

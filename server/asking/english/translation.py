@@ -1,0 +1,77 @@
+"""From a question to the one query that it can mean."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from itertools import groupby
+
+from harmolog.server.asking.english.answers import answer
+from harmolog.server.asking.english.lexicon import Lexicon
+from harmolog.server.asking.english.output import read_output
+from harmolog.server.asking.english.output_names import OutputNames
+from harmolog.server.asking.english.record import Reading
+from harmolog.server.asking.english.select import Select, one_of
+from harmolog.server.asking.english.subjects import Subject, all_subjects
+from harmolog.server.asking.english.terms import Name, Terms, Unread
+from harmolog.server.asking.english.tidying import Setting, tidy
+from harmolog.server.asking.english.words import Word, words_of
+
+_TAGS = {"attribute": "column", "target": "value"}
+_LONGEST_QUESTION = 60
+
+
+class Translator:
+    def __init__(self, names: Iterable[Name], setting: Setting, output: OutputNames | None = None) -> None:
+        self._record = Lexicon()
+        for name in names:
+            self._record.add(_TAGS.get(name.kind, name.kind), name)
+        self._readers: list[tuple[Lexicon, Callable[[Terms], Select]]] = [
+            (self._record, partial(_read_record, setting))
+        ]
+        if output:
+            self._readers.insert(0, (output.lexicon(), partial(read_output, names=output)))
+
+    def sql(self, question: str) -> str | None:
+        """None where no reading accounts for every word, or where two that are as likely differ."""
+        words = words_of(question)
+        for lexicon, read in self._readers if 0 < len(words) <= _LONGEST_QUESTION else ():
+            if queries := _likeliest(lexicon, read, words):
+                return queries.pop() if len(queries) == 1 else None
+        return None
+
+    def unknown_word(self, question: str) -> str | None:
+        words = words_of(question)[:_LONGEST_QUESTION]
+        place = max(lexicon.first_unknown(words) for lexicon, _ in self._readers)
+        return words[place].quote or words[place].text if place < len(words) else None
+
+
+def _likeliest(lexicon: Lexicon, read: Callable[[Terms], Select], words: list[Word]) -> set[str]:
+    queries = set()
+    for _, taggings in groupby(lexicon.taggings(words), lambda tagging: tagging.cost):
+        for tagging in taggings:
+            with suppress(Unread):
+                queries.add(str(read(Terms(tagging.terms))))
+        if queries:
+            break
+    return queries
+
+
+def _read_record(setting: Setting, terms: Terms) -> Select:
+    tags = {term.tag for term in terms.all}
+    tidy(terms, setting)
+    for subject in all_subjects():
+        if terms.all and subject.cues & (tags | {term.tag for term in terms.all}):
+            with suppress(Unread):
+                return _read_as(subject, Terms(terms.all), setting)
+    raise Unread
+
+
+def _read_as(subject: Subject, terms: Terms, setting: Setting) -> Select:
+    reading = Reading(terms, subject)
+    # With a run at hand, a question that names no other place is about that run.
+    if setting.run and "RUN" in subject.fields and not terms.has("run|RUN|decision"):
+        reading.implied.append(one_of("run_id", [setting.run]))
+    select = answer(reading)
+    linking = "|TO|FROM|ORIGIN|SOURCE" if subject.has_kinds else "|TO|FROM"
+    terms.require_spent(f"WHAT|AND|OWN|EVER|BY{linking}")
+    return select

@@ -1,0 +1,77 @@
+"""Cutting a text into words, and the words' meanings."""
+
+import itertools
+import re
+import tomllib
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+Phrase = tuple[str, ...]
+_WORD = re.compile(
+    r"""
+    \d{4}-\d\d-\d\d(?:[T\ ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)? | \d{4}-\d\d(?![\d-])
+    | (?<![\w.])-?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?![^\W_])
+    | [^\W_]+?(?=n't\b) | n't\b | (?<=\w)'[sd]\b | [^\W_]+ | -> | [<>=!]= | (?<=\w)-(?!\w)
+    | [^\w\s,.?!;:()/'"`-]
+    """,
+    re.VERBOSE,
+)
+_QUOTED = re.compile(r"""(?<!\w)(["'`])(.+?)\1(?!\w)""")
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    quote: str | None = None
+    """The whole quotation that it stands in."""
+
+    @property
+    def key(self) -> str:
+        return self.text.casefold()
+
+
+def words_of(question: str) -> list[Word]:
+    question = _plain(question)
+    quotes = list(_QUOTED.finditer(question))
+    return [
+        Word(found.group(), next((q[2] for q in quotes if q.start() < found.start() < q.end()), None))
+        for found in _WORD.finditer(question)
+    ]
+
+
+def phrase_of(text: str) -> Phrase:
+    """The same for any letter case and punctuation, though `<5` is not `>5`, nor `ER+` `ER-`."""
+    return tuple(word.casefold() for word in _WORD.findall(_plain(text)))
+
+
+def mentions(question: str, name: str) -> bool:
+    return f" {' '.join(phrase_of(name))} " in f" {' '.join(phrase_of(question))} "
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).translate(_QUOTES)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    tags: dict[Phrase, tuple[str, ...]]
+    """A filler has none."""
+    aliases: dict[str, list[Phrase]]
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    written = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text())
+    meanings = {"": written["filler"], **written["tags"]}
+    return Vocabulary(
+        tags={phrase: tuple(tags.split()) for tags, listed in meanings.items() for phrase in _phrases(listed)},
+        aliases={name: _phrases(listed) for name, listed in written["aliases"].items()},
+    )
+
+
+def _phrases(listed: str) -> list[Phrase]:
+    choices = ([part.split("|") for part in re.split(r"[()]", phrase)] for phrase in listed.split(","))
+    return [tuple("".join(chosen).split()) for parts in choices for chosen in itertools.product(*parts)]

@@ -1,0 +1,96 @@
+"""Having a model write the SQL. It is shown the schema, examples and the question, and nothing that a query gives."""
+
+import re
+import tomllib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from typing import TypeVar
+
+from harmolog.lineage.sql.errors import QueryRefused
+from harmolog.lineage.sql.tables import Column, Table
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.server.asking.english.select import literal
+from harmolog.server.asking.examples import Example, built_in_examples, confirmed_examples
+from harmolog.server.asking.prompts import Material, Prompt, examples_for, messages_for, repair_messages, sql_in
+from harmolog.server.asking.rules import Declined
+from harmolog.server.asking.scope import Scope
+from harmolog.server.door.work import Work
+from harmolog.server.models.client import Budget, ModelSettings, Reply, call_model
+
+Answer = TypeVar("Answer")
+_LISTED_VALUES = 25
+
+
+def write_and_run(
+    work: Work,
+    model: ModelSettings,
+    prompt: Prompt,
+    question: str,
+    material: Material,
+    run: Callable[[str, Reply], Answer],
+    reply_tokens: int = 8192,
+) -> Answer:
+    """A query that fails gets one repair."""
+    shots, budget = examples_for(prompt, question, material.examples), Budget()
+    messages = messages_for(prompt, question, material, shots)
+    used = [shot.id for shot in shots if shot.id]
+
+    def write(purpose: str) -> tuple[str, Reply]:
+        reply = call_model(work, model, purpose, messages, max_reply_tokens=reply_tokens, budget=budget, used=used)
+        if (sql := sql_in(reply.text)) is None:
+            raise Declined(f"The question was not answered: the model {model.name} found no query for it.")
+        return sql, reply
+
+    sql, reply = write("write_sql")
+    try:
+        return run(sql, reply)
+    except QueryRefused as error:
+        messages = messages + repair_messages(sql, error)
+    sql, reply = write("repair_sql")
+    try:
+        return run(sql, reply)
+    except QueryRefused as error:
+        raise QueryRefused(f"The model's query failed twice. {error}\n{sql}", error.code, error.position) from None
+
+
+def material_of(scope: Scope, question: str) -> Material:
+    tables = scope.views()
+    if scope.output and not scope.output.erased:
+        output, attributes = scope.output_table(), scope.output.spec.standard.by_name
+        columns = tuple(_described(column, attributes.get(column.name), question) for column in output.columns)
+        tables.append(replace(output, columns=columns))
+    confirmed = confirmed_examples(scope.work.connection, [project.id for project in scope.projects])
+    examples = [*(_masked(example, question, tables) for example in confirmed), *built_in_examples()]
+    return Material(tables, examples, _invented_rows(tables))
+
+
+def _described(column: Column, attribute: Attribute | None, question: str) -> Column:
+    """The values are the standard's, and so tell nothing of the cells."""
+    values = attribute.values if attribute else ()
+    if len(values) > _LISTED_VALUES:
+        values = tuple(value for value in values if value.casefold() in question.casefold())[:_LISTED_VALUES]
+    listed = f"Values such as {', '.join(map(literal, values))}." if values else ""
+    return replace(column, comment=f"{column.comment} {listed}".strip())
+
+
+def _masked(example: Example, question: str, tables: Sequence[Table]) -> Example:
+    """A confirmed pair can name a patient, so its texts and long numbers are hidden, unless the prompt has them anyway."""
+    shown = " ".join([question, *(column.comment for table in tables for column in table.columns)]).casefold()
+    hidden = [text for text in example.literals if not re.search(rf"(?<!\w){re.escape(text.casefold())}(?!\w)", shown)]
+    masks, asked = {text: f"text_{number}" for number, text in enumerate(hidden, 1)}, example.question
+    for text in sorted(masks, key=len, reverse=True):
+        core = text.strip("%") or text
+        asked = re.sub(rf"(?<!\w){re.escape(core)}(?!\w)", masks[text], asked, flags=re.IGNORECASE)
+    return Example(*(re.sub(r"\d{3,}", "100", text) for text in (asked, example.sql_with(masks))), id=example.id)
+
+
+def _invented_rows(tables: Sequence[Table]) -> dict[str, list[tuple[str, ...]]]:
+    cells = tomllib.loads(files(__package__).joinpath("samples.toml").read_text())
+    by_name, by_type = cells["by_name"], cells["by_type"]
+    return {
+        table.name: list(
+            zip(*(by_name.get(c.name) or by_type.get(c.type, by_type["text"]) for c in table.columns), strict=True)
+        )
+        for table in tables
+    }

@@ -1,0 +1,49 @@
+"""Answering a question with no model."""
+
+from harmolog.lineage.sql.names import names_in
+from harmolog.primitives.errors import InputError
+from harmolog.server.asking.english.output_names import OutputNames
+from harmolog.server.asking.english.terms import Name
+from harmolog.server.asking.english.tidying import Setting
+from harmolog.server.asking.english.translation import Translator
+from harmolog.server.asking.examples import Example, confirmed_examples, filled
+from harmolog.server.asking.scope import Scope
+
+_WHAT_CAN_BE_ASKED = """With no model, you can ask things like these, with your own names in place of the capitals:
+  Who mapped COLUMN? When, and why?           What did VALUE become in DATASET?
+  Which values became TARGET?                 Which columns were left out of DATASET?
+  How many questions are open per dataset?    Which decisions did PERSON retract since 2026-01-31?
+  Which decisions were not made by a person?  What did DATASET reuse from DATASET?
+  Who started the latest run?                 Which datasets have the most rows?
+  How many patients have VALUE per dataset?   What is the mean ATTRIBUTE by ATTRIBUTE?
+For anything else, write the query with `harmolog sql`, or set HARMOLOG_MODEL."""
+
+
+class Declined(InputError):
+    """The rules are not sure what the question means."""
+
+
+def translate(scope: Scope, question: str) -> Example:
+    """By a pair that a person confirmed, whose id the result then has, or else by the rules."""
+    connection, project_ids = scope.work.connection, [project.id for project in scope.projects]
+    names = [Name(*pair) for pair in names_in(connection, project_ids, question)]
+    if confirmed := filled(question, confirmed_examples(connection, project_ids), names):
+        return confirmed
+    translator = translator_for(scope, names)
+    if sql := translator.sql(question):
+        return Example(question, sql)
+    word = translator.unknown_word(question)
+    cause = (
+        f"{word!r} is neither a word that Harmolog knows nor a name in the record" if word else "its sense is in doubt"
+    )
+    raise Declined(f"The question was not answered: {cause}.\n{_WHAT_CAN_BE_ASKED}")
+
+
+def translator_for(scope: Scope, names: list[Name]) -> Translator:
+    setting = Setting(
+        scope.work.caller.actor.name, scope.run and scope.run.id, scope.runs[0].id if scope.runs else None
+    )
+    stored = scope.output
+    if stored is None or stored.erased:
+        return Translator(names, setting)
+    return Translator(names, setting, OutputNames(stored.run.id, stored.spec, scope.cells, scope.output_table()))
