@@ -10,6 +10,7 @@ demo: install
 	@sh scripts/demo.sh
 
 test: install
+	@sh scripts/chromium.sh
 	$(BIN)/pytest -n 2
 
 lint: install

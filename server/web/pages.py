@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.api.inputs import read_request
@@ -24,12 +25,21 @@ _HERE = Path(__file__).parent
 _KEYSTROKES: dict[str, Operation[Any, Queue]] = {"/runs/{run}/answer": answer_in_queue, "/runs/{run}/undo": undo}
 
 
+class _Static(StaticFiles):
+    """Scripts and styles are checked anew, so that an upgrade shows. The icon is wanted at each new address."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "max-age=86400" if path.endswith(".svg") else "no-cache"
+        return response
+
+
 def add_pages(app: FastAPI, door: Door) -> None:
     for path, view in (start_pages.VIEWS | run_pages.VIEWS | record_pages.VIEWS).items():
         app.add_api_route(path, _page(door, view), include_in_schema=False)
     for path, operation in _KEYSTROKES.items():
         app.add_api_route(path, _keystroke(door, operation), methods=["POST"], include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=_HERE / "static"))
+    app.mount("/static", _Static(directory=_HERE / "static"))
     app.mount("/example", StaticFiles(directory=_HERE.parent / "example"))
 
 

@@ -6,13 +6,15 @@ from harmolog.server.door.access import DEFAULT_PROJECT
 from harmolog.server.operations.browsing import show_decision, summarize_run
 from harmolog.server.operations.history import decision_history
 from harmolog.server.operations.libraries import list_libraries
+from harmolog.server.operations.listings import list_runs
 from harmolog.server.operations.memory import list_memory
 from harmolog.server.operations.nodes import show_node
 from harmolog.server.operations.retraction import preview_retraction
 from harmolog.server.web.run_pages import function_of
 from harmolog.server.web.visit import View, Visit
 
-_PAGE = 50
+_PAGE, _RUNS = 50, 20
+_EXAMPLES = ("Which questions are open?", "How many decisions did each person make?", "Which decisions were retracted?")
 
 
 def decision(visit: Visit) -> Response:
@@ -51,9 +53,14 @@ def memory(visit: Visit) -> Response:
     )
 
 
+def ask(visit: Visit) -> Response:
+    return visit.render("ask", runs=visit.do(list_runs, limit=_RUNS).runs, examples=_EXAMPLES)
+
+
 VIEWS: dict[str, View] = {
     "/decisions/{decision}": decision,
     "/decisions/{decision}/retraction": retraction,
     "/nodes/{node}": node,
     "/memory": memory,
+    "/ask": ask,
 }

@@ -53,16 +53,19 @@ class Visit:
         return self.do(operation, **{k: v for k, v in said.items() if k in operation.request.model_fields} | fields)
 
     def may_curate(self, project: str) -> bool:
-        return self.me.admin or self.me.roles.get(project) in ("curator", "admin")
+        return self.may_administer(project) or self.me.roles.get(project) == "curator"
+
+    def may_administer(self, project: str) -> bool:
+        return self.me.admin or self.me.roles.get(project) == "admin"
 
     def query(self, **changes: object) -> str:
         """The page's own query with some fields changed, or dropped by None."""
         return "?" + urlencode({name: value for name, value in (self.asked | changes).items() if value is not None})
 
     def render(self, template: str, /, **shown: object) -> Response:
-        return self.render_plain(template, me=self.me, **shown)
+        return self.render_plain(template, 200, me=self.me, **shown)
 
-    def render_plain(self, template: str, /, status: int = 200, **shown: object) -> Response:
+    def render_plain(self, template: str, status: int = 200, /, **shown: object) -> Response:
         """Without the caller's name, which cannot be had before a login or without the database."""
         page = templates().get_template(f"{template}.html")
         return HTMLResponse(page.render({"me": None, "visit": self, "asked": self.asked} | shown), status)

@@ -2,6 +2,8 @@
 
 import { all, attempt, busily, element, isBusy, on, one, onPlainClick, reload, say, swap } from "./page.js";
 import { call, follow, request } from "./server.js";
+import "./ask.js";
+import "./chat.js";
 import "./review.js";
 import "./output.js";
 import "./start.js";
@@ -60,7 +62,7 @@ onPlainClick("a[data-resume]", (link) =>
 onPlainClick("a[data-download]", (link) =>
   attempt(link, async () => {
     const response = await busily(() => request(link.href));
-    const download = response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1];
+    const download = link.dataset.download || response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1];
     const href = URL.createObjectURL(await response.blob());
     element("a", { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -5,6 +5,8 @@ import { Refusal, request } from "./server.js";
 export const one = (selector, within = document) => within.querySelector(selector);
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
 export function element(name, properties = {}, ...children) {
   const made = Object.assign(document.createElement(name), properties);
   made.append(...children);
@@ -12,7 +14,8 @@ export function element(name, properties = {}, ...children) {
 }
 
 export function table(columns, rows) {
-  const line = (name, cells) => element("tr", {}, ...cells.map((cell) => element(name, {}, String(cell ?? ""))));
+  const text = (cell) => (cell && typeof cell === "object" ? JSON.stringify(cell) : String(cell ?? ""));
+  const line = (name, cells) => element("tr", {}, ...cells.map((cell) => element(name, {}, text(cell))));
   const body = element("tbody", {}, ...rows.map((row) => line("td", row)));
   return element("table", { className: "list" }, element("thead", {}, line("th", columns)), body);
 }

@@ -23,7 +23,8 @@ async function inQueue(action, body) {
     one("#review").prepend(element("p", { className: "notice", role: "alert" }, `Nothing was changed. ${error.message}`));
     return false;
   }
-  history.replaceState(null, "", `/runs/${run}${one("#review").dataset.place}`);
+  const now = one("#review").dataset.place;
+  if (now !== place || location.search.includes("question=")) history.replaceState(null, "", `/runs/${run}${now}`);
   return true;
 }
 
@@ -156,5 +157,6 @@ on("change", "#step [name=kind]", ({ selectedIndex, form }) => {
 
 on("submit", "#step", (form, event) => {
   event.preventDefault();
-  if (!isBusy()) attempt(form, () => record(form.dataset.run, [Object.fromEntries(new FormData(form))]));
+  // The form's field named `dataset` hides the property of that name.
+  if (!isBusy()) attempt(form, () => record(form.getAttribute("data-run"), [Object.fromEntries(new FormData(form))]));
 });

@@ -1,10 +1,9 @@
 // A new run: files and how they are read, columns, and progress.
 
-import { all, attempt, busily, element, isBusy, on, one, table } from "./page.js";
+import { all, attempt, busily, counted, element, on, one, table } from "./page.js";
 import { call, follow, Refusal, request } from "./server.js";
 
 const uploads = new Set();
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 class Upload {
   columns = [];
@@ -18,6 +17,7 @@ class Upload {
     this.section.addEventListener("change", ({ target }) => this.changed(target));
     one("#uploads").append(this.section);
     uploads.add(this);
+    this.reading = this.read();
   }
 
   part(name) {
@@ -26,7 +26,7 @@ class Upload {
 
   changed(field) {
     this.stored = null;
-    if (field !== this.part("name")) this.read();
+    if (field !== this.part("name")) this.reading = this.read();
   }
 
   remove() {
@@ -68,6 +68,7 @@ class Upload {
 
   // Kept, so that starting again after a refusal adds no second version.
   async store(project) {
+    await this.reading;
     if (!this.columns.length) throw new Refusal(`${this.file.name} could not be read. Correct that above, or remove it.`);
     if (this.stored?.project !== project) {
       this.stored = await call("/v1/datasets", this.form({ project, name: this.part("name").value.trim() || null }));
@@ -90,7 +91,7 @@ function formData(fields) {
 }
 
 async function add(files) {
-  await Promise.all([...files].map((file) => new Upload(file).read()));
+  await Promise.all([...files].map((file) => new Upload(file).reading));
   if (document.activeElement.matches("#files, body")) one("#find-column").focus({ preventScroll: true });
 }
 
@@ -145,11 +146,13 @@ async function start(form) {
 
 on("submit", "#start", async (form, event) => {
   event.preventDefault();
-  if (isBusy()) return;
+  if (one("#begin").ariaDisabled) return;
+  one("#begin").ariaDisabled = "true";
   one("#begin").scrollIntoView({ block: "nearest" });
   await attempt(one("#begin"), () => busily(() => start(form)));
   one("#progress").replaceChildren();
   one("#cancel").hidden = true;
+  one("#begin").ariaDisabled = null;
 });
 
 on("keydown", "#start", (form, event) => {
@@ -159,8 +162,13 @@ on("keydown", "#start", (form, event) => {
   if (starts || event.target.matches("input:not([type=file])")) event.preventDefault();
   if (starts && !one("#target-section").hidden) form.requestSubmit();
   else if (event.target.id === "find-column") chooseFirst(event.target);
-  else if (event.target.matches("[data-reading]")) event.target.dispatchEvent(new Event("change", { bubbles: true }));
+  else if (event.target.matches("[data-reading]")) commit(event.target);
 });
+
+function commit(field) {
+  field.blur();
+  field.focus();
+}
 
 on("click", "#cancel", (button) => attempt(button, () => call(`/v1/jobs/${button.value}/cancel`, {})));
 on("change", "#files", (field) => (add(field.files), (field.value = "")));

@@ -1,0 +1,124 @@
+// The conversation beside a run. It stands outside <main>, so it stays while the page changes.
+
+import { all, attempt, busily, element, isBusy, on, one, reload, table } from "./page.js";
+import { call, Refusal, request } from "./server.js";
+
+const OPEN = "harmolog chat";
+const OFFERED = 3;
+const panel = one("#chat");
+let conversation, run = panel?.dataset.run, loading, talking;
+
+function show(shown) {
+  panel.hidden = !shown;
+  sessionStorage.setItem(OPEN, shown ? "open" : "");
+  if (shown) loading ??= attempt(one("#say"), load);
+}
+
+async function load() {
+  const { conversations } = await call(`/v1/runs/${run}/conversations`);
+  conversation = conversations.find(({ author }) => author === panel.dataset.me)?.conversation;
+  if (!conversation) return;
+  const { messages } = await call(`/v1/conversations/${conversation}`);
+  // The questions of earlier replies are past.
+  for (const message of messages) post(drawn(message === messages.at(-1) ? message : { ...message, questions: [] }));
+}
+
+function post(node) {
+  one(".hint", panel)?.remove();
+  one("#messages").append(node);
+  node.scrollIntoView({ block: "start" });
+  return node;
+}
+
+function drawn({ role, failed, parts, questions = [], downloads = [] }) {
+  const speaker = element("span", { className: "unseen" }, role === "person" ? "You: " : "Agent: ");
+  const content = [...parts.flatMap(drawnPart), ...questions.map(drawnQuestion), ...downloads.map(drawnDownload)];
+  return element("div", { className: `message ${role} ${failed ? "failed" : ""}` }, speaker, ...content);
+}
+
+function drawnPart({ text, headers, rows }) {
+  const listed = rows?.length ? [element("div", { className: "scrolls sample", tabIndex: 0 }, table(headers, rows))] : [];
+  return [...(text ? [element("p", {}, text)] : []), ...listed];
+}
+
+function drawnQuestion({ id, subject, proposal, candidates }) {
+  const targets = [...new Set([proposal, ...candidates.map(({ target }) => target)].filter(Boolean))].slice(0, OFFERED);
+  const buttons = targets.map((value) => element("button", { value }, value));
+  const more = element("a", { href: `/runs/${run}?question=${id}` }, "More");
+  const form = element("form", { className: "asked" }, element("strong", {}, subject));
+  form.append(element("p", { className: "row" }, ...buttons, more), element("p", { className: "error", role: "alert" }));
+  Object.assign(form.dataset, { question: id, run });
+  return form;
+}
+
+function drawnDownload({ name, url }) {
+  const link = element("a", { className: "button", href: url }, `Download ${name}`);
+  link.dataset.download = name;
+  return link;
+}
+
+async function* events(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = ""; ; ) {
+    const { value, done } = await reader.read().catch(() => ({ done: true }));
+    if (done) throw new Refusal("The connection broke. The reply will be here when you reload the page.");
+    const lines = (rest + value).split("\n");
+    rest = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
+}
+
+async function send(message) {
+  await loading;
+  const response = await request("/v1/chat/stream", { message, conversation, run });
+  post(drawn({ role: "person", parts: [{ text: message }] }));
+  const steps = post(element("ul", { className: "notes doing" }));
+  for await (const event of events(response)) {
+    if (event.event === "error") throw new Refusal(event.detail);
+    if (event.event === "reply") return receive(event);
+    steps.append(element("li", {}, event.text));
+    steps.lastChild.scrollIntoView({ block: "nearest" });
+  }
+}
+
+function receive(turn) {
+  [conversation, run] = [turn.conversation, turn.run ?? run];
+  for (const form of all("form.asked", panel)) form.remove();
+  post(drawn(turn.reply));
+  if (run === panel.dataset.run) return reload();
+  post(element("a", { className: "button", href: `/runs/${run}` }, "Open the run that this is about"));
+}
+
+on("submit", "#say", async (form, event) => {
+  event.preventDefault();
+  if (talking) return;
+  const [field, { value }] = [one("#message"), one("#message")];
+  [talking, field.value] = [true, ""];
+  const sent = await attempt(form, async () => (await busily(() => send(value)), true));
+  talking = false;
+  if (!sent) field.value ||= value;
+});
+
+on("submit", "form.asked", (form, event) => {
+  event.preventDefault();
+  const [{ question, run }, target] = [form.dataset, event.submitter.value];
+  if (isBusy()) return;
+  attempt(form, async () => {
+    await busily(() => call(`/v1/runs/${run}/queue`, { answers: [{ question, target }] }));
+    form.replaceWith(element("p", { className: "asked" }, form.firstChild, ` → ${target}`));
+    one("#message").focus();
+    await reload();
+  });
+});
+
+on("click", "[data-say]", ({ textContent }) => {
+  one("#message").value = textContent;
+  one("#say").requestSubmit();
+});
+
+on("click", "#chat-toggle, #chat-close", () => {
+  show(panel.hidden);
+  one(panel.hidden ? "#chat-toggle" : "#message").focus();
+});
+
+if (panel && sessionStorage.getItem(OPEN) && matchMedia("(min-width: 64rem)").matches) show(true);
