@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from harmolog.primitives.combine.combinations import Indices
 from harmolog.primitives.combine.stack import NO_ROW, Stack
 from harmolog.primitives.errors import UnknownName
+from harmolog.primitives.tables.buffers import from_numpy
 
 
 def origins_of(datasets: Sequence[str], stacks: Sequence[Stack]) -> pa.Table:
@@ -18,9 +19,8 @@ def origins_of(datasets: Sequence[str], stacks: Sequence[Stack]) -> pa.Table:
         name: np.concatenate([stack.origins.get(name, np.full(stack.rows, NO_ROW, np.int32)) for stack in stacks])
         for name in names
     }
-    return pa.table(
-        {name: _as_sets(r) if name in datasets else pa.array(r, mask=r == NO_ROW) for name, r in rows.items()}
-    )
+    columns = [_as_sets(r) if name in datasets else pa.array(r, mask=r == NO_ROW) for name, r in rows.items()]
+    return pa.Table.from_arrays(columns, names=list(rows))
 
 
 def rows_from(origins: pa.Table, dataset: str, row: int) -> list[int]:
@@ -34,4 +34,5 @@ def rows_from(origins: pa.Table, dataset: str, row: int) -> list[int]:
 
 def _as_sets(rows: Indices) -> pa.ListArray:
     present = rows != NO_ROW
-    return pa.ListArray.from_arrays(np.append(0, np.cumsum(present)).astype(np.int32), pa.array(rows[present]))
+    offsets = np.append(0, np.cumsum(present)).astype(np.int32)
+    return pa.ListArray.from_arrays(from_numpy(offsets), from_numpy(rows[present]))

@@ -43,7 +43,7 @@ def convertible(a: str, b: str) -> bool:
 
 
 def same_unit(a: str, b: str) -> bool:
-    return convertible(a, b) and _line(a, b) == (1, 0)
+    return convertible(a, b) and _line(a, b) == (Fraction(1), Fraction(0))
 
 
 def is_time(unit: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmolog.primitives.tables.buffers import text_array
+from harmolog.primitives.tables.buffers import text_array, text_scalar
 from harmolog.primitives.tables.formats.contents import Batch
 from harmolog.primitives.tables.table import Reading
 
@@ -51,7 +51,7 @@ def _distinct_labels(labels: Mapping[str, str]) -> dict[str, str]:
 
 def _replaced(cells: pa.Array, lookup: tuple[pa.Array, pa.Array] | None) -> pa.Array:
     if cells.null_count:
-        cells = cells.fill_null("")
+        cells = cells.fill_null(text_scalar(""))
     if lookup is None:
         return cells
     old, new = lookup

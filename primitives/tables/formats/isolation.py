@@ -8,7 +8,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from tempfile import TemporaryFile
@@ -27,6 +27,8 @@ class Job:
     sheet: str | None = None
     earlier_sheet: str | None = None
     encoding: str | None = None
+    columns: Sequence[str] = ()
+    """Those of another export of the table. They lead to its sheet."""
 
 
 @dataclass(frozen=True)

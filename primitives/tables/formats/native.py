@@ -47,10 +47,10 @@ def open_statistical(source: Source, request: Request) -> Contents:
 
 
 def _parse(source: Source, request: Request, parser: str) -> tuple[Parsed, Batch]:
-    given, kind = request.reading, (WORKBOOKS | STATISTICAL)[request.format]
+    given, earlier, kind = request.reading, request.earlier, (WORKBOOKS | STATISTICAL)[request.format]
     columns, size = [], 0
     with source.unpacked() as path:
-        job = Job(str(path), source.name, request.format, given.sheet, request.earlier.sheet, given.encoding)
+        job = Job(str(path), source.name, request.format, given.sheet, earlier.sheet, given.encoding, earlier.columns)
         with parsed_apart(f"{__package__}.{parser}", job, kind) as (parsed, texts):
             for cells in texts:
                 try:

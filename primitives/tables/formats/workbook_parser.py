@@ -1,5 +1,6 @@
 """The child process that parses Excel and OpenDocument workbooks."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables import limits
 from harmolog.primitives.tables.formats.isolation import Job, Parsed, Result, serve
 from harmolog.primitives.tables.formats.sheet_xml import SheetXml, padded
+from harmolog.primitives.tables.headers import plain_name
 from harmolog.primitives.tables.value_text import value_text
 
 
@@ -38,15 +40,28 @@ def parse(job: Job) -> Result:
 def _choose_sheet(workbook: CalamineWorkbook, job: Job) -> CalamineSheet:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
-    if wanted := job.sheet or (job.earlier_sheet if len(names) > 1 else None):
-        if found := _sheet_called(wanted, names):
-            return workbook.get_sheet_by_name(found)
-        if job.sheet or sum(bool(workbook.get_sheet_by_name(name).end) for name in names) > 1:
-            raise UnknownName("sheet", wanted, names, place=job.name)
+    wanted = job.sheet or job.earlier_sheet
+    if wanted and (found := _sheet_called(wanted, names)):
+        return workbook.get_sheet_by_name(found)
+    if job.sheet:
+        raise UnknownName("sheet", job.sheet, names, place=job.name)
+    if job.columns and len(names) > 1:
+        alike = [name for name in names if _has_columns(workbook.get_sheet_by_name(name), job.columns)]
+        if len(alike) > 1:
+            listed = " and ".join(map(repr, alike))
+            raise InputError(f"{job.name} is ambiguous: sheets {listed} have the table's columns. Keep only one.")
+        if alike:
+            return workbook.get_sheet_by_name(alike[0])
     for candidate in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible):
         if (sheet := workbook.get_sheet_by_name(candidate.name)).end:
             return sheet
     raise InputError(f"{job.name} is empty: no sheet has any cells. Export the table again.")
+
+
+def _has_columns(sheet: CalamineSheet, columns: Sequence[str]) -> bool:
+    names = set(map(plain_name, columns))
+    top = sheet.to_python(nrows=50) if sheet.end else []
+    return any(len(names & {plain_name(str(cell)) for cell in row}) > len(names) / 2 for row in top)
 
 
 def _sheet_called(wanted: str, names: list[str]) -> str | None:

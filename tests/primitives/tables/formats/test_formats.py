@@ -92,6 +92,19 @@ def test_the_first_sheet_is_read_with_a_note_unless_another_is_chosen(tmp_path):
     assert reread(path, chosen.reading).cells == chosen.cells
 
 
+def test_in_another_export_the_columns_lead_to_the_sheet(tmp_path):
+    earlier = read_table(saved(tmp_path, "id,age\nP1,64\n")).reading
+    workbook, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    workbook.active.append(["about"])
+    workbook.create_sheet("2024").append(["ID", "Age"])
+    workbook.save(path)
+    assert reread(path, earlier).reading.sheet == "2024"
+    workbook.create_sheet("2025").append(["id", "age"])
+    workbook.save(path)
+    with pytest.raises(InputError, match="ambiguous: sheets '2024' and '2025'"):
+        reread(path, earlier)
+
+
 def test_a_formula_with_no_result_is_not_an_empty_cell(tmp_path):
     WRITERS["xlsx"]([["a", "b"], [1, "=A2*2"]], tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="cell B2: the formula has no saved result"):
