@@ -14,13 +14,16 @@ _PAYLOAD = {"value", "target", "candidates", "reason", "step"}
 def add_decision(batch: Batch, project_id: str, decision: Decision, about: Iterable[str] = ()) -> Record:
     """Adds the node and the link to the decision that it reuses. The caller links its author and evidence."""
     attributes = decision.model_dump(mode="json", include=_ATTRIBUTES | {"context"}, exclude_defaults=True)
+    payload = decision.model_dump(mode="json", include=_PAYLOAD, exclude_defaults=True)
+    if rule_target := attributes.get("context", {}).pop("rule_target", None):
+        payload["rule_target"] = rule_target
     record = batch.add(
         project_id,
         "question" if decision.status == "open" else "decision",
         attributes,
         id=decision.id,
         run_id=decision.run,
-        payload=decision.model_dump(mode="json", include=_PAYLOAD, exclude_defaults=True),
+        payload=payload,
         about=about,
     )
     return record.link("wasDerivedFrom", decision.reused, role="precedent") if decision.reused else record
@@ -29,4 +32,5 @@ def add_decision(batch: Batch, project_id: str, decision: Decision, about: Itera
 def decision_of(node: StoredNode) -> Decision:
     """The decision as it was made, from a node read with its payload."""
     fields = {**node.attributes, **(node.payload or {})}
+    fields["context"] = {**fields.get("context", {}), "rule_target": fields.pop("rule_target", None)}
     return Decision(id=node.id, run=node.run_id, time=node.time, erased=node.payload is None, **fields)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import ColumnElement, Connection
 from sqlmodel import col
 
-from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
+from harmolog.lineage.graph.reading import StoredNode, find_nodes
 from harmolog.lineage.graph.tables import Node
 
 
@@ -49,10 +49,15 @@ def output_of(node: StoredNode) -> Output:
     return Output.model_validate({"id": node.id, "run": node.run_id, "time": node.time, **node.attributes})
 
 
-def list_runs(connection: Connection, project_ids: Iterable[str], *conditions: ColumnElement[bool]) -> list[Run]:
+def list_runs(
+    connection: Connection, project_ids: Iterable[str], *conditions: ColumnElement[bool], limit: int | None = None
+) -> list[Run]:
     """Newest first."""
-    nodes = find_nodes(connection, col(Node.type) == "run", among(Node.project_id, project_ids), *conditions)
-    return [run_of(node) for node in sorted(nodes, key=lambda node: node.time, reverse=True)]
+    nodes = []
+    for id in project_ids:
+        own = (col(Node.project_id) == id, col(Node.type) == "run", *conditions)
+        nodes += find_nodes(connection, *own, newest_first=True, limit=limit)
+    return [run_of(node) for node in sorted(nodes, key=lambda node: node.time, reverse=True)[:limit]]
 
 
 def nodes_of_run(connection: Connection, run_id: str, type: str) -> list[StoredNode]:

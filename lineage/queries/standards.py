@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import Connection
+from sqlalchemy import Connection, exists
 from sqlmodel import col
 
+from harmolog.lineage.contents.tables import Block
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
 
@@ -24,8 +25,9 @@ class StandardVersion(BaseModel):
 
 
 def list_standards(connection: Connection, project_ids: Iterable[str]) -> list[StandardVersion]:
-    """Newest first."""
-    nodes = find_nodes(connection, col(Node.type) == "standard", among(Node.project_id, project_ids))
+    """Newest first, without those that were erased with the table that they were made from."""
+    kept = exists().where(col(Block.node_id) == col(Node.id))
+    nodes = find_nodes(connection, col(Node.type) == "standard", among(Node.project_id, project_ids), kept)
     nodes.sort(key=lambda node: node.time, reverse=True)
     return [StandardVersion(id=node.id, time=node.time, **node.attributes) for node in nodes]
 

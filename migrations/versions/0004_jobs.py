@@ -28,6 +28,9 @@ CREATE INDEX job_by_project ON job (project_id, time);
 def upgrade() -> None:
     # pyproject.toml holds procrastinate to the releases that have this schema. A newer one needs a migration here.
     queue = files("procrastinate").joinpath("sql/schema.sql").read_text()
-    statements = f"{_JOB} CREATE SCHEMA harmolog_jobs; SET LOCAL search_path = harmolog_jobs; {queue}"
+    # IF NOT EXISTS would demand the CREATE privilege even of a role that was handed the schema.
+    if op.get_bind().exec_driver_sql("SELECT to_regnamespace('harmolog_jobs')").scalar() is None:
+        op.execute("CREATE SCHEMA harmolog_jobs")
+    statements = f"{_JOB} SET LOCAL search_path = harmolog_jobs; {queue}"
     op.get_bind().exec_driver_sql(statements.replace("%", "%%"))
     op.get_bind().exec_driver_sql("SET LOCAL search_path = harmolog")

@@ -82,11 +82,11 @@ def enter_run(work: Work, id: str) -> Run:
 
 
 def _run_by_alias(work: Work, id: str) -> Run:
-    runs = list_runs(work.connection, [project.id for project in visible_projects(work)])
-    own = [run for run in runs if run.author == work.caller.actor.name]
-    if id == LATEST and own:
-        return own[0]
-    raise NotFound("run", id, [run.id for run in runs[:_NEAR_IDS]])
+    projects = [project.id for project in visible_projects(work)]
+    if id == LATEST:
+        for run in list_runs(work.connection, projects, col(Node.actor) == work.caller.actor.name, limit=1):
+            return run
+    raise NotFound("run", id, [run.id for run in list_runs(work.connection, projects, limit=_NEAR_IDS)])
 
 
 def enter_decision(work: Work, id: str) -> Decision:

@@ -9,23 +9,16 @@ from harmolog.server.door.operation import Effect, Operation
 _EXCEPTIONS = {
     Role.ANYONE: ("log_in",),
     Role.VIEWER: (
-        "export",
-        "log_out",
-        "change_password",
-        "add_token",
-        "revoke_token",
-        "verify_in_background",
-        "end_job",
+        # These only read, but what leaves the server is recorded.
+        *("export", "export_prov", "export_memory", "report", "draw_explanation", "sql", "ask"),
+        *("verify_in_background", "end_job"),
+        # A person's own credentials.
+        *("log_out", "change_password", "add_token", "revoke_token"),
     ),
-    Role.ADMIN: ("set_member",),
+    Role.ADMIN: ("set_member", "preview_erasure", "erase", "publish", "subscribe", "unsubscribe", "set_policy"),
     Role.SERVER_ADMIN: (
-        "add_project",
-        "add_standard",
-        "add_user",
-        "change_user",
-        "list_users",
-        "backup",
-        "record_backup",
+        *("list_users", "add_user", "change_user", "add_project", "add_standard"),
+        *("backup", "record_backup", "rebuild"),
     ),
 }
 _ROLES = {name: role for role, names in _EXCEPTIONS.items() for name in names}

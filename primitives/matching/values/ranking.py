@@ -89,9 +89,9 @@ class Hints:
     def candidates(self, text: str) -> Iterator[Candidate]:
         alike = process.extract(fold(text), self._sources, scorer=fuzz.token_sort_ratio, score_cutoff=_HINT_LIKENESS)
         for _, likeness, at in alike:
-            hint = self._hints[at]
             score = round(0.89 * likeness / 100, 3)
-            yield Candidate(target=hint.target, score=score, reason=f"a person chose it for '{hint.source}'")
+            # The reason does not quote the hint, which is another dataset's cell and may have to be erased with it.
+            yield Candidate(target=self._hints[at].target, score=score, reason="a person chose it for a similar value")
 
 
 def _top(scores: Scores) -> list[int]:

@@ -73,7 +73,6 @@ def test_a_marker_in_cells_answers_reasons_and_errors_is_nowhere_afterwards(cura
         assert any(edge[:2] == (first.datasets[0].id, "Invalidation") for edge in relations(document))
 
 
-@pytest.mark.xfail(strict=True, reason="A candidate's reason quotes the value of the past answer that lifted it.")
 def test_a_value_that_was_a_hint_for_another_dataset_is_nowhere_afterwards(curator, engine):
     harmonize(curator, table=MARKED, answers=MARKED_ANSWERS)
     harmonize(curator, "second", TABLE + "xyzy one,z\n", COLUMNS)
