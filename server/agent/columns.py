@@ -9,11 +9,13 @@ from harmolog.server.agent.functions import recall_functions
 from harmolog.server.agent.memory import hints
 from harmolog.server.agent.verdicts import decide, keep_matches, verdict
 from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.functions import require_inputs
 from harmolog.server.runs.state import RunState, stored_profile
 
 
 def profile_datasets(draft: Draft) -> None:
     """Profiles each dataset that has not been since its shape last changed."""
+    require_inputs(draft.state)
     recall_functions(draft)
     for name in draft.state.datasets:
         if not draft.state.profiling(name):

@@ -40,13 +40,13 @@ def transform_meant(state: RunState, answer: Answer) -> Decision | None:
     if same and (is_approval(answer) or by_id):
         return same[0]
     if by_id and by_id not in state.decisions and not same:
-        raise Superseded(f"The proposal for {answer.column} was replaced meanwhile. Look at the new one.")
+        raise Superseded(f"The proposal for {answer.column} was replaced meanwhile, or belongs to another run.")
     if is_approval(answer):
         raise InputError(
             f"The run has no such proposal for {answer.column!r}. Give its id in `question`. For a function of your "
             "own, the target is its attribute."
         )
-    return next((decision for decision in same if decision.status == "open" and not _word(answer)), None)
+    return next((decision for decision in same if decision.status == "open" and function_of(decision)), None)
 
 
 def _require_not_overtaken(standing: Decision, answer: Answer) -> None:

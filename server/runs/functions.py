@@ -1,9 +1,13 @@
 """Functions in a run: trying one on the record, and asking a person to approve it."""
 
+import pyarrow as pa
+
 from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.materialize.prepare import prepare
 from harmolog.primitives.spec.expressions import Text, call
-from harmolog.primitives.spec.sentences import counted
-from harmolog.primitives.spec.steps import Derive, columns_read
+from harmolog.primitives.spec.sentences import counted, describe_step
+from harmolog.primitives.spec.steps import ColumnName, Derive, columns_read
 from harmolog.primitives.transforms.code import code_of, find_code
 from harmolog.primitives.transforms.trial import Trial, try_step
 from harmolog.server.runs.draft import Draft
@@ -35,6 +39,25 @@ def partly(step: Derive) -> Derive:
 
 def next_position(state: RunState) -> int:
     return 1 + max((d.context.position for d in state.decisions.values() if d.context.position is not None), default=-1)
+
+
+def tables_before(state: RunState, decision: Decision) -> dict[str, pa.Table]:
+    """As the steps before this one leave them. A proposal comes after them all."""
+    position = next_position(state) if decision.context.position is None else decision.context.position
+    steps = zip(state.table_decisions(), state.table_steps(), strict=True)
+    earlier = [step for other, step in steps if (other.context.position or 0) < position]
+    return prepare(earlier, {name: state.table(name).cells for name in state.datasets}).tables
+
+
+def require_inputs(state: RunState) -> None:
+    """Refuses to go on while a step reads the column of a transform that was withdrawn."""
+    for question in state.find("transform", status="open"):
+        made = ColumnName(dataset=question.dataset or "", column=question.column or "")
+        if readers := [step for step in state.table_steps() if made in columns_read(step)]:
+            raise InputError(
+                f"The transform {made.column} was withdrawn, and a later step reads it: {describe_step(readers[0])} "
+                f"Give the transform anew, approve it again ({question.id}), or remove that step."
+            )
 
 
 def record_trial(draft: Draft, step: Derive) -> tuple[Trial, str]:

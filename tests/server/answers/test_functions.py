@@ -113,6 +113,13 @@ def test_an_approval_never_passes_to_code_that_replaced_the_one_seen(curator):
         reply(curator.named("bo"), view, newer.question, "approve")
 
 
+def test_a_row_that_repeats_the_code_approves_it_for_another_attribute(curator):
+    view = start(curator)
+    propose(curator, view, "def f(x): return 'p' + x[0]")
+    view = curator.answer(view, "transform,size,def f(x): return 'p' + x[0],submitter_id")
+    assert curator.output(view) == {"submitter_id": ["p3", "p1", "p2"]}
+
+
 def test_a_model_learns_nothing_of_a_column_that_is_not_categorical(curator, monkeypatch):
     monkeypatch.setattr(execution, "SECONDS", 0.2)
     view, model = start(curator, answers=OWN + "categorical,Tumor size,,no"), as_model(curator)
@@ -144,6 +151,16 @@ def test_an_approved_function_is_reused_until_it_is_retracted(curator):
     question = decision(curator.do("resume", run=later.run), "transform", "size", status="open")
     assert not [d for d in start(curator).decisions if d.kind == "transform"]
     assert curator.output(reply(curator, later, question.id, "approve")) == {SIZE: ["0.9"]}
+
+
+def test_a_withdrawn_function_that_a_later_step_reads_holds_the_run_until_it_is_given_anew(curator):
+    view = start(curator, "cm\n180\n", answers="transform,m,def f(cm): return cm[0],\ntransform,h,m * 100,height\n")
+    curator.do("retract", decision=decision(view, "transform", "m").id, why="It drops digits.")
+    with pytest.raises(InputError, match="m was withdrawn, and a later step reads it"):
+        curator.do("resume", run=view.run)
+    question = decision(curator.show(view), "transform", "m")
+    assert curator.do("show_function", decision=question.id).trial.samples[0].result == "1"
+    assert curator.output(curator.answer(view, "transform,m,cm / 100,\nunit,h,,cm\n"))["height"] == ["180"]
 
 
 def test_correcting_a_function_reopens_the_runs_that_reused_it(curator):
