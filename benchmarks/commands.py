@@ -1,4 +1,4 @@
-"""What commands cost as whole processes, beside `python -c "import pandas"` and beside the floor of `benchmarks.apply`."""
+"""What commands cost as whole processes, beside importing pandas and beside the floor of `benchmarks.apply`."""
 
 import os
 import sys

@@ -91,9 +91,7 @@ def curators_beside_a_large_run(folder: Path) -> None:
                 large_runs += 1
         seconds = [second for future in answering for second in future.result()]
         p95, lost = statistics.quantiles(seconds, n=20)[-1], sum(curator.lost() for curator in curators)
-    print(
-        f"{len(seconds)} answers beside {large_runs} runs of a million rows, uploads included: no error, {lost} lost."
-    )
+    print(f"{len(seconds)} answers beside {large_runs} runs of a million rows: no error, {lost} lost.")
     print(f"A lone answer: {lone * 1000:.0f} ms. 95th percentile: {p95 * 1000:.0f} ms, {p95 / lone:.1f} times that.")
 
 

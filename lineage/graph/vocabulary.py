@@ -18,6 +18,8 @@ KINDS: dict[str, Kind] = {
     "import": "entity",
     "library": "entity",
     "subscription": "entity",
+    "policy": "entity",
+    "approval": "entity",
     "message": "entity",
     "query": "entity",
     "conversation": "activity",

@@ -12,6 +12,7 @@ from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_
 from harmolog.lineage.decisions.tables import DATASET_SHELF, MOMENT, REMEMBERED, SHELF, VARIANT, DecisionRow
 from harmolog.lineage.errors import Conflict
 from harmolog.lineage.graph.reading import among
+from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.sameness import question_key
 from harmolog.lineage.memory.shelves import on_shelves, shelves_of
 
@@ -30,7 +31,10 @@ _WITNESSES = text(f"({_witnesses(SHELF, ':shelves')}) UNION ({_witnesses(DATASET
 
 
 def past_decisions(connection: Connection, project_id: str, questions: Sequence[Decision]) -> Past:
-    """From the project and its libraries. Of many decisions that say the same, just the first and the last."""
+    """From the project and its libraries. Of many decisions that say the same, just the first and the last.
+
+    One that waits for a second reviewer comes marked `unreviewed`.
+    """
     keys = _keys(questions)
     if not keys:
         return {}
@@ -40,8 +44,12 @@ def past_decisions(connection: Connection, project_id: str, questions: Sequence[
     ids = connection.scalars(_WITNESSES, wanted).all()
     by_key = _by_key(get_decisions(connection, ids) if ids else [])
     # Only all of a column's decisions tell two answers that disagree from one answer that gave it two attributes.
-    if split := [key for key, decisions in by_key.items() if _has_several_attributes(decisions)]:
-        by_key |= _by_key(find_decisions(connection, on_shelves(shelves), among(DecisionRow.key, split)))
+    # And between a first and a last that wait for approval, there may be one that has it.
+    waiting = unapproved(connection, project_id, ids)
+    if whole := [k for k, past in by_key.items() if _has_several_attributes(past) or waiting & {d.id for d in past}]:
+        every = find_decisions(connection, on_shelves(shelves), among(DecisionRow.key, whole))
+        waiting = unapproved(connection, project_id, [decision.id for decision in every])
+        by_key |= _by_key(d.model_copy(update={"unreviewed": True}) if d.id in waiting else d for d in every)
     return {id: by_key[key] for id, key in keys.items() if key in by_key}
 
 

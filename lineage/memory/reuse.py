@@ -33,7 +33,7 @@ def recollect(
     past = [d for d in past if not _is_neighbour(question, d) and not _is_withdrawn_rejection(d)]
     holding = [decision for decision in past if _carries_over(question, decision, depends_on_column)]
     rejections = tuple(decision for decision in holding if _rejects(decision))
-    answers = [decision for decision in holding if decision.by == "user" and not _rejects(decision)]
+    answers = [decision for decision in holding if _is_answer(question, decision)]
     answered = {decision.id for decision in answers}
     suggestions = tuple(d for d in past if d.target and not _rejects(d) and d.id not in answered)
     alike = [decision for decision in answers if _described_alike(question, decision)]
@@ -44,6 +44,11 @@ def recollect(
             return Recollection(precedents=tuple(answer))
         doubt = doubt or objected
     return Recollection((), _one_of_each(alike or answers), doubt, suggestions, rejections)
+
+
+def _is_answer(question: Decision, decision: Decision) -> bool:
+    approved_for_here = not decision.unreviewed or decision.run == question.run
+    return decision.by == "user" and approved_for_here and not _rejects(decision)
 
 
 def _one_of_each(answers: Sequence[Decision]) -> tuple[Decision, ...]:

@@ -14,6 +14,8 @@ _SENTENCES = {
     "run": "{actor} started the run.",
     "spec": "The run's decisions were gathered in a spec.",
     "output": "The output was written ({rows}, SHA-256 {sha256:.12}…).",
+    "import": "{actor} imported {file} ({rows}).",
+    "approval": "{actor} approved it as a precedent.",
     "export": "{actor} exported it as {format} (SHA-256 {sha256:.12}…).",
     "operation": "{actor} asked for {name}: {status}.",
     "erasure": "{actor} erased the contents.",

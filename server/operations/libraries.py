@@ -7,6 +7,7 @@ from sqlmodel import col
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import IS_CURRENT, count_decisions, find_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
+from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.libraries import libraries_by_name, obstacle
 from harmolog.lineage.memory.listing import in_memory
 from harmolog.lineage.memory.shelves import library_shelf, subscriptions
@@ -75,6 +76,10 @@ def publish(work: Work, request: PublishRequest) -> Published:
     if "/" in request.library:
         raise InputError("A library's name cannot hold a slash.")
     chosen = _of_run(work, request.run) if request.run else _named(work, request.decisions)
+    if waiting := unapproved(work.connection, work.project_id, [d.id for d in chosen if not obstacle(d)]):
+        raise InputError(
+            f"{len(waiting):,} of them wait for a second reviewer, such as {min(waiting)}. Nothing was published."
+        )
     fit = [decision for decision in chosen if not obstacle(decision)]
     notes = [f"{count:,} not published: {why}." for why, count in Counter(map(obstacle, chosen)).items() if why]
     if not fit:

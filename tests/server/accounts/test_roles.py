@@ -8,6 +8,7 @@ import pytest
 
 from harmolog.lineage.graph.batch import Agent
 from harmolog.server.accounts.rights import Role
+from harmolog.server.chat.conversation import Focus, Said
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.roles import role_needed
@@ -58,11 +59,14 @@ def fields(root, model, tmp_path_factory):
     answers = "column,race,,race\nvalue,race,SECRET one,other\n"
     view = root.run({"SECRET": "race\nSECRET one\nSECRET two\n"}, answers, project="study")
     answered = decision(view, "value", "race", "SECRET one").id
+    chat = root.do("chat", message="What is open?", run=view.run)
     return {
+        **{"said": Said(chat.reply, Focus(run=view.run)), "about": (), "evidence": ()},
         **{"project": "study", "run": view.run, "after": view.run, "decision": answered, "node": answered},
         **{"job": root.do("resume_in_background", run=view.run).job, "dataset": view.datasets[0].id},
         **{"column": "race", "columns": ["race"], "row": 1, "target": "other", "format": "csv", "standard": "gdc"},
         **{"answers": [{"question": answered, "target": "other"}], "time": view.time.isoformat(), "library": "shelf"},
+        **{"decisions": [answered], "conversation": chat.conversation},
         **dict.fromkeys(("password", "old", "new", "secret"), "not the password"),
         **dict.fromkeys(("name", "label", "token", "why", "reason", "confirm", "text", "message"), "x"),
         **{
