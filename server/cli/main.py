@@ -19,8 +19,10 @@ app = typer.Typer(
     # A pretty traceback would print local variables, and with them patients' cells.
     pretty_exceptions_enable=False,
 )
-for module in sorted(pkgutil.iter_modules(commands.__path__), key=lambda module: module.name != "runs"):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").commands)
+# The help lists the daily work first.
+_FIRST = ("runs", "explain", "files", "report", "serve", "chat", "memory")
+for name in dict.fromkeys([*_FIRST, *(module.name for module in pkgutil.iter_modules(commands.__path__))]):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{name}").commands)
 
 
 def _show_version(wanted: bool) -> None:
