@@ -16,6 +16,10 @@ _NUMBERED = (
 )
 
 
+_LONGEST_YES = 80
+_PRONOUNS = ("it", "that", "this", "this one")
+
+
 @dataclass(frozen=True)
 class Context:
     """What a person's words can refer to."""
@@ -33,9 +37,11 @@ class Context:
 
 
 def answers_in(clause: str, context: Context) -> list[Answering]:
-    if is_just("agree", clause):
+    if len(clause) <= _LONGEST_YES and is_just("agree", clause):
         return [Agree()]
-    clause = re.sub(r"^(?:yes|no|yeah|nope|actually|i think)[,:]? ", "", clause, flags=re.I)
+    if re.search(r" (?:if|unless|when|provided) ", clause, re.I):
+        return []
+    clause = re.sub(r"^(?:yes|no|yeah|nope|actually|i think)[,:]? (?:please )?", "", clause, flags=re.I)
     verb = re.match(rf"(?:{phrase('assign')}|{phrase('pick')}) ", clause, re.I)
     parts = re.split(r",? and |, ", clause)
     if verb and len(parts) > 1:
@@ -51,8 +57,8 @@ def _answer(clause: str, context: Context) -> Answering | None:
 
 def _left_out(clause: str, context: Context) -> Assign | None:
     said = re.fullmatch(rf"{phrase('leave_out')} (.+)|leave (.+) out", clause, re.I)
-    decision = said and _subject(said[1] or said[2], context)
-    return Assign(decision.id, "") if decision else None
+    found = said and _subject(said[1] or said[2], context)
+    return _assign(found, "") if found else None
 
 
 def _assigned(clause: str, context: Context) -> Answering | None:
@@ -60,9 +66,9 @@ def _assigned(clause: str, context: Context) -> Answering | None:
     forms = (
         (rf"{phrase('assign')} ", r" (?:to|as|into|onto|with|->|→) ", False),
         (rf"{phrase('pick')} ", r" for ", True),
-        (rf"for (?=.*,? {phrase('pick')} )", rf",? {phrase('pick')} ", False),
+        ("for ", rf" {phrase('pick')} ", False),
         ("", rf" {phrase('becomes')} ", False),
-        ("", r" is (?:right|correct|fine|good|the right (?:one|match)) for ", True),
+        ("", rf"(?: {phrase('is_right')})? for ", True),
     )
     for opening, joint, backwards in forms:
         rest = re.match(rf"{opening}(.+)", clause, re.I)
@@ -77,15 +83,20 @@ def _assigned(clause: str, context: Context) -> Answering | None:
 def _assignment(subject: str, typed: str, context: Context, *, unit: bool, commanded: bool) -> Answering | None:
     """A command with an unknown target goes on, to be refused with near matches. A mere statement is no answer."""
     of_unit = re.fullmatch(r"(?:the )?units? (?:of|for) (.+)", subject, re.I)
-    decision = _subject(of_unit[1] if of_unit else subject, context, "unit" if unit or of_unit else None)
+    found = _subject(of_unit[1] if of_unit else subject, context, "unit" if unit or of_unit else None)
     target = _unquoted(re.sub(r"^(?:the )?(?:gdc )?(?:attribute|column|value) ", "", typed, flags=re.I))
-    if decision is None or re.search(r"\b(?:gdc|standard|schema|method)\b", target, re.I):
+    if subject.lower() in _PRONOUNS and not found:
+        return _offered(target, context)
+    if not found or re.search(r"\b(?:gdc|standard|schema|method)\b", target, re.I):
         return None
-    if _fits(decision, target, context):
-        return Assign(decision.id, target)
-    if [asked.id for asked in context.asked] == [decision.id] and (pick := _numbered(target)):
+    if _fits(found[0], target, context):
+        return _assign(found, target)
+    shown = next((asked for asked in context.asked if asked.id == found[0].id), None)
+    if shown and shown.proposal and is_just("the_proposal", target):
+        return Assign(shown.id, shown.proposal)
+    if shown and len(context.asked) == 1 and (pick := _numbered(target)):
         return pick
-    return Assign(decision.id, target) if commanded and target else None
+    return _assign(found, target) if commanded and target else None
 
 
 def _fits(decision: Decision, target: str, context: Context) -> bool:
@@ -97,16 +108,22 @@ def _fits(decision: Decision, target: str, context: Context) -> bool:
 
 
 def _picked(clause: str, context: Context) -> Answering | None:
-    said = re.fullmatch(
-        rf"(?:{phrase('pick')} )?(.+?)(?: is (?:right|correct|fine|good|better|best|the one))?", clause, re.I
-    )
+    if is_just("the_current", clause):
+        current = _subject("it", context)
+        return _assign(current, current[0].target) if current and current[0].target else None
+    said = re.fullmatch(rf"(?:{phrase('pick')} )?(.+?)(?: {phrase('is_right')})?", clause, re.I)
     typed = _unquoted(said[1]) if said else ""
+    if typed.isdigit() and any(candidate.target == typed for asked in context.asked for candidate in asked.candidates):
+        # Among candidates that are themselves numbers, a bare number could mean either.
+        return None
+    return _offered(typed, context) or (_numbered(typed) if context.asked else None)
+
+
+def _offered(typed: str, context: Context) -> Assign | None:
+    """A target alone answers the one question that it was offered for."""
     offers = [(asked, c.target) for asked in context.asked for c in asked.candidates if same_text(c.target, typed)]
     offers = [(asked, target) for asked, target in offers if asked.proposal == target] or offers
-    # Among candidates that are themselves numbers, a bare number could mean either.
-    if len(offers) == 1 and not typed.isdigit():
-        return Assign(offers[0][0].id, offers[0][1])
-    return _numbered(typed) if context.asked and not offers else None
+    return Assign(offers[0][0].id, offers[0][1]) if len(offers) == 1 else None
 
 
 def _numbered(text: str) -> Pick | None:
@@ -115,16 +132,23 @@ def _numbered(text: str) -> Pick | None:
     return None if number is None else Pick(number)
 
 
-def _subject(text: str, context: Context, kind: str | None = None) -> Decision | None:
-    """The one decision that the words name: `COLUMN`, `VALUE`, `VALUE in COLUMN`, or `it`."""
+def _subject(text: str, context: Context, kind: str | None = None) -> list[Decision]:
+    """What the words name, once for each dataset: `COLUMN`, `VALUE`, `VALUE in COLUMN`, or `it`."""
     text = _unquoted(re.sub(r"^(?:the )?(?:column |value )?|(?: column)$", "", text, flags=re.I))
-    if text.lower() in ("it", "that", "this", "this one") and len(context.asked) == 1:
-        return next((decision for decision in context.decisions if decision.id == context.asked[0].id), None)
+    asked = {question.id for question in context.asked}
+    if text.lower() in _PRONOUNS and len(asked) == 1:
+        return [decision for decision in context.decisions if decision.id in asked]
     columns = [d for d in context.decisions if d.kind == (kind or "column") and same_text(d.column or "", text)]
     values = [d for d in context.decisions if d.kind == "value" and kind is None and _names_value(text, d)]
     found = columns or [d for d in values if d.value == text] or values
-    shown = [decision for decision in found if decision.id in {asked.id for asked in context.asked}]
-    return found[0] if len(found) == 1 else shown[0] if len(shown) == 1 else None
+    for some in (found, [decision for decision in found if decision.id in asked]):
+        if len({decision.column for decision in some}) == 1:
+            return some
+    return []
+
+
+def _assign(decisions: Sequence[Decision], target: str) -> Assign:
+    return Assign(decisions[0].id, target, tuple(decision.id for decision in decisions[1:]))
 
 
 def _names_value(text: str, decision: Decision) -> bool:

@@ -11,6 +11,8 @@ class Load:
 @dataclass(frozen=True)
 class Keep:
     words: str
+    required: bool = True
+    """Off for words that may or may not name columns, which only the loaded table can tell."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Assign:
 
     decision: str
     target: str
+    namesakes: tuple[str, ...] = ()
+    """The same column or value in the run's other datasets, which the words name as much."""
 
 
 @dataclass(frozen=True)

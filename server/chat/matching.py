@@ -120,7 +120,7 @@ def _tell_answers(desk: Desk, recorded: Changes) -> None:
 def _choices(desk: Desk, intent: intents.Answering) -> list[tuple[str, str]]:
     asked = desk.last_asked
     if isinstance(intent, intents.Assign):
-        return [(intent.decision, intent.target)]
+        return [(id, intent.target) for id in (intent.decision, *intent.namesakes)]
     if isinstance(intent, intents.Agree):
         if proposals := [(question.id, question.proposal) for question in asked if question.proposal]:
             return proposals

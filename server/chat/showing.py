@@ -40,7 +40,7 @@ def ask(desk: Desk, state: RunState, only: Sequence[str] | None = None) -> None:
     waiting = [decision for decision in waiting if only is None or decision.id in only]
     shown = sorted(waiting, key=lambda decision: decision.kind != "column")[:_ASKED_AT_ONCE]
     best = {question.id: target for question, target in suggestions(state)}
-    desk.asked = [_asked(decision, decision.candidates, _proposal(decision, best)) for decision in shown]
+    desk.asked = [_asked(desk, decision, decision.candidates, _proposal(decision, best)) for decision in shown]
     if not shown:
         desk.say("No questions are open.", public=True)
         return
@@ -57,8 +57,9 @@ def _proposal(decision: Decision, best: dict[str, str | None]) -> str | None:
     return decision.target or (best[decision.id] if best.get(decision.id) in likely else None)
 
 
-def _asked(decision: Decision, candidates: Sequence[Candidate], proposal: str | None = None) -> Asked:
-    return Asked(id=decision.id, subject=subject_of(decision), candidates=list(candidates), proposal=proposal)
+def _asked(desk: Desk, decision: Decision, candidates: Sequence[Candidate], proposal: str | None = None) -> Asked:
+    subject = subject_of(decision) + (f" of {decision.dataset}" if len(desk.focus.datasets) > 1 else "")
+    return Asked(id=decision.id, subject=subject, candidates=list(candidates), proposal=proposal)
 
 
 def _others(asked: Asked) -> str:
@@ -66,7 +67,7 @@ def _others(asked: Asked) -> str:
 
 
 def offer(desk: Desk, decision: Decision, candidates: Sequence[Candidate]) -> None:
-    desk.asked = [_asked(decision, candidates)]
+    desk.asked = [_asked(desk, decision, candidates)]
     now = f" It is now {decision.target}." if decision.target else ""
     rows = [(n, c.target, f"{c.score:.2f}", c.reason) for n, c in enumerate(candidates, 1)]
     desk.show(f"The candidates for {subject_of(decision)}.{now}", ("#", "Candidate", "Score", "Why"), rows)

@@ -48,6 +48,8 @@ def keep(desk: Desk, intent: Keep) -> None:
     if not known:
         raise InputError('No table is loaded yet. Say, for example, "load cohort.csv".')
     named = mentioned(intent.words, known)
+    if not named and not intent.required:
+        return
     if not named and not re.search(r"\b(?:all|every)\b", intent.words, re.I):
         raise InputError(f"Which columns? Name them, with commas between. The table has: {', '.join(known[:60])}.")
     _require_all_known(intent.words, named, known)

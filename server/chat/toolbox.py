@@ -1,7 +1,7 @@
 """A model's tools in a conversation: the usual ones, tied to its project and run, and three for files and review."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harmolog.lineage.decisions.decision import Candidate
@@ -17,6 +17,8 @@ from harmolog.server.models.tools import all_tools, call_tool, definition, parse
 
 # Nothing has tested a model that chats, so it only suggests; `review` tests it, and so may settle.
 _WITHHELD = ("decide", "list_runs")
+# Each of these may spend a budget of its own.
+_ONCE_A_TURN = ("run", "resume", "review")
 _BOUND = ("run", "project", "datasets")
 _NAME = {"name": {"type": "string", "description": "The file's name, exactly as the curator has just written it."}}
 _OWN = {
@@ -39,7 +41,7 @@ def definitions() -> list[dict[str, Any]]:
 
 
 def _free(fields: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(field for field in fields if field not in _BOUND)
+    return tuple(name for name in fields if name not in _BOUND)
 
 
 @dataclass
@@ -48,15 +50,21 @@ class Toolbox:
     model: ModelSettings
     proposed: list[str] | None = None
     """The questions that the model's tools opened; empty where they may have changed any."""
+    used: set[str] = field(default_factory=set)
 
     def use(self, call: ToolCall, evidence: str) -> str:
         """Every result is safe for the model, and a refusal is a result."""
         self.desk.work.release()
         try:
             arguments = parsed_arguments(call.arguments)
+            if call.name in self.used and call.name in _ONCE_A_TURN:
+                raise OpenRefusal(f"{call.name} has already been done for this message.")
             if call.name in _OWN:
-                return bounded_json(self._own(call.name, str(arguments.get("name", ""))))
-            return self._usual(call.name, arguments, evidence)
+                result = bounded_json(self._own(call.name, str(arguments.get("name", ""))))
+            else:
+                result = self._usual(call.name, arguments, evidence)
+            self.used |= set() if "error" in json.loads(result) else {call.name}
+            return result
         except REFUSALS as error:
             message = outline_error(error)
             if message != str(error):
@@ -99,7 +107,7 @@ class Toolbox:
             raise OpenRefusal("That is not the id of a current decision or question of this run. List them again.")
         own = {"run": focus.run, "project": self.desk.project, "datasets": list(focus.datasets)}
         columns = {"columns": list(focus.columns)} if name == "run" else {}
-        return columns | arguments | {field: own[field] for field in _BOUND if field in fields}
+        return columns | arguments | {key: own[key] for key in _BOUND if key in fields}
 
     def _follow(self, name: str, result: dict[str, Any]) -> None:
         """What the person is shown comes from the record, and not from the model's telling."""

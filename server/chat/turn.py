@@ -65,7 +65,10 @@ def _context(desk: Desk) -> Context:
 
 def _do_all(desk: Desk, wanted: Sequence[Intent]) -> None:
     """Answers are about what was there when the person wrote, so they go first, and together."""
-    if answers := [intent for intent in wanted if isinstance(intent, Answering)]:
+    answers = [intent for intent in wanted if isinstance(intent, Answering)]
+    # In "Looks good, save it", with nothing proposed, the praise is no answer and no slip either.
+    praise = answers == [intents.Agree()] and len(wanted) > 1 and not any(a.proposal for a in desk.last_asked)
+    if answers and not praise:
         matching.answer(desk, answers)
     for intent in wanted:
         if not isinstance(intent, Answering | Unclear):

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 
+from harmolog.primitives.matching.methods import METHOD_NAMES
 from harmolog.server.chat import intents
 from harmolog.server.chat.answering import Context, answers_in
 from harmolog.server.chat.intents import Agree, Answering, Intent, Unclear
-from harmolog.server.chat.words import QUOTES, clauses, file_names, has, is_just, mentioned, without_file_names
+from harmolog.server.chat.words import QUOTES, clauses, file_names, has, is_just, mentioned, phrase, without_file_names
 
 _METHOD = re.compile(
     r"\b(?!(?:the|a|any|default|best|your|which|what|matching|with|using|use)\b)"
     r"([\w-]+)\W? (?:method|matcher|algorithm)\b"
-    r"|\bmethod(?: is| of| called| named|[=:])? ?\W?(?!(?:and|to|for|on)\b)(\w[\w-]*)|\b(?:using|via) \W?([\w-]+)\W?$",
+    r"|\bmethod(?: is| of| called| named|[=:])? ?\W?(?!(?:and|to|for|on)\b)(\w[\w-]*)|\b(?:using|via) \W?([\w-]+)\W?$"
+    rf"|\bgdc\b.* with \W?(\w+_\w+|{'|'.join(METHOD_NAMES)})\b",
     re.I,
 )
 _STANDARD = re.compile(r"\b(?:to|against|onto|into|with) (?:the |our |my )?\W?(\w[\w@.-]*\w)", re.I)
@@ -25,9 +27,15 @@ def understand(text: str, context: Context) -> list[Intent]:
     found: list[Intent] = []
     for clause in clauses(text):
         found += _intents(clause, context, found)
+    found = [i for i in found if not (isinstance(i, Unclear) and _is_remark(i, found))] or found
     if any(isinstance(intent, Unclear) for intent in found) and any(isinstance(i, Answering) for i in found):
         return [Unclear(text)]
     return _without_surplus(found) or [intents.Help()]
+
+
+def _is_remark(unclear: Unclear, found: Sequence[Intent]) -> bool:
+    """Beside a yes it is a reservation."""
+    return is_just("remark", unclear.words) and Agree() not in found
 
 
 def _without_surplus(found: Sequence[Intent]) -> list[Intent]:
@@ -35,6 +43,8 @@ def _without_surplus(found: Sequence[Intent]) -> list[Intent]:
     chooses = any(isinstance(intent, intents.Pick | intents.Assign) for intent in found)
     declines = intents.Decline() in found
     kept = [i for i in found if not (isinstance(i, Agree) and (chooses or declines))]
+    if any(isinstance(intent, intents.Save) and intent.name for intent in found):
+        kept = [intent for intent in kept if intent != intents.Save(None)]
     return list(dict.fromkeys(i for i in kept if not (isinstance(i, intents.Decline) and len(found) > 1)))
 
 
@@ -50,7 +60,7 @@ def _intents(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequen
     # "Fix them if needed" is a request all the same.
     if has("review", clause) and not has("values", clause):
         return [intents.Review()]
-    if has("negation", clause):
+    if has("negation", clause) or is_just("remark", clause):
         return [Unclear(clause)]
     return _requests(clause, context, earlier) or [Unclear(clause)]
 
@@ -60,14 +70,15 @@ def _requests(clause: str, context: Context, earlier: Sequence[Intent]) -> Seque
     if has("save", words):
         return [intents.Save(files[-1] if files else _name_after_as(clause))]
     if has("alternatives", words):
-        return [intents.Alternatives(clause)]
+        remarks = [intent.words for intent in earlier if isinstance(intent, Unclear)]
+        return [intents.Alternatives(" ".join([clause, *remarks]))]
     if has("values", words) and not files:
         return [intents.ShowValues(clause), *([intents.Review()] if has("review", words) else [])]
     if has("match", words) or _METHOD.search(words):
         return _match(clause, context, earlier)
     if files and (has("load", words) or not words.strip(" ,&")):
         listed = re.search(r"\b(?:columns?|only|keeping)\b.*", words, re.I)
-        return [intents.Load(tuple(files)), *([intents.Keep(listed.group())] if listed else [])]
+        return [intents.Load(tuple(files)), *_maybe_keep(listed.group() if listed else words, required=bool(listed))]
     if stored := re.fullmatch(
         r"(?:load|open|use) (?:the )?(?:stored )?data ?set (\S+)|(?:load|open) (\S+)", clause, re.I
     ):
@@ -78,6 +89,11 @@ def _requests(clause: str, context: Context, earlier: Sequence[Intent]) -> Seque
     columns = mentioned(clause, context.columns)
     asks = not clause.endswith("?") and has("keep", words) and (loads or columns or re.search(r"column", words, re.I))
     return [intents.Keep(clause)] if asks or (len(columns) > 1 and _is_a_list(clause, columns)) else []
+
+
+def _maybe_keep(words: str, *, required: bool = False) -> list[Intent]:
+    more = re.sub(rf"\b(?:{phrase('list_words')}|{phrase('match')}|{phrase('load')}|and)\b|\W", "", words, flags=re.I)
+    return [intents.Keep(words, required)] if more or required else []
 
 
 def _is_a_list(clause: str, columns: Sequence[str]) -> bool:
@@ -99,8 +115,8 @@ def _match(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequence
     if context.decisions and mentioned(sources, context.columns) and standard is None and method is None:
         return []
     loads = [intents.Load(tuple(files))] if (files := file_names(sources)) else []
-    lists = mentioned(without_file_names(sources), context.columns) and not context.decisions
-    keeps = [intents.Keep(sources)] if lists and not any(isinstance(i, intents.Keep) for i in earlier) else []
+    chosen = context.decisions or any(isinstance(intent, intents.Keep) and intent.required for intent in earlier)
+    keeps = [] if chosen else _maybe_keep(without_file_names(sources))
     return [*loads, *keeps, intents.Match(standard, None if (method or "").lower() == "gdc" else method)]
 
 

@@ -41,7 +41,12 @@ def clauses(text: str) -> list[str]:
     verb = rf"(?:{phrase('opening')},? )*{phrase('verbs')}\b"
     breaks = rf"(?<=[^\s][.!?;]) +|(?:,| and| but(?= {phrase('verbs')})|,? then|\n) *(?={verb})"
     pieces = re.split(breaks, re.sub(r"[^\S\n]+", " ", text.replace("’", "'")), flags=re.I)
-    return [bare for piece in pieces if (bare := _bare(piece))]
+    found = [bare for piece in pieces if (bare := _bare(piece))]
+    for index in reversed(range(len(found) - 1)):
+        # "For Age, use ..." and "If it looks wrong, fix it" are each one request.
+        if re.match(r"(?:for|if|when|where) ", found[index], re.I) and not found[index].endswith("?"):
+            found[index : index + 2] = [f"{found[index + 1]} {found[index][0].lower()}{found[index][1:]}"]
+    return found
 
 
 def _bare(clause: str) -> str:
