@@ -2,7 +2,6 @@
 
 from harmolog.lineage.decisions.decision import Decision, DecisionKind
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.materialize.prepare import prepare
 from harmolog.primitives.spec.notation import parse_step
 from harmolog.primitives.spec.steps import Join, TableStep, columns_made
 from harmolog.server.answers.answer import Answer, answered, kind_of
@@ -10,7 +9,7 @@ from harmolog.server.answers.functions import answer_proposal, note_correction, 
 from harmolog.server.answers.places import datasets_meant
 from harmolog.server.answers.targets import same_text
 from harmolog.server.runs.draft import Draft, restated
-from harmolog.server.runs.functions import next_position
+from harmolog.server.runs.functions import next_position, prepared_before
 from harmolog.server.runs.state import TABLE_STEP, RunState
 
 REMOVE = "remove"
@@ -61,12 +60,7 @@ def _steps(state: RunState, kind: DecisionKind, answer: Answer) -> list[TableSte
 
 def _shape_before(state: RunState, old: Decision | None, dataset: str) -> tuple[dict[str, list[str]], str]:
     """The columns that a step finds in the place of `old`, or at the end, and its dataset's stack."""
-    decisions = state.table_decisions()
-    if old in decisions:
-        sources = {name: state.table(name).cells for name in state.datasets}
-        prepared = prepare(state.table_steps()[: decisions.index(old)], sources)
-    else:
-        prepared = state.prepared()
+    prepared = prepared_before(state, old)
     stack = next(stack[0] for stack in prepared.stacks if dataset in stack)
     return {name: cells.column_names for name, cells in prepared.tables.items()}, stack
 

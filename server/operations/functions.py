@@ -21,7 +21,7 @@ from harmolog.server.models.privacy import OpenRefusal, may_see
 from harmolog.server.operations.requests import Name, RunRequest
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
-from harmolog.server.runs.functions import code_in, derive_of, function_question, record_trial, tables_before
+from harmolog.server.runs.functions import code_in, derive_of, function_question, prepared_before, record_trial
 from harmolog.server.runs.state import RunState
 
 
@@ -161,7 +161,7 @@ def show_function(work: Work, request: FunctionRequest) -> FunctionView:
     step = derive_of(decision)
     if step is None or decision.run is None:
         raise InputError(f"{decision.id} holds no transform.")
-    tables = tables_before(RunState.load(work.connection, enter_run(work, decision.run)), decision)
+    tables = prepared_before(RunState.load(work.connection, enter_run(work, decision.run)), decision).tables
     gone = [name.column for name in columns_read(step) if name.column not in tables[name.dataset].column_names]
     fault = f"The run no longer has the column {', '.join(gone)}."
     return FunctionView(

@@ -1,10 +1,8 @@
 """Functions in a run: trying one on the record, and asking a person to approve it."""
 
-import pyarrow as pa
-
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.materialize.prepare import prepare
+from harmolog.primitives.materialize.prepare import Prepared, prepare
 from harmolog.primitives.spec.expressions import Text, call
 from harmolog.primitives.spec.sentences import counted, describe_step
 from harmolog.primitives.spec.steps import ColumnName, Derive, columns_read
@@ -41,12 +39,14 @@ def next_position(state: RunState) -> int:
     return 1 + max((d.context.position for d in state.decisions.values() if d.context.position is not None), default=-1)
 
 
-def tables_before(state: RunState, decision: Decision) -> dict[str, pa.Table]:
-    """As the steps before this one leave them. A proposal comes after them all."""
-    position = next_position(state) if decision.context.position is None else decision.context.position
+def prepared_before(state: RunState, decision: Decision | None) -> Prepared:
+    """The tables as the steps before this one leave them. A new step or a proposal comes after them all."""
+    position = decision.context.position if decision else None
+    if position is None:
+        return state.prepared()
     steps = zip(state.table_decisions(), state.table_steps(), strict=True)
     earlier = [step for other, step in steps if (other.context.position or 0) < position]
-    return prepare(earlier, {name: state.table(name).cells for name in state.datasets}).tables
+    return prepare(earlier, {name: state.table(name).cells for name in state.datasets})
 
 
 def require_inputs(state: RunState) -> None:
