@@ -47,6 +47,11 @@ class Finish:
     def __call__(self, session: Session, view: RunView) -> None:
         if self.ask and view.questions and not self.as_json and can_ask():
             view = interview(session, view)
+        if self.out and view.output and not view.output.columns and not view.questions:
+            raise InputError(
+                f"No column of {view.run} has an attribute, so there is no table to write. "
+                f"Give some one with: harmolog answer {view.run} --answers FILE"
+            )
         if self.out:
             request = ExportRequest(run=view.run, format=format_of(self.out), for_spreadsheet=self.for_spreadsheet)
             save(session.perform(export, request), self.out)

@@ -16,7 +16,7 @@ from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import recent_ids
 from harmolog.lineage.queries.runs import Output, Run, latest_output, nodes_of_run, output_of
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.materialize.trace import Trace, trace
+from harmolog.primitives.materialize.trace import SourceCell, Trace, trace
 from harmolog.primitives.spec.files import parse_spec
 from harmolog.primitives.spec.spec import Spec
 from harmolog.primitives.spec.steps import MapColumn
@@ -95,6 +95,17 @@ class StoredOutput:
     def trace(self, row: int, attribute: str) -> Trace:
         """Recomputes a cell from its sources. Rows count from 0."""
         return trace(self.spec, self._row(self.node.id, "origins", row), attribute, self.source_row)
+
+    def cells_behind(self, row: int, column: str) -> list[SourceCell]:
+        """A source column's cells in the rows that an output row came from, whether or not the column was used."""
+        (origin,) = self._row(self.node.id, "origins", row).to_pylist()
+        places = [
+            (name, at)
+            for name, dataset in self.datasets.items()
+            if column in dataset.columns
+            for at in origin[name] or ()
+        ]
+        return [SourceCell(name, at, column, self.source_row(name, at)[column]) for name, at in places]
 
     def decisions_behind(self, traces: Iterable[Trace]) -> list[str]:
         """The ids of the decisions that made some cells."""

@@ -89,3 +89,8 @@ def test_after_any_answers_and_retractions_the_spec_replays_to_the_output(curato
     assert view.status in ("draft", "done")
     spec = File(name="spec.json", text=curator.export(view, "spec").decode())
     assert curator.do("apply", spec=spec, files=[File(name="t.csv", text=table)]).content == curator.export(view)
+
+
+def test_a_cell_of_a_column_that_was_left_out_is_still_shown(curator):
+    why = curator.explain(curator.run(COHORT, "column,race,,\n"), "race", row=3)
+    assert (why.status, why.result, [(s.row, s.value) for s in why.sources]) == ("left-out", None, [(3, "Asian")])

@@ -126,3 +126,9 @@ def test_a_run_that_is_killed_can_be_resumed(harmolog, engine, tmp_path):
     assert [run["status"] for run in harmolog.json("runs")["runs"]] == ["unfinished"]
     harmolog("resume", "latest", "-o", "out.csv", status=3)
     assert (tmp_path / "out.csv").read_text().splitlines()[4] == "male,white"
+
+
+def test_a_run_that_maps_nothing_writes_no_empty_file(harmolog, curator, tmp_path):
+    view = curator.run(COHORT, "column,gender,,\ncolumn,race,,\n")
+    assert "no table to write" in harmolog.refusal("resume", view.run, "-o", "out.csv")
+    assert not (tmp_path / "out.csv").exists()
