@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from harmolog.lineage.errors import Erased
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.primitives.errors import InputError
 from harmolog.server.chat.conversation import Said
@@ -72,7 +73,10 @@ class Desk:
     def state(self) -> RunState:
         if self.focus.run is None:
             raise InputError('Nothing has been matched yet. Load a table, and say "match it to GDC".')
-        return RunState.load(self.work.connection, enter_run(self.work, self.focus.run))
+        state = RunState.load(self.work.connection, enter_run(self.work, self.focus.run))
+        if erased := [dataset.name for dataset in state.datasets.values() if dataset.erased]:
+            raise Erased(f"Dataset {erased[0]} was erased, so its run cannot go on. Load another table.")
+        return state
 
     def turn_to(self, focus: Focus) -> None:
         self.focus, self.work.run_id = focus, focus.run

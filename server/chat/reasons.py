@@ -1,6 +1,8 @@
-"""Answering "why?" from the record."""
+"""Answering "why?", and other questions, from the record."""
 
 import re
+
+from pydantic import ValidationError
 
 from harmolog.lineage.decisions.sentences import subject_of
 from harmolog.primitives.errors import InputError
@@ -8,6 +10,7 @@ from harmolog.server.chat import showing
 from harmolog.server.chat.desk import Desk
 from harmolog.server.chat.intents import Why
 from harmolog.server.chat.words import mentioned
+from harmolog.server.operations.asking import AskRequest, ask
 from harmolog.server.operations.explain import ExplainRequest, Explanation, explain
 from harmolog.server.operations.runs import ResumeRequest, resume
 from harmolog.server.runs.state import RunState
@@ -39,6 +42,24 @@ def why(desk: Desk, intent: Why) -> None:
     desk.for_model.append(f"I showed the lineage of column {found.column}.")
     for note in found.notes:
         desk.say(note)
+
+
+def ask_the_record(desk: Desk) -> bool:
+    """Whether the rules of `ask` knew the question. Its rows go to the person alone."""
+    from harmolog.server.asking.rules import Declined, translate
+    from harmolog.server.asking.scope import Scope
+
+    try:
+        request = AskRequest(question=desk.words, project=desk.project, run=desk.focus.run)
+        translate(Scope(desk.work, request.project, request.run, request.question), request.question)
+    except (Declined, ValidationError):
+        return False
+    found = desk.work.perform(ask, request)
+    desk.show(f"From the query: {found.sql}" + ("" if found.rows else "\nIt gives no rows."), found.columns, found.rows)
+    desk.for_model.append("I showed the answer to a query on the record.")
+    for note in found.notes:
+        desk.say(note)
+    return True
 
 
 def _request(state: RunState, words: str) -> ExplainRequest:

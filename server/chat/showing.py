@@ -7,6 +7,8 @@ from harmolog.lineage.decisions.sentences import subject_of
 from harmolog.server.agent.suggestions import suggestions
 from harmolog.server.chat.desk import Desk
 from harmolog.server.chat.messages import Asked
+from harmolog.server.operations.functions import FunctionRequest, show_function
+from harmolog.server.runs.functions import function_of
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.view import correction_of
 
@@ -38,18 +40,37 @@ def ask(desk: Desk, state: RunState, only: Sequence[str] | None = None) -> None:
     """Shows the questions, and a model's decisions for a person to confirm. A "yes" answers just what this shows."""
     waiting = [*state.questions(), *(d for d in state.decisions.values() if d.by == "llm")]
     waiting = [decision for decision in waiting if only is None or decision.id in only]
+    if functions := [decision for decision in waiting if function_of(decision)]:
+        _ask_about_function(desk, functions[0], len(waiting) - 1)
+    elif waiting:
+        _ask_about(desk, state, waiting)
+    else:
+        desk.say("No questions are open.", public=True)
+
+
+def _ask_about(desk: Desk, state: RunState, waiting: Sequence[Decision]) -> None:
     shown = sorted(waiting, key=lambda decision: decision.kind != "column")[:_ASKED_AT_ONCE]
     best = {question.id: target for question, target in suggestions(state)}
     desk.asked = [_asked(desk, decision, decision.candidates, _proposal(decision, best)) for decision in shown]
-    if not shown:
-        desk.say("No questions are open.", public=True)
-        return
     rows = [(a.subject, d.rows, a.proposal, _others(a), d.reason) for a, d in zip(desk.asked, shown, strict=True)]
     more = f" ({len(shown)} of {len(waiting):,})" if len(waiting) > len(shown) else ""
     desk.show(f"I need your word on these{more}:", ("About", "Rows", "I propose", "Other candidates", "Why"), rows)
     agree = 'Say "yes" to take what I propose here. ' if any(asked.proposal for asked in desk.asked) else ""
     desk.say(f'{agree}To choose yourself, say "map X to Y", "leave out X" or "alternatives for X".')
     desk.for_model.append(f"I showed {len(shown)} questions, and await the curator's word.")
+
+
+def _ask_about_function(desk: Desk, question: Decision, others: int) -> None:
+    """Code is approved alone, and only with its text and its effect in view."""
+    function = desk.work.perform(show_function, FunctionRequest(decision=question.id))
+    approval = question.candidates[0].target if question.candidates else None
+    desk.asked = [_asked(desk, question, question.candidates, approval)]
+    desk.say(f"{question.reason} It makes the column {function.column}:\n\n{function.code}\n")
+    rows = [(*sample.cells, sample.failure or sample.result, sample.rows) for sample in function.trial.samples]
+    desk.show("Its effect:", (*function.columns, function.column, "Rows"), rows)
+    more = f" Other questions ({others:,}) come after it." if others else ""
+    desk.say(f'Say "yes" to approve it, or "reject it".{more}' if approval else f'Say "reject it".{more}')
+    desk.for_model.append("I showed the function and its effect, and await the curator's word.")
 
 
 def _proposal(decision: Decision, best: dict[str, str | None]) -> str | None:

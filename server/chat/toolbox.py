@@ -119,5 +119,7 @@ class Toolbox:
         elif name == "top_matches" and "candidates" in result:
             for decision in desk.state().find("column", column=result["column"])[:1]:
                 showing.offer(desk, decision, [Candidate.model_validate(offer) for offer in result["candidates"]])
+        elif name == "propose_function" and "question" in result:
+            self.proposed = [*(self.proposed or ()), result["question"]]
         elif added := [d["id"] for d in result.get("added", ()) if isinstance(d, dict) and d["status"] == "open"]:
             self.proposed = [*(self.proposed or ()), *added]

@@ -21,6 +21,7 @@ ABILITIES = [
     ("questions", "Show what is open"),
     ("save as harmonized.csv", "Write the output; a .json file gets the spec"),
     ("why did FIGO grade 1 become G1?", "Explain a value, a column or a row"),
+    ("how many decisions did each person make?", "Query the record"),
 ]
 _LEAD_TO_QUESTIONS = intents.Match | intents.Review | intents.ShowValues | intents.ShowQuestions | Answering
 
@@ -40,7 +41,9 @@ def take_turn(desk: Desk) -> None:
 
 
 def _beyond_the_rules(desk: Desk, unclear: Sequence[str]) -> None:
-    """Whatever else can make sense of a message, such as a question about the record, is tried here."""
+    """Whatever else can make sense of a message is tried here, the surest first."""
+    if reasons.ask_the_record(desk):
+        return None
     if model := configured_model():
         try:
             return converse(desk, model)

@@ -72,6 +72,8 @@ def _requests(clause: str, context: Context, earlier: Sequence[Intent]) -> Seque
     if has("alternatives", words):
         remarks = [intent.words for intent in earlier if isinstance(intent, Unclear)]
         return [intents.Alternatives(" ".join([clause, *remarks]))]
+    if has("about_the_record", words) and not has("questions", words):
+        return []
     if has("values", words) and not files:
         return [intents.ShowValues(clause), *([intents.Review()] if has("review", words) else [])]
     if has("match", words) or _METHOD.search(words):

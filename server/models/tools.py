@@ -53,7 +53,7 @@ def _state(work: Work, run: str) -> RunState:
 
 
 def _whole(work: Work, request: Request, result: Result) -> Any:
-    """For a result that is made of outlines, or tells only of a standard."""
+    """For a result that is made of outlines, tells only of a standard, or was already cut down by `may_see`."""
     return _dump(result)
 
 
@@ -86,6 +86,7 @@ def _matches(work: Work, request: Any, result: Any) -> Any:
 
 
 _OPINION = ("decision", "target", "reason")
+_FUNCTION = ("run", "columns", "name", "code", "attribute", "dataset", "reason", "examples")
 # By a tool's name: its operation, the fields that a model may give, and what it is shown.
 _ALLOWED: dict[str, tuple[str, tuple[str, ...], Shown]] = {
     "list_datasets": ("list_datasets", ("project",), _datasets),
@@ -101,6 +102,7 @@ _ALLOWED: dict[str, tuple[str, tuple[str, ...], Shown]] = {
     "explain": ("outline_lineage", ("run", "column", "value"), _whole),
     "suggest": ("suggest", _OPINION, _changes),
     "decide": ("decide", _OPINION, _changes),
+    "propose_function": ("propose_function", _FUNCTION, _whole),
 }
 
 

@@ -208,3 +208,22 @@ def test_erasing_a_dataset_erases_the_messages_and_prompts_about_it(curator, mon
         kept = str([node.payload for node in find_nodes(connection, payloads=True) if node.type != "standard"])
     assert [cell for cell in ("Serous", "PX-") if cell in kept] == []
     assert "erased" in talk("questions")
+
+
+def test_a_models_function_is_shown_with_its_effect_before_a_yes_approves_it(curator, monkeypatch):
+    code = "def shout(race):\n    return race.upper()"
+    talk = Talk(curator, curator.run(COHORT).run)
+    with scripted_model(
+        monkeypatch, calls(("propose_function", {"columns": ["race"], "name": "loud", "code": code})), "Here."
+    ):
+        said = talk("I'd love race in capitals")
+    assert code in said
+    assert "White WHITE 12" in said
+    talk("yes")
+    assert (talk.decision("transform", "loud").status, talk.decision("transform", "loud").by) == ("accepted", "user")
+
+
+def test_a_question_about_the_record_is_answered_with_its_query(curator):
+    said = Talk(curator, curator.run(COHORT, "column,race,,race\n").run)("How many decisions did each person make?")
+    assert "SELECT" in said
+    assert "ada 1" in said
