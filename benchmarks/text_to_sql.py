@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+import psycopg
+
 from benchmarks.asking import audit, geoquery
 from benchmarks.asking.measures import Suite, Verdict
 from harmolog.lineage.sql.errors import QueryRefused
@@ -47,14 +49,16 @@ class Task:
 
 def main() -> None:
     options = _options()
-    with tempfile.TemporaryDirectory() as home, Door(Settings(home=Path(home), user="auditor")) as door:
-        with door.engine.connect() as owner, closing(connect_reader(driver_of(owner))) as reader:
-            curator = Curator(door, "auditor")
-            print(
-                f"{'Questions':16}{'Written by':12}{'Asked':>6}{'Declined':>10}{'Valid':>8}{'Execution':>11}{'Suite':>8}{'Wrong':>8}"
-            )
-            for task in _tasks(options, curator, reader):
-                _measure(task, curator, options)
+    print(f"{'Questions':16}{'Written by':12} Asked  Declined   Valid  Execution   Suite   Wrong")
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Door(Settings(home=Path(home), user="auditor")) as door,
+        door.engine.connect() as owner,
+        closing(connect_reader(driver_of(owner))) as reader,
+    ):
+        curator = Curator(door, "auditor")
+        for task in _tasks(options, curator, reader):
+            _measure(task, curator, options)
 
 
 def _options() -> argparse.Namespace:
@@ -72,7 +76,7 @@ def _options() -> argparse.Namespace:
     return options
 
 
-def _tasks(options: argparse.Namespace, curator: Curator, reader) -> Iterator[Task]:
+def _tasks(options: argparse.Namespace, curator: Curator, reader: psycopg.Connection) -> Iterator[Task]:
     def by_rules(question: str) -> str | None:
         with audit.work_of(curator) as work, suppress(Declined):
             return translate(Scope(work, audit.PROJECT, None, question), question).sql
@@ -89,7 +93,7 @@ def _tasks(options: argparse.Namespace, curator: Curator, reader) -> Iterator[Ta
         yield _geoquery(reader, options.variants)
 
 
-def _geoquery(reader, variants: int) -> Task:
+def _geoquery(reader: psycopg.Connection, variants: int) -> Task:
     """Its training questions stand in for the pairs that users confirm."""
     data = geoquery.load(_DATA)
     suite, names, training = (

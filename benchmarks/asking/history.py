@@ -18,7 +18,8 @@ _COLUMNS = (
 )
 _FIRST_VALUES = (
     'value,Histologic_type,Endometrioid,"Endometrioid adenocarcinoma, NOS"\nvalue,Grade,Ungradable,\n'
-    'value,Histologic_type,Serous,"Serous carcinoma, NOS"\nvalue,Race,Mixed heritage,other\nvalue,Grade,Poorly diff,G2\n'
+    'value,Histologic_type,Serous,"Serous carcinoma, NOS"\nvalue,Race,Mixed heritage,other\n'
+    "value,Grade,Poorly diff,G2\n"
 )
 
 

@@ -8,13 +8,13 @@ the tables' names, and nothing is left afterwards.
 import math
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from importlib.resources import files
-from typing import Any
+from typing import Any, cast
 
 import psycopg
 from psycopg.sql import SQL, Identifier
@@ -106,10 +106,9 @@ def _fetch(reader: psycopg.Connection, limits: Limits) -> Rows:
     columns = [(described.fname(index) or b"").decode() for index in range(described.nfields)]
     rows: list[list[Any]] = []
     size = 0
-    with (
-        reader.cursor() as cursor,
-        closing(cursor.stream(SQL("FETCH {} FROM answer").format(limits.rows + 1))) as found,
-    ):  # type: ignore[type-var]
+    fetch = SQL("FETCH {} FROM answer").format(limits.rows + 1)
+    # Closing the stream cancels the query, and frees the connection for its rollback.
+    with reader.cursor() as cursor, closing(cast(Generator[tuple[Any, ...]], cursor.stream(fetch))) as found:
         for row in found:
             size += sum(len(str(value)) for value in row)
             if size > limits.characters:

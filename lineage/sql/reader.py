@@ -52,7 +52,7 @@ def _own_reader(owner: psycopg.Connection) -> psycopg.Connection:
     name = f"{info.user}_reader".encode()[-_LONGEST_NAME:].decode(errors="ignore")
     # Every process that knows the owner's password arrives at the same one, so none is stored.
     password = hmac.new(info.password.encode(), name.encode(), "sha256").hexdigest() if info.password else ""
-    as_reader = as_owner | {"user": name, "password": password}
+    as_reader: dict[str, Any] = as_owner | {"user": name, "password": password}
     with suppress(psycopg.OperationalError):
         return psycopg.connect(**as_reader)
     # Whether it was refused, or another process was quicker, the next login tells.

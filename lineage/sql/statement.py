@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import TokenType
 
 from harmolog.lineage.sql.errors import SYNTAX_ERROR, UNDEFINED_TABLE, QueryRefused
 from harmolog.lineage.sql.functions import ALLOWED_FUNCTIONS

@@ -13,6 +13,8 @@ Writer = Literal["user", "rule", "precedent", "llm"]
 
 class QueryResult(Result):
     holds_rows = True
+    holds_secret = True
+    """The door would store the result of a request that has an idempotency key, and rows are never stored."""
 
     columns: list[str]
     rows: list[list[Any]]
@@ -49,6 +51,9 @@ def answer_with(
 def _caveats(scope: "Scope") -> Iterator[str]:
     if stored := scope.read_output:
         yield f"`output` is that of run {stored.run.id}, on {', '.join(stored.datasets)}. Its rows may be samples."
+        if others := scope.dataset_names - set(stored.datasets):
+            listed = ", ".join(sorted(others)[:5]) + " and others" * (len(others) > 5)
+            yield f"It holds no rows of {listed}. To count those, name their run."
         if stored.output.open_cells:
             yield f"It is a draft: {stored.output.open_cells:,} cells are empty for want of an answer."
         if any(decision.standing != "current" for decision in stored.decisions):

@@ -49,11 +49,8 @@ def built_in_examples() -> list[Example]:
 
 def confirmed_examples(connection: Connection, project_ids: Iterable[str]) -> list[Example]:
     """The last word on each question. One confirmed with no SQL was withdrawn."""
-    conditions = (
-        col(Node.type) == "query",
-        among(Node.project_id, project_ids),
-        col(Node.attributes).has_key("confirmed"),
-    )  # type: ignore[attr-defined]
+    confirmed = col(Node.attributes)["confirmed"].astext == "true"
+    conditions = col(Node.type) == "query", among(Node.project_id, project_ids), confirmed
     nodes = sorted(find_nodes(connection, *conditions, payloads=True), key=lambda node: node.time)
     pairs = [Example(node.payload["question"], node.payload["sql"], node.id) for node in nodes if node.payload]
     return [pair for pair in {phrase_of(pair.question): pair for pair in pairs}.values() if pair.sql]

@@ -75,14 +75,15 @@ def _described(column: Column, attribute: Attribute | None, question: str) -> Co
 
 
 def _masked(example: Example, question: str, tables: Sequence[Table]) -> Example:
-    """A confirmed pair can name a patient, so its texts and long numbers are hidden, unless the prompt has them anyway."""
+    """A confirmed pair can name a patient, so its long numbers are hidden, and the texts that are new to the prompt."""
     shown = " ".join([question, *(column.comment for table in tables for column in table.columns)]).casefold()
     hidden = [text for text in example.literals if not re.search(rf"(?<!\w){re.escape(text.casefold())}(?!\w)", shown)]
     masks, asked = {text: f"text_{number}" for number, text in enumerate(hidden, 1)}, example.question
     for text in sorted(masks, key=len, reverse=True):
         core = text.strip("%") or text
         asked = re.sub(rf"(?<!\w){re.escape(core)}(?!\w)", masks[text], asked, flags=re.IGNORECASE)
-    return Example(*(re.sub(r"\d{3,}", "100", text) for text in (asked, example.sql_with(masks))), id=example.id)
+    asked, sql = (re.sub(r"\d{3,}", "100", text) for text in (asked, example.sql_with(masks)))
+    return Example(asked, sql, example.id)
 
 
 def _invented_rows(tables: Sequence[Table]) -> dict[str, list[tuple[str, ...]]]:

@@ -41,7 +41,7 @@ def translate(scope: Scope, question: str) -> Example:
 
 def translator_for(scope: Scope, names: list[Name]) -> Translator:
     setting = Setting(
-        scope.work.caller.actor.name, scope.run and scope.run.id, scope.runs[0].id if scope.runs else None
+        scope.work.caller.actor.name, scope.run.id if scope.run else None, scope.runs[0].id if scope.runs else None
     )
     stored = scope.output
     if stored is None or stored.erased:

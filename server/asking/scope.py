@@ -56,6 +56,12 @@ class Scope:
     def project_names(self) -> list[str]:
         return [project.name for project in self.projects]
 
+    @property
+    def dataset_names(self) -> set[str]:
+        ids = {project.id for project in self.projects}
+        read = {id for run in self.runs if run.project_id in ids for id in run.dataset_ids}
+        return {dataset.name for dataset in self._datasets if dataset.id in read and not dataset.erased}
+
     @cached_property
     def runs(self) -> list[Run]:
         """Newest first."""

@@ -1,4 +1,4 @@
-"""Asking the record, in SQL or in English. The parser and the rules are imported late, since every command loads this."""
+"""Asking the record, in SQL or in English. The parser and the rules are imported late, to start quickly."""
 
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -30,7 +30,7 @@ class SqlRequest(_ScopedRequest):
 class AskRequest(_ScopedRequest):
     question: _Question
     prompt: Literal["IS", "AD", "S3", "1SL", "5SL", "retrieval"] | None = None
-    """Has the model write the SQL, from this prompt. By default it gets only what the rules decline, with `retrieval`."""
+    """Has the model write the SQL from this prompt. By default it gets what the rules decline, with `retrieval`."""
 
 
 class ConfirmQueryRequest(Request):

@@ -1,6 +1,7 @@
 """What a question wants to know of the record's rows: a list, a count, a share, a sum or the one with the most."""
 
 from harmolog.server.asking.english.conditions import required
+from harmolog.server.asking.english.lists import listed, row_columns
 from harmolog.server.asking.english.record import Reading
 from harmolog.server.asking.english.select import COMPARING, Select, percent, sign, take_how_many
 from harmolog.server.asking.english.terms import Unread
@@ -12,8 +13,9 @@ _ALL = {
     "UNION SELECT retracted_by FROM decisions WHERE retracted_by IS NOT NULL UNION SELECT started_by FROM runs",
 }
 _ALL |= {"PEOPLE": _ALL["PERSON"], "WHO": _ALL["PERSON"]}
+# A dataset that was run twice has its columns and values once.
+_CONTENTS = {"COLUMN": "(dataset, source_column)", "VALUE": "(dataset, source_column, source_value)"}
 _AGGREGATES = {"AVERAGE": "avg", "COUNT": "sum", "SUM": "sum"}
-_FACETS = {"WHO": "who", "WHEN": "when", "WHY": "why"}
 
 
 def answer(reading: Reading) -> Select:
@@ -31,12 +33,10 @@ def answer(reading: Reading) -> Select:
         select = _per_focus(reading, select, "count(*)")
         select.having = f"count(*) {sign(threshold[0].tag)} {threshold[1].text}"
         # What has no row at all would pass a test for "fewer than", and cannot be listed.
-        return select if threshold[0].tag in ("ABOVE", "AT_LEAST") and float(threshold[1].text) > 0 else _unread()
-    return _counted(reading, select) if terms.take_all("COUNT|SPREAD") else _listed(reading, select)
-
-
-def _unread() -> Select:
-    raise Unread
+        if threshold[0].tag not in ("ABOVE", "AT_LEAST") or float(threshold[1].text) <= 0:
+            raise Unread
+        return select
+    return _counted(reading, select) if terms.take_all("COUNT|SPREAD") else listed(reading, select)
 
 
 def _absent(reading: Reading, select: Select) -> Select:
@@ -53,7 +53,8 @@ def _per_focus(reading: Reading, select: Select, amount: str) -> Select:
     """One row for each dataset, person or the like, with an amount."""
     if reading.groups:
         raise Unread
-    if reading.is_dimension or reading.focus in ("VALUE", "TARGET", "COLUMN", "ATTRIBUTE"):
+    contents = [term for term in reading.terms.all if term.tag in ("VALUE", "TARGET", "COLUMN", "ATTRIBUTE")]
+    if reading.is_dimension or [term.tag for term in contents] == [reading.focus]:
         select.group = [reading.column_of(required(reading.focus))]
     elif reading.subject.name == "reuse":
         select.group = ["precedent_id", "kind", "source_value", "target"]
@@ -69,13 +70,14 @@ def _ranked(reading: Reading, select: Select, measures: str) -> Select:
     select.first = take_how_many(terms, "MOST|FEWEST|HIGHEST|LOWEST")
     superlative = terms.take("MOST|FEWEST|HIGHEST|LOWEST")[0]
     terms.take_all("COMMON|TIMES")
+    terms.take("BY COUNT")
     direction = "DESC NULLS LAST" if superlative.tag in ("MOST", "HIGHEST") else "ASC"
     noun = next((found[0].tag for found in [terms.take(measures)] if found), None)
     if noun is None and superlative.tag in ("HIGHEST", "LOWEST"):
         noun = "ROWS"
     measure = required(reading.subject.measures.get(noun)) if noun else None
     if measure and not reading.is_dimension and not reading.groups:
-        select.columns, select.order = [*_row_columns(reading), measure], [f"{measure} {direction}"]
+        select.columns, select.order = [*row_columns(reading), measure], [f"{measure} {direction}"]
         return select
     if measure and reading.subject.apart:
         raise Unread
@@ -99,8 +101,11 @@ def _measured(reading: Reading, select: Select, noun: str) -> Select:
         raise Unread
     # A column's decision and its values' decisions affect the same rows.
     overlapping = subject.has_kinds and reading.kind != "value"
+    if overlapping and terms.has("LEFT_OUT") and not terms.has("AFFECTED"):
+        raise Unread
+
     if "AVERAGE" not in asked and (overlapping or terms.left("LATEST|EARLIEST") or terms.has("VERSION") or not asked):
-        return _listed(reading, select, measure)
+        return listed(reading, select, measure)
     dimension = [reading.focus] if reading.is_dimension and reading.focus and "AVERAGE" not in asked else []
     select.group = [
         *map(reading.column_of, [*reading.groups, *dimension]),
@@ -139,6 +144,8 @@ def _counted(reading: Reading, select: Select) -> Select:
     if focus and not times and (reading.is_dimension or terms.take("DISTINCT")):
         terms.take("DISTINCT")
         amount = f"count(DISTINCT {_identity(reading, focus)})"
+    elif focus in _CONTENTS and not times:
+        amount = f"count(DISTINCT {_CONTENTS[focus]})"
     select.group = select.order = [reading.column_of(noun) for noun in groups]
     select.where += [f"{reading.column_of(noun)} IS NOT NULL" for noun in groups if noun in ("PERSON", "WHO")]
     select.columns = [*select.group, amount]
@@ -148,74 +155,4 @@ def _counted(reading: Reading, select: Select) -> Select:
 def _identity(reading: Reading, focus: str) -> str:
     """Two datasets may each have a column of one name."""
     is_column = focus == "COLUMN" and not reading.terms.has("DISTINCT")
-    return "(dataset, source_column)" if is_column else reading.column_of(focus)
-
-
-def _listed(reading: Reading, select: Select, *more: str) -> Select:
-    subject, terms, focus = reading.subject, reading.terms, reading.focus
-    facets = [*_facets(reading), *more]
-    groups = [reading.column_of(noun) for noun in reading.groups]
-    terms.take_all("DISTINCT")
-    if terms.take("WHERE") and not facets:
-        facets = ["precedent_dataset"] if subject.name == "reuse" and terms.has("ORIGIN") else [subject.key[0]]
-    if focus and reading.is_dimension:
-        select.columns = ["dataset"] * (focus == "COLUMN") + [reading.column_of(focus), *facets]
-        select.where.append(f"{reading.column_of(focus)} IS NOT NULL")
-    elif not focus and _asks_only_who(reading, facets):
-        select.columns = facets
-    elif (facets and focus not in subject.nouns) or (subject.has_kinds and _asks_of_contents(reading)):
-        select.columns = [*subject.key, *facets, *_standing(reading)]
-    else:
-        select.columns = [*_row_columns(reading), *facets]
-    select.columns, select.distinct = [*groups, *select.columns], subject.id not in select.columns
-    select.order = [subject.when] if subject.when in select.columns else []
-    select.order = [*groups, *select.order, *([] if select.order else ["1"])]
-    return _newest(reading, select) if terms.left("LATEST|EARLIEST") else select
-
-
-def _asks_only_who(reading: Reading, facets: list[str]) -> bool:
-    named = reading.conditions.about("COLUMN", "ATTRIBUTE", "VALUE", "TARGET")
-    return reading.terms.has("WHO") and len(facets) == 1 and not named
-
-
-def _asks_of_contents(reading: Reading) -> bool:
-    return reading.focus not in reading.subject.nouns and bool(reading.kind)
-
-
-def _standing(reading: Reading) -> list[str]:
-    unsaid = not any(condition.startswith("standing =") for condition in reading.where)
-    return ["standing"] * (unsaid and reading.subject.name == "decisions")
-
-
-def _facets(reading: Reading) -> list[str]:
-    terms, subject, columns = reading.terms, reading.subject, []
-    for term in terms.left("|".join([*_FACETS, *subject.properties])):
-        terms.mark(term)
-        if term.tag in _FACETS:
-            deed = reading.deed_asked(term.tag)
-            columns += [required(getattr(deed, _FACETS[term.tag])), *deed.more]
-            columns += ["decided_by", "decided_how"] * (columns[-1] == "reason" and subject.name == "decisions")
-        else:
-            columns += subject.properties[term.tag].split(", ")
-    return columns
-
-
-def _row_columns(reading: Reading) -> list[str]:
-    deeds = [deed for deed in map(reading.conditions.deed, reading.conditions.verbs) if deed.holds]
-    told = [column for deed in deeds for column in (deed.who, deed.why, *deed.more) if column]
-    return [column for column in (reading.subject.id, *reading.subject.key, *reading.subject.more, *told) if column]
-
-
-def _newest(reading: Reading, select: Select) -> Select:
-    select.first = take_how_many(reading.terms, "LATEST|EARLIEST")
-    (superlative,) = reading.terms.take("LATEST|EARLIEST")
-    when = required(reading.deed_asked(superlative.tag).when)
-    # "The decisions of bob's last run" asks for the last run, and not the last decision.
-    of_another = (
-        reading.terms.precedes(superlative, "RUN|DATASET") and reading.terms.after(superlative)[0].tag != reading.focus
-    )
-    if reading.groups or of_another or (reading.is_dimension and select.first > 1):
-        raise Unread
-    select.columns.append(when)
-    select.order = [f"{when} DESC NULLS LAST" if superlative.tag == "LATEST" else when]
-    return select
+    return _CONTENTS[focus] if is_column else reading.column_of(focus)

@@ -107,7 +107,9 @@ class Conditions:
         before = [term for term in self.terms.before(person) if term.tag not in _NAMES_AND_LINKS]
         after = [term for term in self.terms.after(person) if term.tag not in ("NOT", "EVER", "LATEST", "EARLIEST")]
         if before and before[0].tag == "BY":
-            return next(iter(self.deeds(before[1:2])), None)
+            # "Retractions" is a verb and a noun in one word.
+            governing = [term for term in before[1:3] if term.text == before[1].text]
+            return next(iter(self.deeds(governing)), None)
         if verbs := self.deeds(after[:1]):
             return verbs[0]
         # With no word to tie a person to it, a verb of another doer leaves the person's part in doubt.
@@ -117,9 +119,9 @@ class Conditions:
 
     def _methods(self) -> None:
         methods = "|".join(self.subject.methods) or "none"
-        for found in self.terms.take_all(f"BY|FROM|USED|ORIGIN? {methods} OR? BY|FROM? {methods}?"):
+        for found in self.terms.take_all(f"BY|FROM|USED|ORIGIN? {methods} OR|VERSUS? BY|FROM? {methods}?"):
             named = [self.subject.methods[term.tag] for term in found if term.tag in self.subject.methods]
-            either = any(term.tag == "OR" for term in found)
+            either = any(term.tag in ("OR", "VERSUS") for term in found)
             if (either and len(named) < 2) or found[-1].tag in ("BY", "FROM") or self._is_of_another_deed(found[0]):
                 raise Unread
             self._add(f"({' OR '.join(named)})" if either else " AND ".join(named), "method", found)
@@ -133,7 +135,7 @@ class Conditions:
         for found in self.terms.take_all(f"FROM|ORIGIN|TO|BY? {'|'.join(_PLACES)}"):
             name, link = found[-1], found[0].tag
             noun = "ORIGIN" if self._is_origin(name, link) else _PLACES[name.tag]
-            if link == "TO" and name.tag == "dataset" and self.subject.has_kinds:
+            if link == "TO" and name.tag == "dataset" and name.joined and self.subject.has_kinds:
                 raise Unread
             if noun in self.subject.filters:
                 self._add(self.subject.filters[noun].format(one_of("dataset", name.spellings())), noun, found)
@@ -155,7 +157,7 @@ class Conditions:
             columns, attributes = name.spellings("column"), name.spellings("attribute")
             if self._is_target(found) and attributes:
                 self._add(one_of(self._field("ATTRIBUTE"), attributes), "ATTRIBUTE", found)
-            elif found[0].tag == "TO" and self.terms.has("MAPPED"):
+            elif found[0].tag == "TO" and name.joined and self.terms.has("MAPPED"):
                 raise Unread
             elif columns and attributes and name.text not in columns:
                 either = f"{one_of(self._field('COLUMN'), columns)} OR {one_of('attribute', attributes)}"

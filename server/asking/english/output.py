@@ -4,7 +4,7 @@ from harmolog.server.asking.english.output_conditions import OutputConditions
 from harmolog.server.asking.english.output_names import OutputNames
 from harmolog.server.asking.english.select import Select, identifier, percent, take_how_many
 from harmolog.server.asking.english.terms import Term, Terms, Unread
-from harmolog.server.asking.english.tidying import drop_labels
+from harmolog.server.asking.english.tidying import drop_idle_all, drop_labels
 
 _STATISTICS = {
     "AVERAGE": {"mean": "avg({})"},
@@ -24,7 +24,7 @@ def read_output(terms: Terms, names: OutputNames) -> Select:
     conditions = OutputConditions(terms, names)
     if not terms.has("field|cell|PATIENTS|SAMPLES|OUTPUT"):
         raise Unread
-    groups = _take_groups(terms)
+    groups = _take_groups(terms) + conditions.compared
     select = Select("output", where=conditions.where, group=groups, order=groups)
     # Rows can be samples, several to a patient.
     amount = names.count_of_patients if terms.has("PATIENTS|PEOPLE") or not terms.has(_ROWS) else "count(*)"
@@ -42,14 +42,32 @@ def read_output(terms: Terms, names: OutputNames) -> Select:
 
 
 def _tidy(terms: Terms, names: OutputNames) -> None:
-    terms.remove(*terms.left("OF"))
+    drop_idle_all(terms)
+    terms.remove(
+        *terms.left("OF"),
+        *(term for term in terms.left("ALL") if terms.precedes(term, _ROWS) and term.text == "all" and not term.joined),
+    )
     terms.merge_lists("dataset")
     drop_labels(terms, _LABELS)
+    for term in terms.left("DATASET"):
+        if (
+            not term.text.endswith("s")
+            and not terms.follows(term, "WHAT|EACH|BY|AND|LATEST|CURRENT")
+            and terms.has("field|cell|PATIENTS|SAMPLES")
+        ):
+            term.tag = "OUTPUT"
     for found in list(terms.find("THIS|LATEST|CURRENT RUN|OUTPUT")):
         found[1].tag = "OUTPUT"
         terms.remove(found[0])
-    if terms.all and terms.all[0].tag in ("WHO", "WHERE") or terms.has("OUTPUT") and terms.take("COUNT OUTPUT"):
+    if (terms.all and terms.all[0].tag in ("WHO", "WHERE")) or (terms.has("OUTPUT") and terms.take("COUNT OUTPUT")):
         raise Unread
+    # The values of a source column are in the record, and not here.
+    of_source = any(term.text in names.source_columns for term in terms.left("field"))
+    if of_source and terms.has("VALUE") and not terms.has(f"{_ROWS}|OUTPUT|MISSING|cell|AVERAGE|MEDIAN|HIGHEST|LOWEST"):
+        raise Unread
+    for term in terms.left("OLDEST|YOUNGEST"):
+        if any(field.names[0].text == names.age for field in terms.left("field")):
+            term.tag = "HIGHEST" if term.tag == "OLDEST" else "LOWEST"
     for term in terms.left("run"):
         term.tag = "OUTPUT" if term.spellings() == [names.run] else term.tag
 
@@ -60,7 +78,8 @@ def _column(term: Term) -> str:
 
 def _take_groups(terms: Terms) -> list[str]:
     groups = terms.take_all("BY? EACH|BY field|DATASET AND field|DATASET") + terms.take_all("BY? EACH|BY field|DATASET")
-    terms.take_all("VALUE|KIND" if groups else "none")
+    if groups:
+        terms.take_all("VALUE|KIND")
     return [_column(term) for found in groups for term in found if term.tag in ("field", "DATASET")]
 
 
@@ -106,16 +125,18 @@ def _share(select: Select, conditions: OutputConditions, amount: str) -> None:
 
 
 def _count(terms: Terms, select: Select, amount: str) -> None:
-    counted, spread = terms.take_all("COUNT"), terms.take_all("SPREAD|TIMES")
-    if any(term.tag == "SPREAD" for (term,) in spread) or (counted and terms.precedes(counted[0][0], "none")):
+    counted = bool(terms.take_all("COUNT TIMES?"))
+    if terms.take_all("SPREAD") or ([term.tag for term in terms.all[-2:]] == ["field", "COUNT"]):
         select.group = select.order = [*select.group, *(_column(term) for (term,) in terms.take_all("field"))]
-        counted = counted or [[]] * bool(select.group)
+        counted = counted or bool(select.group)
         terms.take("VALUE")
     if listed := terms.take("field|DATASET"):
-        _distinct(terms, select, listed[0], counted=bool(counted))
+        _distinct(terms, select, listed[0], counted=counted)
     elif counted or (select.group and terms.has(_ROWS) and not terms.has("WHAT")):
-        terms.take_all("DISTINCT" if amount != "count(*)" else "none")
-        terms.take_all("VALUE" if terms.has("MISSING") else "none")
+        if amount != "count(*)":
+            terms.take("DISTINCT")
+        if terms.has("MISSING"):
+            terms.take("VALUE")
         select.columns = [*select.group, amount]
     elif select.where and terms.has(_ROWS) and not select.group:
         select.columns = ["*"]
@@ -124,17 +145,15 @@ def _count(terms: Terms, select: Select, amount: str) -> None:
 
 
 def _distinct(terms: Terms, select: Select, listed: Term, *, counted: bool) -> None:
-    """The values that an attribute takes. Those of a source column are in the record, and not here."""
+    """The values that an attribute takes."""
     said = terms.take_all("DISTINCT|VALUE")
     plural = listed.text.endswith("s") and listed.tag == "field"
-    if listed.names and listed.names[0].kind == "column" and not terms.has("OUTPUT|HARMONIZED"):
-        raise Unread
+
     if not (said or plural or terms.has(f"{_ROWS}|OUTPUT")) or any(
         t.tag in _ROWS.split("|") for t in terms.before(listed)
     ):
         raise Unread
-    if counted and terms.has("VALUE") and not terms.has("DISTINCT"):
-        raise Unread
+
     column = _column(listed)
     if counted:
         select.columns = [*select.group, f"count(DISTINCT {column})"]

@@ -16,6 +16,8 @@ class OutputConditions:
     def __init__(self, terms: Terms, names: OutputNames) -> None:
         self.terms, self.names = terms, names
         self.found: list[Condition] = []
+        self.compared: list[str] = []
+        """The attributes whose values are set side by side, as in "men and women"."""
         for take in (self._numbers, self._ages, self._cells, self._gaps, self._datasets):
             take()
         self.found.sort(key=lambda condition: terms.all.index(condition.terms[0]))
@@ -30,7 +32,11 @@ class OutputConditions:
     def part(self) -> str | None:
         """The condition whose share is asked for. A third leaves in doubt where the whole ends."""
         parts = [condition for condition in self.found if condition.topic != "dataset"] or self.found
-        if len(parts) > 2 or (len(parts) == 2 and (self.terms.has("AND") or not self._is_whole(*parts))):
+        if (
+            self.compared
+            or len(parts) > 2
+            or (len(parts) == 2 and (self.terms.has("AND") or not self._is_whole(*parts)))
+        ):
             raise Unread
         return parts[-1].sql if parts else None
 
@@ -64,6 +70,13 @@ class OutputConditions:
         for shape in shapes:
             for found in self.terms.take_all(f"NOT? {shape}"):
                 self._compare(self.names.age, found)
+        for found in self.terms.find("ABOVE|BELOW number"):
+            if (
+                found[0].text in ("over", "under")
+                and self.terms.follows(found[0], "PATIENTS|PEOPLE|cell")
+                and not self.terms.precedes(found[1], "PATIENTS|SAMPLES|ROWS|cell|field|SHARE")
+            ):
+                self._compare(self.names.age, found)
         for found in self.terms.find("number OR_MORE|OR_LESS"):
             if found[1].text.endswith(("older", "younger")):
                 self._compare(self.names.age, found)
@@ -79,7 +92,7 @@ class OutputConditions:
             self._add(f"{identifier(name)} {signs[0]} {numbers[0]}", f"{name} {signs[0]}", found)
 
     def _in_unit(self, name: str, number: str, found: list[Term], spelled_out: bool) -> str:
-        """People give ages in years, and GDC keeps them in days. Beside the attribute's full name, 60 could be either."""
+        """People give ages in years, and GDC keeps them in days. Beside the full name, 60 could be either."""
         unit, in_years = self.names.attributes[name].unit or "", any(term.tag == "YEARS" for term in found)
         if name in self.names.ages and unit.startswith("day") and (in_years or float(number) < _OLDEST_IN_YEARS):
             if spelled_out and not in_years:
@@ -108,19 +121,22 @@ class OutputConditions:
             self._add(one_of(identifier(attribute), cell.spellings(attribute)), attribute, found)
 
     def _attribute_of(self, cell: Term, fitting: set[str]) -> str:
-        """ "G1 and G2" may ask for one count or two."""
-        attributes = fitting or {name.kind for name in cell.names}
-        if len(attributes) != 1 or cell.conjoined:
+        attribute, *others = fitting or {name.kind for name in cell.names}
+        if others:
             raise Unread
-        return attributes.pop()
+        self.compared += [identifier(attribute)] * cell.conjoined
+        return attribute
 
     def _merge_cells(self) -> None:
-        while found := next((f for f in self.terms.find("cell cell? cell? OR field? cell")), None):
-            cells = [term for term in found if term.tag == "cell"]
-            shared = set.intersection(*({name.kind for name in cell.names} for cell in cells))
-            if not shared or any(term.names[0].text not in shared for term in found if term.tag == "field"):
-                raise Unread
-            found[0].names = tuple(name for cell in cells for name in cell.names if name.kind in shared)
+        """Values of one attribute make a list. Those of two, as in "white and female", stay two conditions."""
+        while found := next(
+            filter(_shared_attributes, self.terms.find("cell cell? cell? OR|AND|VERSUS field? cell")), None
+        ):
+            shared = _shared_attributes(found)
+            found[0].names = tuple(
+                name for term in found if term.tag == "cell" for name in term.names if name.kind in shared
+            )
+            found[0].conjoined |= any(term.tag in ("AND", "VERSUS") for term in found)
             self.terms.remove(*found[1:])
 
     def _gaps(self) -> None:
@@ -138,3 +154,8 @@ class OutputConditions:
     def _datasets(self) -> None:
         for found in self.terms.take_all("NOT|EXCEPT? FROM? dataset"):
             self._add(one_of("dataset", found[-1].spellings()), "dataset", found)
+
+
+def _shared_attributes(found: list[Term]) -> set[str]:
+    of_cells = [{name.kind for name in term.names} for term in found if term.tag == "cell"]
+    return set.intersection(*of_cells, *({term.names[0].text} for term in found if term.tag == "field"))

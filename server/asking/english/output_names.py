@@ -30,6 +30,11 @@ class OutputNames:
     def attributes(self) -> dict[str, Attribute]:
         return {name: found for name, found in self.spec.standard.by_name.items() if name in self.cells.column_names}
 
+    @property
+    def source_columns(self) -> set[str]:
+        """Those that are not spelled as an attribute is."""
+        return {step.column for step in self.spec.steps if isinstance(step, MapColumn)} - set(self.attributes)
+
     def is_number(self, name: str) -> bool:
         return any(column.name == name and column.type in ("bigint", "numeric") for column in self.table.columns)
 
@@ -55,8 +60,8 @@ class OutputNames:
         lexicon.add("run", Name("run", self.run))
         for dataset in self._values("dataset"):
             lexicon.add("dataset", Name("dataset", dataset))
-        for phrase, name in self._fields().items():
-            lexicon.add("field", name, phrase)
+        for phrase, field in self._fields().items():
+            lexicon.add("field", field, phrase)
         for name, attribute in self.attributes.items():
             for value in dict.fromkeys([*attribute.values, *([] if self.is_number(name) else self._values(name))]):
                 for phrase in _forms(phrase_of(value)):

@@ -6,7 +6,7 @@ from harmolog.server.asking.english.subjects import Predicate, Subject
 from harmolog.server.asking.english.terms import Term, Terms, Unread
 
 _KINDS = {"VALUE": "value", "TARGET": "value", "UNIT": "unit", "COLUMN": "column", "ATTRIBUTE": "column"}
-_PERIODS = {"DAY": "{}::date", "MONTH": "to_char({}, 'YYYY-MM')"}
+_PERIODS = {"DAY": "date({})", "MONTH": "to_char({}, 'YYYY-MM')"}
 _PEOPLE = ("PERSON", "PEOPLE", "WHO")
 
 
@@ -24,9 +24,22 @@ class Reading:
         self.absent = self._take_negations()
         """Whether it asks for the datasets, runs or people that have no such row."""
         self.conditions.require_consistent()
-        if self.is_dimension and any(term.conjoined for term in terms.all):
+        if self._is_out_of_reach():
             raise Unread
         self._imply()
+
+    def _is_out_of_reach(self) -> bool:
+        """Questions whose words all fit, though these rows do not hold the answer."""
+        terms = self.terms
+        conjoined = {term.tag for term in terms.all if term.conjoined}
+        in_both = bool(conjoined if self.is_dimension else self.focus in _KINDS and conjoined - {"column", "value"})
+        unfed = self.focus == "ATTRIBUTE" and not self.is_dimension and terms.has("UNMAPPED|LEFT_OUT")
+        of_runs = self.focus == "RUN" and terms.has("FAILED") and not terms.has("CALL|PRIMITIVE|MODEL|software")
+        of_cells = self.focus in _KINDS and terms.has("COMMON|SPREAD|SHARE") and not self.conditions.verbs
+        of_reuse = (
+            self.subject.name == "decisions" and terms.has("USED") and terms.has("person|FROM|OWN|WHO|TIMES|MOST")
+        )
+        return in_both or unfed or of_runs or of_cells or of_reuse
 
     @property
     def where(self) -> list[str]:
@@ -57,11 +70,6 @@ class Reading:
         free = [verb for verb in deeds if verb not in self.conditions.attributed] or deeds
         if self.terms.precedes(asking, "OWN") or (asking.text.startswith("author") and tag == "WHO"):
             return self.subject.own_deed
-        # In "who made the retractions", it is the noun that names the deed.
-        if named := [
-            verb for verb in free if self.terms.precedes(verb, "DECISION") and verb.text.endswith(("n", "ns", "s"))
-        ]:
-            free = named if all(verb.tag == "MADE" or verb in named for verb in free) else free
         follows_at_once = free and self.terms.after(asking)[:1] == free[:1] and tag in _PEOPLE
         if len({self.conditions.deed(verb).when for verb in free}) > 1 and not follows_at_once:
             raise Unread
@@ -69,7 +77,7 @@ class Reading:
 
     def _take_groups(self) -> list[str]:
         nouns = "|".join([*self.subject.fields, "PERSON", *_PERIODS])
-        groups = []
+        groups = ["METHOD"] if self.conditions.about("method") and self.terms.has("VERSUS") else []
         for found in self.terms.take_all(f"BY? EACH|BY {nouns} AND? {nouns}?"):
             named = [term for term in found if term.tag not in ("EACH", "BY", "AND")]
             # Without "and", a second noun starts the question proper: "for each dataset, the columns ...".
@@ -112,7 +120,6 @@ class Reading:
     def _kind(self, heads: list[Term], modifiers: list[Term]) -> str | None:
         tags = [term.tag for term in modifiers + heads]
         if "UNIT" in tags:
-            self.terms.take("USED")
             return "unit"
         if "VALUE" in tags or "TARGET" in tags or self.conditions.about("VALUE", "TARGET"):
             return "value"
@@ -149,11 +156,15 @@ class Reading:
         versions = self.terms.has("VERSION|ADDED|MADE|WRITTEN|ERASED|EARLIEST|HISTORY|EVER") or self.terms.has("time")
         if self.subject.name == "datasets" and not versions:
             self.implied.append("is_latest")
-        if self.subject.name == "outputs" and not versions and not self.terms.has("COUNT|CURRENT"):
+        if (
+            self.subject.name == "outputs"
+            and not versions
+            and not (self.terms.has("COUNT") and not self.terms.left("|".join(self.subject.measures)))
+        ):
             self.implied.append("is_latest")
         persons = [noun for noun in (self.focus, *self.groups) if noun in _PEOPLE]
-        if persons and self.subject.people and self.column_of(persons[0]) == self.subject.who:
-            self.implied.append(self.subject.people)
+        if persons and "HUMAN" in self.subject.methods and self.column_of(persons[0]) == self.subject.who:
+            self.implied.append(self.subject.methods["HUMAN"])
 
     def _imply_of_decisions(self) -> None:
         """A mapping is what holds now. A decision is any that was ever made, and a list of them shows its standing."""

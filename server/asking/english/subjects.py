@@ -34,8 +34,6 @@ class Subject(BaseModel):
     who: str = ""
     when: str = ""
     why: str = ""
-    people: str = ""
-    """What holds where `who` is a person, and not software."""
     fields: dict[str, str]
     filters: dict[str, str] = {}
     """Conditions on what is not among its columns."""

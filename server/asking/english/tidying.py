@@ -28,22 +28,27 @@ class Setting:
 
 
 def tidy(terms: Terms, setting: Setting) -> None:
+    drop_idle_all(terms)
     _resolve(terms, setting)
     for tag in _LABELS:
         terms.merge_lists(tag)
     drop_labels(terms, _LABELS)
-    for of, person in list(terms.find("OF person")):
+    for of, person in [found for found in terms.find("OF person") if found[1].joined]:
         terms.remove(of)
         terms.all.insert(terms.all.index(person) + 1, Term("OWN", of.text))
     terms.remove(*terms.left("OF|DURING|ID"), *(t for t in terms.left("OWN") if not terms.follows(t, "person|WHO")))
     terms.remove(*(term for term in terms.left("WHERE") if any(t.tag != "WHAT" for t in terms.before(term)[:1])))
     _retag(terms)
+    _give_deeds_their_doers(terms)
     _fold_negations(terms)
 
 
 def _resolve(terms: Terms, setting: Setting) -> None:
     for term in terms.left("ME"):
         term.tag, term.names = "person", (Name("person", setting.asker),)
+    for noun in terms.left("RUN") if setting.run else ():
+        if noun.text == "run" and not noun.joined and not terms.has("run"):
+            noun.tag, noun.names = "run", (Name("run", setting.run or ""),)
     for this, noun in list(terms.find("THIS RUN|PROJECT")):
         terms.remove(this, *[noun] * (noun.tag == "PROJECT"))
         if noun.tag == "RUN" and (run := setting.run or setting.newest_run):
@@ -56,6 +61,14 @@ def _resolve(terms: Terms, setting: Setting) -> None:
             noun.tag, noun.names = "run", (Name("run", setting.newest_run),)
 
 
+def drop_idle_all(terms: Terms) -> None:
+    """ "List all runs" says no more than "list runs". Elsewhere, as in "are all runs done", the word matters."""
+    for term in terms.left("ALL|WHOLLY"):
+        before = {other.tag for other in terms.before(term)}
+        if before <= {"WHAT", "COUNT", "OF", "SHARE"} and (before or term.tag == "ALL"):
+            terms.remove(term)
+
+
 def drop_labels(terms: Terms, labels: dict[str, str]) -> None:
     """Drops the "column" of "column Age" and of "the Age column"."""
     for tag, nouns in labels.items():
@@ -66,25 +79,48 @@ def drop_labels(terms: Terms, labels: dict[str, str]) -> None:
                 if second.joined and singular and label in terms.all and not terms.follows(label, "WHAT|EACH|BY"):
                     narrowed = tuple(n for n in name.names if n.kind == _NARROWED.get(label.tag))
                     name.names = narrowed or name.names
+                    name.joined = first.joined
                     terms.remove(label)
                 elif second.joined and tag == "person" and label is first:
                     terms.remove(label)
 
 
 def _retag(terms: Terms) -> None:
-    for term in terms.left("LACK|OLDEST|PEOPLE|PERSON|RUN|ORIGIN"):
-        if term.tag in ("LACK", "OLDEST"):
-            term.tag = {"LACK": "NOT", "OLDEST": "EARLIEST"}[term.tag]
-        elif term.tag == "PEOPLE" and terms.follows(term, "BY|FROM"):
-            term.tag = "HUMAN"
-        elif term.tag == "PERSON" and [t.tag for t in terms.before(term)[:2]] in (["BY", "MADE"], ["BY", "DECIDED"]):
-            term.tag = "HUMAN"
-        elif term.text == "run" and term.tag == "RUN" and _is_verb(terms, term):
-            term.tag = "STARTED"
-    # The question "which questions did the agent ask" means no other asker.
+    for term in terms.all:
+        term.tag = _tag_in_context(terms, term)
+    # Only the agent asks questions, so naming it rules nothing out.
     terms.remove(*(found[0] for found in terms.find("SOFTWARE ASKED")))
     for found in list(terms.find("ASKED BY SOFTWARE")):
         terms.remove(*found[1:])
+
+
+def _tag_in_context(terms: Terms, term: Term) -> str:
+    match term.tag:
+        case "LACK":
+            return "NOT"
+        case "OLDEST":
+            return "EARLIEST"
+        case "PEOPLE" if terms.follows(term, "BY|FROM|VERSUS") or terms.precedes(term, "VERSUS"):
+            return "HUMAN"
+        case "PERSON" if [other.tag for other in terms.before(term)[:2]] in (["BY", "MADE"], ["BY", "DECIDED"]):
+            return "HUMAN"
+        case "RUN" if term.text == "run" and _is_verb(terms, term):
+            return "STARTED"
+        case "DONE" if terms.follows(term, "person|SOFTWARE"):
+            return "STARTED" if terms.has("RUN") else "DECIDED"
+        case "AVERAGE" if term.text == "mean" and terms.follows(term, "value"):
+            return "MAPPED"
+    return term.tag
+
+
+def _give_deeds_their_doers(terms: Terms) -> None:
+    """Whoever makes or owns a retraction did the retracting, and not the deciding."""
+    for deed, noun in list(terms.find("RETRACTED|REVISED DECISION")):
+        if deed.text == noun.text:
+            owning = [term for term in terms.before(deed)[:1] + terms.after(noun)[1:2] if term.tag == "OWN"]
+            terms.remove(
+                *terms.left("MADE"), *(term for term in owning if not terms.precedes(term, "DECISION|MAPPING"))
+            )
 
 
 def _is_verb(terms: Terms, run: Term) -> bool:
@@ -98,5 +134,3 @@ def _fold_negations(terms: Terms) -> None:
         if not continued and not terms.follows(negation, "person|WHO|PERSON|PEOPLE|DATASET|RUN"):
             terms.remove(negation)
             verb.tag = "UNMAPPED" if verb.tag == "MAPPED" else "UNREVIEWED"
-    for negation, _ in list(terms.find("NOT UNMAPPED|UNREVIEWED")):
-        negation.joined = False

@@ -59,8 +59,12 @@ def _likeliest(lexicon: Lexicon, read: Callable[[Terms], Select], words: list[Wo
 def _read_record(setting: Setting, terms: Terms) -> Select:
     tags = {term.tag for term in terms.all}
     tidy(terms, setting)
+    # A bare name asks nothing.
+    if all(term.tag.islower() for term in terms.all) or [term.tag for term in terms.all] == ["WHO", "person"]:
+        raise Unread
+
     for subject in all_subjects():
-        if terms.all and subject.cues & (tags | {term.tag for term in terms.all}):
+        if subject.cues & (tags | {term.tag for term in terms.all}):
             with suppress(Unread):
                 return _read_as(subject, Terms(terms.all), setting)
     raise Unread
@@ -72,6 +76,5 @@ def _read_as(subject: Subject, terms: Terms, setting: Setting) -> Select:
     if setting.run and "RUN" in subject.fields and not terms.has("run|RUN|decision"):
         reading.implied.append(one_of("run_id", [setting.run]))
     select = answer(reading)
-    linking = "|TO|FROM|ORIGIN|SOURCE" if subject.has_kinds else "|TO|FROM"
-    terms.require_spent(f"WHAT|AND|OWN|EVER|BY{linking}")
+    terms.require_spent("WHAT|AND|OWN|EVER|BY|TO|FROM|ORIGIN|SOURCE")
     return select

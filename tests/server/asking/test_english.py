@@ -1,0 +1,161 @@
+import random
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.asking.audit import work_of
+from harmolog.lineage.sql.guard import Limits
+from harmolog.lineage.sql.names import names_in
+from harmolog.lineage.sql.query import run_statement
+from harmolog.lineage.sql.reader import connect_reader
+from harmolog.lineage.sql.statement import parse_statement
+from harmolog.lineage.sql.views import driver_of
+from harmolog.server.asking.english.terms import Name
+from harmolog.server.asking.english.tidying import Setting
+from harmolog.server.asking.english.translation import Translator
+from harmolog.server.asking.english.words import vocabulary
+from harmolog.server.asking.examples import Example, built_in_examples
+from harmolog.server.asking.rules import Declined, translator_for
+from harmolog.server.asking.scope import Scope
+
+
+@pytest.fixture(scope="module")
+def record(auditor):
+    """The translator, and a way to run SQL that records nothing."""
+    with work_of(auditor) as work, closing(connect_reader(driver_of(work.connection))) as reader:
+        scope = Scope(work, None, None, "oslo")
+        names = [Name(*pair) for pair in names_in(work.connection, [scope.projects[0].id], "")]
+        tables = [*scope.views(), scope.output_table()]
+        yield translator_for(scope, names), lambda sql: run_statement(reader, parse_statement(sql), tables, Limits())
+
+
+@pytest.mark.parametrize(
+    ("question", "column", "expected"),
+    [
+        ("Who mapped Poorly diff to G3 in leeds?", "decided_by", {"bob", "rule planner"}),
+        ("who corrected poorly diff", "revised_by", {"bob"}),
+        ("Who made the retractions?", "retracted_by", {"chen"}),
+        ("Who made the retracted decisions?", "decided_by", {"alice", "rule planner"}),
+        ("What reason did chen give for the retraction?", "retraction_reason", {"The pathologist disagreed"}),
+        ("How many of my decisions were retracted?", "count", {1}),
+        ("How many decisions did I retract?", "count", {0}),
+        ("What did 'Mixed heritage' become in porto?", "target", {"Unknown"}),
+        ("Which values became female?", "source_value", {"F", "Female"}),
+        ("Which columns were not mapped?", "source_column", {"Ward"}),
+        ("Which datasets has bob not worked on?", "name", {"kyoto", "oslo"}),
+        ("Which dataset has the fewest open questions?", "name", {"kyoto"}),
+        ("Who made the most decisions?", "decided_by", {"chen"}),
+        ("Which runs did alice not start?", "started_by", {"bob", "chen"}),
+        ("How many runs were started before 2020?", "count", {0}),
+        ("How many runs were not started before 2020?", "count", {4}),
+        ("Which datasets reused decisions from porto?", "dataset", {"kyoto", "leeds", "oslo"}),
+        ("How many columns were mapped in leeds?", "count", {7}),
+    ],
+)
+def test_a_question_about_the_record(record, question, column, expected):
+    translator, rows = record
+    found = rows(translator.sql(question))
+    assert {row[found.columns.index(column)] for row in found.rows} == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "condition"),
+    [
+        ("How many patients have grade G3?", "tumor_grade = 'G3'"),
+        ("How many white women are in oslo?", "race = 'white' AND gender = 'female' AND dataset = 'oslo'"),
+        ("How many patients do not have grade G3?", "tumor_grade IS DISTINCT FROM 'G3'"),
+        ("How many patients have neither G1 nor G2?", "tumor_grade = 'G3'"),
+        ("Number of cases older than 60", "age_at_diagnosis > 21915"),
+        ("How many samples have a BMI of at least 30?", "bmi >= 30"),
+        ("How many rows are missing bmi?", "bmi IS NULL"),
+    ],
+)
+def test_a_count_over_the_output(record, question, condition):
+    translator, rows = record
+    assert rows(translator.sql(question)).rows == rows(f"SELECT count(*) FROM output WHERE {condition}").rows != [[0]]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Who mapped Nonsense?",
+        "Which decisions did zoe make?",
+        "Which decisions were made before the retraction?",
+        "Which decisions were not retracted by chen?",
+        "Which values appear in all datasets?",
+        "Which values appear in leeds and porto?",
+        "Are all questions answered?",
+        "Which columns have no open questions?",
+        "Which datasets have fewer than 2 open questions?",
+        "Which attributes were not mapped?",
+        "How many rows were dropped?",
+        "Which runs failed?",
+        "Which value is most common in Ward?",
+        "How many patients have age_at_diagnosis over 60?",
+        "Which patient has the highest BMI?",
+        "Delete all runs",
+        "???",
+    ],
+)
+def test_what_is_in_doubt_is_declined(record, question):
+    assert record[0].sql(question) is None
+
+
+def test_a_decline_names_the_word_and_lists_what_can_be_asked(auditor):
+    with pytest.raises(Declined, match=r"(?s)'Nonsense' is neither.*Who mapped COLUMN"):
+        auditor.do("ask", question="Who mapped Nonsense?")
+
+
+def test_a_named_dataset_chooses_the_output_and_a_given_run_limits_the_record(auditor):
+    counted = auditor.do("ask", question="How many patients are in kyoto?")
+    assert counted.rows == auditor.do("ask", question="How many rows does kyoto have?").rows
+    assert "holds no rows of leeds, oslo, porto" in " ".join(counted.notes)
+    assert auditor.do("ask", question="How many runs are there?", run=counted.run).rows == [[4]]
+    assert auditor.do("ask", question="How many questions are open?", run=counted.run).rows == [[0]]
+
+
+def test_names_that_are_also_words_are_told_apart():
+    names = [
+        Name("dataset", "a"),
+        Name("value", "No"),
+        Name("value", "<5"),
+        Name("value", ">5"),
+        Name("column", "Status"),
+    ]
+    translator = Translator(names, Setting("ada"))
+    assert "dataset = 'a'" in translator.sql("How many decisions are in a?")
+    assert "dataset" not in translator.sql("How many decisions were made by a rule?")
+    assert "source_value = 'No'" in translator.sql("Who mapped No?")
+    assert "'No'" not in translator.sql("Which datasets have no questions?")
+    assert "source_value = '>5'" in translator.sql("What did >5 become?")
+    assert "source_column = 'Status'" in translator.sql("Who mapped Status?")
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.text(st.sampled_from("x1 ';-\\%$*/é"), max_size=12))
+def test_a_name_stays_a_literal(text):
+    value = f"zq{text}zq"
+    sql = Translator([Name("value", value)], Setting("ada")).sql(f'Who mapped "{value}"?')
+    assert parse_statement(sql).tables == {"decisions"}
+    assert value in Example("", sql).literals
+
+
+def test_any_row_of_known_words_is_declined_or_gives_sql_that_runs(record):
+
+    translator, rows = record
+    chance, answered = random.Random(0), 0
+    phrases = list({tags: " ".join(phrase) for phrase, tags in vocabulary().tags.items()}.values())
+    phrases += ["alice", "leeds", "Race", "bmi", "G1", "Caucasian", "3", "2026", "gdc", "which", "how many"] * 4
+    for _ in range(2500):
+        question = " ".join(chance.choices(phrases, k=chance.randint(2, 4)))
+        if sql := translator.sql(question):
+            answered += 1
+            assert rows(sql).columns, question
+    assert answered > 50
+
+
+def test_the_built_in_examples_of_the_record_run(record):
+    for example in built_in_examples():
+        assert "output" in example.sql or record[1](example.sql).columns
