@@ -14,7 +14,7 @@ def subject_of(decision: Decision) -> str:
     column = "any column" if decision.column == ANY_COLUMN else decision.column
     return {
         "column": f"column {column}",
-        "value": f"{value} in {column or decision.attribute}",
+        "value": " in ".join(filter(None, (value, column or decision.attribute))),
         "unit": f"the unit of {column}",
         "categorical": f"whether {column} is categorical",
         "identifier": f"the repeated identifiers in {column}",

@@ -3,7 +3,7 @@
 from harmolog.lineage.decisions.decision import Decision, DecisionKind
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.spec.notation import parse_step
-from harmolog.primitives.spec.steps import Join, TableStep, columns_made
+from harmolog.primitives.spec.steps import Join, TableStep, columns_made, columns_read
 from harmolog.server.answers.answer import Answer, answered, kind_of
 from harmolog.server.answers.functions import answer_proposal, note_correction, transform_meant
 from harmolog.server.answers.places import datasets_meant
@@ -27,7 +27,14 @@ def answer_table(draft: Draft, answer: Answer) -> list[Answer]:
     for step in steps:
         _put(draft, kind, step, answer)
     # Running the steps now is what makes a join that fails its check an error of this answer.
-    tables = draft.state.prepared().tables
+    prepared = draft.state.prepared()
+    tables, reached = prepared.tables, {step.dataset for step in steps}
+    if not answer.dataset.strip() and (
+        rest := [s[0] for s in prepared.stacks if kind != "join" and reached.isdisjoint(s)]
+    ):
+        draft.notes.append(
+            f"The {kind} on {answer.column} was not applied to {', '.join(rest)}, for want of its columns."
+        )
     if kind == "filter" and not any(table.num_rows for table in tables.values()):
         raise InputError(
             "The filter leaves no row. Values are compared exactly as they were read; put | between several, and "
@@ -47,21 +54,25 @@ def _steps(state: RunState, kind: DecisionKind, answer: Answer) -> list[TableSte
         columns, stack = _shape_before(state, _earlier(state, kind, dataset, answer), dataset)
         try:
             step = parse_step(kind, dataset, answer.column, answer.value, answer.target, columns)
-            if not (isinstance(step, Join) and step.right == dataset and len(state.datasets) > 1):
-                steps.setdefault("" if kind == "join" else stack, step)
         except InputError as error:
             errors.append(error)
+            continue
+        if isinstance(step, Join):
+            if step.right != dataset or len(state.datasets) == 1:
+                steps.setdefault("", step)
+        elif answer.dataset.strip() or all(name.dataset in stack for name in columns_read(step)):
+            steps.setdefault(stack[0], step)
+        else:
+            errors.append(InputError(f"The {kind} reads columns of several datasets. Join them first."))
     if not steps:
-        raise (
-            errors[0] if errors else InputError("A join needs two datasets: `dataset` is the left, `value` the right.")
-        )
+        raise next(iter(errors), InputError("A join needs two datasets: `dataset` is the left, `value` the right."))
     return list(steps.values())
 
 
-def _shape_before(state: RunState, old: Decision | None, dataset: str) -> tuple[dict[str, list[str]], str]:
+def _shape_before(state: RunState, old: Decision | None, dataset: str) -> tuple[dict[str, list[str]], list[str]]:
     """The columns that a step finds in the place of `old`, or at the end, and its dataset's stack."""
     prepared = prepared_before(state, old)
-    stack = next(stack[0] for stack in prepared.stacks if dataset in stack)
+    stack = next(stack for stack in prepared.stacks if dataset in stack)
     return {name: cells.column_names for name, cells in prepared.tables.items()}, stack
 
 
@@ -113,4 +124,3 @@ def _remove(draft: Draft, kind: DecisionKind, answer: Answer) -> None:
         if old.status != "unmatched":
             note_correction(draft, old)
             draft.put(answered(restated(old, step=None), None, answer), draft.work.caller.person, replaces=[old])
-    state.prepared()

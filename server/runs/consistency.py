@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
-from harmolog.primitives.spec.steps import Coalesce
-from harmolog.server.runs.draft import RULE_PLANNER, Draft
+from harmolog.primitives.spec.steps import Coalesce, Join
+from harmolog.server.runs.draft import RULE_PLANNER, Draft, settled
 from harmolog.server.runs.state import RunState
 
 _FOLLOW_THE_MAPPING = ("value", "unit", "identifier")
@@ -69,7 +69,22 @@ def _ask_about_rivals(draft: Draft) -> None:
         else:
             draft.set_aside(decision)
     for (stack, attribute), mappings in contested.items():
-        draft.put(_rival_question(draft, stack, attribute, mappings), RULE_PLANNER, grounds=[m.id for m in mappings])
+        question = _rival_question(draft, stack, attribute, mappings)
+        if _are_one_key(draft.state, mappings):
+            question = settled(question, question.value, by="rule", reason="They are the two sides of a join's key.")
+        draft.put(question, RULE_PLANNER, grounds=[mapping.id for mapping in mappings])
+
+
+def _are_one_key(state: RunState, mappings: Sequence[Decision]) -> bool:
+    """Whether joins have made these columns equal wherever both have a value."""
+    equal = {(mappings[0].dataset, mappings[0].column)}
+    joins = [step for step in state.table_steps() if isinstance(step, Join)]
+    pairs = [
+        {(j.dataset, left), (j.right, right)} for j in joins for left, right in zip(j.keys, j.right_keys, strict=True)
+    ]
+    for _ in pairs:
+        equal = equal.union(*(pair for pair in pairs if pair & equal))
+    return all((mapping.dataset, mapping.column) in equal for mapping in mappings)
 
 
 def _names(mappings: Sequence[Decision]) -> str:

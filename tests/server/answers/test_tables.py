@@ -114,7 +114,8 @@ def test_a_cohort_split_by_columns_and_shuffled_joins_back(curator):
 
 def test_the_two_cohorts_merge_to_gdc(curator):
     tables = {"dou": shared("cptac/dou.csv"), "dou-2023": shared("cptac/dou-2023.csv")}
-    view = curator.run(tables, columns=["Histologic_Grade_FIGO", "Histologic_grade", "Race", "FIGO_stage"])
+    answers = "column,Histologic_Grade_FIGO,,tumor_grade\n"
+    view = curator.run(tables, answers, columns=["Histologic_Grade_FIGO", "Histologic_grade", "Race", "FIGO_stage"])
     output = curator.output(view)
     assert output["dataset"] == ["dou"] * 153 + ["dou-2023"] * 190
     assert {"G1", "G2", "G3"} <= set(output["tumor_grade"][:153]) & set(output["tumor_grade"][153:])
@@ -130,3 +131,21 @@ def test_the_two_cohorts_merge_with_the_second_as_the_target(curator):
     explanation = curator.explain(view, "Histologic_grade", value="FIGO grade 1")
     assert explanation.result == "G1 Well differentiated"
     assert {source.dataset for source in explanation.sources} == {"dou"}
+
+
+def test_the_two_sides_of_a_joins_key_fill_the_identifier_without_a_question(curator):
+    view = curator.run({"a": PEOPLE, "b": RACES}, "join,id,b,one-to-one\ncolumn,id,,submitter_id\n", columns=["id"])
+    assert (view.status, curator.output(view)) == ("done", {"submitter_id": [f"p{n}" for n in range(1, 9)]})
+
+
+def test_a_step_that_names_no_dataset_goes_to_those_that_have_its_column(curator):
+    view = curator.run({"a": PEOPLE, "b": RACES}, "filter,sex,M,drop\n")
+    assert view.output.rows == 4 + 7
+    assert any("not applied to b" in note for note in view.notes)
+
+
+def test_a_retracted_transform_that_another_reads_can_be_replaced_or_removed_with_it(curator):
+    view = curator.run(BODY, "transform,m,cm / 50,\ntransform,b,kg / m,bmi\n", columns=["id"])
+    curator.do("retract", decision=decision(view, "transform", "m").id, why="Wrong factor")
+    assert curator.output(curator.answer(view, "transform,m,cm / 40,\n"))["bmi"] == ["18", "12.5", "16"]
+    assert "bmi" not in curator.answer(view, "transform,m,,remove\ntransform,b,,remove\n").output.columns
