@@ -34,6 +34,8 @@ class Attribute(BaseModel):
     maximum: float | None = None
     capped: bool = False
     """Whether the standard reports a true value beyond its bound at the bound, as GDC does with ages."""
+    usual: tuple[float, float] | None = None
+    """Roughly where the middle half of a target table's numbers lie, without their signs. It is no bound."""
     identifier: bool = False
     system: bool = False
     """Whether the standard's own system fills it (a link between nodes, a timestamp), so that no column should."""

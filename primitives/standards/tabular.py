@@ -1,8 +1,12 @@
 """A table as a standard: a REDCap dictionary's fields, or any other table's own columns and categories."""
 
+import math
+
+import numpy as np
 import pyarrow as pa
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.quantities.numbers import parse_number
 from harmolog.primitives.standards.contents import Contents
 from harmolog.primitives.standards.documents import as_mapping, as_text
 from harmolog.primitives.standards.redcap import is_redcap_dictionary, redcap_fields
@@ -14,6 +18,7 @@ from harmolog.primitives.tables.profile import ColumnProfile, profile_table
 from harmolog.primitives.tables.table import Table
 
 _MAX_RECORD_KEYS = 100
+_ROWS_TO_HIDE_ONE = 5
 
 
 def table_contents(table: Table) -> Contents:
@@ -46,7 +51,29 @@ def _attribute(profile: ColumnProfile) -> Attribute:
         values=tuple(sorted(profile.counts)) if kind == "category" else (),
         identifier=profile.kind == "identifier" and profile.distinct == profile.rows - profile.empty,
     )
-    return with_stated_unit(attribute)
+    attribute = with_stated_unit(attribute)
+    return attribute.model_copy(update={"usual": _usual(profile)}) if kind == "number" else attribute
+
+
+def _usual(profile: ColumnProfile) -> tuple[float, float] | None:
+    """The quartiles, rounded outwards so far that they tell nothing of any one patient."""
+    numbers = {text: abs(float(number)) for text in profile.counts if (number := parse_number(text)) is not None}
+    rows = [profile.counts[text] for text in numbers]
+    if sum(rows) < _ROWS_TO_HIDE_ONE:
+        return None
+    quartiles = np.quantile(np.repeat(list(numbers.values()), rows), [0.25, 0.75], method="nearest")
+    # The counts hold only the commonest values, and the median is of all.
+    middle = [*map(float, quartiles), abs(profile.median or float(quartiles[0]))]
+    low, high = min(middle), max(middle)
+    if not 1e-100 < high < 1e100:
+        return None
+    return _rounded(low, up=False) if low > 1e-100 else 0.0, _rounded(high, up=True)
+
+
+def _rounded(number: float, *, up: bool) -> float:
+    """To half of the leading digit's place: 43 lies between 40 and 45, and 162 between 150 and 200."""
+    step = 10.0 ** math.floor(math.log10(number)) / 2
+    return float(f"{(math.floor(number / step) + up) * step:.2g}")
 
 
 def _type(profile: ColumnProfile) -> AttributeType:

@@ -54,7 +54,8 @@ def decide_unit(draft: Draft, mapping: Decision) -> None:
     if unit_of(state, mapping) or not (attribute.unit or attribute.type == "date"):
         return
     with draft.work.call("infer_unit", _parameters(mapping), **_evidence(state, dataset)) as call:
-        match = infer_unit(state.profile(dataset, column), state.counts(mapping), attribute)
+        table = state.prepared().tables[dataset]
+        match = infer_unit(state.profile(dataset, column), state.counts(mapping), attribute, table)
         call.result = {"match": match and match.model_dump(mode="json")}
     if match:
         decide(draft, [verdict(draft, "unit", dataset, column, match, attribute=attribute.name)], call, [mapping.id])

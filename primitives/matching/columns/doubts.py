@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from harmolog.primitives.matching.columns.names import first_sentence
 from harmolog.primitives.matching.columns.pairs import Pair, quoted
 from harmolog.primitives.matching.columns.words import vocabulary, wording
+from harmolog.primitives.matching.numbers.spread import other_scale
 
 _ENOUGH_FIT = 0.5
 _ROWS_TO_TELL_A_FLAG = 10
@@ -76,6 +77,8 @@ def _contrast(pair: Pair) -> str | None:
 def _numeric_objections(pair: Pair) -> Iterator[str]:
     if pair.attribute.unit is None and pair.header.units - pair.own_name.units:
         yield f"the header's unit is {quoted(pair.header.units)}, and the attribute's may be another"
+    if scale := other_scale(pair.column, pair.attribute):
+        yield scale
     if coded := vocabulary().coding.intersection(pair.header.words).difference(pair.own_name.words):
         yield f"{quoted(coded)} suggests codes, and the attribute takes a quantity"
     values = {value.strip().removesuffix(".0") for value in pair.column.counts}

@@ -1,10 +1,13 @@
 """The values of a column of numbers or dates that cannot simply be converted."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 
+from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.numbers.mentions import listed_unit
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
 from harmolog.primitives.matching.numbers.sentinels import looks_like_sentinel, numbers_in, sentinels
@@ -14,7 +17,7 @@ from harmolog.primitives.matching.values.meanings import is_missing_word
 from harmolog.primitives.matching.values.words import fold
 from harmolog.primitives.quantities.conversion import Converted, convert, describe_fault
 from harmolog.primitives.quantities.dates import ORDERS
-from harmolog.primitives.quantities.numbers import number_text
+from harmolog.primitives.quantities.numbers import number_text, parse_number, to_decimal
 from harmolog.primitives.quantities.units import convertible
 from harmolog.primitives.standards.standard import Attribute
 
@@ -29,13 +32,15 @@ _PLACEHOLDER_DATE = re.compile(r"1899-12-3[01]|1[89]00-01-01")
 _MISSING = "this stands for a missing value"
 
 
-def odd_values(counts: Mapping[str, int], attribute: Attribute, unit: str | None) -> tuple[Match, ...]:
+def odd_values(header: str, counts: Mapping[str, int], attribute: Attribute, unit: str | None) -> tuple[Match, ...]:
     if attribute.type == "date":
         found = (_odd_date(text, attribute, unit) for text in counts)
     else:
         numbers = numbers_in(counts)
         codes = sentinels(numbers, counts, percent=(unit or attribute.unit) == "percent")
-        column = _Numbers(attribute, unit, quantity_of(attribute), codes)
+        quantity = quantity_of(attribute)
+        said = [word for word in wording(header).words if word in quantity.multiples]
+        column = _Numbers(attribute, unit, quantity, codes, said)
         found = (column.judge(text) for text in counts)
     return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in found if match)
 
@@ -43,7 +48,7 @@ def odd_values(counts: Mapping[str, int], attribute: Attribute, unit: str | None
 def _odd_date(text: str, attribute: Attribute, order: str | None) -> Match | None:
     converted = convert(text, attribute, order)
     if converted.text and _PLACEHOLDER_DATE.fullmatch(converted.text):
-        return _open(text, "software writes this date for an empty one", {converted.text: "the date as it stands"})
+        return _open(text, "software writes this date for an empty one", {}, {converted.text: "the date as it stands"})
     if not converted.fault:
         return None
     readings = {convert(text, attribute, each).text: f"read {each}" for each in ORDERS}
@@ -57,6 +62,8 @@ class _Numbers:
     unit: str | None
     quantity: Quantity
     sentinels: set[str]
+    multiples: list[str]
+    """The header's words that say that it counts otherwise than the attribute, as `pack` does for cigarettes."""
 
     def judge(self, text: str) -> Match | None:
         if text in self.attribute.values:
@@ -64,21 +71,34 @@ class _Numbers:
         converted = convert(text, self.attribute, self.unit)
         if text in self.sentinels:
             readings = {self._output(text): "taken as a true number"}
-            return _open(text, "this looks like a code for a missing value", readings)
+            return _open(text, "this looks like a code for a missing value", {}, readings)
         if converted.number is None:
             return self._with_unit(text) or _open(text, _why_no_number(text), dict(self._readings(text)))
+        if self.multiples and converted.number > 0 and (rescaled := self._rescaled(text, self.multiples)):
+            reason = f"the header says {' and '.join(map(repr, self.multiples))}, and {self.attribute.name} does not"
+            return _open(text, reason, rescaled, {converted.text: "as it stands"})
         if converted.fault is None:
-            believable = self._believable(converted.number)
-            return None if believable else _open(text, "this is hard to believe", {converted.text: "as it stands"})
+            return None if self._believable(converted.number) else self._unbelievable(text, converted)
         if (cap := self._cap(converted)) and not looks_like_sentinel(text):
             return _accepted(
                 text, cap, f"the standard reports a value beyond {cap} {self.attribute.unit or ''} as {cap}"
             )
         reason = f"this {describe_fault(converted.fault, self.attribute)}"
-        return _open(text, reason, self._mended(converted, converted.number))
+        mended = self._mended(converted, converted.number)
+        return _open(text, reason, {}, mended) if looks_like_sentinel(text) else _open(text, reason, mended)
+
+    def _unbelievable(self, text: str, converted: Converted) -> Match:
+        as_share = self._rescaled(text, ["percent"]) if "percent" in self.quantity.multiples else {}
+        return _open(text, "this is hard to believe", as_share, {converted.text: "as it stands"})
+
+    def _rescaled(self, text: str, words: list[str]) -> dict[str | None, str]:
+        factor = math.prod(Fraction(self.quantity.multiples[word]) for word in words)
+        number = to_decimal(Fraction(parse_number(text) or 0) * factor)
+        how = f"times {factor}, for {' and '.join(map(repr, words))}"
+        return {self._output(number_text(number)): how} if self._believable(number) else {}
 
     def _believable(self, number: Decimal) -> bool:
-        return not self.attribute.unit or self.quantity.is_possible(float(number), self.attribute.unit)
+        return self.quantity.is_possible(float(number), self.attribute.unit)
 
     def _bound(self, converted: Converted) -> str | None:
         """The bound that the number passes, if the standard caps there. No age is capped at zero."""
@@ -139,10 +159,14 @@ def _why_no_number(text: str) -> str:
     return "this holds several numbers" if len(re.findall(_NUMBER, text)) > 1 else "this is not a plain number"
 
 
-def _open(text: str, reason: str, readings: Mapping[str | None, str]) -> Match:
+def _open(
+    text: str, reason: str, readings: Mapping[str | None, str], distrusted: Mapping[str | None, str] | None = None
+) -> Match:
+    """A distrusted reading scores nothing, so that only a person can choose it."""
     usable = [(target, how) for target, how in readings.items() if target]
     candidates = (Candidate(target=t, score=round(0.6 - at / 10, 1), reason=how) for at, (t, how) in enumerate(usable))
-    return Match(source=text, status="open", reason=reason, candidates=tuple(candidates))
+    last = (Candidate(target=t, score=0, reason=how) for t, how in (distrusted or {}).items() if t)
+    return Match(source=text, status="open", reason=reason, candidates=(*candidates, *last))
 
 
 def _accepted(text: str, target: str, reason: str) -> Match:

@@ -1,12 +1,13 @@
 """What an attribute measures, and which numbers are believable for it."""
 
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
 from importlib.resources import files
 
+from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.values.words import header_words
 from harmolog.primitives.quantities.units import convert_unit, convertible
 from harmolog.primitives.standards.standard import Attribute
@@ -17,31 +18,47 @@ class Quantity:
     """One entry of quantities.toml, which explains the fields."""
 
     name: str
-    units: Sequence[str]
+    units: Sequence[str] = ()
+    names: Sequence[str] = ()
+    multiples: Mapping[str, str] = field(default_factory=dict)
     words: Sequence[str] = ()
     possible: Sequence[float] = ()
     typical: Sequence[float] = ()
 
-    def is_possible(self, number: float, unit: str) -> bool:
+    def is_possible(self, number: float, unit: str | None) -> bool:
         return not self.possible or self._within(self.possible, number, unit)
 
     def is_typical(self, number: float, unit: str) -> bool:
         return bool(self.typical) and self._within(self.typical, number, unit)
 
-    def _within(self, bounds: Sequence[float], number: float, unit: str) -> bool:
+    def _within(self, bounds: Sequence[float], number: float, unit: str | None) -> bool:
+        if not (unit and self.units):
+            return bounds[0] <= number <= bounds[1]
         return bounds[0] <= convert_unit(Fraction(abs(number)), unit, self.units[0]) <= bounds[1]
 
 
 def quantity_of(attribute: Attribute) -> Quantity:
     if not attribute.unit:
-        return Quantity("number", ())
-    named = set(header_words(attribute.name))
+        named = _by_name().get(wording(attribute.bare_name).gist)
+        return named if named and not _has_own_scale(attribute, named) else Quantity("number")
+    words = set(header_words(attribute.name))
     for quantity in _quantities():
-        if (not quantity.words or named.intersection(quantity.words)) and convertible(
-            attribute.unit, quantity.units[0]
-        ):
+        fits = quantity.units and (not quantity.words or words.intersection(quantity.words))
+        if fits and convertible(attribute.unit, quantity.units[0]):
             return quantity
     return Quantity("measure", (attribute.unit,))
+
+
+def _has_own_scale(attribute: Attribute, quantity: Quantity) -> bool:
+    """What the standard says of its own attribute outranks what is known of the name."""
+    described = not quantity.multiples.keys().isdisjoint(wording(attribute.description).words)
+    unusual = attribute.usual is not None and not quantity.is_possible(sum(attribute.usual) / 2, None)
+    return described or unusual or attribute.maximum is not None
+
+
+@cache
+def _by_name() -> dict[frozenset[str], Quantity]:
+    return {wording(name).gist: quantity for quantity in _quantities() for name in quantity.names}
 
 
 @cache

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
+import pyarrow as pa
 
+from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.numbers.mentions import listed_unit, named_units
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
-from harmolog.primitives.matching.numbers.sentinels import numbers_in, sentinels
+from harmolog.primitives.matching.numbers.spread import Spread, spread_of
+from harmolog.primitives.matching.numbers.unit_columns import UnitColumn, unit_column
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.matching.values.words import header_words
 from harmolog.primitives.quantities.dates import ORDERS, parse_date, possible_orders
@@ -18,77 +19,96 @@ from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _WRITTEN_ORDER = {"day-first": r"\bdd?\W?mm?\W?yy|\bdmy\b", "month-first": r"\bmm?\W?dd?\W?yy|\bmdy\b"}
+_NUMBERS_TO_SHOW_A_RANGE = 10
 
 
-@dataclass(frozen=True)
-class _Spread:
-    """A column's numbers without their signs and sentinels. `high` leaves out the top tenth, where slips gather."""
+def infer_unit(
+    column: ColumnProfile, counts: Mapping[str, int], attribute: Attribute, table: pa.Table | None = None
+) -> Match | None:
+    """The column's unit, accepted only where nothing leaves a doubt. None where there is nothing to convert.
 
-    median: float
-    high: float
-    fractional: bool
-
-
-def infer_unit(column: ColumnProfile, counts: Mapping[str, int], attribute: Attribute) -> Match | None:
-    """The column's unit, accepted only where nothing leaves a doubt. None where there is nothing to convert."""
+    `table` is the column's own, in which another column may give the unit.
+    """
     if attribute.type == "date":
         return _date_order(column, counts)
-    if attribute.type not in ("integer", "number") or not attribute.unit or not (spread := _spread(counts)):
+    if attribute.type not in ("integer", "number") or not attribute.unit or not (spread := spread_of(counts)):
         return None
     own = listed_unit(attribute.unit) or attribute.unit
     quantity = quantity_of(attribute)
     stated = dict.fromkeys(named_units(column.description, own, prose=True), "description")
     stated |= dict.fromkeys(named_units(column.name, own), "header")
+    beside = unit_column(table, column.name, own) if table is not None else None
+    if beside and (len(beside.units) > 1 or beside.unread):
+        return _match(column, counts, None, *_by_rows(column, beside, own))
+    if beside:
+        stated = {beside.units[0]: f"column {beside.name!r}"} | stated
     candidates = _candidates(quantity, spread, stated, own)
     unit, reason = _by_statement(quantity, spread, stated) if stated else _by_range(quantity, spread, own)
     if not stated and not unit and _is_the_attribute(column, attribute, quantity, spread):
         unit, reason = own, "the column has the attribute's own name"
+    if not stated and not unit and _are_adults(column, attribute, quantity, spread):
+        unit, reason = "years", f"ages of mostly {spread.low:g} to {spread.high:g} are believable only in years"
     return _match(column, counts, unit, reason, candidates)
 
 
-def _spread(counts: Mapping[str, int]) -> _Spread | None:
-    numbers = numbers_in(counts)
-    codes = sentinels(numbers, counts)
-    kept = {text: abs(number) for text, number in numbers.items() if text not in codes} or numbers
-    if not kept:
-        return None
-    texts = sorted(kept, key=kept.__getitem__)
-    reached = np.cumsum([counts[text] for text in texts])
-    median, high = (kept[texts[int(np.searchsorted(reached, share * reached[-1]))]] for share in (0.5, 0.9))
-    return _Spread(median, high, kept[texts[-1]] <= 1 and any(0 < number < 1 for number in kept.values()))
+def _by_rows(column: ColumnProfile, beside: UnitColumn, own: str) -> tuple[str, list[Candidate]]:
+    """No one unit is known to hold for every row, so none scores and none can be taken unread."""
+    given = ", ".join([*beside.units, *(["something that is no such unit"] if beside.unread else [])])
+    example = f'convert([{column.name}], [{beside.name}], "{own}")'
+    reason = (
+        f"column {beside.name!r} gives the unit, and holds {given}. If rows differ, leave this column out and "
+        f"convert each row with a transform, such as {example}"
+    )
+    units = dict.fromkeys([*beside.units, own])
+    return reason, [Candidate(target=unit, score=0, reason="if it holds for every row") for unit in units]
 
 
-def _possible(quantity: Quantity, spread: _Spread, unit: str) -> bool:
+def _possible(quantity: Quantity, spread: Spread, unit: str) -> bool:
     return quantity.is_possible(spread.median, unit) and quantity.is_possible(spread.high, unit)
 
 
-def _by_statement(quantity: Quantity, spread: _Spread, stated: Mapping[str, str]) -> tuple[str | None, str]:
+def _ruled_out(quantity: Quantity, spread: Spread, unit: str) -> bool:
+    """By three quarters of the rows, since a few slips say nothing of the unit."""
+    bulk = (spread.lower_quartile, spread.median, spread.upper_quartile)
+    return not any(quantity.is_possible(number, unit) for number in bulk)
+
+
+def _by_statement(quantity: Quantity, spread: Spread, stated: Mapping[str, str]) -> tuple[str | None, str]:
     (unit, place), *others = stated.items()
     if others:
-        return None, f"the header and description name several units: {', '.join(stated)}"
+        return None, ", but ".join(f"the {where} says {each}" for each, where in stated.items())
     if not _possible(quantity, spread, unit) or (unit == "percent" and spread.fractional):
         return None, f"the {place} says {unit}, which a median of {spread.median:g} does not bear out"
     return unit, f"the {place} says {unit}"
 
 
-def _by_range(quantity: Quantity, spread: _Spread, own: str) -> tuple[str | None, str]:
+def _by_range(quantity: Quantity, spread: Spread, own: str) -> tuple[str | None, str]:
     """Numbers alone settle the unit where no other is possible, or where they are typical only as they stand."""
-    possible = [unit for unit in quantity.units if _possible(quantity, spread, unit)]
+    possible = [unit for unit in quantity.units if not _ruled_out(quantity, spread, unit)]
     typical = [unit for unit in possible if quantity.is_typical(spread.median, unit)]
-    if quantity.possible and len(possible) == 1:
+    if quantity.possible and len(possible) == 1 and _possible(quantity, spread, possible[0]):
         return possible[0], f"numbers of this size (median {spread.median:g}) are possible only in {possible[0]}"
-    if typical == [own]:
+    if typical == [own] and _possible(quantity, spread, own):
         return own, f"a median of {spread.median:g} is usual only in {own}, the attribute's own unit"
     return None, f"neither header nor description gives the unit, and the attribute is in {own}"
 
 
-def _is_the_attribute(column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: _Spread) -> bool:
+def _is_the_attribute(column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: Spread) -> bool:
     """Whether the name can vouch for the unit. It cannot for ages and durations, which come in many."""
     same_name = header_words(column.name) == header_words(attribute.name)
     return same_name and not quantity.typical and not quantity.possible and not spread.fractional
 
 
-def _candidates(quantity: Quantity, spread: _Spread, stated: Mapping[str, str], own: str) -> list[Candidate]:
+def _are_adults(column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: Spread) -> bool:
+    """Children's ages in months or days would start near zero, or run past any age in years."""
+    named = wording(attribute.bare_name).gist <= wording(column.name).gist
+    if quantity.name != "age" or not named or spread.distinct < _NUMBERS_TO_SHOW_A_RANGE:
+        return False
+    adult = all(quantity.is_typical(age, "years") for age in (spread.low, spread.high))
+    return adult and spread.median >= 2 * quantity.typical[0]
+
+
+def _candidates(quantity: Quantity, spread: Spread, stated: Mapping[str, str], own: str) -> list[Candidate]:
     candidates = []
     for rank, unit in enumerate(dict.fromkeys([*quantity.units, own, *stated])):
         possible = _possible(quantity, spread, unit)

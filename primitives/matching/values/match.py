@@ -40,7 +40,7 @@ def match_column_values(
     if attribute.identifier or attribute.type == "text":
         return Matches(matches=(), method="rules", version=VERSION)
     if attribute.type != "category":
-        return Matches(matches=odd_values(counts, attribute, unit), method="rules", version=VERSION)
+        return Matches(matches=odd_values(column.name, counts, attribute, unit), method="rules", version=VERSION)
     if chosen:
         return _by_method(Judge(column, attribute, counts, frozenset({"form"})), chosen, hints)
     return by_evidence(column, counts, attribute, EVIDENCE if method == "mix" else EVIDENCE - {"embedding"}, hints)

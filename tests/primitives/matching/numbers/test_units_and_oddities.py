@@ -1,10 +1,14 @@
 from collections import Counter
 
+import pyarrow as pa
 import pytest
 
+from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.standards.gdc import gdc
+from harmolog.primitives.standards.load import standard_from_table
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.table import Table
 from tests.primitives.matching.values.sample_columns import column, matched
 
 DATE = Attribute(name="visit", type="date")
@@ -76,3 +80,96 @@ def test_a_sentinel_is_asked_even_in_range_but_not_among_its_like():
 def test_an_age_is_never_capped_at_zero_days_to_birth():
     match = matched("days_to_birth", ["66"], unit="years")["66"]
     assert (match.status, match.candidates[0].target) == ("open", "-24106")
+
+
+def numbers(*values):
+    return [str(value) for value in values]
+
+
+@pytest.mark.parametrize("cells", [(70, 82, 65, 725, 90, 58, 77), (70, 82, 725), (70, 82, 65, 725, 810, 58, 77)])
+def test_a_slip_does_not_change_the_unit(cells):
+    assert unit("weight", "weight", numbers(*cells)).target in ("kg", None)
+
+
+def test_a_slip_is_asked_and_its_column_is_not():
+    cells = numbers(70, 82, 65, 725, 90, 58, 77)
+    assert [unit("weight", header, cells).target for header in ("weight", "weight_kg")] == ["kg", "kg"]
+    assert list(matched("weight", cells)) == ["725"]
+
+
+@pytest.mark.parametrize(
+    ("attribute", "true", "codes"),
+    [
+        ("tumor_thickness", range(5, 61, 5), [988, 990, 998, 999]),
+        ("tumor_thickness", range(5, 61, 5), [990]),
+        ("lymph_nodes_positive", range(7), [95, 97, 98, 99]),
+        ("lymph_nodes_tested", [*range(30), *range(30), 41, 55, 72, 86], [95, 96, 97, 98, 99]),
+        ("days_to_death", [*range(10, 200, 10), 5400], [999]),
+        ("weight", range(50, 100), []),
+        ("pack_years_smoked", range(100), []),
+        ("days_to_death", [*range(5, 1500, 7), 999], []),
+        ("percent_tumor_cells", [0, 5, 10, 90, 95], []),
+        ("test_value", [9, 12, *range(90, 100)], []),
+    ],
+)
+def test_codes_at_the_end_of_a_field_are_asked_and_true_numbers_there_are_not(attribute, true, codes):
+    assert list(matched(attribute, numbers(*true, *codes))) == numbers(*codes)
+
+
+def test_a_suspected_code_is_offered_only_to_a_person():
+    for attribute, cells in (("bmi", ["22", "31", "999"]), ("age_at_index", ["999"])):
+        assert not any(candidate.score for candidate in matched(attribute, cells)["999"].candidates)
+
+
+def beside(header, other, units, attribute="weight"):
+    cells = numbers(70, 82, 65, 90)
+    table = pa.table({header: cells, other: units * (4 // len(units))})
+    return infer_unit(column(cells, header), Counter(cells), gdc().attribute(attribute), table)
+
+
+@pytest.mark.parametrize(
+    ("header", "other", "given", "attribute", "expected"),
+    [
+        ("Weight", "Weight unit", ["lb", "LBS", "", "NA"], "weight", "pounds"),
+        ("height", "height_units", ["in"], "height", "inches"),
+        ("AGE", "AGEU", ["MONTHS"], "age_at_index", "months"),
+        ("VSSTRESN", "VSSTRESU", ["lb"], "weight", "pounds"),
+        ("Age at diagnosis", "age_unit", ["months"], "age_at_diagnosis", "months"),
+        ("Weight", "Unit", ["ICU"], "weight", "kg"),
+        ("Weight", "Dose unit", ["g"], "weight", "kg"),
+        ("Weight (kg)", "Unit of weight", ["lb"], "weight", None),
+        ("Weight", "WeightUnit", ["1", "2"], "weight", None),
+    ],
+)
+def test_a_column_beside_the_number_states_its_unit(header, other, given, attribute, expected):
+    assert beside(header, other, given, attribute).target == expected
+
+
+def test_mixed_units_are_asked_and_none_is_suggested():
+    match = beside("Weight", "Weight unit", ["kg", "lb"])
+    assert (match.status, "transform" in match.reason) == ("open", True)
+    assert not any(candidate.score for candidate in match.candidates)
+
+
+def test_m4_a_real_bmi_is_untouched_and_an_impossible_one_is_asked():
+    assert list(matched("bmi", numbers(12.5, 22.1, 71, 0, 2.4, 250))) == ["0", "2.4", "250"]
+
+
+def test_a_number_on_another_scale_is_asked_with_its_conversion():
+    packs = matched("cigarettes_per_day", numbers(0, 0.5, 2), header="packs per day")
+    assert {text: match.candidates[0].target for text, match in packs.items()} == {"0.5": "10", "2": "40"}
+    assert matched("tumor_purity", ["45"])["45"].candidates[0].target == "0.45"
+    assert not matched("tumor_purity", numbers(0.1, 0.9))
+    assert not matched(Attribute(name="tumor_purity", type="number", maximum=100), ["45"])
+
+
+@pytest.mark.parametrize(("ages", "expected"), [((30, 86), "years"), ((1, 100), None), ((360, 960), None)])
+def test_m6_adults_ages_at_diagnosis_are_in_years(ages, expected):
+    assert unit("age_at_diagnosis", "Age at diagnosis", numbers(*range(*ages))).target == expected
+
+
+@pytest.mark.parametrize(("ages", "status"), [((360, 960, 12), "open"), ((45, 95), "accepted")])
+def test_a_column_far_from_the_target_tables_range_is_asked(ages, status):
+    target = standard_from_table(Table(pa.table({"Age": numbers(*range(31, 80))})), "t")
+    assert target.attribute("Age").usual == (40, 70)
+    assert match_columns([column(numbers(*range(*ages)), "Age")], target, method="lexical").matches[0].status == status

@@ -1,0 +1,56 @@
+"""A column that gives the unit of another: `Weight unit`, `height_units`, CDISC's `AGEU`."""
+
+import re
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmolog.primitives.matching.numbers.mentions import listed_unit
+from harmolog.primitives.matching.values.meanings import is_missing_word
+from harmolog.primitives.matching.values.words import header_words
+from harmolog.primitives.quantities.units import convertible
+from harmolog.primitives.tables.profile import value_counts
+
+_UNIT_WORD = re.compile(r"\b(?:unit (?:of )?measure(?:ment)?|unit(?: of| for)?|uom)\b|(?:units?|uom|\bu)$")
+
+
+@dataclass(frozen=True)
+class UnitColumn:
+    name: str
+    units: tuple[str, ...]
+    """Those that it gives in the rows that have a number."""
+    unread: bool
+    """Whether it also holds something that is no such unit, as a code is not."""
+
+
+def unit_column(table: pa.Table, column: str, like: str) -> UnitColumn | None:
+    """One named after this very column always counts. A vaguer one counts if it holds units that measure `like`."""
+    others = [name for name in table.column_names if name != column]
+    named = [name for name in others if _is_named_after(name, column)]
+    if named:
+        return _read(table, named[0], column, like)
+    words = set(header_words(column))
+    vague = [name for name in others if (subject := _subject(name)) is not None and words.issuperset(subject)]
+    free = (name for name in vague if not any(_is_named_after(name, other) for other in others))
+    return next((found for name in free if (found := _read(table, name, column, like)) and found.units), None)
+
+
+def _subject(header: str) -> list[str] | None:
+    """What the header gives the unit of. None if it speaks of no unit."""
+    rest, found = _UNIT_WORD.subn("", " ".join(header_words(header)))
+    return rest.split() if found else None
+
+
+def _is_named_after(header: str, column: str) -> bool:
+    own = "".join(header_words(column))
+    # CDISC adds a U, or puts it for the N of a numeric result: AGEU, VSSTRESU.
+    coded = header.casefold() in (f"{column}u".casefold(), re.sub("resn$", "resu", column.casefold()))
+    return header.casefold() != column.casefold() and (coded or "".join(_subject(header) or "?") == own)
+
+
+def _read(table: pa.Table, name: str, column: str, like: str) -> UnitColumn | None:
+    filled = pc.not_equal(table[column].cast(pa.string()), pa.scalar(""))
+    texts = [text for text in value_counts(table[name].filter(filled)) if text.strip() and not is_missing_word(text)]
+    read = [unit if (unit := listed_unit(text)) and convertible(unit, like) else None for text in texts]
+    return UnitColumn(name, tuple(dict.fromkeys(filter(None, read))), None in read) if texts else None
