@@ -1,5 +1,6 @@
 """The `harmolog` command."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -41,6 +42,8 @@ def _options(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage, and collecting as often as usual costs a tenth of a short command.
+    gc.set_threshold(100_000)
     try:
         app()
     except BrokenPipeError:
