@@ -29,7 +29,7 @@ def test_a_transform_feeds_an_attribute_and_is_explained_by_its_sources(curator)
 def test_a_changed_transform_keeps_its_place_before_the_steps_that_read_it(curator):
     view = curator.run(BODY, 'transform,m,cm / 100,\ntransform,b,"round(kg / m ^ 2, 0)",bmi\n', columns=["id"])
     assert curator.output(view)["bmi"] == ["25", "20", "25"]
-    assert curator.output(curator.answer(view, "transform,m,cm / 50,\n"))["bmi"] == ["6", "5", "6"]
+    assert curator.output(curator.answer(view, "transform,m,cm / 90,\n"))["bmi"] == ["20", "16", "20"]
     with pytest.raises(InputError, match="no column 'm'"):
         curator.answer(view, "transform,m,,remove\n")
     assert "bmi" not in curator.answer(view, "transform,b,,remove\n").output.columns
@@ -147,5 +147,5 @@ def test_a_step_that_names_no_dataset_goes_to_those_that_have_its_column(curator
 def test_a_retracted_transform_that_another_reads_can_be_replaced_or_removed_with_it(curator):
     view = curator.run(BODY, "transform,m,cm / 50,\ntransform,b,kg / m,bmi\n", columns=["id"])
     curator.do("retract", decision=decision(view, "transform", "m").id, why="Wrong factor")
-    assert curator.output(curator.answer(view, "transform,m,cm / 40,\n"))["bmi"] == ["18", "12.5", "16"]
+    assert curator.output(curator.answer(view, "transform,m,cm / 80,\n"))["bmi"] == ["36", "25", "32"]
     assert "bmi" not in curator.answer(view, "transform,m,,remove\ntransform,b,,remove\n").output.columns
