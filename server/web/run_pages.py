@@ -42,9 +42,8 @@ def output(visit: Visit) -> Response:
         return _render(visit, "output", summary, cells=None, story=None)
     story = visit.ask(explain, offset=0) if "column" in visit.asked else None
     # A link to a cell names no page.
-    page = {"offset": (story.row - 1) // _ROWS * _ROWS} if story and story.row else {}
-    cells = visit.ask(list_cells, limit=_ROWS, **page)
-    offset = page.get("offset", visit.offset)
+    offset = (story.row - 1) // _ROWS * _ROWS if story and story.row else visit.offset
+    cells = visit.ask(list_cells, limit=_ROWS, offset=offset)
     return _render(visit, "output", summary, cells=cells, story=story, offset=offset, limit=_ROWS)
 
 

@@ -42,10 +42,10 @@ class Visit:
     @property
     def offset(self) -> int:
         """Where the page's list starts."""
-        return PageRequest.model_validate({"offset": self.asked.get("offset", 0)}).offset
+        return _request(PageRequest, {"offset": self.asked.get("offset", 0)}).offset
 
     def do(self, operation: Operation[In, Out], /, **fields: Any) -> Out:
-        return self.door.perform(operation, _request(operation, fields), self.caller)
+        return self.door.perform(operation, _request(operation.request, fields), self.caller)
 
     def ask(self, operation: Operation[In, Out], /, **fields: Any) -> Out:
         """Performs an operation with `fields`, and with all that the address says to it."""
@@ -74,8 +74,8 @@ class Visit:
 View = Callable[[Visit], Response]
 
 
-def _request(operation: Operation[In, Out], fields: dict[str, Any]) -> In:
+def _request(model: type[In], fields: dict[str, Any]) -> In:
     try:
-        return operation.request.model_validate(fields)
+        return model.model_validate(fields)
     except ValidationError as error:
         raise InputError(describe_invalid(error)) from None

@@ -48,7 +48,7 @@ function ownAddress(address) {
 
 // Answers do not write the output, so that they are quick. The way to it does.
 onPlainClick("a[data-resume]", (link) =>
-  attempt(link, () =>
+  attempt(null, () =>
     busily(async () => {
       say("Writing the output…", 600);
       const { job } = await call("/v1/jobs/resume", { run: link.dataset.resume });

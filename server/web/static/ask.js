@@ -15,7 +15,7 @@ async function query(form) {
   one("#answer").hidden = true;
   const fields = { ...Object.fromEntries(new FormData(form)), run: one("#scope").value || null };
   const { columns, rows, sql, by, notes } = await busily(() => call(`/v1/${form.id}`, fields));
-  Object.assign(one("#sql textarea"), { value: sql, rows: Math.min(sql.split("\n").length + 2, 16) });
+  one("#sql textarea").value = sql;
   one("#writer").textContent = WRITERS[by];
   const cut = rows.length > MOST_ROWS ? [`The first ${counted(MOST_ROWS, "row")} are shown.`] : [];
   one("#answer-title").textContent = counted(rows.length, "row");

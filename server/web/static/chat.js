@@ -4,7 +4,7 @@ import { all, attempt, busily, element, isBusy, on, one, reload, table } from ".
 import { call, Refusal, request } from "./server.js";
 
 const OPEN = "harmolog chat";
-const OFFERED = 3;
+const [OFFERED, MARGIN] = [3, 16];
 const panel = one("#chat");
 let conversation, run = panel?.dataset.run, loading, talking;
 
@@ -26,7 +26,11 @@ async function load() {
 function post(node) {
   one(".hint", panel)?.remove();
   one("#messages").append(node);
-  node.scrollIntoView({ block: "start" });
+  return bringUp(node);
+}
+
+function bringUp(node) {
+  one("#messages").scrollTop = node.offsetTop - MARGIN;
   return node;
 }
 
@@ -37,16 +41,20 @@ function drawn({ role, failed, parts, questions = [], downloads = [] }) {
 }
 
 function drawnPart({ text, headers, rows }) {
-  const listed = rows?.length ? [element("div", { className: "scrolls sample", tabIndex: 0 }, table(headers, rows))] : [];
-  return [...(text ? [element("p", {}, text)] : []), ...listed];
+  const listed = rows?.length && element("div", { className: "scrolls sample", tabIndex: 0 }, table(headers, rows));
+  return [text && element("p", {}, text), listed].filter(Boolean);
 }
 
 function drawnQuestion({ id, subject, proposal, candidates }) {
   const targets = [...new Set([proposal, ...candidates.map(({ target }) => target)].filter(Boolean))].slice(0, OFFERED);
-  const buttons = targets.map((value) => element("button", { value }, value));
-  const more = element("a", { href: `/runs/${run}?question=${id}` }, "More");
+  // Code is approved on its own page, which shows it.
+  const clickable = targets.filter((target) => !/^approve( partly)?$/.test(target));
+  const buttons = clickable.map((value) => element("button", { value }, value));
+  const more = element("a", { href: `/decisions/${id}` }, "Details");
   const form = element("form", { className: "asked" }, element("strong", {}, subject));
-  form.append(element("p", { className: "row" }, ...buttons, more), element("p", { className: "error", role: "alert" }));
+  if (proposal) form.append(element("small", {}, `“Yes” takes ${proposal}`));
+  form.append(element("p", { className: "row" }, ...buttons, more));
+  form.append(element("p", { className: "error", role: "alert" }));
   Object.assign(form.dataset, { question: id, run });
   return form;
 }
@@ -77,7 +85,7 @@ async function send(message) {
     if (event.event === "error") throw new Refusal(event.detail);
     if (event.event === "reply") return receive(event);
     steps.append(element("li", {}, event.text));
-    steps.lastChild.scrollIntoView({ block: "nearest" });
+    bringUp(steps.lastChild);
   }
 }
 

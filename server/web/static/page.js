@@ -58,16 +58,16 @@ export async function attempt(cause, action) {
   }
 }
 
-export const isBusy = () => document.body.hasAttribute("aria-busy");
+export const isBusy = () => document.body.hasAttribute("data-busy");
 
 let pending = 0;
 export async function busily(action) {
   pending += 1;
-  document.body.setAttribute("aria-busy", "true");
+  document.body.setAttribute("data-busy", "");
   try {
     return await action();
   } finally {
-    if (!(pending -= 1)) document.body.removeAttribute("aria-busy");
+    if (!(pending -= 1)) document.body.removeAttribute("data-busy");
   }
 }
 

@@ -20,7 +20,8 @@ async function inQueue(action, body) {
   } catch (error) {
     if (error.status !== 409) throw error;
     await swap(`/runs/${run}${place}`, { remember: false });
-    one("#review").prepend(element("p", { className: "notice", role: "alert" }, `Nothing was changed. ${error.message}`));
+    const told = `Nothing was changed. ${error.message}`;
+    one("#review").prepend(element("p", { className: "notice", role: "alert" }, told));
     return false;
   }
   const now = one("#review").dataset.place;
@@ -62,7 +63,7 @@ on("click", "[data-bulk]", (button) =>
     const accepts = button.dataset.bulk === "accept";
     if (isBusy()) return;
     if (!ticked.length) throw new Refusal("Select some questions first.");
-    if (accepts && ticked.some((box) => !box.dataset.best)) throw new Refusal("One of these has no candidate to accept.");
+    if (accepts && ticked.some((box) => !box.dataset.best)) throw new Refusal("One of these has no candidate.");
     const answers = ticked.map((box) => ({ question: box.value, target: accepts ? box.dataset.best : "" }));
     return record(one("#review").dataset.run, answers);
   }),
@@ -85,7 +86,7 @@ on("change", "#tick-all", ({ checked }) => {
 whenShown(() => {
   countTicks();
   const [list, current] = [one(".queue ol"), one(".queue [aria-current]")];
-  if (current) list.scrollTop = current.offsetTop - list.offsetTop - (list.clientHeight - current.clientHeight) / 2;
+  if (current) list.scrollTop = current.offsetTop - (list.clientHeight - current.clientHeight) / 2;
 });
 
 // Searching the standard
@@ -152,7 +153,9 @@ on("keydown", "#reason", (_, event) => {
 
 on("change", "#step [name=kind]", ({ selectedIndex, form }) => {
   for (const label of all("[data-words]", form)) label.textContent = label.dataset.words.split(";")[selectedIndex];
-  for (const field of all("[data-examples]", form)) field.placeholder = field.dataset.examples.split(";")[selectedIndex];
+  for (const field of all("[data-examples]", form)) {
+    field.placeholder = field.dataset.examples.split(";")[selectedIndex];
+  }
 });
 
 on("submit", "#step", (form, event) => {

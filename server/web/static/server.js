@@ -21,7 +21,7 @@ export async function request(address, body) {
 }
 
 async function reasonOf(response) {
-  if (response.status === 401 && location.pathname !== "/login") return "Your login has ended. Reload the page to log in.";
+  if (response.status === 401 && location.pathname !== "/login") return "Your login has ended. Reload the page.";
   const text = await response.text();
   if (response.headers.get("Content-Type")?.includes("json")) return JSON.parse(text).detail;
   const told = new DOMParser().parseFromString(text, "text/html").getElementById("refusal");
@@ -40,7 +40,7 @@ export async function follow(job, report) {
     if (status === "failed") throw new Refusal(error);
     if (status === "cancelled") throw new Refusal("Cancelled. What was done so far is kept in the list of runs.");
     const stuck = status === "waiting" && pause === 1000 && !(await call("/v1/jobs?limit=1")).workers;
-    report(stuck ? "No worker is running, so it waits. Start one with: harmolog worker" : `${progress || "Working"}…`);
+    report(stuck ? "No worker is running. Start one with: harmolog worker" : `${progress || "Working"}…`);
     await new Promise((resume) => setTimeout(resume, pause));
   }
 }

@@ -57,19 +57,22 @@ class Upload {
   }
 
   show(preview) {
-    const shape = preview ? `${counted(preview.row_count, "row")}, ${counted(preview.columns.length, "column")}` : "not read";
+    const size = preview && [counted(preview.row_count, "row"), counted(preview.columns.length, "column")];
+    const shape = size?.join(", ") ?? "not read";
     this.part("title").replaceChildren(this.file.name, " ", element("span", { className: "faint" }, shape));
     this.part("notes").replaceChildren(...(preview?.notes ?? []).map((note) => element("li", {}, note)));
     this.part("rows").replaceChildren(preview ? table(preview.columns, preview.rows) : "");
     this.part("rows").hidden = !preview;
-    for (const field of all("input[data-reading]", this.section)) field.placeholder = preview?.reading[field.dataset.reading] ?? "";
+    for (const field of all("input[data-reading]", this.section)) {
+      field.placeholder = preview?.reading[field.dataset.reading] ?? "";
+    }
     if (!preview) one("details", this.section).open = true;
   }
 
   // Kept, so that starting again after a refusal adds no second version.
   async store(project) {
     await this.reading;
-    if (!this.columns.length) throw new Refusal(`${this.file.name} could not be read. Correct that above, or remove it.`);
+    if (!this.columns.length) throw new Refusal(`${this.file.name} was not read. Correct that, or remove it.`);
     if (this.stored?.project !== project) {
       this.stored = await call("/v1/datasets", this.form({ project, name: this.part("name").value.trim() || null }));
     }
@@ -79,7 +82,7 @@ class Upload {
 
 function requireSmallEnough(file) {
   const most = Number(one("#start").dataset.maxBytes);
-  if (file.size > most) throw new Refusal(`It is over ${(most / 2 ** 20).toLocaleString("en")} MiB. Compress it with gzip.`);
+  if (file.size > most) throw new Refusal(`It is over ${most / 2 ** 20} MiB. Compress it with gzip.`);
 }
 
 function formData(fields) {
@@ -104,13 +107,15 @@ function listColumns() {
   const names = new Set([...stored, ...[...uploads].flatMap((upload) => upload.columns)]);
   const chosen = new Set(chosenColumns());
   const box = (value) => element("input", { type: "checkbox", value, checked: chosen.has(value) });
-  one("#columns").replaceChildren(...[...names].map((name) => element("label", { className: "check" }, box(name), name)));
+  const labels = [...names].map((name) => element("label", { className: "check" }, box(name), name));
+  one("#columns").replaceChildren(...labels);
   one("#columns-section").hidden = one("#target-section").hidden = !names.size;
   showColumns();
 }
 
 function showColumns() {
-  const [typed, chosen, labels] = [one("#find-column").value.trim().toLowerCase(), chosenColumns(), all("#columns label")];
+  const typed = one("#find-column").value.trim().toLowerCase();
+  const [chosen, labels] = [chosenColumns(), all("#columns label")];
   for (const label of labels) label.hidden = !label.textContent.toLowerCase().includes(typed);
   one("#clear-columns").hidden = !chosen.length;
   one("#columns-count").textContent = chosen.length
@@ -137,8 +142,8 @@ async function start(form) {
     datasets.push(await upload.store(project.value.trim()));
   }
   const standard = target.value ? { target: target.value } : { target_file: target_file.files[0] };
-  const settings = { project: project.value, reuse: reuse.checked };
-  const { run, job } = await call("/v1/jobs/run", formData({ datasets, columns: chosenColumns(), ...standard, ...settings }));
+  const settings = { project: project.value, reuse: reuse.checked, columns: chosenColumns() };
+  const { run, job } = await call("/v1/jobs/run", formData({ datasets, ...standard, ...settings }));
   Object.assign(one("#cancel"), { hidden: false, value: job });
   await follow(job, report);
   location.assign(`/runs/${run}`);

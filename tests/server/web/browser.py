@@ -63,7 +63,7 @@ class Tab:
 
     def settle(self):
         self.page.wait_for_load_state()
-        self.page.wait_for_selector("body:not([aria-busy])")
+        self.page.wait_for_selector("body:not([data-busy])")
 
     def keys(self, *keys):
         for key in keys:

@@ -80,6 +80,7 @@ def test_from_upload_to_download_then_to_a_cells_story_and_an_answer_reused_and_
     tab.locator("#story .graph a", has_text="'FIGO grade 1' in Histologic_Grade_FIGO becomes").click()
     expect(tab.locator("#question-title")).to_contain_text("FIGO grade 1")
     expect(tab.locator("#question > header .badge")).to_have_text("Rule")
+    tab.settle()
     tab.get_by_role("button", name="Confirm").click()
     expect(tab.locator("#question > header")).to_contain_text("Person ada")
 
@@ -95,6 +96,7 @@ def test_from_upload_to_download_then_to_a_cells_story_and_an_answer_reused_and_
     expect(tab.locator("tbody tr")).to_contain_text(["1 time dou"], use_inner_text=True)
     tab.get_by_role("link", name="Retract").click()
     expect(tab.locator(".lead")).to_contain_text("withdraws 2 decisions, reopens the question in 2 runs")
+    tab.settle()
     tab.get_by_label("Why").fill("The pathologist disagrees.")
     tab.keyboard.press("Enter")
     expect(tab.locator(".notice")).to_contain_text("This was retracted")

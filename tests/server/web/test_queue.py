@@ -101,6 +101,15 @@ def test_undoing_a_step_gives_the_earlier_output(curator, step):
     assert curator.output(curator.do("resume", run=view.run)) == before
 
 
+def test_undoing_an_approval_asks_about_the_code_again(curator):
+    view, code = colour_run(curator), "def short(paint):\n    return paint[:2]"
+    curator.do("propose_function", run=view.run, columns=["paint"], name="short", code=code, attribute="note")
+    before = standing(curator, view)
+    say(curator, view, code, "approve")
+    assert curator.do("undo", run=view.run).briefing.decision.value == code
+    assert standing(curator, view) == before
+
+
 def test_an_undone_answer_leaves_memory_and_the_runs_that_reused_it(curator):
     view = colour_run(curator)
     say(curator, view, "greeny", "blue")

@@ -71,6 +71,7 @@ def test_a_decision_is_found_by_its_maker_and_corrected(tab, curator):
     tab.get_by_label("Decided by").select_option("rule")
     expect(tab.locator("tbody tr")).to_have_count(1)
     tab.get_by_role("link", name="Check or correct").click()
+    tab.wait_for_url("**/decisions/*")
     tab.get_by_label("Search the standard").fill("green")
     tab.get_by_role("option", name="green").click()
     expect(tab.locator("#question > header")).to_contain_text("red in paint → green")
@@ -97,6 +98,7 @@ def test_code_is_shown_with_its_samples_before_it_is_approved(tab, curator):
     curator.do("propose_function", run=view.run, columns=["paint"], name="short", code=code, attribute="note")
     tab.goto(f"/runs/{view.run}?kind=transform")
     assert tab.inner_text("pre") == code
+    expect(tab.locator(".queue li input")).to_be_disabled()
     expect(tab.get_by_label("Samples")).to_contain_text("greeny → gr")
     tab.keys("Enter")
     assert curator.output(curator.do("resume", run=view.run))["note"][0] == "re"
