@@ -1,8 +1,6 @@
 import json
 import random
 
-import pytest
-
 from tests.scripted_model import error, says, scripted_model
 from tests.scripted_reviewer import items_of, reviewer
 from tests.server.curator import decision
@@ -144,15 +142,19 @@ def test_an_overlong_batch_is_halved(curator, monkeypatch):
     assert ([len(items_of(request)) - 4 for request in model.requests], notices(view)) == ([12, 6, 6], [])
 
 
-@pytest.mark.parametrize("budget", ["2", ""])
-def test_dou_takes_at_most_thirty_calls_even_where_every_batch_needs_a_second_look(curator, monkeypatch, budget):
-    monkeypatch.setenv("HARMOLOG_MODEL_CALLS", budget)
+def test_a_spent_budget_ends_the_review_with_a_notice(curator, monkeypatch):
+    monkeypatch.setenv("HARMOLOG_MODEL_CALLS", "1")
+    with scripted_model(monkeypatch, reviewer()) as model:
+        (notice,) = notices(curator.run(COHORT))
+    assert (len(model.requests), "budget" in notice) == (1, True)
 
-    def hunches(request):
-        left_out = {i["column"]: "gender" for i in items_of(request)[:6] if i.get("kind") and "meanings" in i}
-        return reviewer(dict(list(left_out.items())[:1]))(request)
 
-    with scripted_model(monkeypatch, hunches) as model:
+def test_dou_is_reviewed_to_the_end_in_at_most_thirty_calls_with_second_looks(curator, monkeypatch):
+    def one_hunch(request):
+        item = next(item for item in items_of(request) if "meanings" in item or "value" in item)
+        return reviewer({item["column"]: "gender"})(request)
+
+    with scripted_model(monkeypatch, one_hunch) as model:
         view = curator.run(shared("cptac/dou.csv"))
-    assert len(model.requests) <= int(budget or 30)
-    assert ["budget" in notice for notice in notices(view)] == ([True] if budget else [])
+    assert 14 <= len(model.requests) <= 30
+    assert notices(view) == []
