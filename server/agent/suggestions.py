@@ -1,6 +1,9 @@
 """Taking the best candidate of each question, unreviewed."""
 
 from harmolog.lineage.decisions.decision import TABLE_KINDS, Candidate, Decision
+from harmolog.primitives.matching.numbers.unit_columns import unit_column
+from harmolog.primitives.matching.values.organs import rival_organs
+from harmolog.primitives.matching.values.ranking import CEILING
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, settled
 from harmolog.server.runs.state import RunState
 
@@ -25,9 +28,28 @@ def suggestions(state: RunState) -> list[tuple[Decision, str | None]]:
 
 
 def _best(state: RunState, question: Decision) -> Candidate | None:
-    """Neither a rejected candidate, which scores nothing, nor a deprecated term is taken without a person."""
+    """Neither a rejected or distrusted candidate, which scores nothing, nor a deprecated term is taken unread."""
     offered = (c for c in question.candidates if c.score > 0 and not _deprecated(state, question, c.target))
-    return None if question.kind in TABLE_KINDS else next(offered, None)
+    if question.kind in TABLE_KINDS or _differs_by_row(state, question):
+        return None
+    return next((c for c in offered if not _remembered_for_another_organ(state, question, c)), None)
+
+
+def _differs_by_row(state: RunState, question: Decision) -> bool:
+    """Whether another column gives the rows several units, so that any one unit would be wrong for some."""
+    if question.kind != "unit" or not (unit := state.standard.attribute(question.attribute or "").unit):
+        return False
+    beside = unit_column(state.prepared().tables[question.dataset or ""], question.column or "", unit)
+    return beside is not None and beside.in_doubt
+
+
+def _remembered_for_another_organ(state: RunState, question: Decision, candidate: Candidate) -> bool:
+    """Only memory lifts a part of a name above what likeness can score, and it did not look at this column."""
+    if question.kind != "value" or candidate.score <= CEILING:
+        return False
+    profile = state.profile(question.dataset or "", question.column or "")
+    attribute = state.standard.attribute(question.attribute or "")
+    return bool(rival_organs(question.value or "", candidate.target, profile, attribute))
 
 
 def _deprecated(state: RunState, question: Decision, target: str) -> bool:

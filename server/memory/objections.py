@@ -6,8 +6,11 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.lineage.memory.reuse import is_later_version, recollect
 from harmolog.lineage.memory.sameness import is_bare_code
+from harmolog.primitives.matching.columns.reasons import stated_fit
+from harmolog.primitives.matching.numbers.spread import other_scale
 from harmolog.primitives.matching.numbers.units import infer_unit
-from harmolog.primitives.matching.values.fit import column_fits, depends_on_column
+from harmolog.primitives.matching.values.fit import column_fits, depends_on_column, value_fit
+from harmolog.primitives.matching.values.organs import rival_organs
 from harmolog.primitives.quantities.conversion import check_cell
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile
@@ -15,6 +18,7 @@ from harmolog.server.memory.staleness import staleness
 from harmolog.server.runs.state import RunState
 
 _SAMPLED_VALUES = 30
+_MOST = 0.5
 _IMPOSSIBLE = 0.1
 """The most that `infer_unit` scores a unit which the values rule out."""
 
@@ -32,14 +36,42 @@ def objection(state: RunState, question: Decision, precedent: Decision) -> str:
     """Empty where there is none."""
     if question.kind == "unit":
         return _other_unit(state, question, precedent)
+    if question.kind == "value" and (problem := _other_organ(state, question, precedent)):
+        return problem
     if question.kind not in ("column", "value") or precedent.run == question.run:
         return ""
     if not precedent.target:
-        filled = question.kind == "column" and precedent.context.column_kind == "empty" != question.context.column_kind
-        return "A column of this name was left out when it was empty, and this one has values." if filled else ""
+        return _now_worth_keeping(state, question, precedent) if question.kind == "column" else ""
     if problem := _stale(state, precedent):
         return f"The past answer is stale: {problem}"
     return _foreign_code(state, precedent) if question.kind == "value" else _misfit(state, question, precedent)
+
+
+def _other_organ(state: RunState, question: Decision, precedent: Decision) -> str:
+    if not precedent.target or is_later_version(question, precedent):
+        return ""
+    profile = state.profile(question.dataset or "", question.column or "")
+    attribute = state.standard.attribute(question.attribute or "")
+    rivals = rival_organs(question.value or "", precedent.target, profile, attribute)
+    doubt = f"Another organ has such a part ({', '.join(rivals)}), and the column's other values do not rule it out."
+    return doubt if rivals else ""
+
+
+def _now_worth_keeping(state: RunState, question: Decision, precedent: Decision) -> str:
+    if precedent.context.column_kind == "empty" != question.context.column_kind:
+        return "A column of this name was left out when it was empty, and this one has values."
+    # A library's copy has no candidates, and so nothing to compare with.
+    if not (question.candidates and precedent.candidates) or question.status == "unmatched":
+        return ""
+    best = question.candidates[0]
+    then = next((each for each in precedent.candidates if each.target == best.target), None)
+    if then and (stated_fit(then.reason) >= _MOST or then.score >= best.score):
+        return ""
+    profile = state.profile(question.dataset or "", question.column or "")
+    (fit,) = value_fit(profile, [state.standard.attribute(best.target)])
+    if not fit.total or fit.sure < _MOST * fit.total:
+        return ""
+    return f"A column of this name was left out when its values did not fit {best.target}, and these do."
 
 
 def _other_unit(state: RunState, question: Decision, precedent: Decision) -> str:
@@ -50,11 +82,14 @@ def _other_unit(state: RunState, question: Decision, precedent: Decision) -> str
         return ""
     # Inferred again, because memory has lifted the candidates of a stored question.
     profile = state.profile(question.dataset or "", question.column or "")
-    match = infer_unit(profile, profile.counts, state.standard.attribute(question.attribute or ""))
+    table = state.prepared().tables[question.dataset or ""]
+    match = infer_unit(profile, profile.counts, state.standard.attribute(question.attribute or ""), table)
     best = {candidate.target: candidate.score for candidate in match.candidates} if match else {}
     before = {candidate.target: candidate.score for candidate in precedent.candidates}
     unit = precedent.target or ""
     ruled_out = best.get(unit, 1) <= _IMPOSSIBLE < before.get(unit, 0)
+    if ruled_out and match and not any(best.values()):
+        return f"Now {match.reason}."
     return f"The values can no longer be in {unit}." if ruled_out else ""
 
 
@@ -77,6 +112,8 @@ def _foreign_code(state: RunState, precedent: Decision) -> str:
 def _misfit(state: RunState, question: Decision, precedent: Decision) -> str:
     profile, attribute = state.profile(question.dataset or "", question.column or ""), precedent.target or ""
     unchanged = is_later_version(question, precedent) and precedent.context.column_kind == profile.kind
+    if not unchanged and (scale := other_scale(profile, state.standard.attribute(attribute))):
+        return f"A column of this name fed {attribute} before, but here {scale}."
     if unchanged or column_fits(profile, state.standard.attribute(attribute)):
         return ""
     if _fits_as_answered(state, question.model_copy(update={"kind": "value", "attribute": attribute}), profile):

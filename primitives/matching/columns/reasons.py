@@ -1,5 +1,7 @@
 """A candidate's evidence, for and against, in a line that a curator can read."""
 
+import re
+
 from harmolog.primitives.matching.columns.doubts import faults
 from harmolog.primitives.matching.columns.names import first_sentence
 from harmolog.primitives.matching.columns.pairs import Pair, quoted
@@ -7,12 +9,19 @@ from harmolog.primitives.matching.columns.words import Wording
 
 _NEAR_MEANING = 0.6
 _NEAR_SPELLING = 0.4
+_FIT = re.compile(r"(?:^|; )(\d+) of (\d+) values fit(?:, (\d+) only roughly)?(?:;|$)")
 
 
 def reason(pair: Pair) -> str:
     hint = f"a person chose it for {pair.hinted_by!r}" if pair.hinted_by else ""
     parts = [_naming(pair), _fit(pair), hint, *faults(pair)]
     return "; ".join(part for part in parts if part) or "only a faint likeness"
+
+
+def stated_fit(line: str) -> float:
+    """The share of the values that surely fit, by a candidate's reason: all that memory keeps of a column's cells."""
+    found = _FIT.search(line)
+    return (int(found[1]) - int(found[3] or 0)) / int(found[2]) if found else 0.0
 
 
 def _naming(pair: Pair) -> str:

@@ -23,6 +23,10 @@ class UnitColumn:
     unread: bool
     """Whether it also holds something that is no such unit, as a code is not."""
 
+    @property
+    def in_doubt(self) -> bool:
+        return len(self.units) > 1 or self.unread
+
 
 def unit_column(table: pa.Table, column: str, like: str) -> UnitColumn | None:
     """One named after this very column always counts. A vaguer one counts if it holds units that measure `like`."""

@@ -38,7 +38,7 @@ def infer_unit(
     stated = dict.fromkeys(named_units(column.description, own, prose=True), "description")
     stated |= dict.fromkeys(named_units(column.name, own), "header")
     beside = unit_column(table, column.name, own) if table is not None else None
-    if beside and (len(beside.units) > 1 or beside.unread):
+    if beside and beside.in_doubt:
         return _match(column, counts, None, *_by_rows(column, beside, own))
     if beside:
         stated = {beside.units[0]: f"column {beside.name!r}"} | stated

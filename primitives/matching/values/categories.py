@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
 from harmolog.primitives.matching.values.doubts import Codes, is_damaged, reversing_word
 from harmolog.primitives.matching.values.glosses import read_legend, split_gloss
+from harmolog.primitives.matching.values.headers import by_header, value_in_header
 from harmolog.primitives.matching.values.lexicon import lexicon_of
-from harmolog.primitives.matching.values.meanings import OPPOSITE, answer_of, is_missing_word
+from harmolog.primitives.matching.values.meanings import OPPOSITE, answer_of, is_missing_word, yes_or_no
 from harmolog.primitives.matching.values.rules import LIKELY, RULE_EVIDENCE, THRESHOLD, Reader
 from harmolog.primitives.matching.values.words import is_code, tokens
 from harmolog.primitives.standards.standard import Attribute
@@ -65,9 +67,19 @@ class Judge:
         if is_missing_word(text):
             # `NA` looks like `China`, and a caller may take the first candidate unread.
             return (other for other in others if other.score >= _PERSUASIVE)
-        if found and self._reverses(text, found):
-            return (_at_most(other, 0.5, other.reason) for other in others)
+        if self._answers_header(text) or self._reverses(text, found) or _is_opaque(text):
+            # A yes, a no or a letter looks like one value as much as its opposite.
+            offered = {each.target for each in found}
+            return (_at_most(other, 0, other.reason) for other in others if other.target not in offered)
         return others
+
+    @cached_property
+    def _named(self) -> str | None:
+        return value_in_header(self.column.name, self._reader)
+
+    def _answers_header(self, text: str) -> str | None:
+        answer = yes_or_no(self._meant(text) or text)
+        return answer if answer and self._named else None
 
     def _meant(self, text: str) -> str | None:
         return self._legend.get(tokens(text)[0] if is_code(text) else text.strip())
@@ -88,6 +100,10 @@ class Judge:
                 self._ordered(Candidate(target=t, score=0.3, reason=lost) for t in self.lexicon.missing_values),
                 _DAMAGED,
             )
+        sure = bool(found) and found[0].score >= THRESHOLD
+        if not sure and (answer := self._answers_header(text)) and self._named:
+            reason = f"the header names '{self._named}', and the value seems to answer {answer}"
+            return Verdict(self._ordered(by_header(answer, self._named, self._reader)), reason)
         if self._reverses(text, found):
             reason = f"'{self._reversal}' may reverse the answer between the column and {self.attribute.name}"
             return Verdict(self._swapped(found), reason)
@@ -126,7 +142,7 @@ class Judge:
         opposite = OPPOSITE.get(answer_of(self.lexicon.wording(found[0].target)) or "", "")
         reason = f"the opposite answer, because of '{self._reversal}'"
         swapped = [Candidate(target=target, score=LIKELY, reason=reason) for target in self.lexicon.meaning(opposite)]
-        return self._ordered([*swapped, *(_at_most(each, 0.5, each.reason) for each in found)])
+        return self._ordered([*swapped, *(_at_most(each, 0.5 if swapped else 0, each.reason) for each in found)])
 
     def _ordered(self, candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
         """The best ten, each target once, with deprecated ones marked and held back."""
@@ -139,6 +155,12 @@ class Judge:
         if candidate.target not in self.attribute.deprecated_values or candidate.reason.endswith("(deprecated)"):
             return candidate
         return _at_most(candidate, round(candidate.score * _DEPRECATED, 3), f"{candidate.reason} (deprecated)")
+
+
+def _is_opaque(text: str) -> bool:
+    """Whether the text is a bare yes, no or letter, whose spelling says nothing of what it stands for."""
+    letter = len(text.strip()) == 1 and text.strip().isalpha() and text.strip().upper() not in "IVX"
+    return letter or tokens(text) in {("yes",), ("no",), ("true",), ("false",)}
 
 
 def _at_most(candidate: Candidate, limit: float, reason: str) -> Candidate:

@@ -1,5 +1,6 @@
 """Whole values that mean the same, and the words for a missing value."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +8,13 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from harmolog.primitives.matching.values.vocabulary import data_file
-from harmolog.primitives.matching.values.words import joined, terms, tokens, words
+from harmolog.primitives.matching.values.words import fold, joined, terms, tokens, words
 
 Closeness = Literal["same", "short", "near"]
 _CLOSENESS: tuple[Closeness, ...] = ("same", "short", "near")
 OPPOSITE = {"yes": "no", "no": "yes", "positive": "negative", "negative": "positive"}
+_LEADING_CODE = re.compile(r"[(\[]?(?:-?\d+(?:\.0+)?\s*[-:=.,;|)\]_ ]*|[a-z]\s*(?:[:=.)\]]|- |\())\s*(?=\(?[^\W\d])")
+_GLOSS = re.compile(r"[:=,;(\[|]|\s[-/]|-\s|[-_ ]\d+$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,30 @@ def depends_on_column(text: str) -> bool:
     parts = tokens(text)
     if len(parts) == 1 and len(parts[0]) == 1:
         return True
-    return answer_of(text) is not None or parts[0] in {"other", "others"} or _key(text) in _relative()
+    return any(
+        answer_of(core) is not None or tokens(core)[0] in {"other", "others", "yes"} or _key(core) in _relative()
+        for core in _cores(text)
+    )
+
+
+def yes_or_no(text: str) -> str | None:
+    """The answer that the text gives, whatever code or gloss comes with it."""
+    answers = (answer_of(core) for core in _cores(text) if not is_missing_word(core))
+    found = next(filter(None, answers), None) if not is_missing_word(text) else None
+    return {"positive": "yes", "negative": "no"}.get(found or "", found)
+
+
+def _cores(text: str) -> list[str]:
+    """The text, then without a code before it and a gloss after it: `1 - Yes (confirmed)` comes down to `yes`."""
+    plain = fold(text)
+    coded = _LEADING_CODE.match(plain)
+    rest = plain[coded.end() :].lstrip("(") if coded else plain
+    head = _GLOSS.split(rest, maxsplit=1)[0].strip()
+    both = [part.strip() for part in head.split("/")]
+    translated = both[:1] if len(both) == 2 and answer_of(both[0]) == answer_of(both[1]) else []
+    cores = [core for core in (rest, head, *translated) if any(map(str.isalpha, core))]
+    lettered = [plain[0]] if coded and plain[0] in "yn" else []
+    return [text, *cores, *lettered]
 
 
 def _key(text: str) -> str:

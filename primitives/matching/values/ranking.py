@@ -10,6 +10,7 @@ from harmolog.primitives.matching.embedding import Embedder
 from harmolog.primitives.matching.methods import Method, checked_scores
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Hint
 from harmolog.primitives.matching.values.lexicon import Lexicon
+from harmolog.primitives.matching.values.meanings import depends_on_column
 from harmolog.primitives.matching.values.similarity import Scores, content, word_index
 from harmolog.primitives.matching.values.words import fold
 
@@ -79,11 +80,11 @@ def rank_by_method(method: Method, texts: Sequence[str], lexicon: Lexicon) -> It
 
 
 class Hints:
-    """Earlier answers, as candidates for values that look like theirs."""
+    """Earlier answers, as candidates for values that look like theirs. A yes under another header is no guide."""
 
     def __init__(self, hints: Sequence[Hint], lexicon: Lexicon) -> None:
         permitted = set(lexicon.values)
-        self._hints = [hint for hint in hints if hint.target in permitted]
+        self._hints = [hint for hint in hints if hint.target in permitted and not depends_on_column(hint.source)]
         self._sources = [fold(hint.source) for hint in self._hints]
 
     def candidates(self, text: str) -> Iterator[Candidate]:

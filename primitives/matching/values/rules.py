@@ -10,6 +10,7 @@ from harmolog.primitives.matching.values.glosses import abbreviates, glossed_not
 from harmolog.primitives.matching.values.lexicon import SHORT_LIST, Form, Lexicon, keys_of
 from harmolog.primitives.matching.values.meanings import is_missing_word, mentions_missing, senses
 from harmolog.primitives.matching.values.notation import TNM, Notation
+from harmolog.primitives.matching.values.vocabulary import data_file
 from harmolog.primitives.matching.values.words import is_code, tokens
 
 EXACT = 1.0
@@ -114,7 +115,7 @@ def _plainest_first(lexicon: Lexicon) -> list[str]:
 def by_opening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """Suggests `No` for `No or minimal exposure`, `T1a` for `pT1aN0`, and `Other` as a last resort."""
     first, *rest = tokens(text)
-    for target in lexicon.meaning("other"):
+    for target in lexicon.meaning("other") if rest or len(first) > 1 else ():
         yield Candidate(target=target, score=0.3, reason="for a value that is none of the others")
     if rest and first in {"yes", "no", "other"}:
         for target in lexicon.meaning(first):
@@ -122,6 +123,20 @@ def by_opening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
     for part in re.findall(r"[TNM]\d[a-d]?|[TNM]X", text, re.IGNORECASE) if lexicon.levels else ():
         for found in by_notation(part, lexicon):
             yield Candidate(target=found.target, score=found.score - 0.15, reason=f"holds '{part}'")
+
+
+def by_shortening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    """Suggests `G3` for `Poor`, and `Alive` for `A`. Of two values with one initial, the shorter comes first."""
+    for word in data_file("notation")["unsaid"] if lexicon.levels else ():
+        for found in by_notation(f"{text} {word}", lexicon):
+            yield Candidate(target=found.target, score=min(found.score, LIKELY), reason=f"may be '{text} {word}'")
+    letter = text.strip().casefold()
+    if len(letter) == 1 and letter.isalpha() and len(lexicon.values) <= SHORT_LIST:
+        named = (value for value in lexicon.values if lexicon.wording(value).casefold().startswith(letter))
+        # `N` is far likelier to be a no than `Not Reported`.
+        likely = (value for value in named if letter != "n" or value not in lexicon.missing_values)
+        for rank, target in enumerate(sorted(likely, key=lambda value: len(lexicon.wording(value)))):
+            yield Candidate(target=target, score=round(0.75 - rank / 100, 2), reason=f"starts with '{text.strip()}'")
 
 
 RULES: Mapping[str, Rule] = {
@@ -134,6 +149,7 @@ RULES: Mapping[str, Rule] = {
     "country": by_country,
     "missing words": by_missing_words,
     "opening": by_opening,
+    "shortening": by_shortening,
 }
 GLOSS = "gloss"
 RULE_EVIDENCE = frozenset({*RULES, GLOSS})

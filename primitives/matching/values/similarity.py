@@ -92,13 +92,17 @@ class WordIndex:
                 against[np.setdiff1d(np.concatenate(rivals), self._holders.get(word, []))] = True
         return against
 
+    def completing(self, text: str) -> set[str]:
+        """The further words of the permissible values that hold all of the text's."""
+        own = set(content(text))
+        holders = (self._words[at] for at in self._holders.get(min(own, default=""), ()))
+        return {word for parts in holders if own <= set(parts) for word in parts} - own - word_set("slight")
+
     def context(self, texts: Iterable[str]) -> frozenset[str]:
         """The words that would complete most of a column's values: `pancreas`, for head, body and tail."""
         votes: Counter[str] = Counter()
         for text, _ in zip(texts, range(_CONTEXT_VALUES), strict=False):
-            own = set(content(text))
-            holders = (self._words[at] for at in self._holders.get(min(own, default=""), ()))
-            votes.update({word for parts in holders if own <= set(parts) for word in parts} - own - word_set("slight"))
+            votes.update(self.completing(text))
         most = max(votes.values(), default=0)
         best = frozenset(word for word, count in votes.items() if count == most > 1)
         return best if len(best) <= 2 else frozenset()

@@ -195,3 +195,56 @@ def test_u9_some_words_take_their_meaning_from_the_column():
     assert not depends_on_column("Serous")
     assert is_missing_word("[Not Available]")
     assert not is_missing_word("None")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 - Yes",
+        "0=no",
+        "Yes (confirmed)",
+        "Oui",
+        "Ja",
+        "1, Yes",
+        "2. Não",
+        "(1) Yes",
+        "1 Yes",
+        "No (0)",
+        "Yes/Oui",
+        "A: Present",
+        "Y (verified)",
+        "3 = Other",
+        "No, never",
+        "Нет",
+        "1_yes",
+        "yes confirmed",
+        "Positive (3+)",
+    ],
+)
+def test_u9_an_answer_depends_on_its_column_through_codes_glosses_and_languages(text):
+    assert depends_on_column(text)
+
+
+@pytest.mark.parametrize("text", ["1 - Male", "0:LIVING", "High-grade serous", "No residual tumor", "T1 (a)", "12"])
+def test_a_value_with_a_meaning_of_its_own_does_not_depend_on_its_column(text):
+    assert not depends_on_column(text)
+
+
+@pytest.mark.parametrize(
+    ("attribute", "header", "expected"),
+    [
+        ("vital_status", "status", {"A": "Alive", "D": "Dead", "Y": None, "No": None}),
+        ("vital_status", "Alive", {"Yes": "Alive", "No": "Dead", "Oui": "Alive", "0=no": "Dead"}),
+        ("vital_status", "is_dead", {"1": "Dead", "0": "Alive", "Y": "Dead"}),
+        ("tumor_grade", "grade", {"Well": "G1", "Moderate": "G2", "Poor": "G3"}),
+        ("race", "race", {"W": "white", "B": "black or african american", "A": "asian", "H": None}),
+        ("tobacco_smoking_status", "Never smoked", {"Yes": "Lifelong Non-Smoker", "No": None}),
+        ("tobacco_smoking_status", "Current smoker", {"Yes": "Current Smoker", "No": None}),
+        ("tobacco_smoking_status", "Tobacco free", {"Yes": None}),
+        ("ethnicity", "Non-Hispanic", {"Yes": "not hispanic or latino", "No": "hispanic or latino"}),
+    ],
+)
+def test_the_first_candidate_of_a_letter_or_an_answer_does_no_harm(attribute, header, expected):
+    found = matched(attribute, list(expected), header)
+    assert {match.status for match in found.values()} == {"open"}
+    assert {text: next((c.target for c in m.candidates if c.score), None) for text, m in found.items()} == expected
