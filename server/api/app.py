@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DBAPIError
 
 from harmolog.lineage.errors import DatabaseUnavailable, Erased
+from harmolog.server.api.chat import add_chat_routes
 from harmolog.server.api.guard import Guard, TooLarge
 from harmolog.server.api.logins import add_login_routes
 from harmolog.server.api.monitoring import add_monitoring
@@ -44,6 +45,7 @@ def create_app(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
     for operation in routed:
         add_route(app, door, operation)
     add_login_routes(app, door)
+    add_chat_routes(app, door)
     add_reference(app, routed)
     add_pages(app, door)
     return app

@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from harmolog.server.api.inputs import read_request
-from harmolog.server.api.routes import caller_of
+from harmolog.server.api.logins import caller_of
 from harmolog.server.chat.messages import Turn
 from harmolog.server.door.door import Door
 from harmolog.server.errors import refusal_message

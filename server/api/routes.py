@@ -14,8 +14,6 @@ from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Operation, Result
 
-__all__ = ["add_route", "caller_of", "respond"]
-
 
 class Refusal(BaseModel):
     detail: str

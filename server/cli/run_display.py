@@ -76,11 +76,12 @@ def _values(decisions: Sequence[Decision]) -> str:
 def print_questions(questions: Sequence[Decision], *, with_dataset: bool) -> None:
     print_table(
         ("Kind", "Column", "Value", "Rows", "Best candidates"),
-        (
-            (q.kind, _column(q, with_dataset), q.value, f"{q.rows:,}", " | ".join(c.target for c in q.candidates[:2]))
-            for q in questions
-        ),
+        ((q.kind, _column(q, with_dataset), q.value, f"{q.rows:,}", _best(q)) for q in questions),
     )
+
+
+def _best(question: Decision) -> str:
+    return " | ".join(f"{candidate.target} ({candidate.score:.2f})" for candidate in question.candidates[:2])
 
 
 def print_decisions(decisions: Sequence[Decision], *, with_dataset: bool) -> None:

@@ -18,7 +18,6 @@ from harmolog.server.mcp.folders import Folders
 from harmolog.server.models.privacy import outline_error
 from harmolog.server.models.sizes import bounded_json
 from harmolog.server.models.tools import all_tools, call_tool, parsed_arguments
-from harmolog.server.operations import functions
 
 
 @dataclass(frozen=True)
@@ -29,14 +28,9 @@ class _OwnTool:
     description: str
 
 
-def _propose(door: Door, caller: Caller, folders: Folders, request: functions.ProposalRequest) -> Result:
-    return door.perform(functions.propose_function, request, caller)
-
-
 _OWN = {
     "load_file": _OwnTool(LoadRequest, load_file, inspect.getdoc(load_file) or ""),
     "save_output": _OwnTool(SaveRequest, save_output, inspect.getdoc(save_output) or ""),
-    "propose_function": _OwnTool(functions.ProposalRequest, _propose, functions.propose_function.description),
 }
 
 
@@ -59,7 +53,7 @@ def use_tool(door: Door, folders: Folders, client: Agent, name: str, arguments: 
     try:
         # Looked up for each call, so that a revoked token stops a server that is running.
         caller = replace(local_caller(door, "mcp"), software=client)
-        if name in all_tools() or name not in _OWN:
+        if name not in _OWN:
             return call_tool(door, caller, name, arguments)
         request = _OWN[name].request.model_validate(parsed_arguments(arguments))
         return bounded_json(_OWN[name].function(door, caller, folders, request).model_dump(mode="json"))
