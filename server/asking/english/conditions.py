@@ -101,7 +101,7 @@ class Conditions:
         return [*by, person, *(term for term in self.terms.after(person)[:1] if term.tag == "OWN")]
 
     def _verb_of(self, person: Term) -> Term | None:
-        """ "Retracted by bob" and "bob retracted" name the verb's doer; "bob's decisions" names their maker."""
+        """Bob is the verb's doer in "retracted by bob" and "bob retracted", and the maker in "bob's decisions"."""
         if self.terms.precedes(person, "OWN") or self.terms.follows(person, "FROM"):
             return None
         before = [term for term in self.terms.before(person) if term.tag not in _NAMES_AND_LINKS]
@@ -215,12 +215,17 @@ class Conditions:
         return (term in self.verbs and not self.deed(term).holds) or (term.tag in ("EVER", "BY") and not term.taken)
 
     def _governs_more(self, term: Term | None) -> bool:
-        """ "Not retracted by bob" may deny the deed or the doer."""
+        """The words "not retracted by bob" may deny the deed or the doer."""
         return term in self.verbs and (term in self.attributed or self.terms.has("time"))
 
     def require_consistent(self) -> None:
         affirmed = {(condition.topic, condition.sql) for condition in self.found if not condition.denied}
-        if len({topic for topic, _ in affirmed}) < len(affirmed):
+        # "In leeds but not in porto" compares two sets of rows.
+        contrasted = {topic for topic, _ in affirmed} & {c.topic for c in self.found if c.denied} - {
+            "status",
+            "standing",
+        }
+        if contrasted or len({topic for topic, _ in affirmed}) < len(affirmed):
             raise Unread
 
 

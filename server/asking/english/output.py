@@ -84,6 +84,14 @@ def _take_groups(terms: Terms) -> list[str]:
 
 
 def _summarize(terms: Terms, select: Select, names: OutputNames) -> None:
+    ranking = next(terms.find("field|DATASET HIGHEST|LOWEST AVERAGE|MEDIAN field"), None)
+    if ranking and not select.group:
+        ranked, superlative = terms.mark(*ranking[:2])
+        select.group, select.first = [_column(ranked)], 1
+        select.order = ["2 DESC NULLS LAST" if superlative.tag == "HIGHEST" else "2"]
+        select.where.append(f"{select.group[0]} IS NOT NULL")
+    elif terms.has("HIGHEST|LOWEST") and terms.has("AVERAGE|MEDIAN") and not terms.has("AND"):
+        raise Unread
     asked, fields = terms.take_all("|".join(_STATISTICS)), terms.take_all("field")
     terms.take("VALUE")
     if len(fields) != 1 or not names.is_number(name := fields[0][0].names[0].text):

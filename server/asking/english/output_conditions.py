@@ -46,7 +46,7 @@ class OutputConditions:
         return not preceded and not second.terms[0].joined
 
     def _add(self, sql: str, topic: str, found: list[Term]) -> None:
-        """ "Not white" leaves out those whose race is missing, and "without G3" counts those who have no grade."""
+        """An empty cell is left out by "not white", and counted by "without G3"."""
         denials = [term.tag for term in found if term.tag in _DENYING.split("|")]
         if len(denials) > 1:
             raise Unread
@@ -61,7 +61,7 @@ class OutputConditions:
                 self._compare(field.names[0].text, found, spelled_out="_" in field.text or field.text.count(" ") > 1)
 
     def _ages(self) -> None:
-        """ "Older than 60" and "over 60 years" name no attribute."""
+        """The words "older than 60" and "over 60 years" name no attribute."""
         for term in self.terms.left("OLDER|YOUNGER"):
             term.tag = _AS_AGES[term.tag]
             for found in self.terms.find(f"NOT? {term.tag} number YEARS?"):

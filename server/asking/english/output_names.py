@@ -64,7 +64,7 @@ class OutputNames:
             lexicon.add("field", field, phrase)
         for name, attribute in self.attributes.items():
             for value in dict.fromkeys([*attribute.values, *([] if self.is_number(name) else self._values(name))]):
-                for phrase in _forms(phrase_of(value)):
+                for phrase in _forms(phrase_of(value)) + _shortened(phrase_of(value), name):
                     lexicon.add("cell", Name(name, value), phrase)
         return lexicon
 
@@ -82,7 +82,8 @@ class OutputNames:
         }
         steps = [step for step in self.spec.steps if isinstance(step, MapColumn) and step.attribute in self.attributes]
         columns = {(phrase_of(step.column), Name(self._kind_of(step), step.attribute)) for step in steps}
-        return _unambiguous(parts) | _unambiguous(columns) | _unambiguous(own)
+        starts = {(phrase[:-1], name) for phrase, name in columns if len(phrase) > 2}
+        return _unambiguous(starts) | _unambiguous(parts) | _unambiguous(columns) | _unambiguous(own)
 
     def _kind_of(self, step: MapColumn) -> str:
         """A number beside the name of a column that was converted is in the wrong unit."""
@@ -93,6 +94,11 @@ def _parts(name: str) -> list[Phrase]:
     words = phrase_of(name)
     cuts = [part for cut in range(1, len(words)) for part in (words[:cut], words[cut:])]
     return [part for part in cuts if not any((word,) in vocabulary().tags for word in (part[0], part[-1]))]
+
+
+def _shortened(value: Phrase, attribute: str) -> list[Phrase]:
+    """The `Stage IA` of figo_stage is also "IA", since "FIGO stage IA" spends its first word on the attribute."""
+    return [value[1:]] if len(value) == 2 and value[0] in phrase_of(attribute) and not value[1].isdigit() else []
 
 
 def _forms(phrase: Phrase) -> list[Phrase]:

@@ -61,7 +61,14 @@ class Reading:
             return required(self.deed_asked(noun).who)
         if noun in _PERIODS:
             return _PERIODS[noun].format(required(self.deed_asked(noun).when))
+        if noun in ("DATASET", "RUN") and self._asks_for_origin():
+            return required(self.subject.fields["ORIGIN"] if noun == "DATASET" else None)
         return required(self.subject.fields.get(noun))
+
+    def _asks_for_origin(self) -> bool:
+        """As in "from which datasets", and "which datasets did it borrow from"."""
+        loose = [term for term in self.terms.left("FROM|ORIGIN") if not self.terms.precedes(term, "PRECEDENT")]
+        return "ORIGIN" in self.subject.fields and bool(loose)
 
     def deed_asked(self, tag: str) -> Predicate:
         """The deed whose doer, time or reason is asked for."""
@@ -88,11 +95,18 @@ class Reading:
 
     def _take_nouns(self) -> str | None:
         subject, terms = self.subject, self.terms
-        known = {*subject.nouns, *subject.fields, *_PEOPLE, *_PERIODS, *(_KINDS if subject.has_kinds else ())}
+        known = {
+            *subject.nouns,
+            *(subject.fields.keys() - {"ORIGIN"}),
+            *_PEOPLE,
+            *_PERIODS,
+            *(_KINDS if subject.has_kinds else ()),
+        }
         asks_who = terms.has("MOST|FEWEST|NOT|ABOVE|AT_LEAST") and terms.all[0].tag == "WHO"
         spared = {"HOW", *(() if asks_who else ["WHO"]), *(() if self.counts else subject.properties)}
         nouns = [term for term in terms.all if term.tag in known - spared and self._is_free(term)]
-        modifiers = [term for term in nouns if self._modifies(term)]
+        # In "matched from memory", the precedent is not what the question is about.
+        modifiers = [t for t in nouns if self._modifies(t) or (t.tag == "PRECEDENT" and terms.follows(t, "FROM|BY"))]
         heads = [term for term in nouns if term not in modifiers]
         self.kind = self._kind(heads, modifiers) if subject.has_kinds else None
         for noun in heads[1:]:
@@ -118,7 +132,7 @@ class Reading:
         return fits and head is not None and head.joined and head.tag in self.subject.nouns and term.text[-1] != "s"
 
     def _kind(self, heads: list[Term], modifiers: list[Term]) -> str | None:
-        tags = [term.tag for term in modifiers + heads]
+        tags = [term.tag for term in modifiers + heads if term in heads or term.tag != "PRECEDENT"]
         if "UNIT" in tags:
             return "unit"
         if "VALUE" in tags or "TARGET" in tags or self.conditions.about("VALUE", "TARGET"):
@@ -130,7 +144,7 @@ class Reading:
         return "column" if {"COLUMN", "ATTRIBUTE"}.intersection(tags) or self._asks_of_a_column(tags) else None
 
     def _asks_of_a_column(self, tags: list[str]) -> bool:
-        """ "Who mapped Race" means the column; "how was Race mapped" its values too."""
+        """The column is meant in "who mapped Race", and its values too in "how was Race mapped"."""
         named = self.conditions.about("COLUMN", "ATTRIBUTE")
         return (
             bool(named) and self.terms.has("MAPPED|ORIGIN") and not self.terms.has("HOW|ROWS") and "MAPPING" not in tags

@@ -62,7 +62,7 @@ def _resolve(terms: Terms, setting: Setting) -> None:
 
 
 def drop_idle_all(terms: Terms) -> None:
-    """ "List all runs" says no more than "list runs". Elsewhere, as in "are all runs done", the word matters."""
+    """The word adds nothing to "list all runs", and matters in "are all runs done"."""
     for term in terms.left("ALL|WHOLLY"):
         before = {other.tag for other in terms.before(term)}
         if before <= {"WHAT", "COUNT", "OF", "SHARE"} and (before or term.tag == "ALL"):
@@ -128,7 +128,7 @@ def _is_verb(terms: Terms, run: Term) -> bool:
 
 
 def _fold_negations(terms: Terms) -> None:
-    """ "Not mapped" says something of its own, but "not mapped by bob" only denies bob."""
+    """A state is meant by "not mapped", while "not mapped by bob" only denies bob."""
     for negation, verb in list(terms.find("NOT MAPPED|APPROVED")):
         continued = terms.precedes(verb, "BY|TO|FROM|HUMAN|SOFTWARE|CONFLICTING|time|BEFORE|AFTER|SINCE")
         if not continued and not terms.follows(negation, "person|WHO|PERSON|PEOPLE|DATASET|RUN"):

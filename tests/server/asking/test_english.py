@@ -52,6 +52,9 @@ def record(auditor):
         ("How many runs were not started before 2020?", "count", {4}),
         ("Which datasets reused decisions from porto?", "dataset", {"kyoto", "leeds", "oslo"}),
         ("How many columns were mapped in leeds?", "count", {7}),
+        ("How many columns of porto were matched from memory?", "count", {7}),
+        ("From which datasets did porto reuse decisions?", "precedent_dataset", {"leeds"}),
+        ("Who is the least active curator?", "name", {"bob"}),
     ],
 )
 def test_a_question_about_the_record(record, question, column, expected):
@@ -86,6 +89,7 @@ def test_a_count_over_the_output(record, question, condition):
         "Which decisions were not retracted by chen?",
         "Which values appear in all datasets?",
         "Which values appear in leeds and porto?",
+        "Which columns appear in leeds but not in porto?",
         "Are all questions answered?",
         "Which columns have no open questions?",
         "Which datasets have fewer than 2 open questions?",
