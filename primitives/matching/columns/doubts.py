@@ -21,8 +21,8 @@ def faults(pair: Pair) -> Iterator[str]:
         yield "the standard's own system fills this attribute"
     if reversing := vocabulary().reversing & (set(pair.header.words) ^ set(pair.own_name.words)):
         yield f"{quoted(reversing)} may reverse the meaning of the values"
-    if contrast := _contrast(pair):
-        yield contrast
+    if opposed := contrast(pair):
+        yield opposed
     if pair.evidence["clash"]:
         takes = "identifiers" if pair.attribute.identifier else _TAKES[pair.attribute.type]
         yield f"the column holds {_HOLDS[pair.column.kind]}, and the attribute takes {takes}"
@@ -33,7 +33,7 @@ def faults(pair: Pair) -> Iterator[str]:
 def objections(pair: Pair) -> Iterator[str]:
     """The faults, and all else in the cells or the description that does not bear the name out."""
     yield from faults(pair)
-    if pair.attribute.type == "category" and pair.evidence["values"] and pair.evidence["fit"] < _ENOUGH_FIT:
+    if pair.attribute.type == "category" and pair.evidence["values"] and not _enough_fit(pair):
         yield "too few of its values are permissible as they stand"
     if pair.attribute.identifier and pair.column.kind != "identifier" and not pair.evidence["identical"]:
         yield "its values do not look like identifiers"
@@ -60,11 +60,18 @@ def difference(pair: Pair) -> str | None:
     return "the header has its words in another order"
 
 
+def _enough_fit(pair: Pair) -> bool:
+    """Under the attribute's very name, two sure values bear it out, however many rare wordings stand beside them."""
+    borne_out = pair.evidence["identical"] and pair.evidence["values_sure"] > 1
+    return pair.evidence["fit"] >= (_ENOUGH_FIT / 2 if borne_out else _ENOUGH_FIT)
+
+
 def _is_vague(pair: Pair) -> bool:
     return len(pair.header.words) == 1 and pair.header.gist <= vocabulary().vague
 
 
-def _contrast(pair: Pair) -> str | None:
+def contrast(pair: Pair) -> str | None:
+    """Where the header and the attribute have words that exclude one another."""
     if pair.same_name or pair.loose_name:
         return None
     for group in vocabulary().contrasts:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from harmolog.primitives.matching.columns.doubts import contrast
 from harmolog.primitives.matching.columns.evidence import Targets
 from harmolog.primitives.matching.columns.hints import HintIndex
 from harmolog.primitives.matching.columns.index import Evidence, Floats
@@ -14,6 +15,7 @@ from harmolog.primitives.matching.results import MAX_CANDIDATES
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _HINT_WORTH_TELLING = 0.15
+_HINT_THAT_COUNTS = 0.01
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Ranker:
 
     def by_model(self, column: ColumnProfile, evidence: Evidence, model: Model) -> Ranking:
         hinted = evidence | self.hints.evidence(column.name)
+        # Headers that differ in one word, as clinical and pathologic do, are much alike and mean different things.
+        for position in map(int, np.flatnonzero(hinted["hint"] > _HINT_THAT_COUNTS)):
+            if contrast(Pair(column, self.targets.attributes[position], self.targets.names[position], {})):
+                hinted["hint"][position] = 0
         return self._rank(column, hinted, model.scores(hinted), model.scores(evidence))
 
     def by_scores(self, column: ColumnProfile, evidence: Evidence, scores: Floats) -> Ranking:

@@ -253,3 +253,28 @@ def test_any_table_gets_one_match_a_column_and_no_attribute_twice(table):
         assert 0 <= sum(scores) <= 1.001
         assert len(scores) == 10
         assert all(candidate.reason for candidate in match.candidates)
+
+
+def test_registry_and_trial_headers_are_known():
+    seer = ["Right - origin of primary", "Left - origin of primary", "Not a paired site", "Bilateral, single primary"]
+    cells = {
+        "HEIGHTBL": [f"{150 + n}.5" for n in range(30)],
+        "WEIGHTBL": [f"{50 + n}.5" for n in range(30)],
+        "BMIBL": [f"{18 + n}.5" for n in range(30)],
+        "MRN": [f"M{n:05}" for n in range(30)],
+        "PATH_T_STAGE": ["T1", "T2"] * 15,
+        "CLIN_T_STAGE": ["T1", "T3"] * 15,
+        "Laterality": [*seer, "Only one side - side unspecified"] * 6,
+    }
+    found = matched(*(column(name, values) for name, values in cells.items()))
+    assert [(match.status, match.candidates[0].target) for match in found] == [
+        *(("open", name) for name in ("height", "weight", "bmi", "submitter_id")),
+        *(("accepted", name) for name in ("ajcc_pathologic_t", "ajcc_clinical_t", "laterality")),
+    ]
+
+
+def test_a_hint_does_not_lift_an_attribute_that_the_header_contradicts():
+    hints = [Hint(source="Clin_Stage_Dist_Mets", target="ajcc_clinical_m")]
+    (match,) = matched(column("Path_Stage_Dist_Mets", ["M0", "M1"]), hints=hints)
+    assert match.candidates[0].target == "ajcc_pathologic_m"
+    assert not any("a person" in candidate.reason for candidate in match.candidates)
