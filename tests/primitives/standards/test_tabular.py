@@ -35,7 +35,7 @@ def test_numbers_are_not_held_to_what_this_cohort_shows(cohort):
         "name": "size_cm",
         "type": "number",
         "unit": "cm",
-        "usual": (9.5, 30),
+        "usual": (10, 30),
     }
     assert cohort.attribute("unused").type == "text"
 
