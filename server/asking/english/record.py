@@ -109,7 +109,7 @@ class Reading:
         modifiers = [t for t in nouns if self._modifies(t) or (t.tag == "PRECEDENT" and terms.follows(t, "FROM|BY"))]
         heads = [term for term in nouns if term not in modifiers]
         self.kind = self._kind(heads, modifiers) if subject.has_kinds else None
-        for noun in heads[1:]:
+        for noun in (noun for noun in heads[1:] if not {heads[0].tag, noun.tag} <= {"WHO", "PERSON"}):
             if noun.tag not in subject.nouns and _KINDS.get(noun.tag, "") != self.kind and not self._is_idle(noun):
                 raise Unread
         terms.mark(*nouns)

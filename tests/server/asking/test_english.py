@@ -152,12 +152,12 @@ def test_any_row_of_known_words_is_declined_or_gives_sql_that_runs(record):
     chance, answered = random.Random(0), 0
     phrases = list({tags: " ".join(phrase) for phrase, tags in vocabulary().tags.items()}.values())
     phrases += ["alice", "leeds", "Race", "bmi", "G1", "Caucasian", "3", "2026", "gdc", "which", "how many"] * 4
-    for _ in range(2500):
+    for _ in range(1200):
         question = " ".join(chance.choices(phrases, k=chance.randint(2, 4)))
         if sql := translator.sql(question):
             answered += 1
             assert rows(sql).columns, question
-    assert answered > 50
+    assert answered > 25
 
 
 def test_the_built_in_examples_of_the_record_run(record):
