@@ -18,14 +18,25 @@ _UNIT_WORD = re.compile(r"\b(?:unit (?:of )?measure(?:ment)?|unit(?: of| for)?|u
 @dataclass(frozen=True)
 class UnitColumn:
     name: str
-    units: tuple[str, ...]
-    """Those that it gives in the rows that have a number."""
+    spellings: dict[str, str]
+    """The unit of each of its cells, in the rows that have a number."""
     unread: bool
     """Whether it also holds something that is no such unit, as a code is not."""
 
     @property
+    def units(self) -> list[str]:
+        return list(dict.fromkeys(self.spellings.values()))
+
+    @property
     def in_doubt(self) -> bool:
         return len(self.units) > 1 or self.unread
+
+    def conversion(self, column: str, target: str) -> str:
+        """An expression that converts each row from its own unit, and leaves a row with none empty."""
+        expression = '""'
+        for text, unit in reversed((self.spellings or {"CODE": "UNIT"}).items()):
+            expression = f'if([{self.name}] = "{text}", convert([{column}], "{unit}", "{target}"), {expression})'
+        return expression
 
 
 def unit_column(table: pa.Table, column: str, like: str) -> UnitColumn | None:
@@ -56,5 +67,5 @@ def _is_named_after(header: str, column: str) -> bool:
 def _read(table: pa.Table, name: str, column: str, like: str) -> UnitColumn | None:
     filled = pc.not_equal(table[column].cast(pa.string()), pa.scalar(""))
     texts = [text for text in value_counts(table[name].filter(filled)) if text.strip() and not is_missing_word(text)]
-    read = [unit if (unit := listed_unit(text)) and convertible(unit, like) else None for text in texts]
-    return UnitColumn(name, tuple(dict.fromkeys(filter(None, read))), None in read) if texts else None
+    read = {text: unit for text in texts if (unit := listed_unit(text)) and convertible(unit, like)}
+    return UnitColumn(name, read, len(read) < len(texts)) if texts else None

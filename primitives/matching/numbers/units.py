@@ -54,10 +54,9 @@ def infer_unit(
 def _by_rows(column: ColumnProfile, beside: UnitColumn, own: str) -> tuple[str, list[Candidate]]:
     """No one unit is known to hold for every row, so none scores and none can be taken unread."""
     given = ", ".join([*beside.units, *(["something that is no such unit"] if beside.unread else [])])
-    example = f'convert([{column.name}], [{beside.name}], "{own}")'
     reason = (
         f"column {beside.name!r} gives the unit, and holds {given}. If rows differ, leave this column out and "
-        f"convert each row with a transform, such as {example}"
+        f"convert each row with a transform, such as {beside.conversion(column.name, own)}"
     )
     units = dict.fromkeys([*beside.units, own])
     return reason, [Candidate(target=unit, score=0, reason="if it holds for every row") for unit in units]

@@ -52,8 +52,7 @@ def test_a_unit_is_asked_once_its_unit_column_is_mixed_and_the_advice_works(cura
     assert decision(curator.run({"a": cells}, "unit,Weight,,lb"), "unit", "Weight").target == "pounds"
     asked = decision(curator.run({"a": cells + "70,kg\n"}, accept_suggestions=True), "unit", "Weight")
     assert asked.status == "open"
-    example = 'convert([Weight], [Weight unit], "kg")'
-    assert example in asked.reason
+    example = asked.reason[asked.reason.index("if(") : asked.reason.rindex(")") + 1]
     quoted = example.replace('"', '""')
     view = curator.run({"b": cells + "70,kg\n"}, f'column,Weight,,\ntransform,weight_kg,"{quoted}",weight')
     assert [round(float(cell)) for cell in curator.output(view)["weight"]] == [68, 73, 70]
