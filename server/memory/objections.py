@@ -36,8 +36,8 @@ def objection(state: RunState, question: Decision, precedent: Decision) -> str:
     """Empty where there is none."""
     if question.kind == "unit":
         return _other_unit(state, question, precedent)
-    if question.kind == "value" and (problem := _other_organ(state, question, precedent)):
-        return problem
+    if question.kind == "value" and (doubt := _other_organ(state, question, precedent)):
+        return doubt
     if question.kind not in ("column", "value") or precedent.run == question.run:
         return ""
     if not precedent.target:
