@@ -38,6 +38,12 @@ def of_run(run_id: str) -> ColumnElement[bool]:
     return col(DecisionRow.run) == run_id
 
 
+def current_ids(connection: Connection, run_id: str) -> dict[str, bool]:
+    """The ids of a run's current decisions and questions, oldest first, and whether each is erased."""
+    query = select(col(DecisionRow.id), col(DecisionRow.erased)).where(of_run(run_id), IS_CURRENT)
+    return {row.id: row.erased for row in connection.execute(query.order_by(col(DecisionRow.seq)))}
+
+
 def run_revision(connection: Connection, run_id: str) -> int:
     """A number that grows whenever the run gets a decision or a question."""
     return connection.scalar(select(func.max(DecisionRow.seq)).where(of_run(run_id))) or 0

@@ -8,7 +8,6 @@ import re
 import unicodedata
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
-from harmolog.lineage.graph.chain import canonical_json
 
 # A hyphen that touches only one of its neighbours is a sign (`ER- PR+`, `score -1`), and is not listed here.
 _VALUE_SEPARATOR = re.compile(r"(?<=\w)(?:[-.,]+|\s+-+\s+|[.,]\s+)(?=\w)")
@@ -60,5 +59,5 @@ def question_key(decision: Decision) -> str | None:
         parts = [decision.attribute or "", fold_header(decision.column or "")]
     else:
         return None
-    # A digest, because a value can be longer than an index entry.
-    return hashlib.sha256(canonical_json([decision.kind, *parts])).hexdigest()[:32]
+    # A digest, because a value can be longer than an index entry. No cell can hold the NUL between the parts.
+    return hashlib.sha256("\0".join([decision.kind, *parts]).encode()).hexdigest()[:32]

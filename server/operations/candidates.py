@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from harmolog.lineage.decisions.decision import Candidate
+from harmolog.lineage.queries.standards import get_standard
 from harmolog.primitives.errors import UnknownName
 from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.matching.results import MAX_CANDIDATES
@@ -18,7 +19,7 @@ from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.work import Work
 from harmolog.server.operations.actions import MatchRequest
 from harmolog.server.runs.edit import edit_run
-from harmolog.server.runs.state import RunState
+from harmolog.server.sources.standards import load_stored
 
 
 class TopMatchesRequest(MatchRequest):
@@ -66,7 +67,8 @@ class Targets(Result):
 def search_targets(work: Work, request: TargetsRequest) -> Targets:
     """Search what a question or decision could be answered with: attributes, or its attribute's permissible values."""
     decision = enter_decision(work, request.decision)
-    standard = RunState.load(work.connection, enter_run(work, decision.run or "")).standard
+    run = enter_run(work, decision.run or "")
+    standard = load_stored(work.connection, get_standard(work.connection, run.standard_id))
     if decision.kind == "column":
         targets = [attribute.name for attribute in search_attributes(standard, request.search, request.limit)]
     elif decision.kind == "value" and decision.attribute:

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from harmolog.lineage.decisions.decision import TABLE_KINDS, Decision, DecisionKind
-from harmolog.lineage.decisions.lookup import IS_CURRENT, find_decisions, of_run, run_revision
+from harmolog.lineage.decisions.lookup import current_ids, get_decisions, run_revision
 from harmolog.lineage.graph.chain import canonical_json
 from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
@@ -21,10 +21,12 @@ from harmolog.primitives.spec.steps import TableStep
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile, value_counts
 from harmolog.primitives.tables.table import Table
+from harmolog.server.recent import Recent
 from harmolog.server.sources.datasets import load_table
 from harmolog.server.sources.standards import load_stored
 
 TABLE_STEP: TypeAdapter[TableStep] = TypeAdapter(TableStep)
+_recent: Recent[dict[str, Decision]] = Recent(64)
 
 
 @dataclass
@@ -48,7 +50,6 @@ class RunState:
     def load(cls, connection: Connection, run: Run) -> Self:
         # The revision is read first: a write between the two reads then shows as a conflict.
         revision = run_revision(connection, run.id)
-        decisions = find_decisions(connection, of_run(run.id), IS_CURRENT)
         calls = (node.attributes for node in nodes_of_run(connection, run.id, "call"))
         return cls(
             connection,
@@ -56,7 +57,7 @@ class RunState:
             {dataset.name: dataset for dataset in get_datasets(connection, run.dataset_ids)},
             get_standard(connection, run.standard_id),
             revision,
-            {decision.id: decision for decision in decisions},
+            _current_decisions(connection, run.id),
             {call["basis"]: call for call in calls if "basis" in call},
         )
 
@@ -145,6 +146,14 @@ class RunState:
             stored = read_payload(self.connection, result)["columns"]
             self.profiles[result] = {entry["name"]: _profile(entry) for entry in stored}
         return self.profiles[result][column]
+
+
+def _current_decisions(connection: Connection, run_id: str) -> dict[str, Decision]:
+    """Reads only those that are new to this process. While a decision is current, nothing but an erasure changes it."""
+    erased, known = current_ids(connection, run_id), _recent.take(run_id) or {}
+    fresh = [id for id in erased if id not in known or erased[id] != known[id].erased]
+    found = known | {decision.id: decision for decision in (get_decisions(connection, fresh) if fresh else ())}
+    return dict(_recent.put(run_id, {id: found[id] for id in erased}))
 
 
 def _profile(stored: dict[str, Any]) -> ColumnProfile:

@@ -1,7 +1,5 @@
 """Storing a file as a version of a dataset, and getting its table back."""
 
-import threading
-from collections import OrderedDict
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,12 +15,11 @@ from harmolog.primitives.tables.table import Reading, Table
 from harmolog.server.door.files import File
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+from harmolog.server.recent import Recent
 
 MAX_NAME = 200
-_KEPT_TABLES = 4
 # Each of the agent's actions needs the same tables again. A version never changes, so they can be kept.
-_recent: OrderedDict[str, Table] = OrderedDict()
-_recent_lock = threading.Lock()
+_recent: Recent[Table] = Recent(4)
 
 
 def default_name(file: File) -> str:
@@ -64,7 +61,7 @@ def add_dataset(work: Work, file: File, name: str, reading: Reading | None) -> t
         record.link("wasDerivedFrom", export, role="export")
     work.about.add(record.id)
     work.batch.checks.append(lambda connection: _require_latest(connection, work.project_id, name, previous))
-    return dataset, _keep(record.id, table)
+    return dataset, _recent.put(record.id, table)
 
 
 def _require_latest(connection: Connection, project_id: str, name: str, expected: Dataset | None) -> None:
@@ -83,20 +80,11 @@ def find_dataset(work: Work, name: str) -> Dataset:
 
 
 def load_table(connection: Connection, dataset: Dataset) -> Table:
-    with _recent_lock:
-        table = _recent.pop(dataset.id, None)
+    table = _recent.take(dataset.id)
     if dataset.erased:
         raise Erased(f"Version {dataset.version} of dataset {dataset.name} was erased.")
     if table is None:
         details = read_payload(connection, dataset.id)
         cells: pa.Table = blocks.read_table(connection, dataset.id)
         table = Table(cells, Reading(**details["reading"]), details["descriptions"], tuple(details["notes"]))
-    return _keep(dataset.id, table)
-
-
-def _keep(id: str, table: Table) -> Table:
-    with _recent_lock:
-        _recent[id] = table
-        while len(_recent) > _KEPT_TABLES:
-            _recent.popitem(last=False)
-    return table
+    return _recent.put(dataset.id, table)
