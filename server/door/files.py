@@ -62,6 +62,7 @@ class File(Request):
 
 class Download(Result):
     holds_rows = True
+    kept = False
 
     name: str
     media_type: str

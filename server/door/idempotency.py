@@ -13,14 +13,14 @@ from harmolog.lineage.graph.chain import canonical_json
 from harmolog.lineage.graph.reading import StoredNode, find_nodes, read_payload
 from harmolog.lineage.graph.tables import Node
 from harmolog.primitives.errors import InputError
-from harmolog.server.door.files import Download, File
+from harmolog.server.door.files import File
 from harmolog.server.door.operation import In, Operation, Out
 from harmolog.server.door.work import Work
 
 
 def once(work: Work, operation: Operation[In, Out], request: In, key: str) -> Out:
     """The operation's result: as it was the first time, or from doing it now."""
-    if issubclass(operation.result, Download):
+    if not operation.result.kept:
         return operation.function(work, request)
     if operation.result.holds_secret:
         raise InputError(f"{operation.name} gives a secret, which is never stored, so it takes no Idempotency-Key.")

@@ -42,6 +42,8 @@ class Result(BaseModel):
     """Whether it holds patients' rows, which the door gives to no model."""
     holds_secret: ClassVar[bool] = False
     """Whether it holds a credential, which is never stored."""
+    kept: ClassVar[bool] = True
+    """Whether it is stored for a request that is sent twice. If not, the operation only reads, and is done again."""
 
 
 class Effect(Enum):

@@ -5,11 +5,13 @@ from harmolog.lineage.graph.reading import StoredNode
 from harmolog.lineage.queries.consequences import consequences, node_story
 from harmolog.lineage.queries.links import get_nodes, recent_ids
 from harmolog.lineage.queries.story import Step
-from harmolog.server.door.access import enter_project, enter_run, visible_projects
+from harmolog.server.door.access import enter_project, enter_run, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Result, operation
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.operations.requests import PageRequest
+
+_SHARED = ("standard", "library", "decision", "retraction")
 
 
 class NodeRequest(PageRequest):
@@ -46,8 +48,15 @@ def show_node(work: Work, request: NodeRequest) -> NodeView:
 
 
 def _find(work: Work, id: str, project_ids: list[str]) -> StoredNode:
-    found = [node for node in get_nodes(work.connection, [id], links=True) if node.project_id in project_ids]
+    found = [node for node in get_nodes(work.connection, [id], links=True) if _may_see(work, node, project_ids)]
     if not found:
-        raise NotFound("node", id, recent_ids(work.connection, project_ids, id.partition("-")[0]))
+        own = [project_id for project_id in project_ids if may_see(work, project_id)]
+        raise NotFound("node", id, recent_ids(work.connection, own, id.partition("-")[0]))
     calls = found[0].objects("wasGeneratedBy") if found[0].type == "result" else []
     return _find(work, calls[0], project_ids) if calls else found[0]
+
+
+def _may_see(work: Work, node: StoredNode, project_ids: list[str]) -> bool:
+    """The system project holds what all share, but also each person's logins and their queries across projects."""
+    shared = node.type in _SHARED or node.kind == "agent" or node.actor == work.caller.actor.name
+    return node.project_id in project_ids and (shared or may_see(work, node.project_id))

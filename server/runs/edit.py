@@ -76,7 +76,8 @@ class Edit:
                 "retraction",
                 {"cause": cause, "decisions": roots, "started": datetime.now(UTC).isoformat()},
                 run_id=work.run_id if at_home else None,
-                payload={"why": why},
+                # The reason may quote this project's patients, which other projects must not read.
+                payload={"why": why if at_home else "The decision that it came from was withdrawn."},
                 about=sorted(work.about),
             )
             work.associate(record)
