@@ -76,7 +76,8 @@ def _make_ready(engine: Engine) -> None:
     except DBAPIError as error:
         raise DatabaseUnavailable(
             f"Cannot use {describe(engine.url)}: {_cause(error.orig or error)}. "
-            f'Harmolog needs a writable database in which its role owns, or may create, the schema "{SCHEMA}".'
+            f"Harmolog needs a writable database in which its role owns, or may create, the schemas "
+            f"{SCHEMA}, {SCHEMA}_views and {SCHEMA}_jobs."
         ) from None
 
 

@@ -1,9 +1,9 @@
 -- The views' names and columns are a promise: a later migration may add to them, and never takes away.
 
--- A role that was handed the schema harmolog, and may create no other, gets the views in that one.
+-- IF NOT EXISTS would demand the CREATE privilege even of a role that was handed the schema.
 DO $$
 BEGIN
-    IF to_regnamespace('harmolog_views') IS NULL AND has_database_privilege(current_database(), 'CREATE') THEN
+    IF to_regnamespace('harmolog_views') IS NULL THEN
         CREATE SCHEMA harmolog_views;
         COMMENT ON SCHEMA harmolog_views IS 'Stable views of Harmolog''s record. They hold no patient rows.';
     END IF;

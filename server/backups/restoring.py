@@ -5,8 +5,7 @@ from zipfile import ZipFile
 
 from sqlalchemy import Connection, Engine, text
 
-from harmolog.lineage.database import revisions
-from harmolog.lineage.database.revisions import SCHEMA, known_revisions, migrate
+from harmolog.lineage.database.revisions import SCHEMA, known_revisions, migrate, upgrade
 from harmolog.lineage.graph.projects import list_projects
 from harmolog.primitives.errors import InputError
 from harmolog.server.backups.archive import DAMAGE, Manifest, load_tables, read_manifest
@@ -36,4 +35,4 @@ def _lay_out_as(connection: Connection, revision: str) -> None:
     schemas = text("SELECT quote_ident(nspname) FROM pg_namespace WHERE nspname ~ '^harmolog(_|$)'")
     connection.execute(text(f"DROP SCHEMA {', '.join(connection.scalars(schemas))} CASCADE"))
     connection.execute(text(f"CREATE SCHEMA {SCHEMA}"))
-    revisions.upgrade(connection, revision)
+    upgrade(connection, revision)

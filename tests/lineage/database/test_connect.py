@@ -74,13 +74,14 @@ def test_a_database_that_is_not_utf8_is_refused(postgres):
         assert "its encoding is SQL_ASCII" in refusal(url)
 
 
-def test_a_role_needs_only_a_schema_of_its_own(postgres):
+def test_a_role_needs_only_schemas_of_its_own(postgres):
     postgres.execute("CREATE ROLE modest LOGIN")
     with postgres.database() as url:
         modest = url.replace("harmolog@", "modest@")
         assert "permission denied for database" in refusal(modest)
         with psycopg.connect(url) as connection:
-            connection.execute("CREATE SCHEMA harmolog AUTHORIZATION modest")
+            for schema in ("harmolog", "harmolog_views", "harmolog_jobs"):
+                connection.execute(f"CREATE SCHEMA {schema} AUTHORIZATION modest")
         assert ask(modest, REVISION) == known_revisions()[-1]
 
 
