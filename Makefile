@@ -11,7 +11,7 @@ demo: install
 
 test: install
 	@sh scripts/chromium.sh
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -32,7 +32,7 @@ create_venv() {
 
 # uv is quicker, but it does not read pip's settings for a mirror or a proxy.
 install() {
-    if has_uv && uv pip install --quiet --python "$python" "$@"; then
+    if has_uv && uv pip install --quiet --compile-bytecode --python "$python" "$@"; then
         return
     fi
     "$python" -m pip install --quiet --disable-pip-version-check "$@"
@@ -56,6 +56,9 @@ if [ "$wanted" != "$(cat "$stamp" 2>/dev/null)" ]; then
     install --no-deps --no-build-isolation -e .
     echo "$wanted" >"$stamp"
 fi
+
+# Where Python is told to write no bytecode, every command would otherwise compile the source again.
+"$python" -m compileall -q primitives lineage server migrations
 
 if ! has_postgres; then
     echo "This machine has no Postgres 15 or newer; installing one into .venv"

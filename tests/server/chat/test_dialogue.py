@@ -3,11 +3,10 @@ import json
 import subprocess
 
 import pytest
-from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from harmolog.lineage.graph.reading import find_nodes
-from harmolog.server.api.chat import add_chat_routes
+from harmolog.server.api.app import create_app
 from harmolog.server.cli.chat import _Disk
 from harmolog.server.errors import Forbidden
 from harmolog.server.operations.chat import ChatRequest, chat
@@ -176,7 +175,7 @@ def test_over_http_steps_stream_a_file_is_a_stored_dataset_and_saving_is_a_link(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "local.csv").write_text(COHORT)
     curator.do("add_dataset", file={"name": "cohort.csv", "text": COHORT})
-    add_chat_routes(app := FastAPI(), curator.door)
+    app = create_app(curator.door)
 
     def events(message):
         with TestClient(app, base_url="http://127.0.0.1") as client:
