@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from importlib.resources import files
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, text, update
 from sqlalchemy.exc import DataError, IntegrityError
 from sqlmodel import col
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.decision import Standing
 from harmolog.lineage.decisions.records import decision_of
 from harmolog.lineage.decisions.tables import DecisionRow
@@ -24,7 +24,7 @@ _ENDS: dict[Standing, tuple[Standing, ...]] = {
     "revised": ("current", "aside"),
     "retracted": ("current", "aside", "revised"),
 }
-_ENDINGS = text(files(__package__).joinpath("endings.sql").read_text())
+_ENDINGS = load_query(__package__, "endings.sql")
 _PAGE = 1000
 
 PROJECTED_TYPES = ("decision", "question")

@@ -1,17 +1,17 @@
 """What an erasure takes, what it leaves, and what earlier ones took."""
 
 from collections.abc import Collection, Iterable
-from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ARRAY, Connection, Text, exists, func, literal, select, text
+from sqlalchemy import ARRAY, Connection, Text, exists, func, literal, select
 from sqlmodel import col
 
 from harmolog.lineage.contents.tables import Block
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
 from harmolog.lineage.graph.tables import Node, Payload
 
-_KIN = text(files(__package__).joinpath("kin.sql").read_text())
+_KIN = load_query(__package__, "kin.sql")
 
 
 class Kin(BaseModel):

@@ -1,11 +1,11 @@
 """People's mappings that may lift the candidates of similar questions."""
 
 from collections.abc import Iterable
-from importlib.resources import files
 from itertools import islice
 
 from sqlalchemy import Connection, text
 
+from harmolog.lineage.database.sql_files import read_sql
 from harmolog.lineage.decisions.tables import BEGINNING, ENDING, HINTING, SHELF, SOURCE, TOPIC
 from harmolog.lineage.memory.shelves import shelves_of
 
@@ -20,7 +20,7 @@ _RECENT = text(
 
 
 def _walk(order: str, beyond: str, direction: str) -> str:
-    template = files(__package__).joinpath("neighbours.sql").read_text()
+    template = read_sql(__package__, "neighbours.sql")
     spellings = {"spelling": order.format(SOURCE), "asked": order.format("asked"), "source": SOURCE}
     return template.format(hinting=HINTING, shelf=SHELF, topic=TOPIC, beyond=beyond, direction=direction, **spellings)
 

@@ -1,19 +1,19 @@
 """What a decision has touched: the decisions that reused it, and the cells that they govern."""
 
 from collections.abc import Collection, Sequence
-from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, select
 from sqlmodel import col
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.errors import Conflict
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
 
-_REUSES = text(files(__package__).joinpath("reuses.sql").read_text())
+_REUSES = load_query(__package__, "reuses.sql")
 
 
 class TouchedOutput(BaseModel):

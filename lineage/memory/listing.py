@@ -5,16 +5,16 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 
-from sqlalchemy import ColumnElement, Connection, func, text
+from sqlalchemy import ColumnElement, Connection, func
 from sqlmodel import col
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.memory.precedents import STANDS
 from harmolog.lineage.memory.shelves import on_shelves
 
-_USES = text(files(__package__).joinpath("uses.sql").read_text())
+_USES = load_query(__package__, "uses.sql")
 _SEARCHED = ("column", "value", "attribute", "target", "dataset", "author", "reason")
 
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from importlib.resources import files
 
 from sqlalchemy import Connection, select, text
 from sqlmodel import col
 
+from harmolog.lineage.database.sql_files import read_sql
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
 from harmolog.lineage.decisions.tables import DATASET_SHELF, MOMENT, REMEMBERED, SHELF, VARIANT, DecisionRow
@@ -22,7 +22,7 @@ Past = dict[str, list[Decision]]
 
 
 def _witnesses(shelf: str, among_shelves: str) -> str:
-    template = files(__package__).joinpath("precedents.sql").read_text()
+    template = read_sql(__package__, "precedents.sql")
     return template.format(shelf=shelf, shelves=among_shelves, remembered=REMEMBERED, variant=VARIANT, moment=MOMENT)
 
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from importlib.resources import files
 
-from sqlalchemy import Connection, or_, select, text
+from sqlalchemy import Connection, or_, select
 from sqlmodel import col
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
@@ -17,7 +17,7 @@ from harmolog.lineage.queries.links import get_nodes, links_from
 from harmolog.lineage.queries.runs import Run
 from harmolog.lineage.queries.story import Step, with_endings
 
-_REVISIONS = text(files(__package__).joinpath("revisions.sql").read_text())
+_REVISIONS = load_query(__package__, "revisions.sql")
 
 
 def decision_history(connection: Connection, id: str) -> list[Step]:

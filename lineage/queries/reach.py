@@ -3,20 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, select
 from sqlmodel import col
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.links import datasets_from, links_from, outputs_from, subjects_of
 
-_REACH = text(files(__package__).joinpath("reach.sql").read_text())
+_REACH = load_query(__package__, "reach.sql")
 
 
 class ReachedOutput(BaseModel):

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from importlib.resources import files
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.decisions.sentences import describe_decision
@@ -17,7 +17,7 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.links import get_nodes, links_from
 from harmolog.lineage.queries.wording import describe_call, describe_node, offers_in
 
-_ANCESTRY = text(files(__package__).joinpath("ancestry.sql").read_text())
+_ANCESTRY = load_query(__package__, "ancestry.sql")
 
 
 class Step(BaseModel):

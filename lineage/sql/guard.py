@@ -13,17 +13,17 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from importlib.resources import files
 from typing import Any, cast
 
 import psycopg
 from psycopg.sql import SQL, Identifier
 
+from harmolog.lineage.database.sql_files import read_sql
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.functions import ALLOWED_FUNCTIONS
 from harmolog.lineage.sql.tables import Table
 
-_FORBIDDEN = files(__package__).joinpath("forbidden.sql").read_bytes()
+_FORBIDDEN = read_sql(__package__, "forbidden.sql").encode()
 _SETTINGS = """
     SET LOCAL search_path = pg_temp; SET LOCAL TIME ZONE 'UTC'; SET LOCAL DateStyle = ISO; SET LOCAL jit = off;
     SET LOCAL standard_conforming_strings = on; SET LOCAL cursor_tuple_fraction = 1

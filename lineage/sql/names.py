@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from importlib.resources import files
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection
 
-_NAMES = text(files(__package__).joinpath("names.sql").read_text())
+from harmolog.lineage.database.sql_files import load_query
+
+_NAMES = load_query(__package__, "names.sql")
 
 
 def names_in(connection: Connection, project_ids: Sequence[str], question: str) -> list[tuple[str, str]]:

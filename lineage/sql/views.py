@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from importlib.resources import files
 from itertools import groupby
 from typing import cast
 
 import psycopg
 from psycopg.sql import SQL, Identifier
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.sql.tables import Column, Table
 
-_COLUMNS = text(files(__package__).joinpath("views.sql").read_text())
+_COLUMNS = load_query(__package__, "views.sql")
 _COPY = SQL("COPY (SELECT {} FROM {} WHERE project = ANY ({}::text[])) TO STDOUT (FORMAT csv)")
 
 

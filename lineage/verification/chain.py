@@ -4,16 +4,16 @@ import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from importlib.resources import files
 
-from sqlalchemy import RowMapping, text
+from sqlalchemy import RowMapping
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.graph.chain import GENESIS, Edge, payload_digest, record_hash
 from harmolog.lineage.graph.projects import ProjectHead
 from harmolog.lineage.graph.vocabulary import KINDS
 from harmolog.lineage.verification.faults import Faults
 
-_RECORDS = text(files(__package__).joinpath("records.sql").read_text())
+_RECORDS = load_query(__package__, "records.sql")
 _PAGE = 200
 
 

@@ -1,15 +1,15 @@
 """The rules that hold between records."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 
 from sqlalchemy import text
 
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.graph.vocabulary import RELATIONS
 from harmolog.lineage.verification.faults import Faults
 
-_CONSTRAINTS = text(files(__package__).joinpath("constraints.sql").read_text())
-_STRAYS = text(files(__package__).joinpath("strays.sql").read_text())
+_CONSTRAINTS = load_query(__package__, "constraints.sql")
+_STRAYS = load_query(__package__, "strays.sql")
 
 
 def check_constraints(faults: Faults, project_ids: Sequence[str]) -> None:

@@ -7,7 +7,6 @@ import shutil
 import zlib
 from datetime import datetime
 from graphlib import TopologicalSorter
-from importlib.resources import files
 from typing import Any, BinaryIO, Literal
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -17,11 +16,12 @@ from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection, func, select, text
 
 from harmolog.lineage.database.revisions import known_revisions
+from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.graph.projects import list_projects
 from harmolog.primitives.errors import InputError
 
 _MANIFEST = "manifest.json"
-_TABLES = text(files(__package__).joinpath("tables.sql").read_text())
+_TABLES = load_query(__package__, "tables.sql")
 # Work in progress. An unfinished run is in the graph, and can be resumed.
 _NOT_KEPT = ("alembic_version", "job", "login_attempt")
 DAMAGE = (BadZipFile, KeyError, EOFError, zlib.error, NotImplementedError, RuntimeError, ValidationError)
