@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from harmolog.primitives.combine.combinations import Indices, combinations, filled
 from harmolog.primitives.combine.stack import NO_ROW, Stack
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.spec.sentences import counted, quoted
+from harmolog.primitives.spec.sentences import quoted
 from harmolog.primitives.spec.steps import ColumnName, Join, columns_read
 from harmolog.primitives.tables.buffers import from_numpy
+from harmolog.primitives.wording import counted
 
 # A join explodes when it passes both: more rows than this, and more than so many times the rows that went in.
 _MOST_ROWS, _MOST_GROWTH = 100_000, 10

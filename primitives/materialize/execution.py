@@ -14,9 +14,10 @@ from harmolog.primitives.materialize.filling import Filler
 from harmolog.primitives.materialize.layout import Layout
 from harmolog.primitives.materialize.reports import StepReport
 from harmolog.primitives.materialize.shaping import Shaper
-from harmolog.primitives.spec.sentences import counted, quoted
+from harmolog.primitives.spec.sentences import quoted
 from harmolog.primitives.spec.spec import Spec
 from harmolog.primitives.tables.write import CODED_TEXT
+from harmolog.primitives.wording import counted
 
 
 class Execution:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.spec.sentences import counted
+from harmolog.primitives.wording import counted
 
 _LISTED_VALUES = 100
 

@@ -10,11 +10,12 @@ import pyarrow as pa
 from harmolog.primitives.combine.stack import Stack
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.materialize.execution import Execution
-from harmolog.primitives.spec.sentences import counted, quoted
+from harmolog.primitives.spec.sentences import quoted
 from harmolog.primitives.spec.spec import Spec
 from harmolog.primitives.spec.steps import Join, KeepFirst
 from harmolog.primitives.tables.read import OpenTable, reopen
 from harmolog.primitives.tables.write import format_of, write_table
+from harmolog.primitives.wording import counted
 
 _BATCH_ROWS = 60_000
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ConfigDict
 
-from harmolog.primitives.spec.sentences import counted, describe_step, quoted
+from harmolog.primitives.spec.sentences import describe_step, quoted
 from harmolog.primitives.spec.steps import Derive, Filter, Join, Step
+from harmolog.primitives.wording import counted
 
 
 class StepReport(BaseModel):

@@ -51,10 +51,6 @@ def quoted(texts: Iterable[str], most: int = 12) -> str:
     return ", ".join(repr(text[:80]) for text in every[:most]) + rest
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _condition(condition: Expression) -> str:
     if not (isinstance(condition, Call) and condition.function == "one_of"):
         return expression_text(condition)

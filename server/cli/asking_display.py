@@ -1,7 +1,8 @@
 """A query's result on a terminal."""
 
+from harmolog.primitives.wording import counted
 from harmolog.server.asking.answer import QueryResult
-from harmolog.server.cli.terminal import counted, print_json, print_table, say
+from harmolog.server.cli.terminal import print_json, print_table, say
 from harmolog.server.operations.asking import ConfirmedQuery
 
 

@@ -6,7 +6,8 @@ from rich.text import Text
 from rich.tree import Tree
 
 from harmolog.lineage.queries.story import Step
-from harmolog.server.cli.terminal import console, counted, say, text, when
+from harmolog.primitives.wording import counted
+from harmolog.server.cli.terminal import console, say, text, when
 from harmolog.server.operations.explain import Explanation
 from harmolog.server.runs.trail import Source
 

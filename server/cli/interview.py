@@ -6,9 +6,10 @@ import sys
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.sentences import subject_of
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.wording import counted
 from harmolog.server.answers.answer import Answer
 from harmolog.server.cli.session import Session
-from harmolog.server.cli.terminal import counted, print_table, say
+from harmolog.server.cli.terminal import print_table, say
 from harmolog.server.operations.candidates import TargetsRequest, search_targets
 from harmolog.server.operations.functions import FunctionRequest, FunctionView, show_function
 from harmolog.server.operations.runs import AnswerRequest, ResumeRequest, answer, resume

@@ -1,6 +1,7 @@
 """Jobs, for people."""
 
-from harmolog.server.cli.terminal import counted, print_json, print_table, say, when
+from harmolog.primitives.wording import counted
+from harmolog.server.cli.terminal import print_json, print_table, say, when
 from harmolog.server.operations.jobs import Job, Jobs
 
 

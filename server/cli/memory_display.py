@@ -1,7 +1,8 @@
 """Memory, libraries and retractions, for people."""
 
 from harmolog.lineage.decisions.sentences import outcome_of
-from harmolog.server.cli.terminal import counted, print_remainder, print_table, say
+from harmolog.primitives.wording import counted
+from harmolog.server.cli.terminal import print_remainder, print_table, say
 from harmolog.server.memory.importing import Imported
 from harmolog.server.operations.libraries import Libraries, Published, Subscription
 from harmolog.server.operations.memory import Memory, MemoryEntry

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.sentences import outcome_of
-from harmolog.server.cli.terminal import counted, print_remainder, print_table, say, when
+from harmolog.primitives.wording import counted
+from harmolog.server.cli.terminal import print_remainder, print_table, say, when
 from harmolog.server.operations.diff import Diff
 from harmolog.server.operations.history import History, RunAsOf
 from harmolog.server.operations.impact import CellImpact, Impact

@@ -3,8 +3,9 @@
 import typer
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.wording import counted
 from harmolog.server.cli.interview import can_ask
-from harmolog.server.cli.terminal import counted, say, text
+from harmolog.server.cli.terminal import say, text
 from harmolog.server.operations.erasure import Erasure
 from harmolog.server.operations.verification import Verification
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.server.cli.terminal import counted, print_table, say, when
+from harmolog.primitives.wording import counted
+from harmolog.server.cli.terminal import print_table, say, when
 from harmolog.server.runs.view import RunSummary, RunView, correction_of
 
 _QUESTIONS_SHOWN = 15

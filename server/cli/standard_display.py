@@ -2,7 +2,8 @@
 
 from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.server.cli.terminal import counted, print_table, say
+from harmolog.primitives.wording import counted
+from harmolog.server.cli.terminal import print_table, say
 from harmolog.server.memory.staleness import Stale
 from harmolog.server.operations.sources import AddedStandard, StandardView
 

@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from harmolog.primitives.wording import counted
+
 # Into a pipe or a file, lines are not folded.
 console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 10_000)
 errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -45,10 +47,6 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def when(time: datetime | None) -> str:

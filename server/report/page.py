@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from harmolog.lineage.decisions.decision import TABLE_KINDS
-from harmolog.primitives.spec.sentences import counted
+from harmolog.primitives.wording import counted
 from harmolog.server.pictures.columns import Flow, columns_svgs
 from harmolog.server.pictures.svg import visible
 from harmolog.server.report.content import Entry, Report

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.lineage.queries.story import Step
+from harmolog.primitives.wording import counted
 from harmolog.server.pictures.lineage import lineage_svg
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def templates() -> "Environment":
     )
     environment.filters |= {
         "number": _number,
-        "counted": _counted,
+        "counted": counted,
         "moment": _moment,
         "outcome": outcome_of,
         "address": _address,
@@ -40,10 +41,6 @@ def templates() -> "Environment":
 
 def _number(number: float) -> str:
     return f"{number:,.0f}" if number == int(number) else f"{number:,.10g}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _moment(time: datetime | None) -> str:

@@ -53,8 +53,9 @@ def list_unapproved(
 @group.command("add")
 def approve(decisions: Annotated[list[str], Argument(metavar="DECISION...")], as_json: options.AsJson = False) -> None:
     """Approve other people's decisions."""
+    from harmolog.primitives.wording import counted
     from harmolog.server.cli.session import perform
-    from harmolog.server.cli.terminal import counted, print_json, say
+    from harmolog.server.cli.terminal import print_json, say
     from harmolog.server.operations import approvals
 
     approved = perform(approvals.approve, approvals.ApproveRequest(decisions=decisions))

@@ -27,9 +27,10 @@ def preview(
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a file is read. Needs no database."""
+    from harmolog.primitives.wording import counted
     from harmolog.server.cli.reading import reading_from
     from harmolog.server.cli.session import perform
-    from harmolog.server.cli.terminal import counted, print_json, print_table, say
+    from harmolog.server.cli.terminal import print_json, print_table, say
     from harmolog.server.door.files import File
     from harmolog.server.operations import files
 
@@ -90,7 +91,8 @@ def apply(
     from harmolog.primitives.errors import InputError
     from harmolog.primitives.materialize.replay import replay
     from harmolog.primitives.spec.files import load_spec
-    from harmolog.server.cli.terminal import counted, say
+    from harmolog.primitives.wording import counted
+    from harmolog.server.cli.terminal import say
 
     loaded = load_spec(spec)
     if out.exists() and out.samefile(spec):

@@ -67,8 +67,9 @@ def verify(
 @commands.command()
 def rebuild(as_json: options.AsJson = False) -> None:
     """Make every look-up table again from the graph."""
+    from harmolog.primitives.wording import counted
     from harmolog.server.cli.session import perform
-    from harmolog.server.cli.terminal import counted, print_json, say
+    from harmolog.server.cli.terminal import print_json, say
     from harmolog.server.door.operation import Request
     from harmolog.server.operations import verification
 
