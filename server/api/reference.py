@@ -8,10 +8,10 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from fastapi.responses import HTMLResponse, Response
-from jinja2 import Environment, PackageLoader
 from pydantic.json_schema import models_json_schema
 
 from harmolog.server.door.operation import Operation
+from harmolog.server.templating import html_templates
 
 Schema = dict[str, Any]
 _REFERENCE = "#/components/schemas/"
@@ -24,7 +24,7 @@ _INTRODUCTION = (
 def add_reference(app: FastAPI, operations: Sequence[Operation[Any, Any]]) -> None:
     document = cache(lambda: _document(app, operations))
     app.openapi = document  # type: ignore[method-assign]
-    pages = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    pages = html_templates(__package__, strict=False)
 
     @app.get("/docs", include_in_schema=False)
     def page() -> HTMLResponse:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
 from harmolog.lineage.decisions.decision import TABLE_KINDS
@@ -13,6 +13,7 @@ from harmolog.primitives.wording import counted
 from harmolog.server.pictures.columns import Flow, columns_svgs
 from harmolog.server.pictures.svg import visible
 from harmolog.server.report.content import Entry, Report
+from harmolog.server.templating import html_templates
 
 _DECIDERS = {"user": "person", "precedent": "precedent", "rule": "rule", "llm": "model"}
 _FEW = 3
@@ -37,14 +38,7 @@ def report_html(report: Report) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_shown,
-    )
+    environment = html_templates(__package__, finalize=_shown)
     environment.filters |= {"counted": counted, "when": _when, "number": "{:,}".format}
     return environment
 

@@ -11,6 +11,7 @@ from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.lineage.queries.story import Step
 from harmolog.primitives.wording import counted
 from harmolog.server.pictures.lineage import lineage_svg
+from harmolog.server.templating import html_templates
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -18,16 +19,7 @@ if TYPE_CHECKING:
 
 @cache
 def templates() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    environment = html_templates(__package__)
     environment.filters |= {
         "number": _number,
         "counted": counted,
