@@ -7,7 +7,7 @@ from rich.tree import Tree
 
 from harmolog.lineage.queries.story import Step
 from harmolog.primitives.wording import counted
-from harmolog.server.cli.terminal import console, say, text, when
+from harmolog.server.cli.terminal import console, print_notes, say, text, when
 from harmolog.server.operations.explain import Explanation
 from harmolog.server.runs.trail import Source
 
@@ -21,8 +21,7 @@ def print_explanation(explanation: Explanation) -> None:
     with console.capture() as captured:
         console.print(tree)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
-    for note in explanation.notes:
-        say(f"Note: {note}")
+    print_notes(explanation.notes, style="")
     if any(question.standing == "current" for question in explanation.questions):
         say(f"To answer: harmolog answer {explanation.run}")
 

@@ -2,7 +2,7 @@
 
 from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.primitives.wording import counted
-from harmolog.server.cli.terminal import print_remainder, print_table, say
+from harmolog.server.cli.terminal import print_notes, print_remainder, print_table, say
 from harmolog.server.memory.importing import Imported
 from harmolog.server.operations.libraries import Libraries, Published, Subscription
 from harmolog.server.operations.memory import Memory, MemoryEntry
@@ -41,7 +41,7 @@ def print_imported(done: Imported) -> None:
         [f"{done.known:,} imported before"] if done.known else []
     )
     say(f"Read {counted(done.rows, 'row')}: {', '.join(parts)}.")
-    _print_notes(done.notes)
+    print_notes(done.notes)
 
 
 def print_libraries(found: Libraries) -> None:
@@ -59,13 +59,8 @@ def print_published(published: Published) -> None:
     if published.copies:
         rows = ((copy.id, outcome_of(copy), copy.author, copy.reason) for copy in published.copies)
         print_table(("Id", "Decision", "Author", "Reason"), rows)
-    _print_notes(published.notes)
+    print_notes(published.notes)
 
 
 def print_subscription(done: Subscription) -> None:
     say(f"Project {done.project} {'subscribes' if done.subscribed else 'does not subscribe'} to {done.library}.")
-
-
-def _print_notes(notes: list[str]) -> None:
-    for note in notes:
-        say(f"Note: {note}", "dim")

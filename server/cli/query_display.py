@@ -1,11 +1,11 @@
 """Impact, mappings, history and diffs, for people."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.primitives.wording import counted
-from harmolog.server.cli.terminal import print_remainder, print_table, say, when
+from harmolog.server.cli.terminal import print_notes, print_remainder, print_table, say, when
 from harmolog.server.operations.diff import Diff
 from harmolog.server.operations.history import History, RunAsOf
 from harmolog.server.operations.impact import CellImpact, Impact
@@ -32,7 +32,7 @@ def print_cell_impact(impact: CellImpact, offset: int) -> None:
     say(f"{impact.value!r} in {place} went into {counted(impact.total, 'cell')}.", "bold")
     rows = [(c.run, _output(c.output, c.latest), c.row, c.column, c.value) for c in impact.cells]
     _print_page(("Run", "Output", "Row", "Column", "Value"), rows, impact.total, offset, "cell")
-    _print_notes(impact.notes)
+    print_notes(impact.notes, style="")
 
 
 def print_mappings(found: ValueMappings, offset: int) -> None:
@@ -44,7 +44,7 @@ def print_mappings(found: ValueMappings, offset: int) -> None:
     if rows:
         print_table(headers, rows)
     print_remainder(found.total, offset, len(rows), "such mapping")
-    _print_notes(found.notes)
+    print_notes(found.notes, style="")
 
 
 def print_history(history: History, offset: int) -> None:
@@ -78,11 +78,6 @@ def _print_page(headers: Sequence[str], rows: Sequence[Sequence[object]], total:
         say()
         print_table(headers, rows)
         print_remainder(total, offset, len(rows), noun)
-
-
-def _print_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        say(f"Note: {note}")
 
 
 def _author(decision: Decision) -> str | None:

@@ -5,7 +5,7 @@ import typer
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.wording import counted
 from harmolog.server.cli.interview import can_ask
-from harmolog.server.cli.terminal import say, text
+from harmolog.server.cli.terminal import print_notes, say, text
 from harmolog.server.operations.erasure import Erasure
 from harmolog.server.operations.verification import Verification
 
@@ -13,8 +13,7 @@ from harmolog.server.operations.verification import Verification
 def print_verification(result: Verification) -> None:
     for fault in result.faults:
         say(fault)
-    for note in result.notes:
-        say(f"Note: {note}", "dim")
+    print_notes(result.notes)
     if not result.ok:
         first = f" The first bad record is {result.first_bad_record}." if result.first_bad_record else ""
         return say(f"The record is NOT sound.{first}", "bold red")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.wording import counted
-from harmolog.server.cli.terminal import print_table, say, when
+from harmolog.server.cli.terminal import print_notes, print_table, say, when
 from harmolog.server.runs.view import RunSummary, RunView, correction_of
 
 _QUESTIONS_SHOWN = 15
@@ -29,8 +29,7 @@ def print_run(view: RunView, out: Path | None = None) -> None:
     if len(questions) > _QUESTIONS_SHOWN:
         say(f"For the rest: harmolog questions {view.run}")
     say()
-    for note in view.notes:
-        say(f"Note: {note}", "dim")
+    print_notes(view.notes)
     _print_outcome(view, out)
 
 

@@ -32,6 +32,11 @@ def warn(line: str) -> None:
     errors.print(text(line), soft_wrap=True)
 
 
+def print_notes(notes: Iterable[str], style: str = "dim") -> None:
+    for note in notes:
+        say(f"Note: {note}", style)
+
+
 def print_json(result: BaseModel) -> None:
     sys.stdout.buffer.write(result.model_dump_json(indent=2).encode() + b"\n")
     sys.stdout.flush()

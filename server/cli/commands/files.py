@@ -30,7 +30,7 @@ def preview(
     from harmolog.primitives.wording import counted
     from harmolog.server.cli.reading import reading_from
     from harmolog.server.cli.session import perform
-    from harmolog.server.cli.terminal import print_json, print_table, say
+    from harmolog.server.cli.terminal import print_json, print_notes, print_table, say
     from harmolog.server.door.files import File
     from harmolog.server.operations import files
 
@@ -46,8 +46,7 @@ def preview(
     else:
         values = (" | ".join(row[index] for row in shown.rows) for index in range(len(shown.columns)))
         print_table(("Column", "First values"), zip(shown.columns, values, strict=True))
-    for note in shown.notes:
-        say(f"Note: {note}", "dim")
+    print_notes(shown.notes)
     return say(f"{counted(shown.row_count, 'row')}, {counted(len(shown.columns), 'column')}.")
 
 
