@@ -17,8 +17,7 @@ from harmolog.server.runs.draft import Draft
 
 def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     """Steps that shape tables keep their order. Otherwise each kind comes after those that it depends on."""
-    software = draft.work.caller.software
-    if software and software.type == "model":
+    if draft.work.caller.is_model:
         raise Forbidden("Only a person gives answers. A model suggests, decides or proposes in its own name.")
     by_kind: dict[str, list[Answer]] = defaultdict(list)
     for given in answers:

@@ -19,5 +19,9 @@ class Caller:
     """Whether the caller holds the database itself, and so needs no account. Only a local command may say so."""
 
     @property
+    def is_model(self) -> bool:
+        return self.software is not None and self.software.type == "model"
+
+    @property
     def person(self) -> Agent:
         return Agent("person", self.actor.name)

@@ -47,7 +47,7 @@ class Door:
             return self._engine
 
     def perform(self, operation: Operation[In, Out], request: In, caller: Caller) -> Out:
-        if operation.result.holds_rows and caller.software and caller.software.type == "model":
+        if operation.result.holds_rows and caller.is_model:
             raise Forbidden(f"{operation.name} gives patients' rows, which no model may see.")
         try:
             for _ in range(_ATTEMPTS - 1):

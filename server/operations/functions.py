@@ -114,8 +114,8 @@ def _try_examples(step: Derive, examples: list[list[str]]) -> list[Sample]:
 
 def _may_be_told(work: Work, state: RunState, step: Derive) -> bool:
     """The cells of several columns together are part of a patient's row, even where each is categorical."""
-    software, (first, *others) = work.caller.software, columns_read(step)
-    return not (software and software.type == "model") or (not others and may_see(state, first.dataset, first.column))
+    first, *others = columns_read(step)
+    return not work.caller.is_model or (not others and may_see(state, first.dataset, first.column))
 
 
 def _require_useful(trial: Trial) -> None:
