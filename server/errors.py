@@ -20,6 +20,14 @@ class Forbidden(InputError):
     """The caller may not do this."""
 
 
+class NotLoggedIn(InputError):
+    """There are accounts, and the caller has not shown that they hold one."""
+
+
+class TooManyAttempts(InputError):
+    """Too many logins have failed."""
+
+
 def refusal_message(error: Exception) -> str | None:
     """What to tell the caller, or None for an error that is a fault of ours."""
     if isinstance(error, ValidationError) and error.title.endswith(("Request", "Filter", "File", "Answer", "Reading")):
@@ -32,11 +40,3 @@ def describe_invalid(error: ValidationError) -> str:
         (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")) for fault in error.errors()
     ]
     return " ".join(f"{place}: {message}." if place else f"{message}." for place, message in faults[:10])
-
-
-class NotLoggedIn(InputError):
-    """There are accounts, and the caller has not shown that they hold one."""
-
-
-class TooManyAttempts(InputError):
-    """Too many logins have failed."""

@@ -60,7 +60,7 @@ class RunAsOf(Result):
 @operation(Effect.READS, "GET /runs/{run}/as-of")
 def run_as_of(work: Work, request: AsOfRequest) -> RunAsOf:
     """Show a run as it was at a time."""
-    run, time = enter_run(work, request.run), _moment(request.time)
+    run, time = enter_run(work, request.run), _parse_time(request.time)
     if run.time and time < run.time:
         raise InputError(f"Run {run.id} had not started by then. It started at {run.time.isoformat()}.")
     decisions = history.decisions_at(work.connection, run.id, time)
@@ -75,7 +75,7 @@ def run_as_of(work: Work, request: AsOfRequest) -> RunAsOf:
     )
 
 
-def _moment(typed: str) -> datetime:
+def _parse_time(typed: str) -> datetime:
     """Times are printed in whole seconds, so one typed that way takes in all of its second."""
     text = typed.strip().replace(" UTC", "Z")
     try:
