@@ -1,6 +1,7 @@
 """Sentence embeddings on the CPU, from a small ONNX model that is fetched once."""
 
 import hashlib
+import logging
 import os
 import sys
 import tempfile
@@ -144,9 +145,8 @@ def _fetch(folder: Path) -> bool:
 
 def _download(folder: Path) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.utils import logging
 
-    logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     # A download retries for a long time; this probe does not.
     get_hf_file_metadata(hf_hub_url(REPOSITORY, TOKENIZER, revision=REVISION), token=False, timeout=CONNECT_SECONDS)
     print(f"Fetching the embedding model {REPOSITORY} (24 MB), once, into {folder}", file=sys.stderr)

@@ -79,7 +79,7 @@ def unit_decision(table: Table, column: str, attribute: Attribute, given: str | 
         return Decision(
             "unit", column, attribute.name, target=checked_unit(given, column, attribute), status="accepted"
         )
-    match = infer_unit(profile_of(table, column), value_counts(cells_of(table, column)), attribute)
+    match = infer_unit(profile_of(table, column), value_counts(cells_of(table, column)), attribute, table.cells)
     return decision_of("unit", column, match, attribute.name) if match else None
 
 

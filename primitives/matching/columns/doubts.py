@@ -6,6 +6,7 @@ from harmolog.primitives.matching.columns.names import first_sentence
 from harmolog.primitives.matching.columns.pairs import Pair, quoted
 from harmolog.primitives.matching.columns.words import vocabulary, wording
 from harmolog.primitives.matching.numbers.spread import other_scale
+from harmolog.primitives.matching.values.fit import is_missing_word
 
 _ENOUGH_FIT = 0.5
 _ROWS_TO_TELL_A_FLAG = 10
@@ -50,7 +51,9 @@ def difference(pair: Pair) -> str | None:
     if pair.same_name:
         return None
     if pair.said_name:
-        return f"the header also says {quoted(pair.extra_words)}"
+        # Beside a name of one word, such as `grade`, another word says too much of what is meant.
+        explained = len(pair.said_name.wording.gist) > 1 and _values_explain(pair)
+        return None if explained else f"the header also says {quoted(pair.extra_words)}"
     names = [name.wording.gist for name in pair.names if name.exact]
     nearest = max(names, key=lambda gist: (len(gist & pair.header.gist), -len(gist)))
     if not nearest & pair.header.gist:
@@ -58,6 +61,13 @@ def difference(pair: Pair) -> str | None:
     if missing := nearest.difference(pair.header.words):
         return f"the header does not say {quoted(missing)}"
     return "the header has its words in another order"
+
+
+def _values_explain(pair: Pair) -> bool:
+    """Whether each value repeats the header's other words, and is surely permissible with them."""
+    values = [value for value in pair.column.counts if not is_missing_word(value)]
+    repeated = all(pair.extra_words.issubset(wording(value).words) for value in values)
+    return repeated and 1 < pair.evidence["values_sure"] == pair.evidence["values"]
 
 
 def _enough_fit(pair: Pair) -> bool:

@@ -278,3 +278,16 @@ def test_a_hint_does_not_lift_an_attribute_that_the_header_contradicts():
     (match,) = matched(column("Path_Stage_Dist_Mets", ["M0", "M1"]), hints=hints)
     assert match.candidates[0].target == "ajcc_pathologic_m"
     assert not any("a person" in candidate.reason for candidate in match.candidates)
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "status"),
+    [
+        ("Nottingham histologic grade", "Nottingham grade", "accepted"),
+        ("Nottingham histologic grade", "Grade", "open"),
+        ("ISUP grade", "ISUP grade", "open"),
+    ],
+)
+def test_a_further_word_in_the_header_is_no_doubt_where_the_values_repeat_it_and_fit(header, value, status):
+    column = profile_column(header, pa.chunked_array([[f"{value} {number}" for number in (1, 2, 3)] * 10]))
+    assert match_columns([column], gdc()).matches[0].status == status
