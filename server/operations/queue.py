@@ -91,7 +91,8 @@ def _position(connection: Connection, question: str, queued: list[ColumnElement[
         return None
     ranked = select(col(DecisionRow.id), func.row_number().over(order_by=MOST_ROWS_FIRST).label("position"))
     places = ranked.where(*queued).subquery()
-    return connection.scalar(select(places.c.position).where(places.c.id == question))
+    position: int | None = connection.scalar(select(places.c.position).where(places.c.id == question))
+    return position
 
 
 class QueueAnswerRequest(QueueRequest):

@@ -57,7 +57,8 @@ def _what_stands(connection: Connection, run_id: str, operation: str, copies: Ma
 
 
 def take_back(edit: Edit, draft: Draft, last: LastAnswer) -> None:
-    connection, restored = draft.work.connection, {}
+    connection = draft.work.connection
+    restored: dict[str, str] = {}
     # A column that was given two attributes is two decisions in the place of the same one.
     in_place_of: dict[tuple[str, ...], list[Decision]] = defaultdict(list)
     for node in get_nodes(connection, last.standing, links=True):

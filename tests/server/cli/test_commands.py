@@ -111,7 +111,8 @@ def test_a_run_that_is_killed_can_be_resumed(harmolog, engine, tmp_path):
             text(
                 "CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS "
                 "'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END'; "
-                "CREATE TRIGGER hold BEFORE INSERT ON block FOR EACH ROW WHEN (NEW.part = 'origins') EXECUTE FUNCTION hold()"
+                "CREATE TRIGGER hold BEFORE INSERT ON block FOR EACH ROW "
+                "WHEN (NEW.part = 'origins') EXECUTE FUNCTION hold()"
             )
         )
         connection.execute(text("SELECT pg_advisory_lock(1)"))
