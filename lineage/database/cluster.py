@@ -11,7 +11,6 @@ from urllib.parse import quote
 
 from psycopg import pq
 
-from harmolog.lineage.database.binaries import find_binaries
 from harmolog.lineage.database.launch import launch
 from harmolog.lineage.database.layout import DATABASE, PORT, ROLE, Layout
 from harmolog.lineage.database.locks import is_free, locked
@@ -62,15 +61,6 @@ def cluster_status(home: Path) -> ClusterStatus:
         return ClusterStatus(layout.home, major)
     url = _url(postmaster.sockets)
     return ClusterStatus(layout.home, major, running=True, kept=layout.kept.exists(), pid=postmaster.pid, url=url)
-
-
-def postgres_binary(name: str, home: Path) -> Path:
-    """A program such as pg_dump, of the version that made the home's cluster."""
-    with _explained(home):
-        program = find_binaries(Layout(home).major_version()) / name
-    if not os.access(program, os.X_OK):
-        raise DatabaseUnavailable(f"There is no {name} in {program.parent}. Install the Postgres client programs.")
-    return program
 
 
 class Cluster:

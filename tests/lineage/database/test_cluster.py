@@ -12,7 +12,7 @@ import pytest
 
 from harmolog.lineage.database.account import server_account
 from harmolog.lineage.database.binaries import find_binaries
-from harmolog.lineage.database.cluster import cluster_status, postgres_binary, start_cluster, stop_cluster
+from harmolog.lineage.database.cluster import cluster_status, start_cluster, stop_cluster
 from harmolog.lineage.database.connect import create_database_engine, open_database
 from harmolog.lineage.database.layout import Layout
 from harmolog.lineage.errors import DatabaseUnavailable
@@ -229,7 +229,12 @@ def test_deleting_a_home_stops_even_a_kept_server(home):
 def test_a_started_server_runs_until_stopped_and_keeps_its_url(home):
     url = start_cluster(home)
     ask(home, VISIT)
-    psql = [postgres_binary("psql", home), "-XAtc", "SELECT count(*) FROM harmolog.visits", url]
+    psql = [
+        find_binaries(cluster_status(home).major_version) / "psql",
+        "-XAtc",
+        "SELECT count(*) FROM harmolog.visits",
+        url,
+    ]
     assert subprocess.check_output(psql, text=True) == "1\n"
     status = cluster_status(home)
     assert (status.running, status.kept, status.url) == (True, True, url)
