@@ -15,7 +15,7 @@ from harmolog.lineage.graph.batch import Batch
 
 Part = Literal["file", "cells", "origins"]
 BLOCK_BYTES = 4 << 20
-_BLOCK_ROWS = 4096
+BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def store_file(batch: Batch, node_id: str, file: BinaryIO) -> StoredFile:
 
 def store_table(batch: Batch, node_id: str, part: Part, table: pa.Table) -> None:
     # A table of no rows still gets one block, which holds its columns.
-    pieces = {start: _slice(table, start, _BLOCK_ROWS) for start in range(0, max(table.num_rows, 1), _BLOCK_ROWS)}
+    pieces = {start: _slice(table, start, BLOCK_ROWS) for start in range(0, max(table.num_rows, 1), BLOCK_ROWS)}
     blocks = [{"start": start, "length": piece.num_rows, "data": _encode(piece)} for start, piece in pieces.items()]
     _store(batch, node_id, part, blocks)
 

@@ -8,7 +8,7 @@ from typing import Self, cast
 import pyarrow as pa
 from sqlalchemy import Connection
 
-from harmolog.lineage.contents.blocks import Part, read_rows
+from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_rows
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
@@ -24,7 +24,6 @@ from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 
-_BLOCK_ROWS = 4096
 _KEPT_BLOCKS = 16
 
 
@@ -123,9 +122,9 @@ class StoredOutput:
 
     def _row(self, node_id: str, part: Part, row: int) -> pa.Table:
         """One row, from a block that is kept for its neighbours."""
-        key = node_id, row - row % _BLOCK_ROWS
+        key = node_id, row - row % BLOCK_ROWS
         if key not in self._blocks:
             if len(self._blocks) >= _KEPT_BLOCKS:
                 self._blocks.clear()
-            self._blocks[key] = read_rows(self.connection, node_id, part, key[1], _BLOCK_ROWS)
-        return self._blocks[key].slice(row % _BLOCK_ROWS, 1)
+            self._blocks[key] = read_rows(self.connection, node_id, part, key[1], BLOCK_ROWS)
+        return self._blocks[key].slice(row % BLOCK_ROWS, 1)
