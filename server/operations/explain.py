@@ -19,7 +19,7 @@ from harmolog.server.door.work import Work
 from harmolog.server.exports.record import record_download
 from harmolog.server.operations.requests import OutputRequest, PageRequest
 from harmolog.server.pictures.lineage import lineage_svg
-from harmolog.server.runs.cells import Occurrences, find_value
+from harmolog.server.runs.occurrences import Occurrences, find_value
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.trail import Source, Trail, columns_fed
 from harmolog.server.runs.view import is_stale

@@ -12,7 +12,7 @@ from harmolog.primitives.materialize.trace import attributes_fed
 from harmolog.primitives.spec.steps import ColumnName, Filter, Join, columns_read
 from harmolog.server.door.operation import Result
 from harmolog.server.door.work import Work
-from harmolog.server.runs.chain import output_rows
+from harmolog.server.runs.earlier_outputs import output_rows
 from harmolog.server.runs.stored import StoredOutput
 
 

@@ -10,7 +10,7 @@ from harmolog.lineage.queries.story import Step, story
 from harmolog.primitives.materialize.trace import SourceCell, Trace, attributes_fed
 from harmolog.server.door.operation import Result
 from harmolog.server.door.work import Work
-from harmolog.server.runs.chain import earlier_output, output_rows
+from harmolog.server.runs.earlier_outputs import earlier_output, output_rows
 from harmolog.server.runs.stored import StoredOutput
 
 
