@@ -5,6 +5,7 @@ A categorical column's values may be shown to a language model, so every doubt i
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal
 
 from harmolog.primitives.tables import column_words
@@ -20,6 +21,8 @@ _MAX_CODE = 20
 _MAX_ANSWERS = 50
 _PHRASE_WORDS = 5
 _MAX_CATEGORY_LENGTH = 200
+_MAX_GRADES = 5
+_RARE = 4
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(?<!\d)(?:(?:1[89]|2[01])\d\d[-/.](?:0[1-9]|1[0-2])(?!\d)(?:[-/.]\d\d?)?|\d{{4}}[-/.]\d\d?[-/.]\d\d?"
@@ -28,6 +31,18 @@ _DATE = re.compile(
     rf"|\b{_MONTH}[-/ ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})(?:[T ]\d\d?:[\d:.]+ ?(?:[ap]m|Z|[+-][\d:]+)?)?",
     re.IGNORECASE,
 )
+_MONTH_NAME = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+# A spreadsheet makes `2-Jan` of the grade `1-2`, so one of these does not close its whole column, as a full date does.
+_SHORT_DATE = re.compile(
+    rf"\b{_MONTH_NAME}[-/ ]'?\d\d?(?:st|nd|rd|th)?\b|\b\d\d?(?:st|nd|rd|th|\.)?(?:[-/ ]| of ){_MONTH_NAME}(?!\w)"
+    rf"|\b\d{{4}}[-/ ]{_MONTH_NAME}(?:[-/ ]\d\d?)?(?!\w)|\b\d\d?\.? (?:de )?[^\W\d]{{3,}}\.? (?:de )?(?:19|20)\d\d\b",
+    re.IGNORECASE,
+)
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_INITIALS_AND_NUMBER = re.compile(r"[A-Z]{2,4}[-_#]?\d{2,}")
 _NUMBER = re.compile(NUMBER, re.ASCII)
 _LOOSE_NUMBER = re.compile(
     r"[+-]?(\d{1,3}([, \xa0]\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+,\d+|\d*[.,]?\d+(e[+-]?\d+)?)", re.I
@@ -44,7 +59,7 @@ def judge(name: str, counts: Mapping[str, int], distinct: int, numeric: bool) ->
     """The kind, and whether it is categorical. `counts` are the commonest values other than missing-value words."""
     if not counts:
         return "category", True
-    if _share(_DATE, counts) > 0.5 and not numeric:
+    if _share(_DATE, counts) + _share(_SHORT_DATE, counts) > 0.5 and not numeric:
         return "date", False
     numeric = numeric or _are_numbers_loosely(name, counts)
     if column_words.names_identifier(name) and not _are_plain_categories(counts, numeric):
@@ -54,6 +69,44 @@ def judge(name: str, counts: Mapping[str, int], distinct: int, numeric: bool) ->
     if (_are_serials(counts) or _are_numbered(counts)) and not column_words.names_category(name):
         return "identifier", False
     return ("category", True) if _may_be_shown(name, counts, distinct) else ("text", False)
+
+
+@lru_cache(maxsize=8192)
+def looks_personal(name: str, value: str, count: int) -> bool:
+    """Whether one value of a categorical column looks like a date, an identifier, a name or a note on one patient."""
+    if is_missing(value := value.strip()) or value.lower() in word_list("answers"):
+        return False
+    if holds_date_or_identifier(value) or _is_patients_code(value):
+        return True
+    words = re.findall(r"[^\W\d_]+", value.lower())
+    if word_list("roles").issuperset(column_words.header_words(name) or [""]) and _may_be_a_name(value):
+        return True
+    if len(words) > 1 and not word_list("narrative").isdisjoint(words):
+        return True
+    sentence = len(value.split()) >= _PHRASE_WORDS
+    return count <= _RARE and (sentence or bool(_YEAR.search(value)) or not word_list("people").isdisjoint(words))
+
+
+def may_be_a_full_name(value: str, count: int) -> bool:
+    """`Clear Cell` has the same shape, so it takes a vocabulary to tell."""
+    return count <= _RARE and bool(_FULL_NAME.fullmatch(value.strip()))
+
+
+def holds_date_or_identifier(text: str) -> bool:
+    if any(pattern.search(text) for pattern in (_DATE, _SHORT_DATE, _CONTACT)):
+        return True
+    tokens = [token for token in re.findall(r"\w(?:[\w.#-]*\w)?", text) if not _SENTINEL.fullmatch(token)]
+    return any(_is_serial(token) or _INITIALS_AND_NUMBER.fullmatch(token) for token in tokens)
+
+
+def _is_patients_code(value: str) -> bool:
+    """`p16` is a protein."""
+    found = _NUMBERED.fullmatch(value)
+    return found is not None and found[1] != "p" and found[1].strip("-# ").lower() in word_list("patient_prefixes")
+
+
+def _may_be_a_name(value: str) -> bool:
+    return not re.search(r"\d|\b[IVX]+[A-Ca-c]?\b(?!\.)|^[a-z]*[TNM](?:[Xxa]|is)$", value)
 
 
 def _share(pattern: re.Pattern[str], counts: Mapping[str, int]) -> float:
@@ -77,7 +130,8 @@ def _are_numbers_loosely(name: str, counts: Mapping[str, int]) -> bool:
 def _are_numbered(counts: Mapping[str, int]) -> bool:
     """P1, P2, P3 and so on, further than any scale of grades or stages goes."""
     found = [match for value in counts if (match := _NUMBERED.fullmatch(value.strip()))]
-    if len(found) <= max(_MAX_CODES, 0.9 * len(counts)) or len({match[1] for match in found}) > 1:
+    longest_scale = _MAX_GRADES if all(map(_is_patients_code, counts)) else _MAX_CODES
+    if len(found) <= max(longest_scale, 0.9 * len(counts)) or len({match[1] for match in found}) > 1:
         return False
     return max(int(match[2]) for match in found) <= 1.5 * len(found)
 

@@ -17,7 +17,7 @@ from harmolog.primitives.matching.values.meanings import is_missing_word
 from harmolog.server.agent.memory import remember
 from harmolog.server.agent.values import require_matchable
 from harmolog.server.answers.targets import same_text, value_target
-from harmolog.server.models.privacy import OpenRefusal, may_see
+from harmolog.server.models.privacy import OpenRefusal, is_open, may_see_value
 from harmolog.server.runs.draft import Draft, restated, settled
 from harmolog.server.runs.state import RunState
 
@@ -43,10 +43,12 @@ def why_closed(state: RunState, decision: Decision) -> str | None:
         return "A person decided this, here or in a precedent, and a model cannot overrule that."
     if decision.kind not in ("column", "value"):
         return "A model has a say only on columns and values. This is for a person to answer."
-    if decision.kind == "value" and not may_see(state, decision.dataset, decision.column):
+    if decision.kind == "value" and not is_open(state, decision.dataset, decision.column):
         return "That column is not categorical, so its values are for a person to answer."
     if decision.kind == "value" and state.standard.attribute(decision.attribute or "").type != "category":
         return "An odd number or date is for a person to answer."
+    if decision.kind == "value" and not may_see_value(state, decision.dataset, decision.column, decision.value or ""):
+        return "That value looks like a date, an identifier or a note, so it is for a person to answer."
     return None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from harmolog.lineage.errors import Erased
-from harmolog.lineage.queries.datasets import Dataset, get_datasets
+from harmolog.lineage.queries.datasets import Dataset, get_datasets, list_datasets
 from harmolog.primitives.errors import InputError
 from harmolog.server.chat.conversation import Said
 from harmolog.server.chat.messages import Asked, ChatMessage, Focus, Link, Part
@@ -69,6 +69,10 @@ class Desk:
 
     def datasets(self) -> list[Dataset]:
         return get_datasets(self.work.connection, self.focus.datasets)
+
+    def stored(self) -> list[Dataset]:
+        """Every version in the project that is not erased, newest first."""
+        return [dataset for dataset in list_datasets(self.work.connection, self.work.project_id) if not dataset.erased]
 
     def state(self) -> RunState:
         if self.focus.run is None:

@@ -5,8 +5,9 @@ from importlib.resources import files
 from harmolog.server.chat import showing
 from harmolog.server.chat.desk import Desk
 from harmolog.server.chat.toolbox import Toolbox, definitions
+from harmolog.server.chat.words import file_names
 from harmolog.server.models.client import Budget, Message, ModelFailed, ModelSettings, Reply, call_model
-from harmolog.server.models.privacy import outline_run, without_cells
+from harmolog.server.models.privacy import outline_run, without_cells, without_lookalikes
 from harmolog.server.models.sizes import bounded_json
 
 _STEPS = 10
@@ -19,8 +20,7 @@ _FORGOTTEN = '{"error":"This result was dropped to save room. Ask again, for les
 
 def converse(desk: Desk, model: ModelSettings) -> None:
     toolbox, budget = Toolbox(desk, model), Budget()
-    state = desk.state() if desk.focus.run else None
-    desk.heard = without_cells(desk.work.connection, desk.datasets(), state, desk.words)
+    desk.heard = _masked(desk)
     steps: list[Message] = [{"role": "user", "content": desk.heard}]
     for _ in range(_STEPS):
         desk.work.caller.progress(f"Asking {model.name}")
@@ -30,6 +30,16 @@ def converse(desk: Desk, model: ModelSettings) -> None:
             return _finish(desk, toolbox, reply)
         steps += [reply.message(), *_results(toolbox, reply)]
     raise ModelFailed("budget", f"It used its {_STEPS} steps for one message without coming to an end.")
+
+
+def _masked(desk: Desk) -> str:
+    """The words can quote any of the project's datasets, whichever is in focus, or a file that is yet to be loaded."""
+    state, stored = desk.state() if desk.focus.run else None, desk.stored()
+    words = without_cells(desk.work.connection, stored, state, desk.words)
+    if named := file_names(desk.words):
+        columns = [column for dataset in stored for column in dataset.columns]
+        return without_lookalikes(words, {word for name in (*named, *columns) for word in name.split()})
+    return words
 
 
 def _results(toolbox: Toolbox, reply: Reply) -> list[Message]:

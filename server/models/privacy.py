@@ -6,11 +6,9 @@ what is added to a decision, a note or an error later stays unseen until someone
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
@@ -19,17 +17,17 @@ from harmolog.lineage.errors import Erased
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.story import Step
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.tables.profile import profile_table
-from harmolog.primitives.tables.table import Table
+from harmolog.primitives.tables.column_kinds import holds_date_or_identifier, looks_personal, may_be_a_full_name
+from harmolog.primitives.tables.column_words import is_missing
+from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.door.operation import Result
 from harmolog.server.errors import Forbidden, NotFound, describe_invalid
+from harmolog.server.models.quotes import Quote, quotes_of, whole
 from harmolog.server.runs.state import RunState
-from harmolog.server.sources.datasets import load_table
 
 WITHHELD = "[withheld]"
 _FEWEST_CELLS_FOR_STATISTICS = 10
-# In characters and in words. A shorter cell, such as an age, cannot be told from the words around it.
-_SHORTEST_QUOTE, _LONGEST_QUOTE = 3, 40
+_MARKS = "\"'`“”‘’.,;:!?()"
 _UNKNOWN_NAME = re.compile(r"There is no (column|attribute|permissible value|(matching )?method|standard|dataset) ")
 
 
@@ -47,6 +45,8 @@ class ColumnOutline(Result):
     distinct: int
     values: dict[str, int] | None = None
     """The commonest values with their counts. Only a categorical column has them."""
+    withheld: int | None = None
+    """How many of its values are left out, since they look like a date, an identifier or a note."""
     about: dict[str, float] | None = None
     """The least, middle and greatest number, rounded so that none is a patient's own."""
 
@@ -90,23 +90,49 @@ class RunOutline(Result):
     """How many decisions there are of each kind and status."""
 
 
-def may_see(state: RunState, dataset: str | None, column: str | None) -> bool:
-    """Whether a model may see a column's values."""
+def is_open(state: RunState, dataset: str | None, column: str | None) -> bool:
+    """Whether a model may see any of a column's values."""
     if dataset not in state.datasets or column not in state.columns(dataset):
         return False
     return not state.datasets[dataset].erased and state.is_categorical(dataset, column)
 
 
+def may_see(state: RunState, dataset: str | None, column: str | None) -> bool:
+    """Whether a model may see all of a column's values, and so a text that could quote any of them."""
+    if not is_open(state, dataset, column):
+        return False
+    profile = state.profile(dataset or "", column or "")
+    return profile.distinct <= len(profile.counts) and not _strays(state, profile, profile.counts)
+
+
+def may_see_value(state: RunState, dataset: str | None, column: str | None, value: str) -> bool:
+    return is_open(state, dataset, column) and not _strays(state, state.profile(dataset or "", column or ""), [value])
+
+
+def _strays(state: RunState, profile: ColumnProfile, values: Iterable[str]) -> set[str]:
+    """The values that a categorical column does not vouch for. A permissible value is public, whatever its shape."""
+    counts = {value: profile.counts.get(value, 1) for value in values}
+    personal = {value for value, count in counts.items() if looks_personal(profile.name, value, count)}
+    names = {value for value, count in counts.items() if may_be_a_full_name(value, count) and not is_missing(value)}
+    if not personal and not names:
+        return set()
+    public = "\n".join(["", *("\n".join(attribute.values) for attribute in state.standard.attributes), ""]).lower()
+    personal |= {name for name in names if name.split()[-1].lower() not in public}
+    return {value for value in personal if f"\n{value.strip().lower()}\n" not in public}
+
+
 def outline_column(state: RunState, dataset: str, column: str, values: int = 50) -> ColumnOutline:
     profile = state.profile(dataset, column)
-    seen = may_see(state, dataset, column)
+    seen = is_open(state, dataset, column)
+    strays = _strays(state, profile, profile.counts) if seen else set()
     numbers = {"minimum": profile.minimum, "median": profile.median, "maximum": profile.maximum}
     summarized = profile.kind == "number" and profile.rows - profile.empty >= _FEWEST_CELLS_FOR_STATISTICS
     return ColumnOutline(
         **profile.model_dump(include={"description", "kind", "rows", "empty", "distinct"}),
         dataset=dataset,
         column=column,
-        values=dict(list(profile.counts.items())[:values]) if seen else None,
+        values=dict([pair for pair in profile.counts.items() if pair[0] not in strays][:values]) if seen else None,
+        withheld=len(strays) or None,
         about={name: float(f"{n:.2g}") for name, n in numbers.items() if n is not None} if summarized else None,
     )
 
@@ -114,14 +140,15 @@ def outline_column(state: RunState, dataset: str, column: str, values: int = 50)
 def outline_decision(state: RunState, decision: Decision, candidates: int = 3) -> DecisionOutline:
     """People's reasons are free text, and the rules' reasons quote cells, so a reason goes only where its cells do."""
     seen = _sees_cells_of(state, decision)
+    reasons = seen and may_see(state, decision.dataset, decision.column)
     targets = _has_public_targets(state, decision, seen)
     return DecisionOutline(
         **decision.model_dump(include={"id", "kind", "dataset", "column", "attribute", "status", "by", "rows"}),
         author=decision.author if decision.by in ("user", "llm") else None,
         value=decision.value if seen or decision.value is None else WITHHELD,
         target=decision.target if targets or decision.target is None else WITHHELD,
-        reason=decision.reason if seen and targets and decision.by != "user" else "",
-        candidates=outline_candidates(decision.candidates, reasons=seen)[:candidates] if targets else [],
+        reason=decision.reason if reasons and targets and decision.by != "user" else "",
+        candidates=outline_candidates(decision.candidates, reasons=reasons)[:candidates] if targets else [],
     )
 
 
@@ -135,7 +162,9 @@ def outline_candidates(candidates: Iterable[Candidate], *, reasons: bool) -> lis
 def _sees_cells_of(state: RunState, decision: Decision) -> bool:
     """A filter can name a patient, and what is categorical here may not have been in the run of a precedent."""
     own = decision.run == state.run.id and decision.kind not in TABLE_KINDS and decision.column != ANY_COLUMN
-    return own and may_see(state, decision.dataset, decision.column)
+    if own and decision.value is not None:
+        return may_see_value(state, decision.dataset, decision.column, decision.value)
+    return own and is_open(state, decision.dataset, decision.column)
 
 
 def _has_public_targets(state: RunState, decision: Decision, seen: bool) -> bool:
@@ -168,30 +197,32 @@ def outline_run(state: RunState) -> RunOutline:
 
 
 def without_cells(connection: Connection, datasets: Iterable[Dataset], state: RunState | None, text: str) -> str:
-    """A person's own words, without any cell of a column that is not categorical, such as a patient's id."""
-    words = list(re.finditer(r"\w+", text))
-    spans = {text[a.start() : b.end()].lower() for n, a in enumerate(words) for b in words[n : n + _LONGEST_QUOTE]}
-    quotable = pa.array([span for span in spans if len(span) >= _SHORTEST_QUOTE], pa.string())
-    quoted = {
-        cell for dataset in datasets if not dataset.erased for cell in _quoted(connection, dataset, state, quotable)
-    }
-    for cell in sorted(quoted, key=len, reverse=True):
-        text = re.sub(rf"(?<!\w){re.escape(cell)}(?!\w)", WITHHELD, text, flags=re.IGNORECASE)
+    """A person's own words, without any cell that a model may not see, such as a patient's id."""
+    quotes = [quote for dataset in datasets for quote in quotes_of(connection, dataset, [text])]
+    for cell in sorted({quote.words for quote in quotes if is_withheld(quote, state)}, key=len, reverse=True):
+        text = whole(cell).sub(WITHHELD, text)
     return text
 
 
-def _quoted(connection: Connection, dataset: Dataset, state: RunState | None, spans: pa.Array) -> Iterator[str]:
-    table = load_table(connection, dataset)
-    for name in table.cells.column_names:
-        cells = pc.utf8_lower(pc.unique(table.cells[name]).cast(pa.string()))
-        cells = pc.replace_substring_regex(cells, r"^[^\pL\pN]+|[^\pL\pN]+$", "")
-        if not (found := cells.filter(pc.is_in(cells, spans)).to_pylist()):
-            continue
-        if state and name in state.columns(dataset.name):
-            seen = may_see(state, dataset.name, name)
-        else:
-            seen = profile_table(Table(table.cells.select([name]), table.reading))[0].categorical
-        yield from () if seen else found
+def without_lookalikes(text: str, spared: Collection[str]) -> str:
+    """For words about a file that has not been read yet, so that only their shape can tell."""
+    return re.sub(
+        r"\S+",
+        lambda word: WITHHELD if holds_date_or_identifier(word[0]) and word[0].strip(_MARKS) not in spared else word[0],
+        text,
+    )
+
+
+def is_withheld(quote: Quote, state: RunState | None = None) -> bool:
+    name, column = quote.dataset.name, quote.profile.name
+    if (
+        state
+        and name in state.datasets
+        and state.datasets[name].id == quote.dataset.id
+        and column in state.columns(name)
+    ):
+        return not may_see_value(state, name, column, quote.cell)
+    return not quote.profile.categorical or looks_personal(column, quote.cell, quote.profile.counts.get(quote.cell, 1))
 
 
 def outline_error(error: Exception) -> str:

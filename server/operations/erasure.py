@@ -19,6 +19,7 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.datasets import Dataset, list_datasets
 from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
+from harmolog.server.chat.remnants import turns_on
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.work import Work
@@ -102,6 +103,7 @@ def _plan(work: Work, request: ErasureRequest) -> _Plan:
     if not named and not remnants:
         raise NotFound("dataset", request.dataset, {d.name for d in stored}, place=f"project {project.name}")
     remnants += standards_from(work.connection, project, versions)
+    remnants += turns_on(work.connection, project.id, versions)
     return _Plan(versions, holders(work.connection, [version.id for version in versions], remnants))
 
 

@@ -103,7 +103,7 @@ def outline_lineage(work: Work, request: LineageRequest) -> Lineage:
 
 def _on_value(state: RunState, places: list[tuple[str, str]], value: str) -> list[Decision]:
     """Only what the model may see is searched, so that a reply never tells whether a guessed identifier exists."""
-    seen = [place for place in places if privacy.may_see(state, *place)]
+    seen = [place for place in places if privacy.is_open(state, *place)]
     if not seen:
         raise OpenRefusal("That column is not categorical, so no model may ask about its values.")
     decisions = [d for dataset, column in seen for d in state.find("value", dataset=dataset, column=column)]
@@ -128,8 +128,8 @@ def outline_precedents(work: Work, request: PrecedentsRequest) -> PastAnswers:
     """List what people have decided on the same question before, in this project or its libraries."""
     question = enter_decision(work, request.decision)
     state = _state(work, question.run or "")
-    if question.kind == "value" and not privacy.may_see(state, question.dataset, question.column):
-        raise OpenRefusal("That column is not categorical, so no model may ask about its values.")
+    if question.kind == "value" and privacy.outline_decision(state, question).value == privacy.WITHHELD:
+        raise OpenRefusal("That value is withheld, or its column is not categorical, so no model may ask about it.")
     past = past_decisions(work.connection, state.run.project_id, [question]).get(question.id, [])
     standing = [d for d in past if d.standing in ("current", "aside") and not d.context.rejection]
     return PastAnswers(precedents=[privacy.outline_precedent(state, decision, question) for decision in standing])
