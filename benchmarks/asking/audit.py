@@ -34,7 +34,7 @@ def databases(curator: Curator, variants: int) -> list[list[Table]]:
     for seed in range(variants + 1):
         make_history(curator, f"trial-{seed}", seed)
         with work_of(curator) as work:
-            scope = Scope(work, f"trial-{seed}", None)
+            scope = Scope(work, f"trial-{seed}", None, question="")
             tables = [*scope.views(), scope.output_table()]
             runs = [run.id for run in scope.runs]
             texts.append((runs, {table: b"".join(table.csv(table.column_names)).decode() for table in tables}))

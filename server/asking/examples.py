@@ -14,7 +14,7 @@ from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.server.asking.english.select import literal
 from harmolog.server.asking.english.terms import Name
-from harmolog.server.asking.english.words import Phrase, phrase_of, vocabulary
+from harmolog.server.asking.english.words import Phrase, phrase_of, tags_in
 
 _LITERAL = re.compile(r"'((?:[^']|'')*)'")
 
@@ -72,7 +72,7 @@ def most_similar(question: str, examples: Sequence[Example], count: int) -> list
 def _features(question: str) -> set[str]:
     words = phrase_of(question)
     phrases = [words[start : start + length] for start in range(len(words)) for length in (1, 2)]
-    return {" ".join(phrase) for phrase in phrases} | {tag for p in phrases for tag in vocabulary().tags.get(p, ())}
+    return {" ".join(phrase) for phrase in phrases} | tags_in(question)
 
 
 def filled(question: str, examples: Iterable[Example], names: Iterable[Name]) -> Example | None:

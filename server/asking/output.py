@@ -1,7 +1,7 @@
 """A run's output as a typed table."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import pyarrow as pa
@@ -10,10 +10,12 @@ import pyarrow.csv
 
 from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.sql.tables import Column, Table
+from harmolog.primitives.spec.spec import Spec
+from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.runs.stored import StoredOutput
 
 OUTPUT = "output"
-_COMMENT = "The harmonized table of one run. A row is a patient or a sample, and an empty cell is null."
+_COMMENT = "The harmonized rows. A row is a patient or a sample, and an empty cell is null."
 _SHAPES = {
     "bigint": r"^-?\d{1,18}$",
     "numeric": r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$",
@@ -31,8 +33,12 @@ def output_cells(stored: StoredOutput) -> pa.Table:
     return cells.add_column(0, "dataset", pa.repeat(", ".join(stored.datasets), cells.num_rows))
 
 
-def output_table(stored: StoredOutput, cells: pa.Table) -> Table:
-    attributes = stored.spec.standard.by_name
+def attributes_of(specs: Iterable[Spec]) -> dict[str, Attribute]:
+    """A spec holds only those of its standard's attributes that it uses."""
+    return {name: attribute for spec in specs for name, attribute in spec.standard.by_name.items()}
+
+
+def output_table(attributes: Mapping[str, Attribute], cells: pa.Table) -> Table:
     columns = [
         Column(name, _type_of(cells[name], found.type), f"In {found.unit}." if found.unit else "")
         if (found := attributes.get(name))

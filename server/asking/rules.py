@@ -1,12 +1,16 @@
 """Answering a question with no model."""
 
 from harmolog.lineage.sql.names import names_in
+from harmolog.lineage.sql.statement import parse_statement
 from harmolog.primitives.errors import InputError
+from harmolog.server.asking.answer import some_of
 from harmolog.server.asking.english.output_names import OutputNames
 from harmolog.server.asking.english.terms import Name
 from harmolog.server.asking.english.tidying import Setting
 from harmolog.server.asking.english.translation import Translator
+from harmolog.server.asking.english.words import tags_in
 from harmolog.server.asking.examples import Example, confirmed_examples, filled
+from harmolog.server.asking.output import OUTPUT
 from harmolog.server.asking.scope import Scope
 
 _WHAT_CAN_BE_ASKED = """With no model, you can ask things like these, with your own names in place of the capitals:
@@ -31,12 +35,25 @@ def translate(scope: Scope, question: str) -> Example:
         return confirmed
     translator = translator_for(scope, names)
     if sql := translator.sql(question):
+        _require_every_dataset(scope, question, sql)
         return Example(question, sql)
     word = translator.unknown_word(question)
     cause = (
         f"{word!r} is neither a word that Harmolog knows nor a name in the record" if word else "its sense is in doubt"
     )
     raise Declined(f"The question was not answered: {cause}.\n{_WHAT_CAN_BE_ASKED}")
+
+
+def _require_every_dataset(scope: Scope, question: str, sql: str) -> None:
+    """A comparison or a total of datasets is wrong if one is left out. With a run named, it is about that run."""
+    tags = tags_in(question)
+    if scope.run or "RUN" in tags or OUTPUT not in parse_statement(sql).tables or scope.named_datasets:
+        return
+    if tags & {"DATASET", "ALL"} and (absent := scope.absent_datasets):
+        raise Declined(
+            f"The question was not answered: it would leave out {some_of(absent)}. Datasets are counted together only "
+            "if each has an output, in one project and for one standard. Name a dataset, a project or a run."
+        )
 
 
 def translator_for(scope: Scope, names: list[Name]) -> Translator:
@@ -46,4 +63,5 @@ def translator_for(scope: Scope, names: list[Name]) -> Translator:
     stored = scope.output
     if stored is None or stored.erased:
         return Translator(names, setting)
-    return Translator(names, setting, OutputNames(stored.run.id, stored.spec, scope.cells, scope.output_table()))
+    run = scope.parts[0].stored.run.id if len(scope.parts) == 1 else None
+    return Translator(names, setting, OutputNames(run, scope.specs, scope.cells, scope.output_table()))

@@ -19,7 +19,7 @@ _Query = Annotated[str, StringConstraints(max_length=100_000)]
 
 class _ScopedRequest(ProjectFilter):
     run: str | None = None
-    """The run whose output is the table `output`. By default, your own newest."""
+    """The run whose output is the table `output`. By default `sql` reads your own newest, and `ask` each dataset's."""
 
 
 class SqlRequest(_ScopedRequest):
@@ -76,7 +76,7 @@ def ask(work: Work, request: AskRequest) -> QueryResult:
 
 
 def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryResult:
-    from harmolog.server.asking.model import material_of, write_and_run
+    from harmolog.server.asking.model import for_a_model, material_of, write_and_run
     from harmolog.server.asking.scope import Scope
     from harmolog.server.models.client import Reply
 
@@ -91,7 +91,9 @@ def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryRe
     def run(query: str, reply: Reply) -> QueryResult:
         return answer_with(scope(), query, "llm", question, reply.result, model=model.name, prompt=prompt)
 
-    return write_and_run(work, model, prompt, question, material_of(scope(), question), run)
+    first = scope()
+    shown = for_a_model(first, question)
+    return write_and_run(work, model, prompt, shown, material_of(first, shown), run)
 
 
 @operation(Effect.WRITES, "POST /ask/confirmed")

@@ -15,25 +15,32 @@ from harmolog.server.asking.english.lexicon import Lexicon
 from harmolog.server.asking.english.select import identifier
 from harmolog.server.asking.english.terms import Name
 from harmolog.server.asking.english.words import Phrase, phrase_of, vocabulary
+from harmolog.server.asking.output import attributes_of
 
 _MOST_VALUES = 5000
 
 
 @dataclass
 class OutputNames:
-    run: str
-    spec: Spec
+    run: str | None
+    """The run that all the rows are from, if there is one."""
+    specs: list[Spec]
+    """They have one standard."""
     cells: pa.Table
     table: Table
 
     @cached_property
     def attributes(self) -> dict[str, Attribute]:
-        return {name: found for name, found in self.spec.standard.by_name.items() if name in self.cells.column_names}
+        return {name: found for name, found in attributes_of(self.specs).items() if name in self.cells.column_names}
+
+    @cached_property
+    def _mappings(self) -> list[MapColumn]:
+        return [step for spec in self.specs for step in spec.steps if isinstance(step, MapColumn)]
 
     @property
     def source_columns(self) -> set[str]:
         """Those that are not spelled as an attribute is."""
-        return {step.column for step in self.spec.steps if isinstance(step, MapColumn)} - set(self.attributes)
+        return {step.column for step in self._mappings} - set(self.attributes)
 
     def is_number(self, name: str) -> bool:
         return any(column.name == name and column.type in ("bigint", "numeric") for column in self.table.columns)
@@ -57,7 +64,8 @@ class OutputNames:
 
     def lexicon(self) -> Lexicon:
         lexicon = Lexicon()
-        lexicon.add("run", Name("run", self.run))
+        if self.run:
+            lexicon.add("run", Name("run", self.run))
         for dataset in self._values("dataset"):
             lexicon.add("dataset", Name("dataset", dataset))
         for phrase, field in self._fields().items():
@@ -80,7 +88,7 @@ class OutputNames:
         parts = {
             (form, Name("attribute", name)) for name in self.attributes for p in _parts(name) for form in _forms(p)
         }
-        steps = [step for step in self.spec.steps if isinstance(step, MapColumn) and step.attribute in self.attributes]
+        steps = [step for step in self._mappings if step.attribute in self.attributes]
         columns = {(phrase_of(step.column), Name(self._kind_of(step), step.attribute)) for step in steps}
         starts = {(phrase[:-1], name) for phrase, name in columns if len(phrase) > 2}
         return _unambiguous(starts) | _unambiguous(parts) | _unambiguous(columns) | _unambiguous(own)

@@ -8,6 +8,12 @@ from harmolog.server.asking.english.terms import Term, Terms, Unread
 _KINDS = {"VALUE": "value", "TARGET": "value", "UNIT": "unit", "COLUMN": "column", "ATTRIBUTE": "column"}
 _PERIODS = {"DAY": "date({})", "MONTH": "to_char({}, 'YYYY-MM')"}
 _PEOPLE = ("PERSON", "PEOPLE", "WHO")
+_CIRCUMSTANCES = "WHO|WHEN|WHY|PERSON|PEOPLE|DAY|MONTH|LATEST|EARLIEST|person|time"
+_NEVER_MAPPED = (
+    "NOT EXISTS (SELECT 1 FROM decisions past WHERE past.status = 'accepted' AND "
+    "(past.project, past.dataset, past.kind, past.source_column, past.source_value) IS NOT DISTINCT FROM "
+    "(contents.project, contents.dataset, contents.kind, contents.source_column, contents.source_value))"
+)
 
 
 class Reading:
@@ -39,7 +45,24 @@ class Reading:
         of_reuse = (
             self.subject.name == "decisions" and terms.has("USED") and terms.has("person|FROM|OWN|WHO|TIMES|MOST")
         )
-        return in_both or unfed or of_runs or of_cells or of_reuse
+        return in_both or unfed or of_runs or of_cells or of_reuse or self._asks_the_untold() or self._denies_the_past()
+
+    def _asks_the_untold(self) -> bool:
+        """The doer of "who erased it" is not the view's own, as that of "who added the erased datasets" is."""
+        conditions, terms = self.conditions, self.terms
+        untold = [verb for verb in conditions.verbs if conditions.deed(verb).untold]
+        nouns = "|".join([*self.subject.nouns, "DATASET"])
+        adjectives = all(terms.precedes(verb, nouns) and terms.after(verb)[0].joined for verb in untold)
+        return bool(untold) and terms.has(_CIRCUMSTANCES) and not (adjectives and conditions.deeds(conditions.verbs))
+
+    def _denies_the_past(self) -> bool:
+        """A value has many decisions, and "never mapped to G3" is true of no single one."""
+        denied = any(condition.denied for condition in self.conditions.found)
+        return denied and self._says_ever and self.subject.has_kinds and self.focus not in self.subject.nouns
+
+    @property
+    def _says_ever(self) -> bool:
+        return self.terms.has("EVER") or any(term.text == "never" for term in self.terms.all)
 
     @property
     def where(self) -> list[str]:
@@ -167,6 +190,8 @@ class Reading:
             self.implied.append(f"kind = {literal(self.kind)}")
         if self.subject.name == "decisions":
             self._imply_of_decisions()
+        if self.subject.name == "contents" and any(t.tag == "UNMAPPED" and t.text == "never" for t in self.terms.all):
+            self.implied.append(_NEVER_MAPPED)
         versions = self.terms.has("VERSION|ADDED|MADE|WRITTEN|ERASED|EARLIEST|HISTORY|EVER") or self.terms.has("time")
         if self.subject.name == "datasets" and not versions:
             self.implied.append("is_latest")
@@ -185,6 +210,7 @@ class Reading:
         terms, about = self.terms, self.conditions.about
         past = terms.has("HISTORY|EVER|DECISION|decision|time|EARLIEST") and not terms.has("UNREVIEWED")
         past |= terms.has("DECIDED") and not (self.kind or about("COLUMN", "ATTRIBUTE") or terms.has("UNREVIEWED"))
+        past |= self.absent and self._says_ever
         past |= terms.has("WHO|WHEN|WHY") and bool(about("VALUE") and about("TARGET"))
         if not past and not about("standing"):
             self.implied.append("standing = 'current'")

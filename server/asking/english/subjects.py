@@ -15,6 +15,8 @@ class Predicate(BaseModel):
     when: str = ""
     why: str = ""
     more: tuple[str, ...] = ()
+    untold: bool = False
+    """Whether it is an event of which the view has neither the doer nor the time."""
 
     @property
     def is_deed(self) -> bool:

@@ -134,3 +134,4 @@ def _fold_negations(terms: Terms) -> None:
         if not continued and not terms.follows(negation, "person|WHO|PERSON|PEOPLE|DATASET|RUN"):
             terms.remove(negation)
             verb.tag = "UNMAPPED" if verb.tag == "MAPPED" else "UNREVIEWED"
+            verb.text = negation.text

@@ -75,3 +75,9 @@ def vocabulary() -> Vocabulary:
 def _phrases(listed: str) -> list[Phrase]:
     choices = ([part.split("|") for part in re.split(r"[()]", phrase)] for phrase in listed.split(","))
     return [tuple("".join(chosen).split()) for parts in choices for chosen in itertools.product(*parts)]
+
+
+def tags_in(question: str) -> set[str]:
+    """What its words, and its pairs of words, can mean."""
+    words, tags = phrase_of(question), vocabulary().tags
+    return {tag for at in range(len(words)) for length in (1, 2) for tag in tags.get(words[at : at + length], ())}

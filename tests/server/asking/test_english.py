@@ -54,6 +54,8 @@ def record(auditor):
         ("How many columns were mapped in leeds?", "count", {7}),
         ("How many columns of porto were matched from memory?", "count", {7}),
         ("From which datasets did porto reuse decisions?", "precedent_dataset", {"leeds"}),
+        ("Which columns were never mapped?", "source_column", {"Ward"}),
+        ("Who uploaded the erased datasets?", "added_by", set()),
         ("Who is the least active curator?", "name", {"bob"}),
     ],
 )
@@ -99,6 +101,14 @@ def test_a_count_over_the_output(record, question, condition):
         "Which value is most common in Ward?",
         "How many patients have age_at_diagnosis over 60?",
         "Which patient has the highest BMI?",
+        "who erased porto?",
+        "when was porto erased?",
+        "Which datasets were erased by bob?",
+        "Which outputs were erased before March 2026?",
+        "When did the kyoto run finish?",
+        "whose decisions did bob reuse?",
+        "Who reused alice's decisions?",
+        "which values were never mapped to G2?",
         "Delete all runs",
         "???",
     ],
@@ -115,9 +125,12 @@ def test_a_decline_names_the_word_and_lists_what_can_be_asked(auditor):
 def test_a_named_dataset_chooses_the_output_and_a_given_run_limits_the_record(auditor):
     counted = auditor.do("ask", question="How many patients are in kyoto?")
     assert counted.rows == auditor.do("ask", question="How many rows does kyoto have?").rows
-    assert "holds no rows of leeds, oslo, porto" in " ".join(counted.notes)
-    assert auditor.do("ask", question="How many runs are there?", run=counted.run).rows == [[4]]
-    assert auditor.do("ask", question="How many questions are open?", run=counted.run).rows == [[0]]
+    [[run]] = auditor.do("sql", query="SELECT run_id FROM runs WHERE dataset = 'kyoto'").rows
+    of_run = auditor.do("ask", question="How many patients are there?", run=run)
+    assert of_run.rows == counted.rows
+    assert "holds no rows of leeds, oslo, porto" in " ".join(of_run.notes)
+    assert auditor.do("ask", question="How many runs are there?", run=run).rows == [[4]]
+    assert auditor.do("ask", question="How many questions are open?", run=run).rows == [[0]]
 
 
 def test_names_that_are_also_words_are_told_apart():

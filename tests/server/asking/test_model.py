@@ -94,3 +94,23 @@ def test_the_sql_is_found_in_a_reply():
     assert {sql_in(reply) for reply in ("SELECT 1", "So:\n```SQL\nSELECT 1\n```\nDone.", "```\nSELECT 1")} == {
         "SELECT 1"
     }
+
+
+def test_the_cells_that_a_question_quotes_go_to_no_model(curator, monkeypatch):
+    rows = "".join(f"ZQX-00{n},female,2021-03-0{n},lives at {n} Mill Lane\n" for n in range(1, 9))
+    curator.run("id,Sex,Seen,Note\n" + rows, ANSWERS + "column,Seen,,\n")
+    curator.do("confirm_query", question="Did anyone relapse like ZQX-005?", query=IDS)
+    question = "Did female ZQX-003, seen 2021-03-02, who lives at 3 Mill Lane, relapse oddly?"
+    reply = "SELECT gender FROM output WHERE submitter_id = '[withheld]'"
+    with scripted_model(monkeypatch, reply) as model, pytest.raises(Declined, match="harmolog sql"):
+        curator.do("ask", question=question)
+    assert "Did female [withheld], seen [withheld], who [withheld], relapse oddly?" in model.sent
+    assert "relapse like [withheld]" in model.sent
+    assert "ZQX" not in model.sent
+
+
+def test_nor_do_those_of_a_column_that_a_person_closed_to_models(curator, monkeypatch):
+    curator.run("Sex,Ward\n" + "female,Hospice\n" * 30, "column,Sex,,gender\ncolumn,Ward,,\ncategorical,Ward,,no\n")
+    with scripted_model(monkeypatch, "SELECT 1") as model:
+        curator.do("ask", question="Did Hospice fare oddly?")
+    assert "Hospice" not in model.sent
