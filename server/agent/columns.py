@@ -1,10 +1,10 @@
 """The agent's work on columns: profiling them, and matching them to attributes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.tables.profile import profile_table
-from harmolog.primitives.tables.table import Table
 from harmolog.server.agent.functions import recall_functions
 from harmolog.server.agent.memory import hints
 from harmolog.server.agent.verdicts import decide, keep_matches, verdict
@@ -30,9 +30,7 @@ def _profile(draft: Draft, name: str) -> None:
         prepared = state.prepared()
         outside = set(dataset.columns) - set(state.run.columns) if state.run.columns else set()
         columns = [column for column in prepared.tables[name].column_names if column not in outside]
-        profiles = profile_table(
-            Table(prepared.tables[name].select(columns), descriptions=state.table(name).descriptions)
-        )
+        profiles = profile_table(replace(state.table(name), cells=prepared.tables[name].select(columns)))
         call.result = {"columns": [stored_profile(profile) for profile in profiles]}
         call.facts = {"columns": columns, "stack": next(stack[0] for stack in prepared.stacks if name in stack)}
         draft.done(call, state.basis("profile", name))

@@ -150,7 +150,7 @@ class RunState:
 
 def _current_decisions(connection: Connection, run_id: str) -> dict[str, Decision]:
     """Reads only those that are new to this process. While a decision is current, nothing but an erasure changes it."""
-    erased, known = current_ids(connection, run_id), _recent.take(run_id) or {}
+    erased, known = current_ids(connection, run_id), _recent.get(run_id) or {}
     fresh = [id for id in erased if id not in known or erased[id] != known[id].erased]
     found = known | {decision.id: decision for decision in (get_decisions(connection, fresh) if fresh else ())}
     return dict(_recent.put(run_id, {id: found[id] for id in erased}))

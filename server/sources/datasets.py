@@ -1,5 +1,6 @@
 """Storing a file as a version of a dataset, and getting its table back."""
 
+import re
 from pathlib import Path
 
 import pyarrow as pa
@@ -23,7 +24,7 @@ _recent: Recent[Table] = Recent(4)
 
 
 def default_name(file: File) -> str:
-    return Path(file.base_name.removesuffix(".gz")).stem[:MAX_NAME] or "dataset"
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", file.base_name)).stem[:MAX_NAME] or "dataset"
 
 
 def add_dataset(work: Work, file: File, name: str, reading: Reading | None) -> tuple[Dataset, Table]:
@@ -80,8 +81,9 @@ def find_dataset(work: Work, name: str) -> Dataset:
 
 
 def load_table(connection: Connection, dataset: Dataset) -> Table:
-    table = _recent.take(dataset.id)
+    table = _recent.get(dataset.id)
     if dataset.erased:
+        _recent.forget(dataset.id)
         raise Erased(f"Version {dataset.version} of dataset {dataset.name} was erased.")
     if table is None:
         details = read_payload(connection, dataset.id)

@@ -17,11 +17,12 @@ from harmolog.primitives.standards.standard import Standard
 from harmolog.server.door.files import File, with_names
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+from harmolog.server.recent import Recent
 from harmolog.server.sources.datasets import MAX_NAME, default_name
 
 BUILT_IN = "gdc"
 # Matchers keep an index for each standard, so the same contents should be the same object.
-_by_hash: dict[str, Standard] = {}
+_by_hash: Recent[Standard] = Recent(16)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def store_standard(work: Work, standard: Standard, *, shared: bool) -> Target:
         raise InputError(f"A standard's name needs 1 to {MAX_NAME} characters.")
     content = standard.model_dump_json(exclude_defaults=True).encode()
     sha256 = hashlib.sha256(content).hexdigest()
-    standard = _by_hash.setdefault(sha256, standard)
+    standard = _by_hash.put(sha256, _by_hash.get(sha256) or standard)
     for stored in known_standards(work):
         if stored.sha256 == sha256:
             return Target(stored, standard)
@@ -96,6 +97,9 @@ def _require_new(connection: Connection, project_id: str, sha256: str) -> None:
 
 
 def load_stored(connection: Connection, stored: StandardVersion) -> Standard:
-    if stored.sha256 not in _by_hash:
-        _by_hash[stored.sha256] = Standard.model_validate_json(b"".join(blocks.read_file(connection, stored.id)))
-    return _by_hash[stored.sha256]
+    known = _by_hash.get(stored.sha256)
+    # The built-in standard is never erased. Any other is read again, which fails if it was.
+    if known is None or not stored.built_in:
+        content = b"".join(blocks.read_file(connection, stored.id))
+        known = known or Standard.model_validate_json(content)
+    return _by_hash.put(stored.sha256, known)

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from harmolog.lineage.graph.batch import Agent
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import File
+from harmolog.server.models.tools import call_tool
 from tests.server.curator import Curator, decision
 
 COHORT = "gender,race,tumor_grade\nM,White,grade 1\nF,Whte or Asain,G2\nF,Asian,G3\n"
@@ -94,3 +98,13 @@ def test_after_any_answers_and_retractions_the_spec_replays_to_the_output(curato
 def test_a_cell_of_a_column_that_was_left_out_is_still_shown(curator):
     why = curator.explain(curator.run(COHORT, "column,race,,\n"), "race", row=3)
     assert (why.status, why.result, [(s.row, s.value) for s in why.sources]) == ("left-out", None, [(3, "Asian")])
+
+
+@pytest.mark.parametrize(("marked", "shown"), [("", True), ("y", False)])
+def test_a_column_that_its_dictionary_marks_as_identifying_is_kept_from_models(curator, marked, shown):
+    header = "Variable / Field Name,Form Name,Field Type,Field Label,Identifier?\n"
+    dictionary = File(name="codes.csv", text=f"{header}record_id,f,text,Id,\nflock,f,text,Flock,{marked}\n")
+    table = "record_id,flock\n" + "".join(f"{n},{('geese', 'ducks')[n % 2]}\n" for n in range(40))
+    view = curator.run(table, dictionary=dictionary)
+    model = replace(curator.caller, software=Agent("model", "any"))
+    assert ("geese" in call_tool(curator.door, model, "describe_column", {"run": view.run, "column": "flock"})) == shown
