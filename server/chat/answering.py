@@ -41,8 +41,13 @@ def answers_in(clause: str, context: Context) -> list[Answering]:
         return [Agree()]
     if re.search(r" (?:if|unless|when|provided) ", clause, re.I):
         return []
-    clause = re.sub(r"^(?:yes|no|yeah|nope|actually|i think)[,:]? (?:please )?", "", clause, flags=re.I)
-    verb = re.match(rf"(?:{phrase('assign')}|{phrase('pick')}) ", clause, re.I)
+    if agreed := _agreed_for(clause, context):
+        return agreed
+    clause = re.sub(
+        r"^(?:(?:yes|no|yeah|nope|actually|agreed|i think|i agree(?=,))[,:]? )+(?:please )?", "", clause, flags=re.I
+    )
+    clause = re.sub(r",? (?:rather than|instead of) \S+(?= for |$)", "", clause, flags=re.I)
+    verb = re.match(rf"(?:{phrase('assign')}|{phrase('pick')}|{phrase('leave_out')}) ", clause, re.I)
     parts = re.split(r",? and |, ", clause)
     if verb and len(parts) > 1:
         each = [_answer(part if n == 0 else verb.group() + part, context) for n, part in enumerate(parts)]
@@ -51,8 +56,27 @@ def answers_in(clause: str, context: Context) -> list[Answering]:
     return [answer] if (answer := _answer(clause, context)) else []
 
 
+def _agreed_for(clause: str, context: Context) -> list[Answering]:
+    """ "Yes for Age only" takes the proposals for what it names, and no others."""
+    said = re.fullmatch(
+        r"(?:yes|ok|agreed),? (?:but )?(?:only |just )?(?:for|to|on) (.+?)(?: only| alone)?", clause, re.I
+    )
+    proposals = {asked.id: asked.proposal for asked in context.asked if asked.proposal}
+    named = [_subject(part, context) for part in re.split(r",? and |, ", said[1])] if said else []
+    shown = [[decision.id for decision in found if decision.id in proposals] for found in named]
+    return [Assign(id, proposals[id]) for ids in shown for id in ids] if all(shown) else []
+
+
 def _answer(clause: str, context: Context) -> Answering | None:
-    return _left_out(clause, context) or _assigned(clause, context) or _picked(clause, context)
+    readings = (_left_out, _left_as_it_is, _assigned, _picked)
+    return next(filter(None, (reading(clause, context) for reading in readings)), None)
+
+
+def _left_as_it_is(clause: str, context: Context) -> Assign | None:
+    said = re.fullmatch(rf"(?:keep|leave) (.+) {phrase('as_it_is')}", clause, re.I)
+    found = _subject(said[1], context) if said else []
+    targets = {decision.target for decision in found}
+    return _assign(found, target) if len(targets) == 1 and (target := targets.pop()) else None
 
 
 def _left_out(clause: str, context: Context) -> Assign | None:

@@ -62,6 +62,11 @@ class Decline:
 
 
 @dataclass(frozen=True)
+class Undo:
+    pass
+
+
+@dataclass(frozen=True)
 class Agree:
     """To all that the last reply proposed."""
 
@@ -90,4 +95,4 @@ class Unclear:
 
 Answering = Agree | Pick | Assign
 Asking = Load | Keep | Match | Review | ShowValues | ShowQuestions | Alternatives | Why | Save | Help | Decline
-Intent = Answering | Asking | Unclear
+Intent = Answering | Asking | Undo | Unclear

@@ -1,17 +1,18 @@
 """Matching, reviewing and answering, as a conversation asks for them."""
 
+import re
 from collections.abc import Sequence
 
 from harmolog.lineage.decisions.sentences import outcome_of
-from harmolog.primitives.errors import InputError
+from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.methods import METHOD_NAMES
 from harmolog.server.agent.review.agenda import reviews
 from harmolog.server.answers.answer import Answer
 from harmolog.server.chat import intents, showing
 from harmolog.server.chat.desk import Desk
-from harmolog.server.chat.words import file_names, mentioned
+from harmolog.server.chat.words import described, file_names, mentioned
 from harmolog.server.models.settings import configured_model
-from harmolog.server.operations import runs
+from harmolog.server.operations import queue, runs
 from harmolog.server.operations.actions import Changes
 from harmolog.server.operations.candidates import TopMatchesRequest, top_matches
 from harmolog.server.runs.view import RunView
@@ -81,12 +82,23 @@ def show_values(desk: Desk, intent: intents.ShowValues) -> None:
 
 def alternatives(desk: Desk, intent: intents.Alternatives) -> None:
     state = desk.state()
-    columns = mentioned(intent.words, [column for _, column in state.all_columns()])
+    known = list(dict.fromkeys(column for _, column in state.all_columns()))
+    subject = re.search(
+        r"\b(?:for|to) (?!(?:it|that|this|me|choose)\b)(?:the )?(.+?)(?: column)?\??$", intent.words, re.I
+    )
+    loosely = described(subject[1], known) if subject else []
+    columns = mentioned(intent.words, known) or (loosely if len(loosely) == 1 else [])
     on_values = [d for d in state.find("value") if not columns or d.column in columns]
     values = mentioned(intent.words, [decision.value or "" for decision in on_values])
     found = [d for d in on_values if d.value in values[:1]] or [
         d for d in state.find("column") if d.column in columns[:1]
     ]
+    if (
+        not found
+        and subject
+        and not any(mentioned(subject[1], [c.target for c in a.candidates]) for a in desk.last_asked)
+    ):
+        raise UnknownName("column or value", subject[1], known, place="this run")
     if not found and len(desk.last_asked) == 1:
         found = [decision for decision in state.decisions.values() if decision.id == desk.last_asked[0].id]
     if not found:
@@ -107,6 +119,20 @@ def answer(desk: Desk, said: Sequence[intents.Answering]) -> None:
     recorded = desk.work.perform(runs.record_answers, runs.AnswerRequest(run=before.run.id, answers=answers))
     _tell_answers(desk, recorded)
     _tell_notices(desk, runs.go_on(desk.work, before.run.id, runs.Goal().planner()))
+
+
+def undo(desk: Desk) -> None:
+    run = desk.state().run.id
+    last = desk.work.perform(queue.show_queue, queue.QueueRequest(run=run, limit=1)).undoable
+    undone = desk.work.perform(
+        queue.undo, queue.UndoRequest(run=run, limit=1, operation=last.operation if last else "")
+    )
+    if last:
+        more = f", and {last.count - 1:,} more given with it" if last.count > 1 else ""
+        desk.say(f"I took back your last answer: {outcome_of(last.first)}{more}.")
+    desk.for_model.append("I took back the curator's last answer.")
+    for note in undone.notes:
+        desk.say(note)
 
 
 def _tell_answers(desk: Desk, recorded: Changes) -> None:

@@ -1,15 +1,16 @@
 """Answering "why?", and other questions, from the record."""
 
 import re
+from collections.abc import Collection
 
 from pydantic import ValidationError
 
 from harmolog.lineage.decisions.sentences import subject_of
-from harmolog.primitives.errors import InputError
+from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.chat import showing
 from harmolog.server.chat.desk import Desk
 from harmolog.server.chat.intents import Why
-from harmolog.server.chat.words import mentioned
+from harmolog.server.chat.words import QUOTES, marked, mentioned, value_asked_about
 from harmolog.server.operations.asking import AskRequest, ask
 from harmolog.server.operations.explain import ExplainRequest, Explanation, explain
 from harmolog.server.operations.runs import ResumeRequest, resume
@@ -54,6 +55,7 @@ def ask_the_record(desk: Desk) -> bool:
         translate(Scope(desk.work, request.project, request.run, request.question), request.question)
     except (Declined, ValidationError):
         return False
+    desk.work.about.update(() if desk.focus.run else (dataset.id for dataset in desk.stored()))
     found = desk.work.perform(ask, request)
     desk.show(f"From the query: {found.sql}" + ("" if found.rows else "\nIt gives no rows."), found.columns, found.rows)
     desk.for_model.append("I showed the answer to a query on the record.")
@@ -69,7 +71,12 @@ def _request(state: RunState, words: str) -> ExplainRequest:
     row = re.search(r"\brow (?:number |#)?([0-9]{1,9})\b", words, re.I)
     names = mentioned(words.replace(row.group(), "") if row else words, [*columns, *sources, *written])
     named = [name for name in names if name in columns]
-    value = next((name for name in names if name not in columns), None)
+    value = next((name for name in names if name in sources and name not in columns), None)
+    value = value or next((name for name in names if name not in columns), None)
+    if not row and (unknown := _unknown_value(words, [*columns, *sources, *written], sources)):
+        if not named or state.find("value", column=named[0]):
+            raise UnknownName("value", unknown, sources, place="this run")
+        value = unknown
     holders = sources.get(value or "") or written.get(value or "") or []
     if not named and len(set(holders)) != 1:
         which = f" It could be {' or '.join(dict.fromkeys(holders))}." if holders else ""
@@ -77,6 +84,20 @@ def _request(state: RunState, words: str) -> ExplainRequest:
     if row:
         return ExplainRequest(run=state.run.id, column=[*named, *holders][0], row=int(row[1]))
     return ExplainRequest(run=state.run.id, column=[*named, *holders][0], value=value)
+
+
+def _unknown_value(words: str, names: list[str], sources: Collection[str]) -> str | None:
+    """What the words ask about, if the run has no such thing. The rest of them would be another question."""
+    subject = value_asked_about(words)
+    if subject is None:
+        rest, found = marked(words, names)
+        numbered = re.search(r"(?:\w+ ){0,2}\b\d+\b", rest)
+        return numbered[0] if numbered and not any(name in sources for name in found) else None
+    subject = re.sub(r"^(?:the )?(?:value |column )?| (?:column|values?)$", "", subject, flags=re.I)
+    placed = re.fullmatch(r"(.+) (?:in|of|under) (?:the )?(?:column )?(.+)", subject, re.I)
+    if not re.sub(r"\b(?:in|of|under|the|column|value|and)\b|\W", "", marked(subject, names)[0], flags=re.I):
+        return None
+    return (placed[1] if placed and mentioned(placed[2], names) else subject).strip(QUOTES)
 
 
 def _headline(found: Explanation, request: ExplainRequest) -> str:

@@ -1,16 +1,16 @@
 """Loading tables, choosing their columns, and saving the output."""
 
-import re
 from pathlib import PurePath
 from urllib.parse import urlencode
 
-from harmolog.lineage.queries.datasets import Dataset, list_datasets
+from harmolog.lineage.queries.datasets import Dataset
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.write import format_of
 from harmolog.server.chat.desk import Desk
 from harmolog.server.chat.intents import Keep, Load, Save
 from harmolog.server.chat.messages import Focus, Link
-from harmolog.server.chat.words import QUOTES, has, mentioned, phrase
+from harmolog.server.chat.selection import selected
+from harmolog.server.chat.words import has, mentioned
 from harmolog.server.exports.format import ExportRequest
 from harmolog.server.operations.exports import export
 from harmolog.server.operations.runs import ResumeRequest, resume
@@ -34,7 +34,7 @@ def _dataset(desk: Desk, name: str) -> Dataset:
         for note in added.notes:
             desk.say(note)
         return added.dataset
-    stored = [dataset for dataset in list_datasets(desk.work.connection, desk.work.project_id) if not dataset.erased]
+    stored = desk.stored()
     if named := [d for d in stored if name in (d.id, d.name, d.file, f"{d.name}@{d.version}")]:
         if desk.files:
             desk.say(f"There is no file {name} here, so I took the stored dataset.")
@@ -47,13 +47,10 @@ def keep(desk: Desk, intent: Keep) -> None:
     known = list(dict.fromkeys(column for dataset in desk.datasets() for column in dataset.columns))
     if not known:
         raise InputError('No table is loaded yet. Say, for example, "load cohort.csv".')
-    named = mentioned(intent.words, known)
-    if not named and not intent.required:
-        return
-    if not named and not re.search(r"\b(?:all|every)\b", intent.words, re.I):
-        raise InputError(f"Which columns? Name them, with commas between. The table has: {', '.join(known[:60])}.")
-    _require_all_known(intent.words, named, known)
-    keep_columns(desk, [c for c in known if c not in named] if has("except", intent.words) or not named else named)
+    if intent.required or mentioned(intent.words, known):
+        columns = selected(intent.words, known, desk.focus.columns or known)
+        before = desk.focus.columns if has("in_addition", desk.words) and not has("unwanted", desk.words) else ()
+        keep_columns(desk, list(dict.fromkeys([*before, *columns])))
 
 
 def keep_columns(desk: Desk, columns: list[str]) -> None:
@@ -61,17 +58,9 @@ def keep_columns(desk: Desk, columns: list[str]) -> None:
         raise InputError("That would keep no column at all.")
     again = " The next match starts a new run." if desk.focus.run else ""
     desk.turn_to(Focus(datasets=desk.focus.datasets, columns=tuple(columns)))
-    desk.say(f"Keeping {len(columns):,} columns: {', '.join(columns[:60])}.{again}", public=True)
-
-
-def _require_all_known(words: str, named: list[str], known: list[str]) -> None:
-    """A misspelt name in a list must not drop its column in silence."""
-    for name in sorted(named, key=len, reverse=True):
-        words = re.sub(rf"(?<!\w){re.escape(name.strip())}(?!\w)", "\0", words, flags=re.I)
-    for item in re.split(r",|\band\b", words.rpartition(":")[2]):
-        unknown = re.sub(rf"\b{phrase('list_words')}\b", "", item, flags=re.I).strip(f" .[](){QUOTES}")
-        if unknown and "\0" not in item:
-            raise UnknownName("column", unknown, known, place="the table")
+    desk.say(
+        f"Keeping {len(columns):,} column{'s' * (len(columns) != 1)}: {', '.join(columns[:60])}.{again}", public=True
+    )
 
 
 def save(desk: Desk, intent: Save) -> None:

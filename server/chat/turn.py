@@ -8,6 +8,7 @@ from harmolog.server.chat.desk import Desk
 from harmolog.server.chat.intents import Answering, Intent, Unclear
 from harmolog.server.chat.planner import converse
 from harmolog.server.chat.understanding import understand
+from harmolog.server.chat.words import has
 from harmolog.server.errors import REFUSALS
 from harmolog.server.models.client import ModelFailed, configured_model
 
@@ -17,13 +18,16 @@ ABILITIES = [
     ("yes", "Take what my last reply proposed"),
     ("alternatives for Age, then: use the second one", "List candidates, and pick one"),
     ("map Grade to tumor_grade; Age is in years; leave out Race", "Answer or correct a column, a value or a unit"),
+    ("undo", "Take back your last answer"),
     ("find the value mappings", "Show how values are mapped"),
     ("questions", "Show what is open"),
     ("save as harmonized.csv", "Write the output; a .json file gets the spec"),
     ("why did FIGO grade 1 become G1?", "Explain a value, a column or a row"),
     ("how many decisions did each person make?", "Query the record"),
 ]
-_LEAD_TO_QUESTIONS = intents.Match | intents.Review | intents.ShowValues | intents.ShowQuestions | Answering
+_LEAD_TO_QUESTIONS = (
+    intents.Match | intents.Review | intents.ShowValues | intents.ShowQuestions | intents.Undo | Answering
+)
 
 
 def take_turn(desk: Desk) -> None:
@@ -36,13 +40,14 @@ def take_turn(desk: Desk) -> None:
             _do_all(desk, wanted)
     except REFUSALS as error:
         desk.refuse(str(error).replace(f"{desk.source}: ", ""))
+    if desk.failed:
         # A slip in answering should not cost the person the list that they were choosing from.
         desk.asked = desk.asked or [asked.model_copy(update={"proposal": None}) for asked in desk.last_asked]
 
 
 def _beyond_the_rules(desk: Desk, unclear: Sequence[str]) -> None:
     """Whatever else can make sense of a message is tried here, the surest first."""
-    if reasons.ask_the_record(desk):
+    if not has("order", desk.words) and reasons.ask_the_record(desk):
         return None
     if model := configured_model():
         try:
@@ -71,10 +76,12 @@ def _do_all(desk: Desk, wanted: Sequence[Intent]) -> None:
     answers = [intent for intent in wanted if isinstance(intent, Answering)]
     # In "Looks good, save it", with nothing proposed, the praise is no answer and no slip either.
     praise = answers == [intents.Agree()] and len(wanted) > 1 and not any(a.proposal for a in desk.last_asked)
+    if intents.Undo() in wanted:
+        matching.undo(desk)
     if answers and not praise:
         matching.answer(desk, answers)
     for intent in wanted:
-        if not isinstance(intent, Answering | Unclear):
+        if not isinstance(intent, Answering | intents.Undo | Unclear):
             _do(desk, intent, alone=len(wanted) == 1)
     if not desk.asked and desk.focus.run and any(isinstance(intent, _LEAD_TO_QUESTIONS) for intent in wanted):
         showing.ask(desk, desk.state())

@@ -7,7 +7,18 @@ from harmolog.primitives.matching.methods import METHOD_NAMES
 from harmolog.server.chat import intents
 from harmolog.server.chat.answering import Context, answers_in
 from harmolog.server.chat.intents import Agree, Answering, Intent, Unclear
-from harmolog.server.chat.words import QUOTES, clauses, file_names, has, is_just, mentioned, phrase, without_file_names
+from harmolog.server.chat.words import (
+    QUOTES,
+    clauses,
+    file_names,
+    has,
+    is_just,
+    marked,
+    mentioned,
+    phrase,
+    value_asked_about,
+    without_file_names,
+)
 
 _METHOD = re.compile(
     r"\b(?!(?:the|a|any|default|best|your|which|what|matching|with|using|use)\b)"
@@ -27,10 +38,26 @@ def understand(text: str, context: Context) -> list[Intent]:
     found: list[Intent] = []
     for clause in clauses(text):
         found += _intents(clause, context, found)
+        if any(isinstance(intent, intents.Load) for intent in found):
+            # What follows is about the new table, and answers nothing in the run before it.
+            context = Context(context.columns)
+    found = _with_one_keep(found)
     found = [i for i in found if not (isinstance(i, Unclear) and _is_remark(i, found))] or found
     if any(isinstance(intent, Unclear) for intent in found) and any(isinstance(i, Answering) for i in found):
         return [Unclear(text)]
     return _without_surplus(found) or [intents.Help()]
+
+
+def _with_one_keep(found: Sequence[Intent]) -> list[Intent]:
+    """ "Keep Age, and drop BMI" is one choice of columns."""
+    merged: list[Intent] = []
+    for intent in found:
+        last = merged[-1] if merged else None
+        if isinstance(intent, intents.Keep) and isinstance(last, intents.Keep) and intent.required and last.required:
+            merged[-1] = intents.Keep(f"{last.words}; {intent.words}")
+        else:
+            merged.append(intent)
+    return merged
 
 
 def _is_remark(unclear: Unclear, found: Sequence[Intent]) -> bool:
@@ -53,40 +80,61 @@ def _intents(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequen
         return [intents.Help()]
     if is_just("decline", clause):
         return [intents.Decline()]
+    if is_just("undo", clause):
+        return [intents.Undo()]
     if has("why", clause):
-        return [intents.Why(clause)] if context.names_something(clause) else [Unclear(clause)]
+        named = context.names_something(clause) or (context.decisions and value_asked_about(clause))
+        return [intents.Why(clause)] if named else [Unclear(clause)]
     if not clause.endswith("?") and (answers := answers_in(clause, context)):
         return answers
     # "Fix them if needed" is a request all the same.
     if has("review", clause) and not has("values", clause):
         return [intents.Review()]
+    if _drops_columns(clause, context, earlier):
+        return [intents.Keep(clause)]
     if has("negation", clause) or is_just("remark", clause):
         return [Unclear(clause)]
     return _requests(clause, context, earlier) or [Unclear(clause)]
 
 
+def _drops_columns(clause: str, context: Context, earlier: Sequence[Intent]) -> bool:
+    at_hand = context.columns or any(isinstance(intent, intents.Load) for intent in earlier)
+    drops = re.match(rf"(?:(?:but|i|we) )*(?:{phrase('unwanted')} |leave .+ out$)", clause, re.I)
+    hedged = re.search(r"\?$|\b(?:if|unless|rows?|patients?)\b", clause, re.I)
+    return bool(at_hand and drops and not (context.decisions or hedged or file_names(clause)))
+
+
 def _requests(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequence[Intent]:
     files, words = file_names(clause), without_file_names(clause)
     if has("save", words):
+        if has("save_otherwise", words):
+            return []
         return [intents.Save(files[-1] if files else _name_after_as(clause))]
-    if has("alternatives", words):
+    if has("alternatives", words) and not re.search(rf"\w {phrase('is_right')}", words, re.I):
         remarks = [intent.words for intent in earlier if isinstance(intent, Unclear)]
         return [intents.Alternatives(" ".join([clause, *remarks]))]
-    if has("about_the_record", words) and not has("questions", words):
+    if has("verdict", words) or (has("about_the_record", words) and not has("questions", words)):
         return []
     if has("values", words) and not files:
         return [intents.ShowValues(clause), *([intents.Review()] if has("review", words) else [])]
     if has("match", words) or _METHOD.search(words):
         return _match(clause, context, earlier)
     if files and (has("load", words) or not words.strip(" ,&")):
-        listed = re.search(r"\b(?:columns?|only|keeping)\b.*", words, re.I)
-        return [intents.Load(tuple(files)), *_maybe_keep(listed.group() if listed else words, required=bool(listed))]
+        listed = re.search(rf"\b(?:columns?|only|keeping|{phrase('unwanted')}|{phrase('except')})\b.*", words, re.I)
+        return [intents.Load(tuple(files)), *_maybe_keep(words, required=bool(listed))]
     if stored := re.fullmatch(
         r"(?:load|open|use) (?:the )?(?:stored )?data ?set (\S+)|(?:load|open) (\S+)", clause, re.I
     ):
         return [intents.Load(((stored[1] or stored[2]).strip(QUOTES),))]
     if has("questions", words):
         return [intents.ShowQuestions()]
+    return _keep(clause, context, earlier)
+
+
+def _keep(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequence[Intent]:
+    words = without_file_names(clause)
+    if has("as_it_is", marked(words, context.columns)[0]) or (context.decisions and not has("keep_anew", clause)):
+        return []
     loads = any(isinstance(intent, intents.Load) for intent in earlier)
     columns = mentioned(clause, context.columns)
     asks = not clause.endswith("?") and has("keep", words) and (loads or columns or re.search(r"column", words, re.I))
@@ -114,7 +162,8 @@ def _match(clause: str, context: Context, earlier: Sequence[Intent]) -> Sequence
     method = next(filter(None, named.groups())) if named else None
     sources, _, rest = re.split(r"( (?:to|against|onto|into) |$)", clause, maxsplit=1, flags=re.I)
     standard = _standard(clause, rest, method)
-    if context.decisions and mentioned(sources, context.columns) and standard is None and method is None:
+    names_attribute = context.standard is not None and standard in context.standard.by_name
+    if names_attribute or (context.decisions and mentioned(sources, context.columns) and not (standard or method)):
         return []
     loads = [intents.Load(tuple(files))] if (files := file_names(sources)) else []
     chosen = context.decisions or any(isinstance(intent, intents.Keep) and intent.required for intent in earlier)

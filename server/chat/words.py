@@ -68,10 +68,35 @@ def without_file_names(text: str) -> str:
 
 def mentioned(text: str, names: Iterable[str]) -> list[str]:
     """The names that the text holds as whole words, in its order. A longer name hides those within it."""
-    plain, found = text.lower(), {}
+    return list(dict.fromkeys(marked(text, names)[1]))
+
+
+def marked(text: str, names: Iterable[str]) -> tuple[str, list[str]]:
+    """The text with a NUL for each name that it holds, and those names in its order."""
+    text, found = text.replace("\0", " "), {}
     for name in sorted(set(names), key=lambda name: (-len(name.strip()), name not in text, name)):
-        word = name.lower().strip()
-        if word and word in plain and (place := re.search(rf"(?<![\w.]){re.escape(word)}(?!\w|\.\w)", plain)):
-            found[place.start()] = name
-            plain = plain[: place.start()] + "\0" * len(word) + plain[place.end() :]
-    return [found[start] for start in sorted(found)]
+        if (word := name.strip()) and word.lower() in text.lower():
+            exact = list(re.finditer(pattern := rf"(?<![\w.]){re.escape(word)}(?!\w|\.\w)", text))
+            for place in exact or re.finditer(pattern, text, re.I):
+                found[place.start()] = name
+                text = text[: place.start()] + "\0".ljust(len(place[0]), "\1") + text[place.end() :]
+    return text.replace("\1", ""), [found[start] for start in sorted(found)]
+
+
+def described(text: str, names: Iterable[str]) -> list[str]:
+    """The names that the text spells loosely: "tumor size" for `Tumor_Size_cm`."""
+    said = set(re.findall(r"[^\W_]+", text.lower()))
+    return [name for name in names if said and said <= set(re.findall(r"[^\W_]+", name.lower()))]
+
+
+def value_asked_about(text: str) -> str | None:
+    """X, in "why did X become Y?" and its like."""
+    forms = (
+        r"\b(?:you|we|i|it|agent|model) (?:map|match|change|convert|recode)(?:p?e?d)? (.+) (?:to|into|as) ",
+        r"\bget .+ from (.+?)\??$",
+        r"\bmapping (?:of|from) (.+) to ",
+        rf"\breason(?: that| why)? (.+?)(?: was| is)? {phrase('fate')}\b",
+        rf"\b(?:did|does|was|were|is|has|come) (.+?)(?: was| is)? {phrase('fate')}\b",
+    )
+    said = next(filter(None, (re.search(form, text, re.I) for form in forms)), None)
+    return said[1] if said and not re.match(r"(?:you|we|i|it|that|this|they)\b", said[1], re.I) else None

@@ -19,7 +19,7 @@ from harmolog.server.cli.terminal import print_json, print_table, say, warn
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.operation import Result
 from harmolog.server.errors import describe_invalid
-from harmolog.server.operations.chat import ChatRequest, chat
+from harmolog.server.operations.chat import ChatRequest, ConversationRequest, chat, show_conversation
 from harmolog.server.operations.listings import QuestionsRequest, list_questions
 
 _GOODBYES = ("quit", "exit", "bye", "goodbye", "/quit", "/exit")
@@ -64,6 +64,8 @@ class Chat:
     refused: bool = False
 
     def talk(self) -> None:
+        if self.conversation:
+            self.session.perform(show_conversation, ConversationRequest(conversation=self.conversation, limit=1))
         disk = _Disk()
         for line in self._lines():
             try:

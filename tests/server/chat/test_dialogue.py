@@ -147,6 +147,8 @@ def test_slips_are_refused_in_words_and_change_nothing(curator, tmp_path, monkey
     talk = Talk(curator)
     assert "no file or stored dataset 'cohrt.csv'" in talk("load cohrt.csv")
     assert "Nearest: 'race'" in talk("load cohort.csv and keep Histologic_type and rase")
+    talk("keep race")
+    assert "Keeping 2 columns: race, Histologic_type" in talk("also keep Histologic_type")
     assert "Nothing has been matched" in talk("yes")
     talk("match it to GDC")
     assert "Nearest: 'gender'" in talk("map race to gendr")
@@ -226,3 +228,20 @@ def test_a_question_about_the_record_is_answered_with_its_query(curator):
     said = Talk(curator, curator.run(COHORT, "column,race,,race\n").run)("How many decisions did each person make?")
     assert "SELECT" in said
     assert "ada 1" in said
+
+
+def test_why_names_a_value_that_is_not_there_and_undo_takes_an_answer_back(curator):
+    talk = Talk(curator, curator.run("Grade\n" + "FIGO grade 1\nFIGO grade 3\n" * 6, "column,Grade,,tumor_grade\n").run)
+    for question in ("why did FIGO grade 4 become G3?", "How did we get G4 from FIGO grade 4 in Grade?"):
+        assert "There is no value 'FIGO grade 4' in this run. Nearest: 'FIGO grade" in talk(question)
+    assert "no value 'Klingon'" in talk("Why did you map Klingon to G1?")
+    assert "is 'G1'" in talk("What is the reason FIGO grade 1 turned into G1?")
+    talk("map FIGO grade 3 to G2")
+    assert "I took back your last answer" in talk("undo that")
+    assert talk.decision("value", "Grade", "FIGO grade 3").target == "G3"
+
+
+def test_an_unknown_conversation_is_refused_before_anything_is_said(harmolog):
+    with harmolog.start("chat", "--conversation", "nope", stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        assert b"nope" in process.communicate()[1]
+    assert process.returncode == 2

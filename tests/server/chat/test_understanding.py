@@ -1,17 +1,21 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.server.chat.answering import Context
-from harmolog.server.chat.intents import Agree, Answering, Assign, Load, Match, Pick, Save
+from harmolog.server.chat.intents import Agree, Answering, Assign, Keep, Load, Match, Pick, Save, Undo
 from harmolog.server.chat.messages import Asked
+from harmolog.server.chat.selection import selected
 from harmolog.server.chat.understanding import understand
 
 COLUMNS = ["Age", "Race", "Histologic_type", "Tumor_Size_cm", "Time to event"]
+FOUR = ["Age", "Race", "Gender", "BMI"]
 DECISIONS = [
     *(Decision(id=name, kind="column", column=name, status="open") for name in COLUMNS),
     Decision(id="unit", kind="unit", column="Age", status="open"),
@@ -175,3 +179,93 @@ WORDS = [*"?.,\n'(\\2²İ", *re.findall(r"\S+", "yes map to use for and why load
 @given(st.lists(st.sampled_from(WORDS)))
 def test_any_words_come_to_some_intent(words):
     assert understand(" ".join(words), IN_A_RUN)
+
+
+def kept(text):
+    keeps = [intent for intent in understand(text, IN_A_RUN) if isinstance(intent, Keep)]
+    return selected(keeps[-1].words, FOUR, FOUR)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    {
+        " and drop the BMI column": "Age Race Gender",
+        " and remove the columns BMI and Age": "Race Gender",
+        " and exclude columns BMI, Age": "Race Gender",
+        " without the BMI column": "Age Race Gender",
+        " but leave out BMI": "Age Race Gender",
+        ", I don't need the BMI column": "Age Race Gender",
+        " into a dataframe with only the columns Age, Race": "Age Race",
+        " and leave BMI out": "Age Race Gender",
+        " and keep Age and Race but not BMI": "Age Race",
+        " and keep Age, Race and Gender, not BMI": "Age Race Gender",
+        " and keep everything except BMI and Age": "Race Gender",
+        " and keep all but BMI": "Age Race Gender",
+        " and drop all columns except Age": "Age",
+        " and drop Age but not BMI": "Race Gender BMI",
+        " and drop BMI and keep the rest": "Age Race Gender",
+        ", keep Age and keep Race": "Age Race",
+        " and keep Age & Race": "Age Race",
+        " as a dataframe and subset it to the following columns: Race, Age.": "Race Age",
+    }.items(),
+)
+def test_columns_are_kept_or_dropped_as_said(text, expected):
+    assert kept(f"load dou.csv{text}") == expected.split()
+
+
+@pytest.mark.parametrize(
+    "text", ["keep Age & Rase", "keep Age Rase Gender", "drop Rase", "keep Age, BMI not", "keep Age to BMI"]
+)
+def test_a_slip_in_a_list_of_columns_is_refused(text):
+    with pytest.raises(InputError, match=r"'Rase'|should go|a range"):
+        kept(f"load dou.csv and {text}")
+
+
+REVIEWING = replace(
+    IN_A_RUN,
+    decisions=[d.model_copy(update={"target": "race"}) if d.id == "Race" else d for d in DECISIONS],
+    asked=[
+        Asked(id="Histologic_type", subject="", candidates=[], proposal="primary_diagnosis"),
+        Asked(id="Age", subject="", candidates=[], proposal="age_at_index"),
+    ],
+)
+IN_REVIEW = {
+    "Yes for Histologic_type only": [DIAGNOSIS],
+    "yes, but only for Histologic_type": [DIAGNOSIS],
+    "Yes, primary_diagnosis is a better match for Histologic_type": [DIAGNOSIS],
+    "I think primary_diagnosis would be a good fit for Histologic_type": [DIAGNOSIS],
+    "Histologic_type should be primary_diagnosis, I think": [DIAGNOSIS],
+    "Use primary_diagnosis rather than morphology for Histologic_type": [DIAGNOSIS],
+    "keep Race as it is": [Assign("Race", "race")],
+    "drop Age and Race": [Assign("Age", ""), Assign("Race", "")],
+    "keep only Age and Race": [Keep("keep only Age and Race")],
+    "Can I get the result as out.csv?": [Save("out.csv")],
+    "use out.csv as the output": [Save("out.csv")],
+    "Agreed, primary_diagnosis fits better for Histologic_type": [DIAGNOSIS],
+    "undo that": [Undo()],
+    "Oops, take that back": [Undo()],
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), IN_REVIEW.items())
+def test_words_in_mid_review(text, expected):
+    assert understand(text, REVIEWING) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "keep Age as it is",
+        "Yes for Race only",
+        "only Age",
+        "Age and Race",
+        "I need to think about Age",
+        "undo Race",
+        "That is a bad match",
+        "Save only Age to x.csv",
+        "put Race under ethnicity",
+        "write me a summary",
+    ],
+)
+def test_unclear_words_in_mid_review_neither_answer_nor_end_the_run(text):
+    assert kinds(text, REVIEWING) == "Unclear"
