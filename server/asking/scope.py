@@ -33,6 +33,7 @@ class Scope:
     """The asker's projects; or the one that is named, or that holds the run whose output is read.
 
     Work on one project is recorded there. Work on several goes to the system project, since a query can quote any.
+    With a question in English, `output` can span runs: see `parts`.
     """
 
     def __init__(self, work: Work, project: str | None, run: str | None, question: str | None = None) -> None:

@@ -88,9 +88,9 @@ def drop_labels(terms: Terms, labels: dict[str, str]) -> None:
 def _retag(terms: Terms) -> None:
     for term in terms.all:
         term.tag = _tag_in_context(terms, term)
-    # Only the agent asks questions, so naming it rules nothing out.
-    terms.remove(*(found[0] for found in terms.find("SOFTWARE ASKED")))
-    for found in list(terms.find("ASKED BY SOFTWARE")):
+    # Only the agent asks questions and suggests answers, so naming it rules nothing out.
+    terms.remove(*(found[0] for found in terms.find("SOFTWARE ASKED|CANDIDATE")))
+    for found in list(terms.find("ASKED|CANDIDATE BY SOFTWARE")):
         terms.remove(*found[1:])
 
 

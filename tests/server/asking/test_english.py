@@ -56,6 +56,9 @@ def record(auditor):
         ("From which datasets did porto reuse decisions?", "precedent_dataset", {"leeds"}),
         ("Which columns were never mapped?", "source_column", {"Ward"}),
         ("Who uploaded the erased datasets?", "added_by", set()),
+        ("What did the system suggest for Hobnail variant?", "dataset", {"leeds", "porto"}),
+        ("Who uploaded the porto data?", "added_by", {"bob"}),
+        ("Which columns were not mapped to anything?", "source_column", {"Ward"}),
         ("Who is the least active curator?", "name", {"bob"}),
     ],
 )
