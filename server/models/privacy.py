@@ -117,7 +117,7 @@ def _strays(state: RunState, profile: ColumnProfile, values: Iterable[str]) -> s
     if not personal and not names:
         return set()
     public = "\n".join(["", *("\n".join(attribute.values) for attribute in state.standard.attributes), ""]).lower()
-    personal |= {name for name in names if name.split()[-1].lower() not in public}
+    personal |= {name for name in names if re.findall(r"\w+", name)[-1].lower() not in public}
     return {value for value in personal if f"\n{value.strip().lower()}\n" not in public}
 
 

@@ -247,9 +247,8 @@ IN_REVIEW = {
 }
 
 
-@pytest.mark.parametrize(("text", "expected"), IN_REVIEW.items())
-def test_words_in_mid_review(text, expected):
-    assert understand(text, REVIEWING) == expected
+def test_words_in_mid_review():
+    assert {text: understand(text, REVIEWING) for text in IN_REVIEW} == IN_REVIEW
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from tests.scripted_model import scripted_model
 from tests.scripted_reviewer import reviewer
 
 STRAYS = ["daughter of Hortensia Vexley, see ZQX-001", "Shot by Barnaby on Elm Road", "Mar-21", "Ottoline Zorblat"]
-RACES = [*STRAYS, "Black or African American", "Pacific Islander", *["White", "Martian"] * 30]
+RACES = [*STRAYS, "Black or African American", "Pacific Islander", "Non-Hispanic", *["White", "Martian"] * 30]
 TABLE = "Race,resident\n" + "".join(f'"{race}",{["Okonkwo", "Przybyl"][n % 2]}\n' for n, race in enumerate(RACES))
 PLANTED = ("Hortensia", "ZQX", "Barnaby", "Mar-21", "Zorblat", "Okonkwo")
 VISITS = "patient_id,Race\n" + "".join(f"ZQY-{n:03},{['White', 'Klingonx'][n % 2]}\n" for n in range(12))
