@@ -14,10 +14,10 @@ from pydantic import ValidationError
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.frames import from_frame
 from harmolog.primitives.tables.write import write_stream
+from harmolog.server.door.catalog import all_operations
 from harmolog.server.door.door import Door, local_caller
 from harmolog.server.door.files import File
 from harmolog.server.errors import describe_invalid
-from harmolog.server.operations.catalog import all_operations
 from harmolog.server.settings import Settings
 
 

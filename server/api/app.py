@@ -14,10 +14,10 @@ from harmolog.server.api.logins import add_login_routes
 from harmolog.server.api.monitoring import add_monitoring
 from harmolog.server.api.reference import add_reference
 from harmolog.server.api.routes import add_route
+from harmolog.server.door.catalog import all_operations
 from harmolog.server.door.door import Door
 from harmolog.server.door.work import VERSION
 from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn, Superseded, TooManyAttempts
-from harmolog.server.operations.catalog import all_operations
 from harmolog.server.web.pages import add_pages
 
 _STATUS = {

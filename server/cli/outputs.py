@@ -10,8 +10,8 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.cli.session import Session
 from harmolog.server.cli.terminal import warn
 from harmolog.server.door.files import Download
+from harmolog.server.door.requests import RunRequest
 from harmolog.server.operations.listings import show_run
-from harmolog.server.operations.requests import RunRequest
 
 
 def check_destination(out: Path, inputs: Iterable[Path | None] = (), datasets: Iterable[Dataset] = ()) -> None:

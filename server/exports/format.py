@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from harmolog.server import exports
+from harmolog.server.door.requests import OutputRequest
 from harmolog.server.door.work import Work
-from harmolog.server.operations.requests import OutputRequest
 
 
 class ExportRequest(OutputRequest):

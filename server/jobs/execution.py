@@ -11,10 +11,10 @@ from sqlmodel import col
 from harmolog.lineage.errors import DatabaseUnavailable
 from harmolog.lineage.graph.batch import Actor
 from harmolog.server.door.caller import Caller
+from harmolog.server.door.catalog import all_operations
 from harmolog.server.door.door import Door
 from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn
 from harmolog.server.jobs.tables import QUEUE, JobRow
-from harmolog.server.operations.catalog import all_operations
 from harmolog.server.operations.jobs import EndJobRequest, end_job
 
 _log = logging.getLogger("harmolog.worker")

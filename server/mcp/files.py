@@ -10,13 +10,13 @@ from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.exports.format import ExportRequest
 from harmolog.server.mcp.folders import Folders
 from harmolog.server.models.privacy import OpenRefusal
 from harmolog.server.operations.exports import export
 from harmolog.server.operations.listings import show_run
-from harmolog.server.operations.requests import Name, RunRequest
 from harmolog.server.operations.sources import AddDatasetRequest, add_dataset
 
 

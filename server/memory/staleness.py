@@ -12,7 +12,7 @@ from harmolog.lineage.graph.reading import among
 from harmolog.primitives.quantities.conversion import check_cell
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.door.operation import Result
-from harmolog.server.operations.requests import PageRequest
+from harmolog.server.door.requests import PageRequest
 
 _APART = "\x1f"
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from harmolog.lineage.graph.batch import Agent
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.caller import Caller
+from harmolog.server.door.catalog import all_operations
 from harmolog.server.door.door import Door
 from harmolog.server.door.operation import Effect, Operation, Request, Result, operation
 from harmolog.server.door.work import Work
@@ -18,7 +19,6 @@ from harmolog.server.errors import REFUSALS
 from harmolog.server.models import privacy
 from harmolog.server.models.privacy import OpenRefusal
 from harmolog.server.models.sizes import bounded_json
-from harmolog.server.operations.catalog import all_operations
 from harmolog.server.runs.state import RunState
 
 _UNNAMED_MODEL = Agent("model", "unnamed client")

@@ -15,9 +15,9 @@ from harmolog.server.accounts.rights import has_accounts
 from harmolog.server.accounts.tables import Account, Credential, Membership
 from harmolog.server.door.access import enter_project
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
-from harmolog.server.operations.requests import Name
 
 
 class User(Result):

@@ -7,8 +7,8 @@ from harmolog.server.agent.memory import apply_memory
 from harmolog.server.agent.suggestions import take_suggestions
 from harmolog.server.agent.values import examine, unexamined
 from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.operations.requests import RunRequest
 from harmolog.server.runs.consistency import make_consistent
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run

@@ -11,9 +11,9 @@ from harmolog.lineage.memory.precedents import require_standing
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_decision, enter_project
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.operations.accounts import ProjectRequest
-from harmolog.server.operations.requests import PageRequest
 
 
 class PolicyRequest(ProjectRequest):

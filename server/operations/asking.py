@@ -9,9 +9,9 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.asking.answer import QueryResult, answer_with
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.models.settings import ModelSettings, configured_model
-from harmolog.server.operations.requests import Name, ProjectFilter
 
 _Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 _Query = Annotated[str, StringConstraints(max_length=100_000)]

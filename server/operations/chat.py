@@ -16,11 +16,11 @@ from harmolog.server.chat.messages import ChatMessage, Focus, Part, Turn
 from harmolog.server.chat.turn import take_turn
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden
 from harmolog.server.models.record import Recorded
 from harmolog.server.models.settings import configured_model, without_any_key
-from harmolog.server.operations.requests import Name, RunRequest
 from harmolog.server.runs.draft import RULE_PLANNER
 
 _REMEMBERED = 12

@@ -15,9 +15,9 @@ from harmolog.primitives.materialize.trace import Trace
 from harmolog.server.answers.targets import meant
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.requests import OutputRequest, PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.exports.record import record_download
-from harmolog.server.operations.requests import OutputRequest, PageRequest
 from harmolog.server.pictures.lineage import lineage_svg
 from harmolog.server.runs.occurrences import Occurrences, find_value
 from harmolog.server.runs.stored import StoredOutput

@@ -16,9 +16,9 @@ from harmolog.primitives.transforms.trial import Sample, Trial, try_step
 from harmolog.server.agent.columns import profile_datasets
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.models.privacy import OpenRefusal, may_see
-from harmolog.server.operations.requests import Name, RunRequest
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
 from harmolog.server.runs.functions import code_in, derive_of, function_question, prepared_before, record_trial

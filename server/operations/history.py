@@ -9,8 +9,8 @@ from harmolog.lineage.queries.story import Step, steps_of
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.requests import PageRequest, RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.operations.requests import PageRequest, RunRequest
 
 
 class DecisionHistoryRequest(PageRequest):

@@ -14,10 +14,10 @@ from harmolog.lineage.memory.shelves import library_shelf, subscriptions
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, enter_run, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.memory.publishing import add_copies, own_library
-from harmolog.server.operations.requests import Name
 
 
 class LibrariesRequest(Request):

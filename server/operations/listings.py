@@ -7,8 +7,8 @@ from harmolog.lineage.graph.projects import ProjectHead
 from harmolog.lineage.queries import runs
 from harmolog.server.door.access import enter_run, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import OutputRequest, PageRequest, ProjectFilter, RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.operations.requests import OutputRequest, PageRequest, ProjectFilter, RunRequest
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.view import RunSummary, RunView, is_stale, summary_of, view_of

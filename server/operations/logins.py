@@ -13,9 +13,9 @@ from harmolog.server.accounts.rights import Role, has_accounts
 from harmolog.server.accounts.tables import Account, Credential
 from harmolog.server.door.access import visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden, NotFound, NotLoggedIn
-from harmolog.server.operations.requests import Name
 
 
 class Token(Result):

@@ -8,8 +8,8 @@ from harmolog.lineage.queries.mappings import BY_VALUE, Conditions, disputed, sp
 from harmolog.primitives.errors import UnknownName
 from harmolog.server.door.access import visible_projects
 from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.requests import PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
-from harmolog.server.operations.requests import PageRequest, ProjectFilter
 
 
 class MappingsRequest(ProjectFilter, PageRequest):

@@ -17,13 +17,13 @@ from harmolog.primitives.standards.standard import Standard
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name, PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.exports.record import record_download
 from harmolog.server.exports.sssom import SSSOM, render_memory
 from harmolog.server.memory.importing import Imported, import_mappings
 from harmolog.server.memory.staleness import Stale, find_stale, staleness
-from harmolog.server.operations.requests import Name, PageRequest
 from harmolog.server.sources.standards import BUILT_IN, find_standard
 
 Role = Literal["precedent", "suggestion", "rejection"]

@@ -7,9 +7,9 @@ from harmolog.lineage.queries.links import get_nodes, recent_ids
 from harmolog.lineage.queries.story import Step
 from harmolog.server.door.access import enter_project, enter_run, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
-from harmolog.server.operations.requests import PageRequest
 
 _SHARED = ("standard", "library", "decision", "retraction")
 

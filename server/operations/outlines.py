@@ -11,10 +11,10 @@ from harmolog.primitives.errors import UnknownName
 from harmolog.server.answers.targets import meant, same_text
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import PageRequest, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.models import privacy
 from harmolog.server.models.privacy import ColumnOutline, DecisionOutline, OpenRefusal, RunOutline, StepOutline
-from harmolog.server.operations.requests import PageRequest, RunRequest
 from harmolog.server.runs.state import RunState
 
 

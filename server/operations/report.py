@@ -4,9 +4,9 @@ from typing import Literal
 
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, operation
+from harmolog.server.door.requests import OutputRequest
 from harmolog.server.door.work import Work
 from harmolog.server.exports.record import record_download
-from harmolog.server.operations.requests import OutputRequest
 from harmolog.server.report.assembly import assemble
 from harmolog.server.runs.stored import StoredOutput
 

@@ -15,9 +15,9 @@ from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
 from harmolog.server.door.access import enter_decision, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import REFUSALS
-from harmolog.server.operations.requests import ProjectFilter
 from harmolog.server.runs.edit import Edit
 from harmolog.server.runs.view import RunSummary, summary_of
 

@@ -14,10 +14,10 @@ from harmolog.server.agent.review.evaluator import Evaluator
 from harmolog.server.agent.review.items import item_of
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.models.client import Budget, ModelFailed, ModelSettings
 from harmolog.server.operations.actions import Changes, changes
-from harmolog.server.operations.requests import RunRequest
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
 from harmolog.server.runs.state import RunState

@@ -20,9 +20,9 @@ from harmolog.server.answers.targets import meant
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, enter_run
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, operation
+from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.operations.actions import Changes, changes
-from harmolog.server.operations.requests import Name, RunRequest
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import Edit, edit_run
 from harmolog.server.runs.state import RunState
@@ -153,6 +153,8 @@ def start_run(work: Work, request: StartRequest) -> Changes:
     work.associate(record.link("used", *run.dataset_ids, run.standard_id), work.caller.software)
     with Edit(work) as edit:
         draft = edit.start(RunState(work.connection, run, datasets, target.stored, tables=tables))
+        # Like the tables, it may be in this very batch, and so cannot be read back yet.
+        draft.state.standard = target.standard
         _apply(draft, request)
     return changes(draft)
 

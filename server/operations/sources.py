@@ -12,9 +12,9 @@ from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import Name, PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.memory.staleness import Stale, find_stale
-from harmolog.server.operations.requests import Name, PageRequest, ProjectFilter
 from harmolog.server.sources import datasets as stored_datasets
 from harmolog.server.sources.reading import reading_of
 from harmolog.server.sources.standards import find_standard, known_standards, read_standard, store_standard

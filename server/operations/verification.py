@@ -13,8 +13,8 @@ from harmolog.lineage.verification.record import check_record, unguarded_tables
 from harmolog.server.accounts.rights import Role
 from harmolog.server.door.access import visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.requests import ProjectFilter
 from harmolog.server.door.work import Work
-from harmolog.server.operations.requests import ProjectFilter
 from harmolog.server.runs.replays import replay_outputs, reread_datasets
 
 Hash = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern="^[0-9a-fA-F]{64}$")]

@@ -15,9 +15,9 @@ from harmolog.server.api.logins import caller_of
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.door.operation import In, Operation, Out
+from harmolog.server.door.requests import PageRequest
 from harmolog.server.errors import describe_invalid
 from harmolog.server.operations.logins import Me, show_me
-from harmolog.server.operations.requests import PageRequest
 from harmolog.server.web.templating import templates
 
 

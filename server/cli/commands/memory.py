@@ -45,8 +45,8 @@ def refresh(project: options.AnyProject = None, as_json: options.AsJson = False)
     from harmolog.server.cli.run_display import print_runs
     from harmolog.server.cli.session import perform
     from harmolog.server.cli.terminal import print_json, say, warn
+    from harmolog.server.door.requests import ProjectFilter
     from harmolog.server.operations import retraction
-    from harmolog.server.operations.requests import ProjectFilter
 
     result = perform(retraction.refresh, ProjectFilter(project=project))
     if as_json:

@@ -27,8 +27,8 @@ def prov(
     from harmolog.server.cli.outputs import check_destination, check_run_destination, save
     from harmolog.server.cli.session import open_session
     from harmolog.server.cli.terminal import print_json
+    from harmolog.server.door.requests import ProjectFilter
     from harmolog.server.operations.prov import ProvRequest, export_prov
-    from harmolog.server.operations.requests import ProjectFilter
     from harmolog.server.operations.sources import list_datasets
 
     request = ProvRequest(

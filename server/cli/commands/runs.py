@@ -155,8 +155,8 @@ def show(
     from harmolog.server.cli.run_display import print_decisions, print_run
     from harmolog.server.cli.session import perform
     from harmolog.server.cli.terminal import print_json
+    from harmolog.server.door.requests import RunRequest
     from harmolog.server.operations.listings import show_run
-    from harmolog.server.operations.requests import RunRequest
 
     view = perform(show_run, RunRequest(run=run))
     if as_json:

@@ -31,7 +31,7 @@ def datasets(project: options.AnyProject = None, as_json: options.AsJson = False
     """List datasets and their versions."""
     from harmolog.server.cli.session import perform
     from harmolog.server.cli.terminal import print_json, print_table, when
-    from harmolog.server.operations.requests import ProjectFilter
+    from harmolog.server.door.requests import ProjectFilter
     from harmolog.server.operations.sources import list_datasets
 
     found = perform(list_datasets, ProjectFilter(project=project))

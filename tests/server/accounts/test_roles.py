@@ -9,13 +9,13 @@ import pytest
 from harmolog.lineage.graph.batch import Agent
 from harmolog.server.accounts.rights import Role
 from harmolog.server.chat.conversation import Focus, Said
+from harmolog.server.door.catalog import all_operations
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.roles import role_needed
 from harmolog.server.errors import REFUSALS, Forbidden, NotLoggedIn
 from harmolog.server.models.client import Budget
 from harmolog.server.models.settings import configured_model
-from harmolog.server.operations.catalog import all_operations
 from harmolog.server.settings import Settings
 from tests.scripted_model import scripted_model
 from tests.server.curator import Curator, decision

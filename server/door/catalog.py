@@ -1,4 +1,4 @@
-"""Every operation. Defining one in a module of this package is all that it takes to be here, and so in the API."""
+"""Every operation. Defining one in a module of `operations` puts it here, and so in the API."""
 
 import importlib
 import pkgutil
