@@ -3,7 +3,11 @@
 import datetime as dt
 import os
 import secrets
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,6 +23,7 @@ FORMATS = ("csv", "tsv", "parquet", "xlsx")
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 """A column of this type is written faster than one of plain strings, and to the same bytes."""
 
+_THREADS = 2
 _BATCH_ROWS = 65_536
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 
@@ -66,14 +71,28 @@ def write_stream(
     if format in ("csv", "tsv"):
         separator = "," if format == "csv" else "\t"
         sink.write(lines([text_array([name]) for name in names], separator, for_spreadsheet))
-        for columns in _batches(cells, keep_coded=True):
-            sink.write(lines(columns, separator, for_spreadsheet))
+        render = partial(lines, separator=separator, for_spreadsheet=for_spreadsheet)
+        batches = _batches(cells, keep_coded=True)
+        # A stream is rendered one batch at a time, to keep its memory flat.
+        for text in _in_parallel(render, batches) if isinstance(cells, pa.Table) else map(render, batches):
+            sink.write(text)
     elif format == "parquet":
         _write_parquet(names, _batches(cells), sink)
     elif format == "xlsx":
         _write_workbook(names, _batches(cells), sink)
     else:
         raise InputError(f"Cannot write a table as {format!r}. Choose one of {', '.join(FORMATS)}.")
+
+
+def _in_parallel(
+    render: Callable[[list[pa.Array]], pa.Buffer], batches: Iterator[list[pa.Array]]
+) -> Iterator[pa.Buffer]:
+    """In order, and only a few batches ahead of the writer. Arrow's kernels release the interpreter."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        ahead = deque(pool.submit(render, columns) for columns in islice(batches, 2 * _THREADS))
+        while ahead:
+            ahead.extend(pool.submit(render, columns) for columns in islice(batches, 1))
+            yield ahead.popleft().result()
 
 
 def _batches(cells: pa.Table | pa.RecordBatchReader, *, keep_coded: bool = False) -> Iterator[list[pa.Array]]:

@@ -42,12 +42,10 @@ def has_accounts(connection: Connection) -> bool:
 
 def rights_of(connection: Connection, name: str) -> Rights:
     """Until the first account is made, Harmolog is one person's tool."""
-    if not has_accounts(connection):
-        return ALL_RIGHTS
     admin = connection.scalar(select(col(Account.admin)).where(col(Account.name) == name, ~col(Account.disabled)))
-    if admin is None:
+    if admin is None and has_accounts(connection):
         raise NotLoggedIn(f"This database has accounts, and {name!r} is not one. Set HARMOLOG_TOKEN, or HARMOLOG_USER.")
-    if admin:
+    if admin is not False:
         return ALL_RIGHTS
     memberships = connection.execute(select(Membership).where(col(Membership.account) == name))
     return Rights(by_project={row.project_id: Role[row.role.upper()] for row in memberships})

@@ -27,11 +27,13 @@ class Planner(Protocol):
         """None when the run is done, or needs a person."""
 
 
-def advance(work: Work, run_id: str, planner: Planner) -> None:
+def advance(work: Work, run_id: str, planner: Planner) -> RunState:
+    """The run as the planner left it."""
     run = enter_run(work, run_id)
     for _ in range(_MAX_ACTIONS + 4 * len(run.dataset_ids)):
-        action = planner.next_action(RunState.load(work.connection, run))
+        state = RunState.load(work.connection, run)
+        action = planner.next_action(state)
         if action is None:
-            return
+            return state
         work.perform(action.operation, action.request, software=planner.agent)
     raise RuntimeError(f"The {planner.agent.name} did not finish run {run.id}.")

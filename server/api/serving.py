@@ -25,6 +25,8 @@ def serve_forever(settings: Settings, host: str, port: int, names: Sequence[str]
     # uvicorn raises the signal again once it has stopped. Exiting on it, not dying of it, closes the database.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
+    # A request waits for the interpreter after each of its queries. At the default 5 ms, one busy thread stalls all.
+    sys.setswitchinterval(0.0002)
     with Door(settings) as door:
         _require_login_if_shared(door, host, names)
         with _listening(host, port) as listener, own_worker() if with_worker else nullcontext():

@@ -111,11 +111,6 @@ def all_tools() -> dict[str, Tool]:
     return {name: Tool(all_operations()[used], fields, shown) for name, (used, fields, shown) in _ALLOWED.items()}
 
 
-def tool_definitions() -> list[dict[str, Any]]:
-    """As Chat Completions takes them. Each `function` has a `name`, a `description` and `parameters`."""
-    return [definition(name, tool.operation.description, tool.schema()) for name, tool in all_tools().items()]
-
-
 def definition(name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
     return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
 
@@ -127,10 +122,10 @@ def call_tool(
 
     `caller.software` names the model. `evidence` is the recorded reply that asked for the tool, if there is one.
     """
-    is_model = caller.software is not None and caller.software.type == "model"
     try:
         use = _ToolRequest(tool=name, request=_request(name, arguments, evidence))
-        shown = door.perform(_use_tool, use, caller if is_model else replace(caller, software=_UNNAMED_MODEL)).shown
+        model = caller if caller.is_model else replace(caller, software=_UNNAMED_MODEL)
+        shown = door.perform(_use_tool, use, model).shown
     except (*REFUSALS, ValidationError) as error:
         shown = {"error": privacy.outline_error(error)}
     return bounded_json(shown)

@@ -17,7 +17,7 @@ from harmolog.server.answers.answer import Answer
 from harmolog.server.answers.apply import apply_answers
 from harmolog.server.answers.file import read_answers
 from harmolog.server.answers.targets import meant
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, enter_run
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, operation
 from harmolog.server.door.requests import Name, RunRequest
@@ -102,9 +102,7 @@ def resume(work: Work, request: ResumeRequest) -> RunView:
 
 
 def go_on(work: Work, run_id: str, planner: Planner, notes: Sequence[str] = ()) -> RunView:
-    run = enter_run(work, run_id)
-    advance(work, run.id, planner)
-    return view_of(RunState.load(work.connection, run), notes)
+    return view_of(advance(work, run_id, planner), notes)
 
 
 @operation(Effect.WRITES)

@@ -126,7 +126,8 @@ class Draft:
             work.activity.attributes.setdefault("set_aside", []).extend(self._set_aside)
         stored = reused - {record.id for record in work.batch.records}
         work.batch.checks.append(self._require_unchanged)
-        work.batch.checks.append(lambda connection: require_standing(connection, stored))
+        if stored:
+            work.batch.checks.append(lambda connection: require_standing(connection, stored))
         work.about.update(run.dataset_ids if run.project_id == work.project_id else ())
 
     def _add(self, decision: Decision, pending: _Pending) -> None:

@@ -59,8 +59,14 @@ def is_stale(connection: Connection, output: StoredNode) -> bool:
 
 
 def summary_of(connection: Connection, run: Run) -> RunSummary:
-    output, datasets = latest_output(connection, run.id), get_datasets(connection, run.dataset_ids)
-    questions = count_decisions(connection, of_run(run.id), IS_OPEN)
+    datasets, standard = get_datasets(connection, run.dataset_ids), get_standard(connection, run.standard_id)
+    return _summary(connection, run, datasets, standard, count_decisions(connection, of_run(run.id), IS_OPEN))
+
+
+def _summary(
+    connection: Connection, run: Run, datasets: list[Dataset], standard: StandardVersion, questions: int
+) -> RunSummary:
+    output = latest_output(connection, run.id)
     status: RunStatus = "draft" if questions else "done"
     if any(dataset.erased for dataset in datasets):
         status = "erased"
@@ -70,7 +76,7 @@ def summary_of(connection: Connection, run: Run) -> RunSummary:
         run=run.id,
         project=get_project(connection, run.project_id).name,
         status=status,
-        standard=get_standard(connection, run.standard_id),
+        standard=standard,
         datasets=datasets,
         questions=questions,
         output=output_of(output) if output else None,
@@ -80,14 +86,15 @@ def summary_of(connection: Connection, run: Run) -> RunSummary:
 
 
 def view_of(state: RunState, notes: Iterable[str] = ()) -> RunView:
-    summary, decisions = summary_of(state.connection, state.run), state.decisions.values()
+    decisions, questions = state.decisions.values(), state.questions()
+    summary = _summary(state.connection, state.run, list(state.datasets.values()), state.target, len(questions))
     return RunView(
         **dict(summary),
         decided_by=dict(Counter(decision.by for decision in decisions if decision.by)),
         saved_by_memory=sum(d.by == "precedent" and d.context.rule_asked for d in decisions),
         unreviewed=sum(decision.unreviewed for decision in decisions),
         notes=list(dict.fromkeys([*notes, *_notes(state, summary)])),
-        decisions=[*state.questions(), *_in_column_order(state)],
+        decisions=[*questions, *_in_column_order(state)],
     )
 
 

@@ -1,6 +1,7 @@
 """Storing a file as a version of a dataset, and getting its table back."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -36,9 +37,10 @@ def add_dataset(work: Work, file: File, name: str, reading: Reading | None) -> t
             table = read_table(path, reading, name=file.name)
         details = {"reading": table.reading.model_dump(mode="json"), "descriptions": table.descriptions}
         record = work.add("dataset", {}, payload=details | {"notes": list(table.notes)})
-        with path.open("rb") as bytes_read:
-            stored = blocks.store_file(work.batch, record.id, bytes_read)
-    blocks.store_table(work.batch, record.id, "cells", table.cells)
+        with path.open("rb") as bytes_read, ThreadPoolExecutor(1) as beside:
+            storing = beside.submit(blocks.store_file, work.batch, record.id, bytes_read)
+            blocks.store_table(work.batch, record.id, "cells", table.cells)
+            stored = storing.result()
     previous = latest_version(work.connection, work.project_id, name)
     dataset = Dataset(
         id=record.id,

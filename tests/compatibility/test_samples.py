@@ -6,6 +6,7 @@ from harmolog.primitives.materialize.replay import replay
 from harmolog.primitives.spec.files import load_spec
 from harmolog.server.backups.restoring import restore_backup
 from tests.compatibility.sample import PASSWORD, SAMPLES, TABLES, observed
+from tests.server.curator import decision
 
 each_sample = pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda folder: folder.name)
 
@@ -22,4 +23,4 @@ def test_a_stored_database_opens_whole_and_can_be_worked_in(sample, curator):
     assert curator.do("verify", heads=list(manifest.heads.values())).faults == []
     assert observed(curator) == json.loads((sample / "observed.json").read_text())
     assert curator.do("log_in", name="ada", password=PASSWORD).account == "ada"
-    assert curator.run("race\nmartian\n").saved_by_memory == 1
+    assert decision(curator.run("race\nmartian\n"), "value", "race").by == "precedent"

@@ -1,3 +1,4 @@
+import json
 import random
 import stat
 import zipfile
@@ -6,6 +7,7 @@ import pytest
 from sqlalchemy import text
 
 from harmolog.lineage.database.connect import open_database
+from harmolog.lineage.database.revisions import known_revisions
 from harmolog.primitives.errors import InputError
 from harmolog.server.backups.restoring import restore_backup
 from tests.server.command_line import CommandLine
@@ -38,6 +40,22 @@ def test_a_backup_restored_into_an_empty_home_explains_the_same_and_has_the_same
     assert restored.json("restore", "second.zip")["heads"] == harmolog.json("verify")["heads"]
     why = ("explain", "latest", "--column", "race", "--row", 1)
     assert restored.json(*why) == harmolog.json(*why)
+
+
+def test_an_older_backup_goes_through_the_migrations_and_a_newer_one_is_refused(backup, empty, door, tmp_path):
+    def from_revision(revision):
+        with zipfile.ZipFile(backup) as old, zipfile.ZipFile(tmp_path / "other.zip", "w") as new:
+            manifest = json.loads(old.read("manifest.json")) | {"revision": revision}
+            for name in old.namelist():
+                new.writestr(name, json.dumps(manifest) if name == "manifest.json" else old.read(name))
+        return tmp_path / "other.zip"
+
+    with pytest.raises(InputError, match="newer Harmolog"):
+        restore_backup(empty, from_revision("9999"))
+    restore_backup(empty, from_revision("0003"))
+    with empty.connect() as connection:
+        assert connection.scalar(text("SELECT version_num FROM alembic_version")) == known_revisions()[-1]
+    assert count_records(empty) == count_records(door.engine)
 
 
 def test_a_restore_overwrites_nothing(backup, door):

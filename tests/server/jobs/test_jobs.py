@@ -71,7 +71,7 @@ def test_a_job_that_is_refused_says_why_and_is_not_repeated(curator, door):
     curator.do("retract", decision=decision(view, "transform", "a").id, why="Wrong")
     with working(door):
         job = ended(curator, curator.do("resume_in_background", run=view.run))
-    assert (job.status, "no column 'a'" in job.error) == ("failed", True)
+    assert (job.status, "transform a was withdrawn" in job.error) == ("failed", True)
 
 
 def test_verify_runs_as_a_job(curator, door):

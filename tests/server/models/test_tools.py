@@ -5,7 +5,7 @@ import pytest
 
 from harmolog.lineage.graph.batch import Agent
 from harmolog.server.models.sizes import MAX_CHARACTERS
-from harmolog.server.models.tools import all_tools, call_tool, tool_definitions
+from harmolog.server.models.tools import all_tools, call_tool
 from tests.scripted_model import calls, scripted_model
 from tests.scripted_reviewer import reviewer
 from tests.server.curator import decision
@@ -92,7 +92,7 @@ def test_a_model_decides_as_llm_and_never_in_a_persons_name(curator, use):
 
 def test_no_tool_gives_rows_and_each_is_described():
     assert not [name for name, tool in all_tools().items() if tool.operation.result.holds_rows]
-    assert all(tool["function"]["description"] and "$ref" not in json.dumps(tool) for tool in tool_definitions())
+    assert all(t.operation.description and "$ref" not in json.dumps(t.schema()) for t in all_tools().values())
 
 
 def test_a_long_result_is_shortened_and_says_so(use):
