@@ -84,9 +84,7 @@ def write_stream(
         raise InputError(f"Cannot write a table as {format!r}. Choose one of {', '.join(FORMATS)}.")
 
 
-def _in_parallel(
-    render: Callable[[list[pa.Array]], pa.Buffer], batches: Iterator[list[pa.Array]]
-) -> Iterator[pa.Buffer]:
+def _in_parallel(render: Callable[[list[pa.Array]], bytes], batches: Iterator[list[pa.Array]]) -> Iterator[bytes]:
     """In order, and only a few batches ahead of the writer. Arrow's kernels release the interpreter."""
     with ThreadPoolExecutor(_THREADS) as pool:
         ahead = deque(pool.submit(render, columns) for columns in islice(batches, 2 * _THREADS))

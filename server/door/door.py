@@ -21,6 +21,8 @@ from harmolog.server.errors import Forbidden, NotLoggedIn
 from harmolog.server.settings import Settings
 
 _ATTEMPTS = 8
+# They are opened only when needed. One that is not kept costs a busy server a new backend for each request.
+_KEPT_CONNECTIONS = 20
 
 
 class Door:
@@ -42,7 +44,9 @@ class Door:
     def engine(self) -> Engine:
         with self._opening:
             if self._engine is None:
-                database = open_database(url=self.settings.database_url, home=self.settings.home)
+                database = open_database(
+                    url=self.settings.database_url, home=self.settings.home, pool_size=_KEPT_CONNECTIONS
+                )
                 self._engine = self._resources.enter_context(database)
             return self._engine
 
