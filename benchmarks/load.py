@@ -55,21 +55,48 @@ class _Curator:
         answers = [{"kind": "column", "column": "race", "target": "race"}]
         view = _post(self.client, "/runs", json={"files": [table], "answers": answers, "project": "study"})
         self.run, self.questions = view["run"], [d["id"] for d in view["decisions"] if d["status"] == "open"]
+        self.given = 0
 
     def answer(self, pause: float) -> list[float]:
         time.sleep(random.Random(self.run).uniform(0, pause))
         seconds = []
-        for question in self.questions[:ANSWERS_EACH]:
+        for question in self.questions[self.given : self.given + ANSWERS_EACH]:
             start = time.perf_counter()
             answer = {"answers": [{"question": question, "target": "other"}], "write_output": False}
             _post(self.client, f"/runs/{self.run}/answers", json=answer)
             seconds.append(time.perf_counter() - start)
             time.sleep(max(0, pause - seconds[-1]))
+        self.given += len(seconds)
         return seconds
 
     def lost(self) -> int:
         decisions = self.client.get(f"/v1/runs/{self.run}").json()["decisions"]
-        return ANSWERS_EACH - sum(d["kind"] == "value" and d["by"] == "user" for d in decisions)
+        return self.given - sum(d["kind"] == "value" and d["by"] == "user" for d in decisions)
+
+
+def _large_run(admin: httpx.Client, million: Path | None) -> None:
+    """On a file that is uploaded now, or else on the stored one, whose answers are precedents by then."""
+    if million:
+        with million.open("rb") as file:
+            uploads = {"files": file, "answers_file": ("answers.csv", ANSWERS)}
+            _post(admin, "/jobs/run", files=uploads, data={"project": "study"})
+    else:
+        _post(admin, "/jobs/run", json={"datasets": ["million"], "project": "study"})
+    while _unfinished(admin):
+        time.sleep(0.5)
+
+
+def _beside(admin: httpx.Client, curators: list[_Curator], million: Path | None, lone: float) -> None:
+    with ThreadPoolExecutor(CURATORS) as pool:
+        answering, large_runs = [pool.submit(curator.answer, PAUSE) for curator in curators], 0
+        while not all(future.done() for future in answering):
+            _large_run(admin, million)
+            large_runs += 1
+    seconds = [second for future in answering for second in future.result()]
+    p95, lost = statistics.quantiles(seconds, n=20)[-1], sum(curator.lost() for curator in curators)
+    runs = f"{large_runs} runs of a million rows, {'each uploaded' if million else 'stored before'}"
+    print(f"{len(seconds)} answers beside {runs}: no error, {lost} lost.")
+    print(f"  95th percentile: {p95 * 1000:.0f} ms, {p95 / lone:.1f} times a lone answer's {lone * 1000:.0f} ms.")
 
 
 def curators_beside_a_large_run(folder: Path) -> None:
@@ -79,20 +106,10 @@ def curators_beside_a_large_run(folder: Path) -> None:
         _post(admin, "/login", json={"name": "admin", "password": PASSWORD})
         _post(admin, "/projects", json={"project": "study"})
         alone, *curators = (_Curator(admin, f"curator{n}", stack) for n in range(CURATORS + 1))
+        _large_run(admin, million)
         lone = statistics.median(alone.answer(0.1))
-        with ThreadPoolExecutor(CURATORS) as pool:
-            answering, large_runs = [pool.submit(curator.answer, PAUSE) for curator in curators], 0
-            while not all(future.done() for future in answering):
-                with million.open("rb") as file:
-                    uploads = {"files": file, "answers_file": ("answers.csv", ANSWERS)}
-                    _post(admin, "/jobs/run", files=uploads, data={"project": "study"})
-                while _unfinished(admin):
-                    time.sleep(0.5)
-                large_runs += 1
-        seconds = [second for future in answering for second in future.result()]
-        p95, lost = statistics.quantiles(seconds, n=20)[-1], sum(curator.lost() for curator in curators)
-    print(f"{len(seconds)} answers beside {large_runs} runs of a million rows: no error, {lost} lost.")
-    print(f"A lone answer: {lone * 1000:.0f} ms. 95th percentile: {p95 * 1000:.0f} ms, {p95 / lone:.1f} times that.")
+        _beside(admin, curators, None, lone)
+        _beside(admin, curators, million, lone)
 
 
 def _batch_seconds(harmolog: CommandLine, client: httpx.Client, cores: list[int]) -> float:
