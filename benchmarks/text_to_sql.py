@@ -49,7 +49,7 @@ class Task:
 
 def main() -> None:
     options = _options()
-    print(f"{'Questions':16}{'Written by':12} Asked  Declined   Valid  Execution   Suite   Wrong")
+    print(f"{'Questions':19}{'SQL by':12} Asked  Declined   Valid  Execution   Suite   Wrong")
     with (
         tempfile.TemporaryDirectory() as home,
         Door(Settings(home=Path(home), user="auditor")) as door,
@@ -123,7 +123,7 @@ def _measure(task: Task, curator: Curator, options: argparse.Namespace) -> None:
                 verdicts.append(task.suite.judge(sql := write(pair), pair.sql))
                 misses += [] if verdicts[-1].passes_suite else [f"    {pair.question}\n        {sql or 'declined'}"]
         print(
-            f"{task.name:16}{name:12}{_figures(verdicts)}",
+            f"{task.name:19}{name:12}{_figures(verdicts)}",
             *(misses if options.show or name == "gold" else ()),
             sep="\n",
             flush=True,

@@ -12,6 +12,7 @@ from sqlmodel import col
 
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
+from harmolog.server.asking.english.assumptions import Rival
 from harmolog.server.asking.english.select import literal
 from harmolog.server.asking.english.terms import Name
 from harmolog.server.asking.english.words import Phrase, phrase_of, tags_in
@@ -25,6 +26,7 @@ class Example:
     sql: str
     id: str | None = None
     """The record of its confirmation."""
+    rivals: tuple[Rival, ...] = ()
 
     @property
     def literals(self) -> list[str]:

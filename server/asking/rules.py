@@ -36,7 +36,7 @@ def translate(scope: Scope, question: str) -> Example:
     translator = translator_for(scope, names)
     if sql := translator.sql(question):
         _require_every_dataset(scope, question, sql)
-        return Example(question, sql)
+        return Example(question, sql, rivals=tuple(translator.rivals(question)))
     word = translator.unknown_word(question)
     cause = (
         f"{word!r} is neither a word that Harmolog knows nor a name in the record" if word else "its sense is in doubt"

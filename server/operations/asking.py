@@ -57,6 +57,7 @@ def sql(work: Work, request: SqlRequest) -> QueryResult:
 @operation(Effect.WRITES, "POST /ask")
 def ask(work: Work, request: AskRequest) -> QueryResult:
     """Answer a question in English about the record or a run's output, and show the SQL. When unsure, decline."""
+    from harmolog.server.asking.rivals import with_rivals
     from harmolog.server.asking.rules import Declined, translate
     from harmolog.server.asking.scope import Scope
 
@@ -72,7 +73,8 @@ def ask(work: Work, request: AskRequest) -> QueryResult:
         if model is None:
             raise
         return _ask_model(work, request, model)
-    return answer_with(scope, found.sql, "precedent" if found.id else "rule", request.question, found.id)
+    result = answer_with(scope, found.sql, "precedent" if found.id else "rule", request.question, found.id)
+    return with_rivals(scope, result, found.rivals)
 
 
 def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryResult:

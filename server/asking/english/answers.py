@@ -104,7 +104,8 @@ def _measured(reading: Reading, select: Select, noun: str) -> Select:
     if overlapping and terms.has("LEFT_OUT") and not terms.has("AFFECTED"):
         raise Unread
 
-    if "AVERAGE" not in asked and (overlapping or terms.left("LATEST|EARLIEST") or terms.has("VERSION") or not asked):
+    of_versions = terms.has("VERSION") or (subject.name == "datasets" and terms.has("EVER"))
+    if "AVERAGE" not in asked and (overlapping or terms.left("LATEST|EARLIEST") or of_versions or not asked):
         return listed(reading, select, measure)
     dimension = [reading.focus] if reading.is_dimension and reading.focus and "AVERAGE" not in asked else []
     select.group = [
@@ -145,7 +146,7 @@ def _counted(reading: Reading, select: Select) -> Select:
         terms.take("DISTINCT")
         amount = f"count(DISTINCT {_identity(reading, focus)})"
     elif focus in _CONTENTS and not times:
-        amount = f"count(DISTINCT {_CONTENTS[focus]})"
+        amount = f"count(DISTINCT {_CONTENTS[focus] if terms.assumes('per_dataset') else reading.column_of(focus)})"
     select.group = select.order = [reading.column_of(noun) for noun in groups]
     select.where += [f"{reading.column_of(noun)} IS NOT NULL" for noun in groups if noun in ("PERSON", "WHO")]
     select.columns = [*select.group, amount]
@@ -154,5 +155,5 @@ def _counted(reading: Reading, select: Select) -> Select:
 
 def _identity(reading: Reading, focus: str) -> str:
     """Two datasets may each have a column of one name."""
-    is_column = focus == "COLUMN" and not reading.terms.has("DISTINCT")
+    is_column = focus == "COLUMN" and not reading.terms.has("DISTINCT") and reading.terms.assumes("per_dataset")
     return _CONTENTS[focus] if is_column else reading.column_of(focus)

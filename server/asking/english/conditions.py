@@ -71,10 +71,20 @@ class Conditions:
             comparison, end = _BOUNDS[found[0].tag]
             moment = literal(found[1].names[end].text)
             self._add(f"{self._time_of(found[0])} {comparison} {moment}", f"time {comparison}", found)
+        for found in self.terms.take_all("BEFORE|AFTER dataset") if self.subject.name == "datasets" else ():
+            self._beside_dataset(found)
         for time in self.terms.left("time"):
             if self.terms.follows(time, "BY|FROM|TO") or time.names[0].text == time.names[1].text:
                 raise Unread
             self._during([time], time, time)
+
+    def _beside_dataset(self, found: list[Term]) -> None:
+        column, (name, *others) = self._time_of(found[0]), found[1].spellings()
+        if others:
+            raise Unread
+        end, comparison = "min" if self.terms.assumes("first_version") else "max", _BOUNDS[found[0].tag][0]
+        moment = f"(SELECT {end}({column}) FROM datasets WHERE dataset = {literal(name)})"
+        self._add(f"{column} {comparison} {moment} AND dataset <> {literal(name)}", f"time {comparison}", found)
 
     def _during(self, found: list[Term], first: Term, last: Term) -> None:
         column, start, end = self._time_of(found[0]), literal(first.names[0].text), literal(last.names[1].text)
@@ -191,6 +201,8 @@ class Conditions:
                 raise Unread
             self._add(f"({' OR '.join(either)})", either[0].split()[0], found)
         for verb in self.verbs:
+            if verb.tag == "APPROVED" and self.terms.has("WHO") and not self.terms.assumes("people_approve"):
+                verb.taken = True
             if not verb.taken and (holds := self.deed(verb).holds):
                 self._add(holds, holds.split()[0], [verb])
             verb.taken = True

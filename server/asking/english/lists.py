@@ -22,7 +22,7 @@ def listed(reading: Reading, select: Select, *more: str) -> Select:
         select.where.append(f"{reading.column_of(focus)} IS NOT NULL")
     elif not focus and _asks_only_who(reading, facets):
         select.columns = facets
-    elif terms.has("HISTORY"):
+    elif terms.has("HISTORY") or (terms.has("EVER") and not focus):
         select.columns = [*row_columns(reading), *facets]
     elif (facets and focus not in subject.nouns) or (subject.has_kinds and _asks_of_contents(reading)):
         select.columns = [*subject.key, *facets, *_bearings(reading)]

@@ -47,6 +47,7 @@ def _tidy(terms: Terms, names: OutputNames) -> None:
         *terms.left("OF"),
         *(term for term in terms.left("ALL") if terms.precedes(term, _ROWS) and term.text == "all" and not term.joined),
     )
+    terms.remove(*(t for t in terms.left("TUMOR") if terms.follows(t, "cell") or terms.precedes(t, "field")))
     terms.merge_lists("dataset")
     drop_labels(terms, _LABELS)
     for term in terms.left("DATASET"):

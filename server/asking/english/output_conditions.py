@@ -51,7 +51,9 @@ class OutputConditions:
         if len(denials) > 1:
             raise Unread
         if denials:
-            sql = f"({sql}) IS NOT TRUE" if denials == ["LACK"] else f"NOT ({sql})"
+            assumes = self.terms.assumes
+            with_empty = assumes("with_empty") if denials == ["LACK"] else not assumes("without_empty")
+            sql = f"({sql}) IS NOT TRUE" if with_empty else f"NOT ({sql})"
         self.found.append(Condition(sql, topic, self.terms.mark(*found), bool(denials)))
 
     def _numbers(self) -> None:

@@ -1,19 +1,13 @@
 """Reading a question about the record: which rows it means, and what it wants to know of them."""
 
 from harmolog.server.asking.english.conditions import Conditions, required
-from harmolog.server.asking.english.select import literal
+from harmolog.server.asking.english.implications import PEOPLE, implied_by
 from harmolog.server.asking.english.subjects import Predicate, Subject
 from harmolog.server.asking.english.terms import Term, Terms, Unread
 
 _KINDS = {"VALUE": "value", "TARGET": "value", "UNIT": "unit", "COLUMN": "column", "ATTRIBUTE": "column"}
 _PERIODS = {"DAY": "date({})", "MONTH": "to_char({}, 'YYYY-MM')"}
-_PEOPLE = ("PERSON", "PEOPLE", "WHO")
 _CIRCUMSTANCES = "WHO|WHEN|WHY|PERSON|PEOPLE|DAY|MONTH|LATEST|EARLIEST|person|time"
-_NEVER_MAPPED = (
-    "NOT EXISTS (SELECT 1 FROM decisions past WHERE past.status = 'accepted' AND "
-    "(past.project, past.dataset, past.kind, past.source_column, past.source_value) IS NOT DISTINCT FROM "
-    "(contents.project, contents.dataset, contents.kind, contents.source_column, contents.source_value))"
-)
 
 
 class Reading:
@@ -22,7 +16,6 @@ class Reading:
     def __init__(self, terms: Terms, subject: Subject) -> None:
         self.terms, self.subject = terms, subject
         self.conditions = Conditions(terms, subject)
-        self.implied: list[str] = []
         self.groups = self._take_groups()
         self.kind: str | None = None
         self.focus = self._take_nouns()
@@ -32,7 +25,7 @@ class Reading:
         self.conditions.require_consistent()
         if self._is_out_of_reach():
             raise Unread
-        self._imply()
+        self.implied = list(implied_by(self))
 
     def _is_out_of_reach(self) -> bool:
         """Questions whose words all fit, though these rows do not hold the answer."""
@@ -58,10 +51,10 @@ class Reading:
     def _denies_the_past(self) -> bool:
         """A value has many decisions, and "never mapped to G3" is true of no single one."""
         denied = any(condition.denied for condition in self.conditions.found)
-        return denied and self._says_ever and self.subject.has_kinds and self.focus not in self.subject.nouns
+        return denied and self.says_ever and self.subject.has_kinds and self.focus not in self.subject.nouns
 
     @property
-    def _says_ever(self) -> bool:
+    def says_ever(self) -> bool:
         return self.terms.has("EVER") or any(term.text == "never" for term in self.terms.all)
 
     @property
@@ -80,7 +73,7 @@ class Reading:
         return self.terms.has("COUNT|SPREAD|MOST|FEWEST|SHARE")
 
     def column_of(self, noun: str) -> str:
-        if noun in _PEOPLE:
+        if noun in PEOPLE:
             return required(self.deed_asked(noun).who)
         if noun in _PERIODS:
             return _PERIODS[noun].format(required(self.deed_asked(noun).when))
@@ -100,7 +93,7 @@ class Reading:
         free = [verb for verb in deeds if verb not in self.conditions.attributed] or deeds
         if self.terms.precedes(asking, "OWN") or (asking.text.startswith("author") and tag == "WHO"):
             return self.subject.own_deed
-        follows_at_once = free and self.terms.after(asking)[:1] == free[:1] and tag in _PEOPLE
+        follows_at_once = free and self.terms.after(asking)[:1] == free[:1] and tag in PEOPLE
         if len({self.conditions.deed(verb).when for verb in free}) > 1 and not follows_at_once:
             raise Unread
         return self.conditions.deed(next(iter(free), None))
@@ -121,7 +114,7 @@ class Reading:
         known = {
             *subject.nouns,
             *(subject.fields.keys() - {"ORIGIN"}),
-            *_PEOPLE,
+            *PEOPLE,
             *_PERIODS,
             *(_KINDS if subject.has_kinds else ()),
         }
@@ -140,7 +133,10 @@ class Reading:
 
     def _is_free(self, term: Term) -> bool:
         """A call's "model" is a condition, and still the focus of "which models were called"."""
-        return not term.taken or (term in self.conditions.verbs and term.text.endswith("s") != self.terms.has("CALL"))
+        if not term.taken or term not in self.conditions.verbs:
+            return not term.taken
+        singled_out = self.terms.follows(term, "WHAT") or self.terms.has("MOST|FEWEST")
+        return not term.text.endswith("s") if self.terms.has("CALL") else term.text.endswith("s") or singled_out
 
     def _is_idle(self, noun: Term) -> bool:
         """The "datasets" of "across datasets" or "in any dataset" rules nothing out."""
@@ -184,37 +180,3 @@ class Reading:
             else:
                 self.conditions.deny(negation)
         return absent
-
-    def _imply(self) -> None:
-        if self.kind:
-            self.implied.append(f"kind = {literal(self.kind)}")
-        if self.subject.name == "decisions":
-            self._imply_of_decisions()
-        if self.subject.name == "contents" and any(t.tag == "UNMAPPED" and t.text == "never" for t in self.terms.all):
-            self.implied.append(_NEVER_MAPPED)
-        versions = self.terms.has("VERSION|ADDED|MADE|WRITTEN|ERASED|EARLIEST|HISTORY|EVER") or self.terms.has("time")
-        if self.subject.name == "datasets" and not versions:
-            self.implied.append("is_latest")
-        if (
-            self.subject.name == "outputs"
-            and not versions
-            and not (self.terms.has("COUNT") and not self.terms.left("|".join(self.subject.measures)))
-        ):
-            self.implied.append("is_latest")
-        persons = [noun for noun in (self.focus, *self.groups) if noun in _PEOPLE]
-        if persons and "HUMAN" in self.subject.methods and self.column_of(persons[0]) == self.subject.who:
-            self.implied.append(self.subject.methods["HUMAN"])
-
-    def _imply_of_decisions(self) -> None:
-        """A mapping is what holds now. A decision is any that was ever made, and a list of them shows its standing."""
-        terms, about = self.terms, self.conditions.about
-        past = terms.has("HISTORY|EVER|DECISION|decision|time|EARLIEST") and not terms.has("UNREVIEWED")
-        past |= terms.has("DECIDED") and not (self.kind or about("COLUMN", "ATTRIBUTE") or terms.has("UNREVIEWED"))
-        past |= self.absent and self._says_ever
-        past |= terms.has("WHO|WHEN|WHY") and bool(about("VALUE") and about("TARGET"))
-        if not past and not about("standing"):
-            self.implied.append("standing = 'current'")
-        if not about("status") and not terms.has("DECISION|decision|HISTORY"):
-            is_mapped = terms.has("MAPPED") and (self.focus or about("TARGET")) and not terms.has("CONFLICTING")
-            named = about("VALUE") or (about("COLUMN") and self.kind == "column")
-            self.implied.append("status = 'accepted'" if is_mapped and not named else "status <> 'rejected'")

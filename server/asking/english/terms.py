@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from harmolog.server.asking.english.assumptions import Assumptions
+
 
 class Unread(Exception):
     """This reading does not fit the question."""
@@ -34,8 +36,13 @@ class Term:
 
 
 class Terms:
-    def __init__(self, terms: Iterable[Term]) -> None:
+    def __init__(self, terms: Iterable[Term], assumptions: Assumptions) -> None:
         self.all = [replace(term) for term in terms]
+        self.assumptions = assumptions
+
+    def assumes(self, name: str) -> bool:
+        """Settles what the words leave open. assumptions.toml has the names."""
+        return self.assumptions.grant(name)
 
     def left(self, tags: str = "") -> list[Term]:
         """Those not yet taken, with one of the tags `A|B`."""

@@ -29,6 +29,7 @@ class Setting:
 
 def tidy(terms: Terms, setting: Setting) -> None:
     drop_idle_all(terms)
+    _widen(terms)
     _resolve(terms, setting)
     for tag in _LABELS:
         terms.merge_lists(tag)
@@ -41,6 +42,19 @@ def tidy(terms: Terms, setting: Setting) -> None:
     _retag(terms)
     _give_deeds_their_doers(terms)
     _fold_negations(terms)
+
+
+def _widen(terms: Terms) -> None:
+    """What follows "including" is added to the rows, and must not be taken for a condition on them."""
+    past = "RETRACTED|REVISED"
+    widenings = {f"{past} AND|OR {past}": "EVER", past: "EVER", "NOT CURRENT": "EVER", "SOFTWARE": "ANYONE"}
+    for pattern, tag in widenings.items():
+        for including, *added in list(terms.find(f"INCLUDING {pattern} DECISION|MAPPING?")):
+            is_whole = not terms.after(added[-1]) or terms.precedes(added[-1], "person|ME")
+            if is_whole and not any(term.tag == "CURRENT" for term in terms.before(including)):
+                including.tag = tag
+                terms.remove(*added)
+    terms.remove(*(found[1] for found in terms.find("RUN INCLUDING dataset")))
 
 
 def _resolve(terms: Terms, setting: Setting) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from harmolog.server.asking.english.answers import answer
+from harmolog.server.asking.english.assumptions import Assumptions, Rival, notes
 from harmolog.server.asking.english.lexicon import Lexicon
 from harmolog.server.asking.english.output import read_output
 from harmolog.server.asking.english.output_names import OutputNames
@@ -33,9 +34,18 @@ class Translator:
 
     def sql(self, question: str) -> str | None:
         """None where no reading accounts for every word, or where two that are as likely differ."""
+        return self._sql(question, Assumptions())
+
+    def rivals(self, question: str) -> list[Rival]:
+        """The queries that it would be, with each of the reading's assumptions overturned in turn."""
+        taken = self._sql(question, assumptions := Assumptions())
+        others = {name: self._sql(question, Assumptions(overturned=name)) for name in sorted(assumptions.made)}
+        return [Rival(sql, notes()[name]) for name, sql in others.items() if sql and sql != taken]
+
+    def _sql(self, question: str, assumptions: Assumptions) -> str | None:
         words = words_of(question)
         for lexicon, read in self._readers if 0 < len(words) <= _LONGEST_QUESTION else ():
-            if queries := _likeliest(lexicon, read, words):
+            if queries := _likeliest(lexicon, read, words, assumptions):
                 return queries.pop() if len(queries) == 1 else None
         return None
 
@@ -45,12 +55,14 @@ class Translator:
         return words[place].quote or words[place].text if place < len(words) else None
 
 
-def _likeliest(lexicon: Lexicon, read: Callable[[Terms], Select], words: list[Word]) -> set[str]:
+def _likeliest(
+    lexicon: Lexicon, read: Callable[[Terms], Select], words: list[Word], assumptions: Assumptions
+) -> set[str]:
     queries = set()
     for _, taggings in groupby(lexicon.taggings(words), lambda tagging: tagging.cost):
         for tagging in taggings:
             with suppress(Unread):
-                queries.add(str(read(Terms(tagging.terms))))
+                queries.add(str(read(Terms(tagging.terms, assumptions))))
         if queries:
             break
     return queries
@@ -66,7 +78,7 @@ def _read_record(setting: Setting, terms: Terms) -> Select:
     for subject in all_subjects():
         if subject.cues & (tags | {term.tag for term in terms.all}):
             with suppress(Unread):
-                return _read_as(subject, Terms(terms.all), setting)
+                return _read_as(subject, Terms(terms.all, terms.assumptions), setting)
     raise Unread
 
 

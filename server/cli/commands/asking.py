@@ -7,15 +7,15 @@ from typer import Argument, Option, Typer
 from harmolog.server.cli import options
 
 commands = Typer()
-_Run = Annotated[
-    str | None, Option("--run", metavar="RUN", help="The run whose output is `output`. By default, your own newest.")
-]
 
 
 @commands.command()
 def sql(
     query: Annotated[str, Argument(metavar="QUERY", help="One SELECT statement.")],
-    run: _Run = None,
+    run: Annotated[
+        str | None,
+        Option("--run", metavar="RUN", help="The run whose output is `output`. By default, your own newest output."),
+    ] = None,
     project: options.AnyProject = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -30,7 +30,10 @@ def sql(
 @commands.command()
 def ask(
     question: Annotated[str, Argument(metavar="QUESTION", help="Such as: who mapped Histologic_type?")],
-    run: _Run = None,
+    run: Annotated[
+        str | None,
+        Option("--run", metavar="RUN", help="The run to ask about. By default, each dataset's newest output is read."),
+    ] = None,
     project: options.AnyProject = None,
     prompt: Annotated[
         str | None, Option(metavar="NAME", help="Have the model write it: IS, AD, S3, 1SL, 5SL or retrieval.")

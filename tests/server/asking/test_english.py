@@ -60,6 +60,11 @@ def record(auditor):
         ("Who uploaded the porto data?", "added_by", {"bob"}),
         ("Which columns were not mapped to anything?", "source_column", {"Ward"}),
         ("Who is the least active curator?", "name", {"bob"}),
+        ("Which tool was used most?", "call_name", {"match_values"}),
+        ("Which datasets were added after kyoto?", "dataset", {"leeds", "oslo"}),
+        ("What did Poorly diff become before it was corrected?", "target", {"G2"}),
+        ("Which outputs have open cells?", "is_stale", {True, False}),
+        ("List alice's decisions, including retracted ones", "standing", {"current", "revised", "retracted"}),
     ],
 )
 def test_a_question_about_the_record(record, question, column, expected):
@@ -112,6 +117,8 @@ def test_a_count_over_the_output(record, question, condition):
         "whose decisions did bob reuse?",
         "Who reused alice's decisions?",
         "which values were never mapped to G2?",
+        "How many calls were there, including failed ones?",
+        "How many patients are there, including men?",
         "Delete all runs",
         "???",
     ],
