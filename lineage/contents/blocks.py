@@ -54,8 +54,11 @@ def _store(batch: Batch, node_id: str, part: Part, blocks: list[dict[str, Any]])
 
 
 def _encode(table: pa.Table) -> bytes:
+    # Here and in `rows_of`: a block is too small for threads to pay.
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+    with pa.ipc.new_stream(
+        sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    ) as writer:
         writer.write_table(table.combine_chunks())
     return bytes(sink.getvalue())
 
@@ -72,7 +75,7 @@ def bytes_of(data: bytes, length: int) -> bytes:
 
 def rows_of(data: bytes) -> pa.Table:
     """What one block of a table holds."""
-    return pa.ipc.open_stream(data).read_all()
+    return pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
 
 
 def read_table(connection: Connection, node_id: str, part: Part = "cells") -> pa.Table:
