@@ -101,6 +101,9 @@ class Conditions:
                 names = person.spellings()
                 self._add(f"({one_of('call_name', names)} OR {one_of('agent', names)})", "software", found)
                 continue
+            # Software decides and answers. It adds no dataset, and starts no run.
+            if person.tag == "software" and not self.subject.has_kinds:
+                raise Unread
             verb = self._verb_of(person)
             self.attributed += [verb] if verb else []
             who = required(self.deed(verb).who)

@@ -60,6 +60,8 @@ def record(auditor):
         ("Who uploaded the porto data?", "added_by", {"bob"}),
         ("Which columns were not mapped to anything?", "source_column", {"Ward"}),
         ("Who is the least active curator?", "name", {"bob"}),
+        ("Which version of read_table was called?", "call_name", {"read_table"}),
+        ("Group the runs by status and count them", "count", {1, 2}),
         ("Which tool was used most?", "call_name", {"match_values"}),
         ("Which datasets were added after kyoto?", "dataset", {"leeds", "oslo"}),
         ("What did Poorly diff become before it was corrected?", "target", {"G2"}),
