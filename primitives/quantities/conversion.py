@@ -27,10 +27,10 @@ class Converted:
 
 def convert(text: str, attribute: Attribute, unit: str | None) -> Converted:
     """`text`, which is in `unit`, as a value of the attribute. For a date, `unit` is the order of day and month."""
-    if not text or attribute.type == "text":
+    if not text or attribute.type == "text" or text in attribute.values:
         return Converted(text)
     if attribute.type == "category":
-        return Converted(text) if text in attribute.values else Converted(None, "not_permissible")
+        return Converted(None, "not_permissible")
     if attribute.type == "date":
         parsed = parse_date(text, unit)
         return Converted(parsed.iso) if isinstance(parsed, Date) else Converted(None, parsed)

@@ -23,7 +23,7 @@ class Attribute(BaseModel):
     """The group that the standard puts it in, such as GDC's `diagnosis`."""
     description: str = ""
     values: tuple[str, ...] = ()
-    """The permissible values of a category."""
+    """The permissible values of a category; for a number, the words that may stand in its place."""
     deprecated_values: tuple[str, ...] = ()
     """Those of `values` that only a person may choose."""
     labels: dict[str, str] = {}

@@ -52,7 +52,15 @@ def _attribute(profile: ColumnProfile) -> Attribute:
         identifier=profile.kind == "identifier" and profile.distinct == profile.rows - profile.empty,
     )
     attribute = with_stated_unit(attribute)
-    return attribute.model_copy(update={"usual": _usual(profile)}) if kind == "number" else attribute
+    if kind != "number":
+        return attribute
+    return attribute.model_copy(update={"usual": _usual(profile), "values": _missing_words(profile)})
+
+
+def _missing_words(profile: ColumnProfile) -> tuple[str, ...]:
+    """How the table itself says that a number is missing, which its own rows must be free to say."""
+    words = (value for value in profile.counts if value.strip().lower() in word_list("missing"))
+    return tuple(sorted(word for word in words if parse_number(word) is None))
 
 
 def _usual(profile: ColumnProfile) -> tuple[float, float] | None:

@@ -149,3 +149,10 @@ def test_a_retracted_transform_that_another_reads_can_be_replaced_or_removed_wit
     curator.do("retract", decision=decision(view, "transform", "m").id, why="Wrong factor")
     assert curator.output(curator.answer(view, "transform,m,cm / 80,\n"))["bmi"] == ["36", "25", "32"]
     assert "bmi" not in curator.answer(view, "transform,m,,remove\ntransform,b,,remove\n").output.columns
+
+
+def test_a_target_tables_own_word_for_a_missing_number_is_no_question(curator):
+    table = "weight\n" + "".join(f"{60 + n}\n" for n in range(30)) + "NA\n"
+    view = curator.run(table + "heavy\n", "column,weight,,weight\n", target_file=File(name="target.csv", text=table))
+    assert [d.value for d in view.decisions if d.status == "open"] == ["heavy"]
+    assert curator.output(view)["weight"][-2:] == ["NA", ""]
