@@ -11,6 +11,8 @@ VALUES = {"FIGO grade 1": "G1", "Serous": "Serous carcinoma, NOS"}
 
 
 def start_by_keyboard(tab, path):
+    # Playwright starts to catch the file dialog some time after the first listener, and a key press can be quicker.
+    tab.on("filechooser", lambda chooser: None)
     tab.goto("/new")
     tab.tab_to(tab.locator("#files"))
     with tab.expect_file_chooser() as chooser:
