@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 from harmolog.lineage.database.connect import open_database
@@ -34,13 +33,6 @@ def holder(home, **options):
     with command(HOLD, home, **options) as process:
         assert process.stdout.readline() == "open\n", process.stderr.read()
         yield process
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
 
 
 def scalar(engine, statement):

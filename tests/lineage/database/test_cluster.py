@@ -16,7 +16,8 @@ from harmolog.lineage.database.cluster import cluster_status, start_cluster, sto
 from harmolog.lineage.database.connect import create_database_engine, open_database
 from harmolog.lineage.database.layout import Layout
 from harmolog.lineage.errors import DatabaseUnavailable
-from tests.lineage.database.commands import HOLD, ask, command, eventually, holder, scalar
+from tests.lineage.database.commands import HOLD, ask, command, holder, scalar
+from tests.waiting import eventually
 
 COUNT = "SELECT count(*) FROM visits"
 VISIT = "INSERT INTO visits VALUES (1)"

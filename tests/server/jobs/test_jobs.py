@@ -56,7 +56,9 @@ def test_a_running_job_shows_its_progress_and_stops_when_cancelled(curator, door
         # The job now waits in the middle of a step, with the project's head locked: hence the queue's own cancel.
         holder.execute(text("LOCK TABLE decision IN EXCLUSIVE MODE"))
         later.enter_context(working(door))
-        assert eventually(lambda: curator.do("show_job", job=job.job).progress) == "Profiling cohort"
+        blocked = text("SELECT count(*) FROM pg_locks WHERE relation = 'decision'::regclass AND NOT granted")
+        eventually(lambda: holder.scalar(blocked))
+        assert curator.do("show_job", job=job.job).progress == "Matching 2 columns of cohort"
         with door.engine.begin() as connection:
             connection.execute(text("SET LOCAL search_path = harmolog_jobs"))
             connection.execute(text("SELECT procrastinate_cancel_job_v1(id, true, false) FROM procrastinate_jobs"))
