@@ -2,7 +2,6 @@
 
 import datetime as dt
 import os
-import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.replacing import replacing
 from harmolog.primitives.tables.buffers import text_array
 from harmolog.primitives.tables.cell_text import column_text
 from harmolog.primitives.tables.lines import lines
@@ -44,19 +44,11 @@ def write_table(
     """Writes the whole file or nothing: what was at `path` stays until the new file is complete."""
     format = format or format_of(path)
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".harmolog-{secrets.token_hex(8)}.part"
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
-        with draft.open("xb") as sink:
-            try:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode & 0o777)
-                write_stream(cells, sink, format, for_spreadsheet=for_spreadsheet)
-                sink.close()
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
+        with replacing(target) as sink:
+            write_stream(cells, sink, format, for_spreadsheet=for_spreadsheet)
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Choose a folder you can write to."

@@ -1,17 +1,16 @@
 """Files on their way into and out of an operation."""
 
-import os
-import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
 from pydantic import Field, PrivateAttr
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.replacing import replacing
 from harmolog.server.door.operation import Request, Result
 
 TABLE_MEDIA_TYPES = {
@@ -79,24 +78,6 @@ class Download(Result):
                     file.write(self.content)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-
-
-@contextmanager
-def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole and on disk."""
-    partial = path.with_name(f".harmolog-{secrets.token_hex(6)}.partial")
-    try:
-        with partial.open("xb") as file:
-            if private:
-                partial.chmod(0o600)
-            elif path.exists():
-                shutil.copymode(path, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def with_names(message: str, files: Mapping[Path, File]) -> str:

@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 
 from harmolog.primitives.errors import InputError
-from harmolog.server.door.files import replacing
+from harmolog.primitives.replacing import replacing
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.work import Work
 
