@@ -58,3 +58,6 @@ def main() -> None:
             raise
         warn(f"Error: {message}")
         sys.exit(2)
+    finally:
+        # Python would otherwise search every imported object for garbage on its way out.
+        gc.freeze()
