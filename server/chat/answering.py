@@ -41,7 +41,7 @@ def answers_in(clause: str, context: Context) -> list[Answering]:
         return [Agree()]
     if re.search(r" (?:if|unless|when|provided) ", clause, re.I):
         return []
-    if agreed := _agreed_for(clause, context):
+    if agreed := _agreed_for(clause, context) or _agreed_except(clause, context):
         return agreed
     clause = re.sub(
         r"^(?:(?:yes|no|yeah|nope|actually|agreed|i think|i agree(?=,))[,:]? )+(?:please )?", "", clause, flags=re.I
@@ -61,10 +61,26 @@ def _agreed_for(clause: str, context: Context) -> list[Answering]:
     said = re.fullmatch(
         r"(?:yes|ok|agreed),? (?:but )?(?:only |just )?(?:for|to|on) (.+?)(?: only| alone)?", clause, re.I
     )
-    proposals = {asked.id: asked.proposal for asked in context.asked if asked.proposal}
-    named = [_subject(part, context) for part in re.split(r",? and |, ", said[1])] if said else []
-    shown = [[decision.id for decision in found if decision.id in proposals] for found in named]
-    return [Assign(id, proposals[id]) for ids in shown for id in ids] if all(shown) else []
+    return list(_proposals_for(said[1], context)) if said else []
+
+
+def _agreed_except(clause: str, context: Context) -> list[Answering]:
+    """ "Yes, except for Age" takes the other proposals, and leaves that question open."""
+    said = re.fullmatch(rf"(.+?),? {phrase('but_not')} (?:for |to |on )?(.+)", clause, re.I)
+    agrees = said and len(said[1]) <= _LONGEST_YES and (is_just("agree", said[1]) or is_just("nod", said[1]))
+    excepted = _proposals_for(said[2], context) if said and agrees else []
+    return [proposal for proposal in _proposals(context) if excepted and proposal not in excepted]
+
+
+def _proposals(context: Context) -> list[Assign]:
+    return [Assign(asked.id, asked.proposal) for asked in context.asked if asked.proposal]
+
+
+def _proposals_for(names: str, context: Context) -> list[Assign]:
+    """None at all unless each name in the list has one."""
+    named = [{decision.id for decision in _subject(part, context)} for part in re.split(r",? and |, ", names)]
+    shown = [[proposal for proposal in _proposals(context) if proposal.decision in ids] for ids in named]
+    return [proposal for proposals in shown for proposal in proposals] if all(shown) else []
 
 
 def _answer(clause: str, context: Context) -> Answering | None:

@@ -232,6 +232,10 @@ REVIEWING = replace(
 IN_REVIEW = {
     "Yes for Histologic_type only": [DIAGNOSIS],
     "yes, but only for Histologic_type": [DIAGNOSIS],
+    "yes, except for Age": [DIAGNOSIS],
+    "Accept all but Age": [DIAGNOSIS],
+    "looks good apart from Age": [DIAGNOSIS],
+    "Yes, but not for Age": [DIAGNOSIS],
     "Yes, primary_diagnosis is a better match for Histologic_type": [DIAGNOSIS],
     "I think primary_diagnosis would be a good fit for Histologic_type": [DIAGNOSIS],
     "Histologic_type should be primary_diagnosis, I think": [DIAGNOSIS],
@@ -256,6 +260,10 @@ def test_words_in_mid_review():
     [
         "keep Age as it is",
         "Yes for Race only",
+        "Yes, except for Agee",
+        "Yes, except for Age and Histologic_type",
+        "No, except for Age",
+        "Yes, but Age",
         "only Age",
         "Age and Race",
         "I need to think about Age",
