@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 
 from harmolog.lineage.decisions.decision import Decision
@@ -11,6 +12,7 @@ from harmolog.server.runs.view import RunSummary, RunView, correction_of
 
 _QUESTIONS_SHOWN = 15
 _LEFT_OUT_SHOWN = 12
+_WEAK = 0.5
 
 
 def print_run(view: RunView, out: Path | None = None) -> None:
@@ -18,6 +20,7 @@ def print_run(view: RunView, out: Path | None = None) -> None:
     say(f"{view.run}: {datasets} to {view.standard.name} {view.standard.version}, in project {view.project}", "bold")
     _print_mappings(view)
     _print_model_decisions(view)
+    _print_weak_suggestions(view)
     left_out = [d.column or "" for d in view.decisions if d.kind == "column" and d.status == "unmatched"]
     if left_out:
         more = f" and {len(left_out) - _LEFT_OUT_SHOWN} more" if len(left_out) > _LEFT_OUT_SHOWN else ""
@@ -55,6 +58,17 @@ def _print_model_decisions(view: RunView) -> None:
     if rows:
         say("\nDecided by a model", "bold")
         print_table(("Column", "Value", "Target", "Corrected?", "Reason"), rows)
+
+
+def _print_weak_suggestions(view: RunView) -> None:
+    taken = [(c.score, d) for d in view.decisions if d.unreviewed for c in d.candidates if c.target == d.target]
+    weak, several = sorted((each for each in taken if each[0] < _WEAK), key=itemgetter(0)), len(view.datasets) > 1
+    rows = [(_column(d, several), d.value, d.target, f"{score:.2f}", f"{d.rows:,}") for score, d in weak]
+    if rows:
+        say(f"\n{counted(len(rows), 'suggestion')} taken with a score under {_WEAK}", "bold")
+        print_table(("Column", "Value", "Target", "Score", "Rows"), rows[:_QUESTIONS_SHOWN])
+    if len(rows) > _QUESTIONS_SHOWN:
+        say(f"For the rest: harmolog show {view.run} --decisions")
 
 
 def _column(decision: Decision, with_dataset: bool) -> str:

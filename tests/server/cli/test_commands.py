@@ -31,6 +31,13 @@ def test_preview_needs_no_database(tmp_path):
     assert not (tmp_path / "home").exists()
 
 
+def test_the_summary_lists_the_weak_suggestions_that_were_taken(harmolog):
+    shown = harmolog("run", "cohort.csv", "--answers", "answers.csv", "--accept-suggestions").stdout
+    weak = shown.partition("taken with a score under 0.5")[2]
+    assert "Plutonian" in weak
+    assert "White" not in weak
+
+
 def test_a_cell_is_neither_markup_nor_an_escape_sequence(harmolog, tmp_path):
     (tmp_path / "odd.csv").write_text("a,b\n[bold]x[/red],\x1b[2Jy\n")
     shown = harmolog("preview", "odd.csv").stdout
