@@ -11,6 +11,7 @@ from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.reading import among
 
 IS_CURRENT = col(DecisionRow.standing) == "current"
+STANDS = col(DecisionRow.standing).in_(("current", "aside"))
 IS_OPEN = (col(DecisionRow.status) == "open") & IS_CURRENT
 MOST_ROWS_FIRST = (col(DecisionRow.rows).desc(), col(DecisionRow.seq))
 

@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, Connection, func
 from sqlmodel import col
 
 from harmolog.lineage.database.sql_files import load_query
+from harmolog.lineage.decisions.lookup import STANDS
 from harmolog.lineage.decisions.tables import DecisionRow
-from harmolog.lineage.memory.precedents import STANDS
 from harmolog.lineage.memory.shelves import on_shelves
 
 _USES = load_query(__package__, "uses.sql")

@@ -8,7 +8,7 @@ from sqlmodel import col
 
 from harmolog.lineage.database.sql_files import read_sql
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
+from harmolog.lineage.decisions.lookup import STANDS, find_decisions, get_decisions, of_run
 from harmolog.lineage.decisions.tables import DATASET_SHELF, MOMENT, REMEMBERED, SHELF, VARIANT, DecisionRow
 from harmolog.lineage.errors import Conflict
 from harmolog.lineage.graph.reading import among
@@ -16,7 +16,6 @@ from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.sameness import question_key
 from harmolog.lineage.memory.shelves import on_shelves, shelves_of
 
-STANDS = col(DecisionRow.standing).in_(("current", "aside"))
 Past = dict[str, list[Decision]]
 """By a question's id, what memory holds on the same question, oldest first."""
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from sqlmodel import col
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.decisions.lookup import find_decisions
+from harmolog.lineage.decisions.lookup import STANDS, find_decisions
 from harmolog.lineage.decisions.tables import DecisionRow
-from harmolog.lineage.memory.precedents import STANDS
 from harmolog.lineage.memory.sameness import fold_header
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.lineage.queries.datasets import get_datasets

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, select
 from sqlmodel import col
 
 from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.lookup import STANDS
 from harmolog.lineage.decisions.records import add_decision
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.errors import Conflict
@@ -15,7 +16,7 @@ from harmolog.lineage.graph.projects import SYSTEM, ensure_project
 from harmolog.lineage.graph.reading import among
 from harmolog.lineage.graph.tables import Payload
 from harmolog.lineage.memory.libraries import Library, copy_of, libraries_by_name
-from harmolog.lineage.memory.precedents import STANDS, require_standing
+from harmolog.lineage.memory.precedents import require_standing
 from harmolog.lineage.memory.shelves import library_shelf, on_shelves
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.values.fit import depends_on_column

@@ -8,12 +8,11 @@ from sqlalchemy import Connection
 from sqlmodel import col
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, TABLE_KINDS, Decision
-from harmolog.lineage.decisions.lookup import IS_CURRENT, count_decisions, find_decisions, get_decisions, of_run
+from harmolog.lineage.decisions.lookup import IS_CURRENT, STANDS, count_decisions, find_decisions, get_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
-from harmolog.lineage.memory.precedents import STANDS
 from harmolog.lineage.queries.links import get_nodes, subjects_of
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, restated, settled
 from harmolog.server.runs.edit import Edit
