@@ -16,6 +16,8 @@ from harmolog.lineage.graph.batch import Batch
 Part = Literal["file", "cells", "origins"]
 BLOCK_BYTES = 4 << 20
 BLOCK_ROWS = 4096
+# Each block repeats a coded column's texts, which pays only while they are about as small as its codes.
+_MAX_DICTIONARY_BYTES = 4 * BLOCK_ROWS
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,19 @@ def store_file(batch: Batch, node_id: str, file: BinaryIO) -> StoredFile:
 
 
 def store_table(batch: Batch, node_id: str, part: Part, table: pa.Table) -> None:
+    table = _spelled_out(table, keep_bytes=_MAX_DICTIONARY_BYTES)
     # A table of no rows still gets one block, which holds its columns.
     pieces = {start: _slice(table, start, BLOCK_ROWS) for start in range(0, max(table.num_rows, 1), BLOCK_ROWS)}
     blocks = [{"start": start, "length": piece.num_rows, "data": _encode(piece)} for start, piece in pieces.items()]
     _store(batch, node_id, part, blocks)
+
+
+def _spelled_out(table: pa.Table, keep_bytes: int = -1) -> pa.Table:
+    """With plain columns for the coded ones whose texts take more than `keep_bytes`."""
+    for index, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        if pa.types.is_dictionary(column.type) and sum(c.dictionary.nbytes for c in column.chunks) > keep_bytes:
+            table = table.set_column(index, name, column.cast(column.type.value_type))
+    return table
 
 
 def _slice(table: pa.Table, start: int, count: int) -> pa.Table:
@@ -79,7 +90,12 @@ def rows_of(data: bytes) -> pa.Table:
 
 
 def read_table(connection: Connection, node_id: str, part: Part = "cells") -> pa.Table:
-    return _decode(_blocks(connection, node_id, part))
+    return _spelled_out(_decode(_blocks(connection, node_id, part)))
+
+
+def read_coded(connection: Connection, node_id: str) -> pa.Table:
+    """The cells as they are stored, for a writer: a column with few values may be dictionary-encoded."""
+    return _decode(_blocks(connection, node_id, "cells"))
 
 
 def read_rows(connection: Connection, node_id: str, part: Part, start: int, count: int) -> pa.Table:
@@ -87,7 +103,7 @@ def read_rows(connection: Connection, node_id: str, part: Part, start: int, coun
     own = (col(Block.node_id) == node_id, col(Block.part) == part)
     first = select(func.max(Block.start)).where(*own, col(Block.start) <= start).correlate(None).scalar_subquery()
     blocks = _blocks(connection, node_id, part, col(Block.start) >= first, col(Block.start) < start + max(count, 1))
-    return _slice(_decode(blocks), start - blocks[0].start, count)
+    return _spelled_out(_slice(_decode(blocks), start - blocks[0].start, count))
 
 
 def _decode(blocks: list[Any]) -> pa.Table:

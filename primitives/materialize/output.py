@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import pyarrow as pa
 
@@ -13,7 +14,8 @@ from harmolog.primitives.spec.spec import Spec
 
 @dataclass(frozen=True)
 class Output:
-    cells: pa.Table
+    coded: pa.Table
+    """Each column as its distinct texts and a position among them for each row, which is faster to write and store."""
     origins: pa.Table
     """Row for row with `cells`. The column named after a dataset lists that row's source rows in it, from 0."""
     usage: dict[int, dict[str, int]]
@@ -23,18 +25,22 @@ class Output:
     reports: list[StepReport]
     notes: list[str]
 
+    @cached_property
+    def cells(self) -> pa.Table:
+        names = self.coded.column_names
+        return self.coded.cast(pa.schema([(name, pa.string()) for name in names])) if names else self.coded
+
 
 def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = False) -> Output:
     """Refuses tables that the spec does not fit, listing every fault. `partial` leaves such cells empty instead."""
     execution = Execution(spec, partial=partial)
     stacks = list(execution.stacks_of(tables))
-    plain = pa.schema([(name, pa.string()) for name in execution.schema.names])
-    batches = [execution.cells(stack).cast(plain) for stack in stacks]
+    batches = [execution.cells(stack) for stack in stacks]
     execution.faults.refuse()
     origins = origins_of(execution.layout.datasets, stacks)
     return Output(
         # A table of no columns keeps its count of rows only when it is cut from another.
-        cells=pa.Table.from_batches(batches) if execution.schema.names else origins.select([]),
+        coded=pa.Table.from_batches(batches) if execution.schema.names else origins.select([]),
         origins=origins,
         usage={index: dict(usage) for index, usage in execution.filler.usage.items()},
         open_cells=execution.filler.open_cells,

@@ -28,6 +28,10 @@ class ColumnProfile(BaseModel):
     median: float | None = None
     maximum: float | None = None
 
+    @property
+    def is_complete(self) -> bool:
+        return len(self.counts) == self.distinct
+
 
 def profile_table(table: Table) -> list[ColumnProfile]:
     profiles = [

@@ -4,7 +4,7 @@ import io
 
 import pyarrow as pa
 
-from harmolog.lineage.contents.blocks import read_table
+from harmolog.lineage.contents.blocks import read_coded
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, find_decisions, of_run
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.write import write_stream
@@ -30,7 +30,7 @@ def _staleness(stored: StoredOutput) -> list[str]:
 
 def _table(work: Work, request: ExportRequest) -> Rendered:
     stored = StoredOutput.find(work, request.run, request.output)
-    content = _written(read_table(work.connection, stored.node.id), request.format, request.for_spreadsheet)
+    content = _written(read_coded(work.connection, stored.node.id), request.format, request.for_spreadsheet)
     return Rendered(content, [stored.node.id], _staleness(stored))
 
 

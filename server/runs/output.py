@@ -31,13 +31,13 @@ def make_output(draft: Draft) -> None:
     spec = _add_spec(draft, plan)
     with work.call("materialize_mapping", {}, used=[spec.id, *state.run.dataset_ids]) as call:
         output = materialize(plan.spec, {name: state.table(name).cells for name in state.datasets})
-        sha256 = csv_sha256(output.cells)
+        sha256 = csv_sha256(output.coded)
         draft.done(call, output_basis(state))
     attributes = {
         "spec": spec.id,
         "sha256": sha256,
         "rows": output.origins.num_rows,
-        "columns": output.cells.column_names,
+        "columns": output.coded.column_names,
         "open_cells": output.open_cells,
         "revision": state.revision,
         "cells": dict.fromkeys(state.decisions, 0) | _cells_by_decision(plan, output),
@@ -47,7 +47,7 @@ def make_output(draft: Draft) -> None:
     record.link("wasGeneratedBy", call.id).link("wasDerivedFrom", spec.id, *state.run.dataset_ids)
     if previous := latest_output(work.connection, state.run.id):
         record.link("wasRevisionOf", previous.id)
-    blocks.store_table(work.batch, record.id, "cells", output.cells)
+    blocks.store_table(work.batch, record.id, "cells", output.coded)
     blocks.store_table(work.batch, record.id, "origins", output.origins)
 
 
@@ -77,7 +77,7 @@ def _reach(plan: Plan, output: Output, step: Step, by_attribute: Counter[str]) -
         return by_attribute[step.attribute]
     if isinstance(step, Derive):
         return sum(by_attribute[name] for name in attributes_fed(plan.spec, step.dataset, step.column))
-    return int(output.cells.num_rows * output.cells.num_columns)
+    return int(output.coded.num_rows * output.coded.num_columns)
 
 
 class _Hashing(io.RawIOBase):

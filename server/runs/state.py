@@ -116,7 +116,11 @@ class RunState:
         return self._prepared[1]
 
     def counts(self, mapping: Decision) -> dict[str, int]:
-        return value_counts(self.prepared().tables[mapping.dataset or ""][mapping.column])
+        dataset, column = mapping.dataset or "", mapping.column or ""
+        # Most profiles hold every value, which saves loading the table and reading the column again.
+        if column in self.columns(dataset) and (profile := self.profile(dataset, column)).is_complete:
+            return dict(profile.counts)
+        return value_counts(self.prepared().tables[dataset][column])
 
     def profiling(self, dataset: str) -> dict[str, Any] | None:
         """The call that profiled a dataset as it is now shaped, if that has happened."""

@@ -4,6 +4,7 @@ import io
 import random
 
 import pyarrow as pa
+import pytest
 
 from harmolog.lineage.contents import blocks
 from harmolog.lineage.graph.append import append
@@ -34,3 +35,22 @@ def test_a_table_of_no_columns_keeps_its_count_of_rows(engine):
         append(connection, batch)
         assert blocks.read_table(connection, id).num_rows == 5000
         assert blocks.read_rows(connection, id, "cells", 4990, 100).num_rows == 10
+
+
+@pytest.mark.parametrize("rows", [0, 1, 9000])
+def test_coded_columns_read_as_plain_ones_and_stay_coded_only_with_few_values(engine, rows):
+    def half(mark):
+        columns = {"few": [f"{mark}{n % 3}" for n in range(rows)], "many": [f"{mark}{n}" for n in range(rows)]}
+        return pa.table({name: pa.array(cells, pa.string()).dictionary_encode() for name, cells in columns.items()})
+
+    coded = pa.concat_tables(map(half, "ab"))
+    plain = coded.cast(pa.schema({"few": pa.string(), "many": pa.string()}))
+    with engine.connect() as connection:
+        batch = Batch(Actor("ada"))
+        id = batch.add(ensure_project(connection, batch, "a").id, "output", {}).id
+        blocks.store_table(batch, id, "cells", coded)
+        append(connection, batch)
+        assert blocks.read_table(connection, id) == plain
+        assert blocks.read_rows(connection, id, "cells", rows, 5) == plain.slice(rows, 5)
+        stored = blocks.read_coded(connection, id)
+    assert [pa.types.is_dictionary(column.type) for column in stored.columns] == [True, rows < 9000]
