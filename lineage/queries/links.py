@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 from sqlmodel import col
 
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
@@ -19,7 +19,9 @@ def links_from(connection: Connection, subjects: Iterable[str], relation: Relati
 def subjects_of(connection: Connection, objects: Iterable[str], relation: Relation, type: str) -> list[str]:
     """The nodes of a type that link to some objects. An id starts with its node's type."""
     query = select(col(Link.subject)).where(among(Link.object, objects), col(Link.relation) == relation)
-    return list(connection.scalars(query.where(col(Link.subject).startswith(f"{type}-")).distinct()))
+    # With LIKE, the planner would take the index on subjects, and read the links of every node of that type.
+    of_type = func.left(Link.subject, len(type) + 1) == f"{type}-"
+    return list(connection.scalars(query.where(of_type).distinct()))
 
 
 def get_nodes(connection: Connection, ids: Iterable[str], *, links: bool = False) -> list[StoredNode]:
