@@ -29,7 +29,7 @@ def serve_forever(settings: Settings, host: str, port: int, names: Sequence[str]
     sys.setswitchinterval(0.0002)
     with Door(settings) as door:
         _require_login_if_shared(door, host, names)
-        with _listening(host, port) as listener, own_worker() if with_worker else nullcontext():
+        with listening(host, port) as listener, own_worker() if with_worker else nullcontext():
             log_as_json()
             app = create_app(door, [host, *names])
             # uvicorn's access log would hold query strings, and those can hold cells.
@@ -49,7 +49,7 @@ def _require_login_if_shared(door: Door, host: str, names: Sequence[str]) -> Non
             )
 
 
-def _listening(host: str, port: int) -> socket.socket:
+def listening(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=512)

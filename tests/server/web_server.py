@@ -1,19 +1,19 @@
 """The real server in a thread, for tests that need no process of its own."""
 
-import socket
 import threading
 from contextlib import contextmanager
 
 import uvicorn
 
 from harmolog.server.api.app import create_app
+from harmolog.server.api.serving import listening
 from harmolog.server.jobs.worker import work_until
 
 
 @contextmanager
 def served(door):
     """The address at which the door is served."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with listening("127.0.0.1", 0) as listener:
         server = uvicorn.Server(uvicorn.Config(create_app(door), log_config=None, lifespan="off"))
         thread = threading.Thread(target=server.run, args=([listener],))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
