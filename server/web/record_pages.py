@@ -1,8 +1,8 @@
-"""The pages of the record: a decision, any other node, memory, and questions about it all."""
+"""The pages of the record: a decision, any other node, memory, what waits for approval, and questions about it all."""
 
 from fastapi import Response
 
-from harmolog.server.door.access import DEFAULT_PROJECT
+from harmolog.server.operations.approvals import Waiting, list_unapproved
 from harmolog.server.operations.browsing import show_decision, summarize_run
 from harmolog.server.operations.history import decision_history
 from harmolog.server.operations.libraries import list_libraries
@@ -10,10 +10,11 @@ from harmolog.server.operations.listings import list_runs
 from harmolog.server.operations.memory import list_memory
 from harmolog.server.operations.nodes import show_node
 from harmolog.server.operations.retraction import preview_retraction
+from harmolog.server.operations.sources import list_standards
 from harmolog.server.web.run_pages import function_of
 from harmolog.server.web.visit import View, Visit
 
-_PAGE, _RUNS = 50, 20
+_PAGE, _RUNS, _ALL = 50, 20, 100_000
 _EXAMPLES = ("Which questions are open?", "How many decisions did each person make?", "Which decisions were retracted?")
 
 
@@ -25,6 +26,7 @@ def decision(visit: Visit) -> Response:
         function=function_of(visit, shown),
         run=visit.do(summarize_run, run=shown.decision.run) if shown.decision.run else None,
         curates=visit.may_curate(shown.project) and not shown.decision.erased,
+        waiting=_all_waiting(visit, shown.project) if shown.decision.by == "user" else None,
         history=visit.do(decision_history, decision=shown.decision.id).steps,
         node=visit.ask(show_node, node=shown.decision.id, limit=_PAGE),
         limit=_PAGE,
@@ -41,16 +43,27 @@ def node(visit: Visit) -> Response:
 
 
 def memory(visit: Visit) -> Response:
-    projects = list(visit.me.roles) or [DEFAULT_PROJECT]
-    project = visit.asked.get("project") or (DEFAULT_PROJECT if DEFAULT_PROJECT in projects else projects[0])
+    project = visit.project_among(list(visit.me.roles))
     return visit.render(
         "memory",
         project=project,
         memory=visit.ask(list_memory, project=project, limit=_PAGE),
         libraries=visit.do(list_libraries, project=project).libraries,
+        waiting=_all_waiting(visit, project),
+        standards=visit.do(list_standards, project=project).standards,
         curates=visit.may_curate(project),
         limit=_PAGE,
     )
+
+
+def approvals(visit: Visit) -> Response:
+    waiting = visit.ask(list_unapproved, project=visit.project_among(list(visit.me.roles)), limit=_PAGE)
+    return visit.render("approvals", waiting=waiting, curates=visit.may_curate(waiting.project), limit=_PAGE)
+
+
+def _all_waiting(visit: Visit, project: str) -> Waiting | None:
+    """None for the default project, until something is put in it."""
+    return visit.do(list_unapproved, project=project, limit=_ALL) if project in visit.me.roles else None
 
 
 def ask(visit: Visit) -> Response:
@@ -62,5 +75,6 @@ VIEWS: dict[str, View] = {
     "/decisions/{decision}/retraction": retraction,
     "/nodes/{node}": node,
     "/memory": memory,
+    "/approvals": approvals,
     "/ask": ask,
 }

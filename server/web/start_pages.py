@@ -5,6 +5,7 @@ from fastapi import Response
 from harmolog.server.api.guard import MAX_REQUEST_BYTES
 from harmolog.server.door.access import DEFAULT_PROJECT
 from harmolog.server.errors import Forbidden
+from harmolog.server.operations.approvals import list_unapproved
 from harmolog.server.operations.listings import list_runs
 from harmolog.server.operations.logins import list_tokens
 from harmolog.server.operations.sources import list_datasets, list_standards
@@ -15,14 +16,16 @@ _RUNS = 20
 
 def home(visit: Visit) -> Response:
     runs, datasets = visit.ask(list_runs, limit=_RUNS), visit.ask(list_datasets).datasets
-    return visit.render("home", runs=runs, limit=_RUNS, datasets=datasets, may_start=_may_start(visit))
+    projects = dict.fromkeys(run.project for run in runs.runs if visit.may_curate(run.project))
+    waiting = [visit.do(list_unapproved, project=project, limit=1) for project in projects]
+    return visit.render("home", runs=runs, limit=_RUNS, datasets=datasets, waiting=waiting, may_start=_may_start(visit))
 
 
 def new_run(visit: Visit) -> Response:
     if not _may_start(visit):
         raise Forbidden("Starting a run takes the role curator in a project. Ask an admin for it.")
     projects = _curated(visit) or [DEFAULT_PROJECT]
-    project = visit.asked.get("project") or (DEFAULT_PROJECT if DEFAULT_PROJECT in projects else projects[0])
+    project = visit.project_among(projects)
     exists = project in visit.me.roles
     return visit.render(
         "new",

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.api.logins import caller_of
+from harmolog.server.door.access import DEFAULT_PROJECT
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.door.operation import In, Operation, Out
@@ -51,6 +52,11 @@ class Visit:
         """Performs an operation with `fields`, and with all that the address says to it."""
         said = self.asked | self.http.path_params
         return self.do(operation, **{k: v for k, v in said.items() if k in operation.request.model_fields} | fields)
+
+    def project_among(self, projects: list[str]) -> str:
+        """The one that the address names, or else the likeliest of `projects`."""
+        likeliest = DEFAULT_PROJECT if DEFAULT_PROJECT in projects or not projects else projects[0]
+        return self.asked.get("project", likeliest)
 
     def may_curate(self, project: str) -> bool:
         return self.may_administer(project) or self.me.roles.get(project) == "curator"

@@ -4,6 +4,7 @@ import { all, attempt, busily, element, isBusy, on, one, onPlainClick, reload, s
 import { call, follow, request } from "./server.js";
 import "./ask.js";
 import "./chat.js";
+import "./memory.js";
 import "./review.js";
 import "./output.js";
 import "./start.js";

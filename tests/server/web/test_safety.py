@@ -29,11 +29,13 @@ def test_hostile_text_stays_text_on_every_page_and_every_control_has_a_label(tab
         {"kind": "value", "column": HOSTILE, "value": HOSTILE, "target": "red", "reason": HOSTILE},
     ]
     sources = {"files": [as_file("a.csv", table)], "names": [HOSTILE], "target_file": STANDARD}
+    curator.do("add_project", project=HOSTILE)
+    curator.do("set_policy", project=HOSTILE, second_review=True)
     view = curator.named(HOSTILE).do("run", **sources, answers=answers, project=HOSTILE, method="rapidfuzz")
     run, given = f"/runs/{view.run}", decision(view, "value", HOSTILE, HOSTILE).id
     tabs = [run, f"{run}/decisions", f"{run}/output?sources=1&row=1&column=colour", f"{run}/record"]
     records = [f"/decisions/{given}", f"/decisions/{given}/retraction", f"/nodes/{view.datasets[0].id}"]
-    for path in ["/", *tabs, *records, "/memory", "/new"]:
+    for path in ["/", *tabs, *records, "/memory", "/approvals", "/new"]:
         tab.goto(path)
         if path == "/new":
             tab.set_input_files("#files", {"name": "<b>.csv", "mimeType": "text/csv", "buffer": table.encode()})
@@ -51,6 +53,8 @@ def test_hostile_text_stays_text_on_every_page_and_every_control_has_a_label(tab
 
 def test_a_viewer_logs_in_comes_back_to_the_page_and_sees_no_control_that_changes_it(tab, curator):
     view = colour_run(curator)
+    curator.do("set_policy", project="default", second_review=True)
+    view = curator.answer(view, "value,paint,bluey,blue\n")
     for name in ("ada", "vi"):
         curator.do("add_user", name=name, password=PASSWORD, admin=name == "ada")
     curator.do("set_member", project="default", account="vi", role="viewer")
@@ -64,8 +68,9 @@ def test_a_viewer_logs_in_comes_back_to_the_page_and_sees_no_control_that_change
     tab.keyboard.press("Enter")
     expect(tab.locator("#question-title")).to_contain_text("reddish")
     changing = "[data-answer], [data-bulk], [data-resume], #step, #chat, a[href*=retraction], a[href^='/new']"
-    column = decision(view, "column", "paint").id
-    for path in (tab.url, f"/runs/{view.run}/decisions", f"/decisions/{column}", "/memory", "/"):
+    changing += ", #approve :is(input, button), #import, #policy"
+    waits = decision(view, "value", "paint", "bluey").id
+    for path in (tab.url, f"/runs/{view.run}/decisions", f"/decisions/{waits}", "/memory", "/approvals", "/"):
         tab.goto(path)
         assert not tab.locator(changing).count(), path
     tab.goto("/account")
@@ -101,7 +106,12 @@ def test_a_wrong_address_gets_a_page_that_says_why_and_never_a_fault(address, cu
     shown = [run, f"{run}?position=99", f"{run}/decisions?offset=999", f"{run}/output?offset=999", f"{run}/record"]
     shown += [f"/decisions/{question}", f"/nodes/{view.output.id}", f"{run}/output?column=n", "/memory", "/"]
     refused = ["/runs/none", "/nodes/%00", f"{run}?kind=x", f"{run}/decisions?offset=x", "/memory?project=none"]
-    refused += [f"/decisions/{question}/retraction", *([] if erased else [f"{run}/output?column=colour&row=0"])]
+    shown += ["/approvals"]
+    refused += [
+        "/approvals?project=none",
+        f"/decisions/{question}/retraction",
+        *([] if erased else [f"{run}/output?column=colour&row=0"]),
+    ]
     with httpx.Client(base_url=address, trust_env=False) as client:
         assert [path for path in shown if client.get(path).status_code != 200] == []
         for path in refused:
