@@ -13,7 +13,7 @@ from harmolog.primitives.standards.redcap import is_redcap_dictionary, redcap_fi
 from harmolog.primitives.standards.redcap_attributes import redcap_attributes
 from harmolog.primitives.standards.standard import Attribute, AttributeType
 from harmolog.primitives.standards.stated_units import with_stated_unit
-from harmolog.primitives.tables.column_words import names_category, word_list
+from harmolog.primitives.tables.column_words import is_missing, names_category
 from harmolog.primitives.tables.profile import ColumnProfile, profile_table
 from harmolog.primitives.tables.table import Table
 
@@ -59,7 +59,7 @@ def _attribute(profile: ColumnProfile) -> Attribute:
 
 def _missing_words(profile: ColumnProfile) -> tuple[str, ...]:
     """How the table itself says that a number is missing, which its own rows must be free to say."""
-    words = (value for value in profile.counts if value.strip().lower() in word_list("missing"))
+    words = (value for value in profile.counts if is_missing(value))
     return tuple(sorted(word for word in words if parse_number(word) is None))
 
 
@@ -95,4 +95,4 @@ def _type(profile: ColumnProfile) -> AttributeType:
 
 def _holds_nothing(profile: ColumnProfile) -> bool:
     """A column of `NA` alone says nothing of what is permissible."""
-    return all(value.strip().lower() in word_list("missing") for value in profile.counts)
+    return all(map(is_missing, profile.counts))

@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 _WORD = re.compile(r"[A-Z]+s\b|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _REPEAT_MARK = re.compile(r" \(\d+\)$")
@@ -17,7 +18,17 @@ def word_list(name: str) -> frozenset[str]:
 
 @cache
 def _lists() -> dict[str, str | list[str]]:
-    return tomllib.loads(files("harmolog.primitives.tables").joinpath("column_words.toml").read_text("utf-8"))
+    return _read("column_words.toml")
+
+
+@cache
+def missing_words() -> dict[str, dict[str, list[str]]]:
+    """The contents of missing_words.toml."""
+    return _read("missing_words.toml")
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(files("harmolog.primitives.tables").joinpath(name).read_text("utf-8"))
 
 
 def header_words(header: str) -> list[str]:
@@ -59,7 +70,12 @@ def names_quantity(header: str) -> bool:
 
 
 def is_missing(value: str) -> bool:
-    return value.strip().strip("[]").lower().replace("_", " ") in word_list("missing")
+    return value.strip().strip("[]").lower().replace("_", " ") in _missing()
+
+
+@cache
+def _missing() -> frozenset[str]:
+    return word_list("nothing").union(*(words for kind in missing_words().values() for words in kind.values()))
 
 
 def names_category(header: str) -> bool:

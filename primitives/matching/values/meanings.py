@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from harmolog.primitives.matching.values.vocabulary import data_file
 from harmolog.primitives.matching.values.words import fold, joined, terms, tokens, words
+from harmolog.primitives.tables.column_words import missing_words
 
 Closeness = Literal["same", "short", "near"]
 _CLOSENESS: tuple[Closeness, ...] = ("same", "short", "near")
@@ -19,7 +20,7 @@ _GLOSS = re.compile(r"[:=,;(\[|]|\s[-/]|-\s|[-_ ]\d+$")
 
 @dataclass(frozen=True, eq=False)
 class Meaning:
-    """One entry of meanings.toml, which explains the fields."""
+    """One entry of meanings.toml or missing_words.toml, which explain the fields."""
 
     name: str
     same: Sequence[str]
@@ -98,7 +99,10 @@ def _relative() -> frozenset[str]:
 
 @cache
 def _meanings() -> list[Meaning]:
-    return [Meaning(name, **entry) for name, entry in data_file("meanings").items()]
+    missing = (
+        Meaning(name, kind["same"], near=kind.get("near", ()), missing=True) for name, kind in missing_words().items()
+    )
+    return [*(Meaning(name, **entry) for name, entry in data_file("meanings").items()), *missing]
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.column_words import word_list
+from harmolog.primitives.tables.column_words import is_missing, word_list
 from harmolog.primitives.tables.formats.contents import Request
 from harmolog.primitives.tables.headers import plain_name
 from harmolog.primitives.tables.table import Reading
@@ -135,7 +135,7 @@ def _is_like_data(row: Row, below: Sequence[Row]) -> bool:
     """Whether a cell comes again in its column, but for its digits. A header that is printed again doesn't count."""
     others = [other for other in below[:50] if len(other) == len(row) and list(other) != list(row)]
     return any(
-        not _is_missing(cell) and _pattern(cell) in {_pattern(other[index]) for other in others}
+        not is_missing(cell) and _pattern(cell) in {_pattern(other[index]) for other in others}
         for index, cell in enumerate(row[:100])
         if not _YEAR.fullmatch(cell)
     )
@@ -149,18 +149,14 @@ def _stands_out(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row is unlike those below it: words above figures, or new words above values that repeat."""
     unlike = alike = 0
     for index, cell in enumerate(row[:100]):
-        column = [other[index] for other in below[:50] if index < len(other) and not _is_missing(other[index])]
-        if not column or _is_missing(cell):
+        column = [other[index] for other in below[:50] if index < len(other) and not is_missing(other[index])]
+        if not column or is_missing(cell):
             continue
         if cell in column or _FIGURE.fullmatch(cell):
             alike += 1
         elif _mostly_figures(column) or len(set(column)) * 2 <= len(column):
             unlike += 1
     return unlike > 2 * alike
-
-
-def _is_missing(cell: str) -> bool:
-    return cell.strip().lower() in word_list("missing")
 
 
 def _mostly_figures(cells: Sequence[str]) -> bool:
