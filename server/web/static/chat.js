@@ -41,8 +41,15 @@ function drawn({ role, failed, parts, questions = [], downloads = [] }) {
 }
 
 function drawnPart({ text, headers, rows }) {
-  const listed = rows?.length && element("div", { className: "scrolls sample", tabIndex: 0 }, table(headers, rows));
+  const listed = rows?.length && element("div", { className: "scrolls sample", tabIndex: 0 }, wrapped(headers, rows));
   return [text && element("p", {}, text), listed].filter(Boolean);
+}
+
+function wrapped(headers, rows) {
+  const made = table(headers, rows);
+  made.classList.add("wrapped");
+  for (const cell of all("td", made)) cell.dataset.header = headers[cell.cellIndex] ?? "";
+  return made;
 }
 
 function drawnQuestion({ id, subject, proposal, candidates }) {

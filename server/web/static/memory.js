@@ -1,6 +1,6 @@
 // What enters memory other than by an answer: a second reviewer's approval, and a file of mappings.
 
-import { attempt, busily, counted, element, isBusy, on, one, reload, say } from "./page.js";
+import { all, attempt, busily, counted, element, isBusy, on, one, reload, say } from "./page.js";
 import { call, Refusal } from "./server.js";
 
 function onSend(selector, send) {
@@ -12,10 +12,17 @@ function onSend(selector, send) {
 
 onSend("#approve", async (fields) => {
   if (!fields.has("decisions")) throw new Refusal("Select some decisions first.");
-  const { decisions } = await call("/v1/approvals", fields);
+  const { decisions } = await call("/v1/approvals", fields).catch(nameTheRow);
   await reload();
   say(`Approved ${counted(decisions.length, "decision")}.`);
 });
+
+// A refusal names a decision by its id, which the list does not show.
+function nameTheRow(error) {
+  const box = all(".tick:checked").find(({ value }) => error.message.includes(value));
+  if (box) error.message = error.message.replace(box.value, () => `The decision that ${box.dataset.outcome}`);
+  throw error;
+}
 
 onSend("#import", async (fields) => {
   if (!fields.get("attribute")) fields.delete("attribute");

@@ -1,9 +1,13 @@
 from playwright.sync_api import expect
 
+from harmolog.server.door.files import File
 from tests.server.curator import decision
 from tests.server.web.colours import colour_run
 
-HEADER = "subject_label\tpredicate_id\tobject_label\tmapping_justification\n"
+
+def mappings(predicate):
+    header = "subject_label\tpredicate_id\tobject_label\tmapping_justification\n"
+    return f"{header}Lady\t{predicate}\tfemale\tsemapv:ManualMappingCuration\n"
 
 
 def waiting(curator):
@@ -37,9 +41,20 @@ def test_a_second_review_is_turned_on_and_others_decisions_are_approved_singly_a
     expect(tab.locator("tbody tr", has_text="Waits for approval")).to_contain_text(["bluey"])
 
 
+def test_a_refused_approval_says_which_row_it_is_about(tab, curator):
+    curator.do("add_project", project="default")
+    curator.do("set_policy", project="default", second_review=True)
+    curator.do("import_memory", file=File(name="s.tsv", text=mappings("skos:exactMatch")))
+    tab.goto("/approvals")
+    assert tab.text("tbody td") == "Lady"
+    tab.expect_refusal(422)
+    tab.keys("Shift+X", "Shift+A")
+    expect(tab.locator("#approve .error")).to_contain_text("'Lady' becomes 'female' is your own")
+
+
 def test_an_sssom_file_is_imported_and_a_bad_one_says_which_line(tab, curator):
     def send(predicate):
-        rows = f"{HEADER}Lady\t{predicate}\tfemale\tsemapv:ManualMappingCuration\n"
+        rows = mappings(predicate)
         tab.set_input_files("#import [name=file]", {"name": "s.tsv", "mimeType": "text/plain", "buffer": rows.encode()})
         tab.get_by_role("button", name="Import", exact=True).click()
 
