@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import ColumnElement, Connection, exists, false, select
 from sqlmodel import col
 
+from harmolog.lineage.decisions.lookup import STANDS
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Link, Node
@@ -25,7 +26,7 @@ def awaits_approval(project_id: str, since: int | None) -> ColumnElement[bool]:
         return false()
     approved = exists().where(col(Link.object) == col(DecisionRow.id), col(Link.role) == APPROVED)
     made_since = (col(DecisionRow.project_id) == project_id) & (col(DecisionRow.seq) > since)
-    stands = col(DecisionRow.standing).in_(("current", "aside")) & ~col(DecisionRow.erased)
+    stands = STANDS & ~col(DecisionRow.erased)
     return made_since & stands & (col(DecisionRow.by) == "user") & ~approved
 
 

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import count_decisions, find_decisions
+from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.memory.approvals import APPROVED, awaits_approval, review_required_since, unapproved
@@ -37,7 +38,8 @@ def set_policy(work: Work, request: PolicyRequest) -> Policy:
 
 
 class WaitingRequest(ProjectRequest, PageRequest):
-    pass
+    decisions: list[str] = []
+    """Look only at these."""
 
 
 class Waiting(Policy):
@@ -51,6 +53,8 @@ def list_unapproved(work: Work, request: WaitingRequest) -> Waiting:
     project = enter_project(work, request.project)
     since = review_required_since(work.connection, project.id)
     waiting = awaits_approval(project.id, since)
+    if request.decisions:
+        waiting &= among(DecisionRow.id, request.decisions)
     return Waiting(
         project=project.name,
         second_review=since is not None,

@@ -14,7 +14,7 @@ from harmolog.server.operations.sources import list_standards
 from harmolog.server.web.run_pages import function_of
 from harmolog.server.web.visit import View, Visit
 
-_PAGE, _RUNS, _ALL = 50, 20, 100_000
+_PAGE, _RUNS = 50, 20
 _EXAMPLES = ("Which questions are open?", "How many decisions did each person make?", "Which decisions were retracted?")
 
 
@@ -26,7 +26,7 @@ def decision(visit: Visit) -> Response:
         function=function_of(visit, shown),
         run=visit.do(summarize_run, run=shown.decision.run) if shown.decision.run else None,
         curates=visit.may_curate(shown.project) and not shown.decision.erased,
-        waiting=_all_waiting(visit, shown.project) if shown.decision.by == "user" else None,
+        waiting=_waiting(visit, shown.project, shown.decision.id) if shown.decision.by == "user" else None,
         history=visit.do(decision_history, decision=shown.decision.id).steps,
         node=visit.ask(show_node, node=shown.decision.id, limit=_PAGE),
         limit=_PAGE,
@@ -44,12 +44,15 @@ def node(visit: Visit) -> Response:
 
 def memory(visit: Visit) -> Response:
     project = visit.project_among(list(visit.me.roles))
+    page = visit.ask(list_memory, project=project, limit=_PAGE)
+    on_page = _waiting(visit, project, *(entry.decision.id for entry in page.entries))
     return visit.render(
         "memory",
         project=project,
-        memory=visit.ask(list_memory, project=project, limit=_PAGE),
+        memory=page,
+        unapproved=[decision.id for decision in on_page.decisions] if on_page else [],
         libraries=visit.do(list_libraries, project=project).libraries,
-        waiting=_all_waiting(visit, project),
+        waiting=_waiting(visit, project),
         standards=visit.do(list_standards, project=project).standards,
         curates=visit.may_curate(project),
         limit=_PAGE,
@@ -61,9 +64,11 @@ def approvals(visit: Visit) -> Response:
     return visit.render("approvals", waiting=waiting, curates=visit.may_curate(waiting.project), limit=_PAGE)
 
 
-def _all_waiting(visit: Visit, project: str) -> Waiting | None:
+def _waiting(visit: Visit, project: str, *among: str) -> Waiting | None:
     """None for the default project, until something is put in it."""
-    return visit.do(list_unapproved, project=project, limit=_ALL) if project in visit.me.roles else None
+    if project not in visit.me.roles:
+        return None
+    return visit.do(list_unapproved, project=project, decisions=list(among), limit=len(among) or 1)
 
 
 def ask(visit: Visit) -> Response:

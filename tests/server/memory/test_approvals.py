@@ -26,6 +26,7 @@ def test_a_decision_is_only_suggested_until_someone_else_approves_it(curator):
         curator.do("publish", library="shared", decisions=[first.id])
 
     assert first in curator.do("list_unapproved", project="default").decisions
+    assert curator.do("list_unapproved", project="default", decisions=[first.id]).decisions == [first]
     curator.named("grace").do("approve", decisions=[first.id])
     assert first not in curator.do("list_unapproved", project="default").decisions
     assert decision(curator.do("resume", run=asked.run), "value", "race", "Martian").reused == first.id
