@@ -106,4 +106,6 @@ def _headline(found: Explanation, request: ExplainRequest) -> str:
         return f"Column {found.column} {fate}. These are the steps:"
     subject = f"Row {request.row} of {found.column}" if request.row else f"{request.value!r} in {found.column}"
     fate = f"is {found.result!r} in {found.attribute}" if found.status == "filled" else f"is {found.status}"
+    if (request.value, found.column) == (found.result, found.attribute):
+        fate = "is in the output"
     return f"{subject} {fate} ({found.cells:,} cell{'s' * (found.cells != 1)}). These are the steps:"
