@@ -54,13 +54,19 @@ def _attribute(profile: ColumnProfile) -> Attribute:
     attribute = with_stated_unit(attribute)
     if kind != "number":
         return attribute
-    return attribute.model_copy(update={"usual": _usual(profile), "values": _missing_words(profile)})
+    return attribute.model_copy(update={"usual": _usual(profile), "values": _stand_ins(profile)})
 
 
-def _missing_words(profile: ColumnProfile) -> tuple[str, ...]:
-    """How the table itself says that a number is missing, which its own rows must be free to say."""
-    words = (value for value in profile.counts if is_missing(value))
+def _stand_ins(profile: ColumnProfile) -> tuple[str, ...]:
+    """What the table itself writes in place of a number, which its own rows must be free to say."""
+    common = {value for value, rows in profile.counts.items() if rows >= _ROWS_TO_HIDE_ONE and _is_remark(value)}
+    words = (value for value in profile.counts if is_missing(value) or value in common)
     return tuple(sorted(word for word in words if parse_number(word) is None))
+
+
+def _is_remark(value: str) -> bool:
+    """`Staining not done` is one. `5 mm` and `1,5` are numbers, which may need converting."""
+    return not any(map(str.isdigit, value))
 
 
 def _usual(profile: ColumnProfile) -> tuple[float, float] | None:
@@ -87,10 +93,16 @@ def _rounded(number: float, *, up: bool) -> float:
 def _type(profile: ColumnProfile) -> AttributeType:
     # A small count looks like a code, and another cohort may well hold a count that this one lacks.
     if profile.kind == "number" and not (profile.categorical and names_category(profile.name)):
-        return "number"
+        return "text" if _holds_lists(profile) else "number"
     if profile.categorical:
         return "text" if _holds_nothing(profile) else "category"
     return "date" if profile.kind == "date" else "text"
+
+
+def _holds_lists(profile: ColumnProfile) -> bool:
+    """Whether a cell is often one number for each visit, as `330|701` is. No number attribute could hold that."""
+    listing = sum(rows for value, rows in profile.counts.items() if "|" in value)
+    return listing > sum(profile.counts.values()) / 4
 
 
 def _holds_nothing(profile: ColumnProfile) -> bool:

@@ -52,7 +52,8 @@ def _says(header: Wording, name: Wording) -> bool:
     if not name.gist or not name.gist.issubset(header.words):
         return False
     ordering = vocabulary().ordering
-    if ordering.isdisjoint(header.tokens) or ordering.isdisjoint(name.tokens):
+    # At the end of a header, such a word orders nothing: `death_days_to`.
+    if ordering.isdisjoint(header.tokens[:-1]) or ordering.isdisjoint(name.tokens):
         return True
     return [word for word in header.words if word in name.gist] == [word for word in name.words if word in name.gist]
 

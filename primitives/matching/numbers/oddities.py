@@ -11,6 +11,7 @@ from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.numbers.mentions import listed_unit
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
 from harmolog.primitives.matching.numbers.sentinels import looks_like_sentinel, numbers_in, sentinels
+from harmolog.primitives.matching.numbers.spread import spread_of
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.matching.values.doubts import is_damaged
 from harmolog.primitives.matching.values.meanings import is_missing_word
@@ -28,7 +29,9 @@ _CENSORED = re.compile(
 )
 _WITH_UNIT = re.compile(rf"(-?{_NUMBER}) ?([^\d\s].{{0,20}})")
 _COMMAS = re.compile(r"-?\d+(?:,\d+)+(?:\.\d+)?")
+_SUM = re.compile(r"(\d{1,9}) ?\+ ?(\d{1,9})(?: ?= ?\d+)?")
 _PLACEHOLDER_DATE = re.compile(r"1899-12-3[01]|1[89]00-01-01")
+_AGES_TO_SHOW_A_SIGN = 10
 _MISSING = "this stands for a missing value"
 
 
@@ -40,9 +43,18 @@ def odd_values(header: str, counts: Mapping[str, int], attribute: Attribute, uni
         codes = sentinels(numbers, counts, percent=(unit or attribute.unit) == "percent")
         quantity = quantity_of(attribute)
         said = [word for word in wording(header).words if word in quantity.multiples]
-        column = _Numbers(attribute, unit, quantity, codes, said)
+        column = _Numbers(attribute, unit, quantity, codes, said, _are_unsigned_ages(counts, attribute, unit))
         found = (column.judge(text) for text in counts)
     return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in found if match)
+
+
+def _are_unsigned_ages(counts: Mapping[str, int], attribute: Attribute, unit: str | None) -> bool:
+    """Whether the column holds adults' ages, all positive, for an attribute that counts back to birth."""
+    quantity, measured_in = quantity_of(attribute), unit or attribute.unit
+    if attribute.maximum != 0 or quantity.name != "age" or not measured_in or not (spread := spread_of(counts)):
+        return False
+    signed = any(number < 0 and not looks_like_sentinel(text) for text, number in numbers_in(counts).items())
+    return not signed and spread.distinct >= _AGES_TO_SHOW_A_SIGN and quantity.is_typical(spread.median, measured_in)
 
 
 def _odd_date(text: str, attribute: Attribute, order: str | None) -> Match | None:
@@ -64,6 +76,7 @@ class _Numbers:
     sentinels: set[str]
     multiples: list[str]
     """The header's words that say that it counts otherwise than the attribute, as `pack` does for cigarettes."""
+    unsigned: bool
 
     def judge(self, text: str) -> Match | None:
         if text in self.attribute.values:
@@ -79,6 +92,8 @@ class _Numbers:
             return _open(text, reason, rescaled, {converted.text: "as it stands"})
         if converted.fault is None:
             return None if self._believable(converted.number) else self._unbelievable(text, converted)
+        if self.unsigned and self._believable(converted.number) and (back := self._backwards(converted.number)):
+            return _accepted(text, back, f"the column holds ages, and {self.attribute.name} counts them backwards")
         if (cap := self._cap(converted)) and not looks_like_sentinel(text):
             return _accepted(
                 text, cap, f"the standard reports a value beyond {cap} {self.attribute.unit or ''} as {cap}"
@@ -119,8 +134,11 @@ class _Numbers:
             return {convert(text, self.attribute, None).text: how for text, how in whole.items()}
         mended = {self._bound(converted): "the standard's cap"}
         if self.attribute.maximum == 0:
-            mended[self._output(number_text(-number), self.attribute.unit)] = "counted backwards, as the attribute is"
+            mended[self._backwards(number)] = "counted backwards, as the attribute is"
         return mended
+
+    def _backwards(self, number: Decimal) -> str | None:
+        return self._output(number_text(-number), self.attribute.unit)
 
     def _with_unit(self, text: str) -> Match | None:
         found = _WITH_UNIT.fullmatch(text.strip())
@@ -142,6 +160,8 @@ class _Numbers:
             yield self._output(plain.replace(",", ".")), "with a decimal comma"
             if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", plain):
                 yield self._output(plain.replace(",", "")), "with a comma between thousands"
+        elif added := _SUM.fullmatch(plain):
+            yield self._output(str(int(added[1]) + int(added[2]))), "the sum"
         elif not is_damaged(text):
             for number in re.findall(rf"(?:^-)?{_NUMBER}", plain)[:4]:
                 yield self._output(number), f"taking {number} alone"

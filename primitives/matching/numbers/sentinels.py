@@ -10,6 +10,8 @@ from harmolog.primitives.quantities.numbers import parse_number
 _NINES = re.compile(r"(?:99+[78]?|888+|777+)(?:\.0+|\.9+)?")
 _SHORT = re.compile(r"(?:77|88|97|98)(?:\.0+)?")
 _NEGATIVE = re.compile(r"-(?:[1-9]|9+[78]|99+|88+|77+|66+)(?:\.0+|\.9+)?")
+_FIRST_YEARS = (1800, 1899, 1900)
+"""What software and registries write for an unknown year."""
 _SPIKE = 3
 _FIELD_LIMITS = (10_000, 1000, 100)
 _GAPS = (5, 2, 1.5)
@@ -51,9 +53,16 @@ def sentinels(numbers: Mapping[str, float], counts: Mapping[str, int], *, percen
             return True
         if number < 0:
             return low >= 0 or (number < 2 * low and number <= -99)
-        return number > high * (1.1 if looks_like_sentinel(text) and not percent else 3)
+        return number > high * (1.1 if looks_like_sentinel(text) and not percent else 2)
 
-    return clustered | set(filter(stands_apart, suspects))
+    return clustered | set(filter(stands_apart, suspects)) | _unknown_years(rest)
+
+
+def _unknown_years(numbers: Mapping[str, float]) -> set[str]:
+    years = [number for number in numbers.values() if number not in _FIRST_YEARS]
+    if not years or not all(1910 < year < 2100 for year in years):
+        return set()
+    return {text for text, number in numbers.items() if number in _FIRST_YEARS}
 
 
 def _top_of_bulk(numbers: Mapping[str, float], counts: Mapping[str, int]) -> float:

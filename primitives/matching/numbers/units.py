@@ -9,6 +9,7 @@ import pyarrow as pa
 from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.numbers.mentions import listed_unit, named_units
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
+from harmolog.primitives.matching.numbers.sentinels import numbers_in
 from harmolog.primitives.matching.numbers.spread import Spread, spread_of
 from harmolog.primitives.matching.numbers.unit_columns import UnitColumn, unit_column
 from harmolog.primitives.matching.results import Candidate, Match
@@ -20,6 +21,7 @@ from harmolog.primitives.tables.profile import ColumnProfile
 
 _WRITTEN_ORDER = {"day-first": r"\bdd?\W?mm?\W?yy|\bdmy\b", "month-first": r"\bmm?\W?dd?\W?yy|\bmdy\b"}
 _NUMBERS_TO_SHOW_A_RANGE = 10
+_FAR_ABOVE_TYPICAL = 1.75
 
 
 def infer_unit(
@@ -48,7 +50,23 @@ def infer_unit(
         unit, reason = own, "the column has the attribute's own name"
     if not stated and not unit and _are_adults(column, attribute, quantity, spread):
         unit, reason = "years", f"ages of mostly {spread.low:g} to {spread.high:g} are believable only in years"
+    if unit == "feet" and quantity.name == "height" and _may_hold_inches(counts):
+        unit, reason = None, _feet_and_inches(column)
     return _match(column, counts, unit, reason, candidates)
+
+
+def _may_hold_inches(counts: Mapping[str, int]) -> bool:
+    """Whether every fraction could count inches, as people write 5.4 for five feet four."""
+    fractions = {text.strip().partition(".")[2] for text in numbers_in(counts)} - {"", "0", "00"}
+    return bool(fractions) and all(each.isdigit() and len(each) < 3 and int(each) < 12 for each in fractions)
+
+
+def _feet_and_inches(column: ColumnProfile) -> str:
+    feet, inches = (f'split([{column.name}], ".", {part})' for part in (1, 2))
+    return (
+        "5.4 may be decimal feet, or 5 feet 4 inches. For the latter, leave this column out and get inches "
+        f"with a transform: {feet} * 12 + coalesce({inches}, 0)"
+    )
 
 
 def _by_rows(column: ColumnProfile, beside: UnitColumn, own: str) -> tuple[str, list[Candidate]]:
@@ -72,11 +90,19 @@ def _ruled_out(quantity: Quantity, spread: Spread, unit: str) -> bool:
     return not any(quantity.is_possible(number, unit) for number in bulk)
 
 
+def _far_too_large(quantity: Quantity, spread: Spread, unit: str) -> bool:
+    """For a cohort, while another unit makes it usual. Small numbers prove nothing, since they may be children's."""
+    if not any(quantity.is_typical(spread.median, other) for other in quantity.units):
+        return False
+    return convert_unit(Fraction(spread.median), unit, quantity.units[0]) > _FAR_ABOVE_TYPICAL * quantity.typical[1]
+
+
 def _by_statement(quantity: Quantity, spread: Spread, stated: Mapping[str, str]) -> tuple[str | None, str]:
     (unit, place), *others = stated.items()
     if others:
         return None, ", but ".join(f"the {where} says {each}" for each, where in stated.items())
-    if not _possible(quantity, spread, unit) or (unit == "percent" and spread.fractional):
+    unlikely = _far_too_large(quantity, spread, unit) or (unit == "percent" and spread.fractional)
+    if unlikely or not _possible(quantity, spread, unit):
         return None, f"the {place} says {unit}, which a median of {spread.median:g} does not bear out"
     return unit, f"the {place} says {unit}"
 
@@ -112,7 +138,9 @@ def _candidates(quantity: Quantity, spread: Spread, stated: Mapping[str, str], o
     for rank, unit in enumerate(dict.fromkeys([*quantity.units, own, *stated])):
         possible = _possible(quantity, spread, unit)
         usual = quantity.is_typical(spread.median, unit) or (unit == "fraction" and spread.fractional)
-        score = 0.3 + 0.35 * usual + 0.25 * (unit in stated) + 0.04 * (unit == own) - 0.01 * rank if possible else 0.05
+        # Few people record an age in days, whatever the standard does.
+        native = unit == own and quantity.name != "age"
+        score = 0.3 + 0.35 * usual + 0.25 * (unit in stated) + 0.04 * native - 0.01 * rank if possible else 0.05
         shown = quantity.units[0] if quantity.name == "age" else own
         reason = f"the median would be {float(convert_unit(Fraction(spread.median), unit, shown)):.4g} {shown}"
         reason += f"; the {stated[unit]} says {unit}" if unit in stated else ""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
 from harmolog.primitives.matching.values.doubts import Codes, is_damaged, reversing_word
-from harmolog.primitives.matching.values.glosses import read_legend, split_gloss
+from harmolog.primitives.matching.values.glosses import after_code, read_legend, split_gloss
 from harmolog.primitives.matching.values.headers import by_header, value_in_header
 from harmolog.primitives.matching.values.lexicon import lexicon_of
 from harmolog.primitives.matching.values.meanings import OPPOSITE, answer_of, is_missing_word, yes_or_no
@@ -135,7 +135,7 @@ class Judge:
         if not self._reversal or not found:
             return False
         gloss = split_gloss(text)
-        parts = (text, self._meant(text) or text, *((gloss.head, gloss.tail) if gloss else ()))
+        parts = (after_code(text) or text, self._meant(text) or text, *((gloss.head, gloss.tail) if gloss else ()))
         return any(map(answer_of, parts)) or answer_of(self.lexicon.wording(found[0].target)) in {"yes", "no"}
 
     def _swapped(self, found: tuple[Candidate, ...]) -> tuple[Candidate, ...]:

@@ -1,9 +1,10 @@
 """Countries by their names and ISO 3166 codes."""
 
+from collections import defaultdict
 from functools import cache
 
 from harmolog.primitives.matching.values.vocabulary import data_file
-from harmolog.primitives.matching.values.words import terms
+from harmolog.primitives.matching.values.words import fold, terms
 
 
 def country_named(text: str) -> str | None:
@@ -14,6 +15,21 @@ def country_named(text: str) -> str | None:
 def country_coded(text: str) -> str | None:
     """The three-letter code of the country that has this code of two or three letters."""
     return _codes().get(text.strip().upper())
+
+
+def regions_named(text: str) -> frozenset[str]:
+    """The three-letter codes of the countries that have a state or province of this name."""
+    return frozenset(_regions().get(fold(text), ()))
+
+
+@cache
+def _regions() -> dict[str, list[str]]:
+    import pycountry
+
+    regions = defaultdict(list)
+    for region in pycountry.subdivisions:
+        regions[fold(region.name)].append(_codes()[region.country_code])
+    return dict(regions)
 
 
 @cache

@@ -5,22 +5,23 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from harmolog.primitives.matching.results import Candidate
-from harmolog.primitives.matching.values.countries import country_named
+from harmolog.primitives.matching.values.countries import country_named, regions_named
 from harmolog.primitives.matching.values.glosses import glossed_notation
 from harmolog.primitives.matching.values.lexicon import Lexicon
-from harmolog.primitives.matching.values.meanings import is_missing_word
+from harmolog.primitives.matching.values.meanings import is_missing_word, senses
 from harmolog.primitives.matching.values.notation import scale_in
 from harmolog.primitives.matching.values.rules import THRESHOLD
 from harmolog.primitives.matching.values.vocabulary import data_file, word_set
-from harmolog.primitives.matching.values.words import header_words, is_code, tokens
+from harmolog.primitives.matching.values.words import header_words, is_code, is_filler_code, tokens
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DAMAGE = re.compile(
-    rf"\d\d?-{_MONTH}(?:-\d{{2,4}})?|{_MONTH}-\d\d|#(?:value!|ref!|div/0!|name\?|num!|null!|#+)|\d\.\d+e\+\d+", re.I
+    rf"\d\d?(?:[-/ ]|\. ?){_MONTH}(?:[-/ ]\d{{2,4}})?|{_MONTH}[-/ ]\d\d?|\d{{4}}-\d\d-\d\d(?:[ T]00:00:00)?"
+    r"|#(?:value!|ref!|div/0!|name\?|num!|null!|#+)|\d\.\d+e\+\d+",
+    re.I,
 )
 _BOTH_ANSWERS = re.compile(r"\byes (?:or )?no\b|\bno (?:or )?yes\b|\bpositive (?:or )?negative\b|\bno of\b")
-_FILLER_CODE = re.compile(r"-\d+|9+|9+[78]|88+|77+")
 
 
 def is_damaged(text: str) -> bool:
@@ -63,6 +64,8 @@ class Codes:
 
     def doubt(self, text: str, target: str) -> str | None:
         wording = self._lexicon.wording(target)
+        if self._lexicon.lists_countries and (region := self._fellow_region(text)):
+            return f"the column also has '{region}', so this may be the state or province of that name"
         if tokens(text) == tokens(wording):
             return self._other_numbering() if is_code(text) else None
         if _letter_code(text) == 2 and self._lexicon.lists_countries and not self._about_countries(text):
@@ -77,11 +80,20 @@ class Codes:
 
     @cached_property
     def _stray_letters(self) -> dict[int, str]:
-        return {_letter_code(text): text for text in self._strays if text.strip().upper() not in {"U", "O", "X"}}
+        """`B` beside `L` and `R` is none, since it is known as a letter of the same code."""
+        unknown = (
+            text for text in self._strays if not any(self._lexicon.meaning(s.meaning.name) for s in senses(text))
+        )
+        return {_letter_code(text): text for text in unknown if text.strip().upper() not in {"U", "O", "X"}}
+
+    def _fellow_region(self, text: str) -> str | None:
+        """A region of another country, of which the text names a region too: `Texas`, beside `Georgia`."""
+        countries = regions_named(text) - {country_named(text)} if self._strays else frozenset()
+        return next((stray for stray in self._strays if countries & regions_named(stray)), None) if countries else None
 
     @cached_property
     def _stray_numbers(self) -> list[str]:
-        return [text for text in self._strays if is_code(text) and not _FILLER_CODE.fullmatch(text.strip())]
+        return [text for text in self._strays if is_code(text) and not is_filler_code(text)]
 
     def _other_numbering(self) -> str | None:
         few = len(self._lexicon.values) - len(self._lexicon.missing_values) <= 3
@@ -104,7 +116,9 @@ class Codes:
             return True
         numbers = {tokens(text)[0] for text in self._texts if is_code(text)}
         scales = {notation.scale for listed in self._lexicon.levels.values() for notation, _ in listed}
-        named = scale_in(self._header) in scales & {"stage", "grade", "group", "pattern"}
+        scale = scale_in(self._header)
+        scale = "pattern" if scale == "grade" and "gleason" in self._header else scale
+        named = scale in scales & {"stage", "grade", "group", "pattern"}
         return named and len(numbers) > 2 and "0" not in numbers
 
 

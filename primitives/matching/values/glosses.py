@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from harmolog.primitives.matching.values.notation import TNM, Notation, read_notation
-from harmolog.primitives.matching.values.vocabulary import word_set
+from harmolog.primitives.matching.values.vocabulary import data_file, word_set
 from harmolog.primitives.matching.values.words import tokens, words
 
 _SPLITS = (
@@ -14,6 +14,9 @@ _SPLITS = (
     re.compile(r"(\d+)([.)])\s+([^\W\d].*)"),
 )
 _LEGEND = re.compile(r"(?:^|[\s,;|(])(-?\d+|[A-Z])\s*[=:]\s*([^\W\d][^,;|=:()]*?)(?=\s*(?:[,;|)]|\.?$|\s-?\d+\s*[=:]))")
+_CODED = re.compile(r"(\d\d?)(?:-|_|, )(?![IVX]+[A-Ca-c]?$)([A-Z][A-Za-z].*)")
+_CLASSIFIED = re.compile(r"(C\d\d\.\d|[89]\d{3}/\d) ?[-: ] ?([A-Za-z].*)")
+_CATEGORIES = re.compile(r"(?:[TNM](?:\d[a-d]?|[Xx]|is)[ ,]*){1,3}")
 _LONGEST = 300
 
 
@@ -28,6 +31,16 @@ def split_gloss(text: str) -> Gloss | None:
         return None
     found = next(filter(None, (pattern.fullmatch(text.strip()) for pattern in _SPLITS)), None)
     return Gloss(*found.groups()) if found else None
+
+
+def after_code(text: str) -> str | None:
+    """The label of a form's numbered choice, as in `1-Male`."""
+    return found[2] if (found := _CODED.fullmatch(text.strip())) else None
+
+
+def after_classification(text: str) -> str | None:
+    """The name that follows an ICD-O code, as in `C34.1-Upper lobe, lung`."""
+    return found[2] if (found := _CLASSIFIED.fullmatch(text.strip())) else None
 
 
 def is_hedged(text: str) -> bool:
@@ -57,6 +70,10 @@ def glossed_notation(text: str) -> Notation | None:
 
 
 def _explains(gloss: Gloss, head: Notation) -> bool:
+    if head.scale in TNM and gloss.mark == "(" and gloss.tail in data_file("notation")["suffixes"]:
+        return True
+    if (head.scale == "stage" or (head.roman and not head.scale)) and _CATEGORIES.fullmatch(gloss.tail):
+        return True
     if tail := read_notation(gloss.tail):
         if head.scale in TNM and tail.scale not in TNM:
             return (tail.roman and not gloss.tail.islower()) or bool(tail.scale)

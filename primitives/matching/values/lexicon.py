@@ -91,7 +91,21 @@ class Lexicon:
 
     def without_own_words(self, text: str) -> str:
         """The text without the words of the attribute's name: `ECOG 1` is `1` under `ecog_performance_status`."""
-        return " ".join(word for word in terms(text) if word not in self.header or is_marked(word))
+        rest = [word for word in terms(text) if word not in self.header or is_marked(word)]
+        scored = len(rest) == 2 and self._is_abbreviation(rest[0]) and is_code(rest[1])
+        return rest[1] if scored else " ".join(rest)
+
+    def _is_abbreviation(self, word: str) -> bool:
+        """Whether the word is the initials of the attribute's name or of its end, as `KPS` and `PS` are."""
+        return len(word) > 1 and "".join(each[0] for each in self.header).endswith(word)
+
+    @cached_property
+    def initials(self) -> dict[str, list[str]]:
+        """The values by their initials, the shortest first."""
+        initials = defaultdict(list)
+        for value in sorted(self.values, key=lambda value: len(" ".join(terms(self.wording(value))))):
+            initials["".join(word[0] for word in terms(self.wording(value)))].append(value)
+        return dict(initials)
 
     @cached_property
     def shortened(self) -> dict[str, list[str]]:

@@ -72,7 +72,7 @@ def read_notation(text: str) -> Notation | None:
     if roman and scale in TNM:
         return None
     level = _ARABIC.get(found["number"], found["number"]) + (found["part"] or "").replace("mic", "mi")
-    said = [word for word in parts if _qualifies(word)] + [found["basis"] or ""]
+    said = [word for word in parts if _qualifies(word)] + [found["basis"] or found["staged"] or ""]
     return Notation(scale, (level + (found["cells"] or "")).replace(" ", ""), roman, systems_in(said))
 
 
@@ -90,5 +90,6 @@ def _spelled() -> dict[str, str]:
 @cache
 def _pattern() -> re.Pattern[str]:
     scales = "|".join(map(re.escape, sorted(preferred("notation", "scales"), key=len, reverse=True)))
-    lead = rf"(?:(?:stage\ )?(?P<basis>[yr]?[cp]|y)?\ ?(?P<letter>[tnm])\ ?|(?P<scale>{scales})\ ?)?"
-    return re.compile(lead + _LEVEL, re.VERBOSE)
+    tnm = r"(?:stage\ )?(?P<basis>[yr]?[cp]|y)?\ ?(?P<letter>[tnm])\ ?"
+    named = rf"(?:(?P<staged>[yr]?[cp])\ ?(?=stage))?(?P<scale>{scales})\ ?"
+    return re.compile(f"(?:{tnm}|{named})?{_LEVEL}", re.VERBOSE)

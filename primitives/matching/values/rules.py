@@ -3,15 +3,23 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 from harmolog.primitives.matching.results import Candidate
 from harmolog.primitives.matching.values.countries import country_coded, country_named
-from harmolog.primitives.matching.values.glosses import abbreviates, glossed_notation, is_definition, split_gloss
+from harmolog.primitives.matching.values.glosses import (
+    abbreviates,
+    after_classification,
+    after_code,
+    glossed_notation,
+    is_definition,
+    split_gloss,
+)
 from harmolog.primitives.matching.values.lexicon import SHORT_LIST, Form, Lexicon, keys_of
 from harmolog.primitives.matching.values.meanings import is_missing_word, mentions_missing, senses
-from harmolog.primitives.matching.values.notation import TNM, Notation
-from harmolog.primitives.matching.values.vocabulary import data_file
-from harmolog.primitives.matching.values.words import is_code, tokens
+from harmolog.primitives.matching.values.notation import TNM, Notation, read_notation
+from harmolog.primitives.matching.values.vocabulary import data_file, word_set
+from harmolog.primitives.matching.values.words import is_code, is_filler_code, tokens
 
 EXACT = 1.0
 SURE = 0.95
@@ -22,6 +30,7 @@ POSSIBLE = 0.6
 
 Rule = Callable[[str, Lexicon], Iterator[Candidate]]
 
+_LONGEST_LEVEL_TEXT = 12
 _MORPHOLOGY = re.compile(r"(?:M-?)?([89]\d{3})[/-]?([0-369])(?::? [A-Za-z][A-Za-z ,-]+)?")
 _FORMS: dict[Form, tuple[float, str]] = {
     "folded": (0.99, "the same but for case or spacing"),
@@ -101,11 +110,12 @@ def by_country(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
 def by_missing_words(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """Suggests the attribute's own words for a missing value. Which of them is meant is for a person to say."""
     whole = is_missing_word(text)
-    if whole or mentions_missing(text):
+    if whole or mentions_missing(text) or is_filler_code(text):
+        reason = "often a code for a missing value" if is_code(text) else "both say that the value is missing"
         unassessed = [target for _, target in lexicon.levels.get("x", ())]
         for rank, target in enumerate(_plainest_first(lexicon) + unassessed):
             score = (0.8 if whole else 0.55) - min(rank, 5) / 100
-            yield Candidate(target=target, score=score, reason="both say that the value is missing")
+            yield Candidate(target=target, score=score, reason=reason)
 
 
 def _plainest_first(lexicon: Lexicon) -> list[str]:
@@ -113,20 +123,28 @@ def _plainest_first(lexicon: Lexicon) -> list[str]:
 
 
 def by_opening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    """Suggests `No` for `No or minimal exposure`, `T1a` for `pT1aN0`, and `Other` as a last resort."""
+    """Suggests `No` for `No or minimal exposure`, `T1a` for `pT1aN0`, `G2` for `Grade 2 of 3`, and `Other`."""
     first, *rest = tokens(text)
     for target in lexicon.meaning("other") if rest or len(first) > 1 else ():
         yield Candidate(target=target, score=0.3, reason="for a value that is none of the others")
     if rest and first in {"yes", "no", "other"}:
         for target in lexicon.meaning(first):
             yield Candidate(target=target, score=0.7, reason=f"starts with '{first}'")
-    for part in re.findall(r"[TNM]\d[a-d]?|[TNM]X", text, re.IGNORECASE) if lexicon.levels else ():
+    for part in _levels_in(text) if lexicon.levels else ():
         for found in by_notation(part, lexicon):
             yield Candidate(target=found.target, score=found.score - 0.15, reason=f"holds '{part}'")
 
 
+def _levels_in(text: str) -> list[str]:
+    """The parts of a text that may state a level. After a negation, none does."""
+    parts = tokens(text)[:_LONGEST_LEVEL_TEXT]
+    pairs = [" ".join(pair) for pair in pairwise(parts)] if word_set("negations").isdisjoint(parts) else []
+    graded = [pair for pair in pairs if (level := read_notation(pair)) and level.scale in {"grade", "stage"}]
+    return [*re.findall(r"[TNM]\d[a-d]?|[TNM]X", text, re.IGNORECASE), *graded]
+
+
 def by_shortening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    """Suggests `G3` for `Poor`, and `Alive` for `A`. Of two values with one initial, the shorter comes first."""
+    """Suggests `G3` for `Poor`, `Alive` for `A`, and what `SCC` may stand for, the shortest first."""
     for word in data_file("notation")["unsaid"] if lexicon.levels else ():
         for found in by_notation(f"{text} {word}", lexicon):
             yield Candidate(target=found.target, score=min(found.score, LIKELY), reason=f"may be '{text} {word}'")
@@ -137,6 +155,9 @@ def by_shortening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
         likely = (value for value in named if letter != "n" or value not in lexicon.missing_values)
         for rank, target in enumerate(sorted(likely, key=lambda value: len(lexicon.wording(value)))):
             yield Candidate(target=target, score=round(0.75 - rank / 100, 2), reason=f"starts with '{text.strip()}'")
+    if len(letter) > 2 and text.isupper() and not is_missing_word(text):
+        for rank, target in enumerate(lexicon.initials.get(letter, ())[:5]):
+            yield Candidate(target=target, score=round(0.7 - rank / 100, 2), reason=f"has the initials {text.strip()}")
 
 
 RULES: Mapping[str, Rule] = {
@@ -181,6 +202,10 @@ class Reader:
     def _in_parts(self, text: str) -> list[Candidate]:
         if "|" in text and len(repeats := set(text.split("|"))) == 1:
             return [_as_part(found, "is repeated", SURE) for found in self._whole(repeats.pop())]
+        # In a terminology, a leading number is part of the name: `4-Hydroxytamoxifen`.
+        label = after_code(text) if len(self.lexicon.values) <= SHORT_LIST else after_classification(text)
+        if label and (labelled := self._whole(label)):
+            return [_as_part(found, f"'{label}' follows a code", SURE) for found in labelled]
         if not (gloss := split_gloss(text)):
             return []
         heads, tails = self._whole(gloss.head), self._whole(gloss.tail)

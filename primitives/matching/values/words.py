@@ -24,6 +24,7 @@ _TOKEN = re.compile(
 )
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _CODE = re.compile(r"[+-]?\d+(\.\d+)?")
+_FILLER_CODE = re.compile(r"-\d+|9+|9+[78]|88+|77+")
 _NUMERAL = re.compile("[ivx]+")
 _CAMEL = re.compile("(?<=[a-z])(?=[A-Z][a-z])")
 
@@ -36,6 +37,11 @@ def fold(text: str) -> str:
 def is_code(text: str) -> bool:
     """Whether the text is only a number."""
     return _CODE.fullmatch(text.strip()) is not None
+
+
+def is_filler_code(text: str) -> bool:
+    """Whether the text is a number such as 9 or -1, which forms keep for a missing answer."""
+    return _FILLER_CODE.fullmatch(text.strip()) is not None
 
 
 @lru_cache(_REMEMBERED)

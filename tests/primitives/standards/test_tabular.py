@@ -40,6 +40,15 @@ def test_numbers_are_not_held_to_what_this_cohort_shows(cohort):
     assert cohort.attribute("unused").type == "text"
 
 
+def test_a_table_can_hold_its_own_lists_and_remarks():
+    columns = {
+        "days_to_visit": [f"{n}|{n + 300}" if n % 2 else f"{n}" for n in ROWS],
+        "node_count": ["Staining not done"] * 8 + ["ask Ann"] + [f"{n}" for n in range(31)],
+    }
+    days, nodes = standard_from_table(Table(pa.table(columns)), "t").attributes
+    assert (days.type, nodes.type, nodes.values) == ("text", "number", ("Staining not done",))
+
+
 def test_no_identifier_date_or_free_text_is_copied(cohort):
     stored = cohort.model_dump_json()
     assert not [

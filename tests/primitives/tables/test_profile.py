@@ -28,6 +28,7 @@ def verdict(name, values):
         ("visit_date", ["20200102", "20200304"], "number"),
         ("days_from_date_of_entry", ["330|701", "n/a|n/a", "n/a|12"], "number"),
         ("bmi", ["38,9", "21,5", "1 021,5"], "number"),
+        ("psa", ["4.25", "Not documented", "Not tested"], "number"),
     ],
 )
 def test_identifiers_names_dates_and_measures_are_never_categorical(name, values, kind):

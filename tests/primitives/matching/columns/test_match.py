@@ -48,6 +48,9 @@ def method(request):
     [
         ("SEX", SEXES, "gender"),
         ("Body Mass Index", NUMBERS, "bmi"),
+        ("death_days_to", NUMBERS, "days_to_death"),
+        ("race_list", RACES, "race"),
+        ("LYMPH_NODES_EXAMINED_POSITIVE", NUMBERS, "lymph_nodes_positive"),
         ("AgeAtDx", NUMBERS, "age_at_diagnosis"),
         ("tumour size (mm)", NUMBERS, "tumor_largest_dimension_diameter"),
         ("neoplasm_histologic_grade", ["G1", "G2"], "tumor_grade"),

@@ -28,6 +28,9 @@ def unit(attribute, header, cells, description=""):
         ("days_to_death", "OS_MONTHS", ["14.2"], "", "months"),
         ("weight", "Weight (lbs)", ["150"], "", "pounds"),
         ("height", "height", ["170"], "", "cm"),
+        ("height", "Height (ft)", ["5.25", "5.92"], "", "feet"),
+        ("weight", "Weight (lb)", ["45", "60", "75"], "", "pounds"),
+        ("weight", "Weight (kg)", ["120", "145", "180"], "", "kg"),
     ],
 )
 def test_a_unit_that_is_beyond_doubt_is_accepted(attribute, header, cells, description, expected):
@@ -41,6 +44,10 @@ def test_a_unit_that_is_beyond_doubt_is_accepted(attribute, header, cells, descr
         ("age_at_diagnosis", "Age", ["729", "838"], "months"),
         ("age_at_diagnosis", "age_years", ["24000"], "days"),
         ("percent_tumor_cells", "tumor_percent", ["0.4", "0.9"], "fraction"),
+        ("age_at_diagnosis", "Age", ["3", "7", "12"], "years"),
+        ("weight", "Weight (kg)", ["160", "205", "240"], "pounds"),
+        ("tumor_largest_dimension_diameter", "Size (cm)", ["18", "35", "60"], "mm"),
+        ("height", "Height (ft)", ["5.4", "5.11", "6"], "feet"),
     ],
 )
 def test_m6_a_unit_in_doubt_is_asked(attribute, header, cells, likeliest):
@@ -91,6 +98,17 @@ def test_a_slip_does_not_change_the_unit(cells):
     assert unit("weight", "weight", numbers(*cells)).target in ("kg", None)
 
 
+def test_adults_ages_with_no_sign_are_counted_backwards():
+    found = matched("days_to_birth", numbers(*range(15000, 30000, 1000), 99999))
+    assert (found["15000"].target, found["99999"].target) == ("-15000", None)
+    assert not any(match.target for match in matched("days_to_birth", numbers(*range(10, 280, 10))).values())
+    assert matched("days_to_birth", numbers(*range(-30000, -15000, 1000), 20000))["20000"].status == "open"
+
+
+def test_a_sum_is_offered_whole():
+    assert matched("gleason_score", ["6", "3+4"])["3+4"].candidates[0].target == "7"
+
+
 def test_a_slip_is_asked_and_its_column_is_not():
     cells = numbers(70, 82, 65, 725, 90, 58, 77)
     assert [unit("weight", header, cells).target for header in ("weight", "weight_kg")] == ["kg", "kg"]
@@ -105,6 +123,9 @@ def test_a_slip_is_asked_and_its_column_is_not():
         ("lymph_nodes_positive", range(7), [95, 97, 98, 99]),
         ("lymph_nodes_tested", [*range(30), *range(30), 41, 55, 72, 86], [95, 96, 97, 98, 99]),
         ("days_to_death", [*range(10, 200, 10), 5400], [999]),
+        ("cigarettes_per_day", range(0, 41, 5), [88]),
+        ("year_of_birth", range(1930, 1990), [1900]),
+        ("year_of_birth", range(1900, 1940), []),
         ("weight", range(50, 100), []),
         ("pack_years_smoked", range(100), []),
         ("days_to_death", [*range(5, 1500, 7), 999], []),

@@ -41,6 +41,16 @@ def category(*values):
         ("menopause_status", "Peri (6-12 months since last menstrual period)", "Perimenopausal"),
         (category("G1 Well differentiated", "G2 Moderately differentiated"), "FIGO grade 1", "G1 Well differentiated"),
         (CODED_SEX, "Male", "1"),
+        ("gender", "2-Female", "female"),
+        ("tissue_or_organ_of_origin", "C34.1-Upper lobe, lung", "Upper lobe, lung"),
+        ("primary_diagnosis", "8140/3: Adenocarcinoma, NOS", "Adenocarcinoma, NOS"),
+        ("ajcc_pathologic_stage", "ypStage IIIA", "Stage IIIA"),
+        ("ajcc_pathologic_stage", "Stage IIA (T3N0M0)", "Stage IIA"),
+        ("ajcc_pathologic_n", "pN0(sn)", "N0"),
+        ("ajcc_pathologic_t", "T1 (mi)", "T1mi"),
+        ("karnofsky_performance_status", "KPS 60", "60"),
+        ("tumor_grade", "Undifferentiated; anaplastic; Grade IV", "G4"),
+        ("ethnicity", "Non-Spanish-Hispanic-Latino", "not hispanic or latino"),
     ],
 )
 def test_m1_m2_another_way_to_write_a_value_is_accepted(attribute, value, target):
@@ -57,6 +67,9 @@ def test_m1_m2_another_way_to_write_a_value_is_accepted(attribute, value, target
         ("gleason_grade_group", ["Gleason 3"]),
         ("race", ["non-white", "White, Asian"]),
         ("gender", ["H", "M"]),
+        ("ajcc_pathologic_stage", ["cStage IIB", "Stage IIA (cT3N0M0)", "1-II"]),
+        ("karnofsky_performance_status", ["LPS 60", "KPS <60"]),
+        ("therapeutic_agents", ["4-Tamoxifen"]),
         ("country_of_birth", ["Other_specify", "NA", "Korea", "CA", "GA"]),
         (category("<5", "ER+", "1.5", "Ileum", "male to female"), [">5", "ER-", "15", "Ilium", "female to male"]),
     ],
@@ -127,6 +140,57 @@ def test_m10_a_deprecated_term_is_never_accepted():
 def test_m14_a_header_that_reverses_the_answer_is_asked(header):
     match = matched("treatment_or_therapy", ["YES"], header)["YES"]
     assert (match.status, match.candidates[0].target) == ("open", "no")
+
+
+@pytest.mark.parametrize(
+    ("attribute", "header", "value"),
+    [
+        ("alcohol_history", "Teetotaller", "Yes"),
+        ("alcohol_history", "abstains", "1-Yes"),
+        ("treatment_or_therapy", "w/o treatment", "Yes"),
+        ("treatment_or_therapy", "treatment_withheld", "Yes"),
+        ("treatment_or_therapy", "Watchful waiting", "Yes"),
+        ("progression_or_recurrence", "in_remission", "Yes"),
+        (category("Positive", "Negative"), "triple_negative", "1-Positive"),
+    ],
+)
+def test_m14_other_words_reverse_the_answer_too(attribute, header, value):
+    assert targets(attribute, [value], header) == [None]
+
+
+def test_a_country_beside_states_may_be_the_state():
+    assert targets("country_of_birth", ["Georgia", "Texas", "Mexico"]) == [None, None, "Mexico"]
+    assert targets("country_of_birth", ["Georgia", "Armenia", "Other"]) == ["Georgia", "Armenia", None]
+
+
+def test_gleason_grades_are_patterns():
+    assert targets("tumor_grade", ["2", "3", "4"], "gleason_grade") == [None] * 3
+    assert targets("primary_gleason_grade", ["3", "4", "5"], "gleason_grade") == ["Pattern 3", "Pattern 4", "Pattern 5"]
+
+
+def test_a_known_letter_casts_no_doubt_on_the_others():
+    assert targets("laterality", ["L", "R", "B"]) == ["Left", "Right", None]
+    assert targets("laterality", ["L", "R", "D"]) == [None] * 3
+
+
+@pytest.mark.parametrize("value", ["2 Jan", "2. Feb", "Feb-3", "2024-02-03 00:00:00"])
+def test_m8_damage_is_known_in_other_spellings(value):
+    assert "spreadsheet" in matched("tumor_grade", [value])[value].reason
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "first"),
+    [
+        ("tumor_grade", "9", "Not Reported"),
+        ("tumor_grade", "Grade 2 of 3", "G2"),
+        ("tumor_grade", "Moderately to poorly differentiated", "G3"),
+        ("primary_diagnosis", "AML", "Acute myeloid leukemia, NOS"),
+        ("primary_diagnosis", "SCC", "Squamous cell carcinoma, NOS"),
+    ],
+)
+def test_a_question_offers_the_likely_reading_first(attribute, value, first):
+    match = matched(attribute, [value])[value]
+    assert (match.status, match.candidates[0].target) == ("open", first)
 
 
 def test_a_header_that_lists_both_answers_reverses_nothing():
