@@ -1,5 +1,6 @@
 """What a typed name or value means. Only letter case and surrounding space are forgiven."""
 
+import unicodedata
 from collections.abc import Collection
 
 from harmolog.primitives.errors import InputError, UnknownName
@@ -15,7 +16,7 @@ def same_text(known: str, typed: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def meant(typed: str, known: Collection[str]) -> list[str]:

@@ -82,6 +82,11 @@ def test_case_and_spacing_in_an_answer_are_forgiven(curator, view):
     assert decision(after, "value", "race", "Martian").target == "not reported"
 
 
+def test_an_accent_may_be_typed_as_one_character_or_two(curator):
+    view = curator.run("race\nMe\u0301tis\nWhite\n", "column,race,,race\nvalue,race,M\xe9tis,other\n")
+    assert decision(view, "value", "race", "Me\u0301tis").target == "other"
+
+
 def test_an_answer_for_any_column_applies_where_permissible_now_and_later(curator):
     table = "race,sex,weight,grade\nNA,NA,NA,NA\nWhite,M,70,G1\n"
     columns = "column,race,,race\ncolumn,sex,,gender\ncolumn,weight,,bmi\ncolumn,grade,,\n"
