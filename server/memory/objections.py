@@ -36,7 +36,9 @@ def objection(state: RunState, question: Decision, precedent: Decision) -> str:
     """Empty where there is none."""
     if question.kind == "unit":
         return _other_unit(state, question, precedent)
-    if question.kind == "value" and (doubt := _other_organ(state, question, precedent)):
+    if question.kind == "value" and (
+        doubt := _other_organ(state, question, precedent) or _other_code(question, precedent)
+    ):
         return doubt
     if question.kind not in ("column", "value") or precedent.run == question.run:
         return ""
@@ -55,6 +57,14 @@ def _other_organ(state: RunState, question: Decision, precedent: Decision) -> st
     rivals = rival_organs(question.value or "", precedent.target, profile, attribute)
     doubt = f"Another organ has such a part ({', '.join(rivals)}), and the column's other values do not rule it out."
     return doubt if rivals else ""
+
+
+def _other_code(question: Decision, precedent: Decision) -> str:
+    """`M` is a woman beside `H`, and a man beside `F`. The rules read a letter by its neighbours, so they can tell."""
+    letter, now = (question.value or "").strip(), question.context.rule_target
+    if len(letter) == 1 and letter.isalpha() and now and now not in (precedent.context.rule_target, precedent.target):
+        return f"Beside this column's other values, the letter looks like {now!r}."
+    return ""
 
 
 def _now_worth_keeping(state: RunState, question: Decision, precedent: Decision) -> str:

@@ -15,6 +15,13 @@ def test_u9_a_coded_or_foreign_yes_is_not_reused_under_the_opposite_header(curat
     assert {(d.status, offered(d)[0]) for d in view.decisions if d.kind == "value"} == {("open", "Alive")}
 
 
+def test_a_letter_is_not_reused_among_the_letters_of_another_code(curator):
+    place = {"header": "Sexo", "attribute": "gender", "target": "gdc"}
+    run(curator, "a", "M", "H", answers="value,Sexo,M,female\nvalue,Sexo,H,male\n", **place)
+    assert decision(run(curator, "b", "M", "H", **place), "value", "Sexo", "M").by == "precedent"
+    assert decision(run(curator, "c", "M", "F", **place), "value", "Sexo", "M").status == "open"
+
+
 def test_a_part_is_reused_only_where_the_column_points_to_the_same_organ(curator):
     def body(name, *others, **fields):
         return decision(run(curator, name, "Body", *others, **SITE, **fields), "value", "site", "Body")
