@@ -8,6 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from harmolog.primitives.matching.columns.words import wording
+from harmolog.primitives.matching.numbers.commas import decimal_commas, may_be_thousands
 from harmolog.primitives.matching.numbers.mentions import listed_unit
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
 from harmolog.primitives.matching.numbers.sentinels import looks_like_sentinel, numbers_in, sentinels
@@ -28,6 +29,7 @@ _CENSORED = re.compile(
     rf"|({_NUMBER}) ?(?:\+|(?:years )?(?:or|and) (?:older|over|above|more|less))\D*"
 )
 _WITH_UNIT = re.compile(rf"(-?{_NUMBER}) ?([^\d\s].{{0,20}})")
+_FEET_AND_INCHES = re.compile(r"""(\d) ?(?:['’′]|ft\.?|feet) ?((?:\d|1[01])(?:\.\d)?) ?(?:["”″]|''|in\.?|inches)?""")
 _COMMAS = re.compile(r"-?\d+(?:,\d+)+(?:\.\d+)?")
 _SUM = re.compile(r"(\d{1,9}) ?\+ ?(\d{1,9})(?: ?= ?\d+)?")
 _PLACEHOLDER_DATE = re.compile(r"1899-12-3[01]|1[89]00-01-01")
@@ -43,8 +45,10 @@ def odd_values(header: str, counts: Mapping[str, int], attribute: Attribute, uni
         codes = sentinels(numbers, counts, percent=(unit or attribute.unit) == "percent")
         quantity = quantity_of(attribute)
         said = [word for word in wording(header).words if word in quantity.multiples]
+        pointed = decimal_commas(counts)
+        codes |= {pointed[text] for text in codes & pointed.keys()}
         column = _Numbers(attribute, unit, quantity, codes, said, _are_unsigned_ages(counts, attribute, unit))
-        found = (column.judge(text) for text in counts)
+        found = (column.judge_among_commas(text, pointed) if pointed else column.judge(text) for text in counts)
     return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in found if match)
 
 
@@ -102,6 +106,17 @@ class _Numbers:
         mended = self._mended(converted, converted.number)
         return _open(text, reason, {}, mended) if looks_like_sentinel(text) else _open(text, reason, mended)
 
+    def judge_among_commas(self, text: str, pointed: Mapping[str, str]) -> Match | None:
+        if text in pointed:
+            if found := self.judge(pointed[text]):
+                return found.model_copy(update={"source": text})
+            return _accepted(text, self._output(pointed[text]) or "", "the column is written with decimal commas")
+        if "." in text and may_be_thousands(text):
+            grouped = {self._output(text.replace(".", "")): "with a point between thousands"}
+            reason = "the column has decimal commas, so the point may mark thousands"
+            return _open(text, reason, grouped | {self._output(text): "with a decimal point"})
+        return self.judge(text)
+
     def _unbelievable(self, text: str, converted: Converted) -> Match:
         as_share = self._rescaled(text, ["percent"]) if "percent" in self.quantity.multiples else {}
         return _open(text, "this is hard to believe", as_share, {converted.text: "as it stands"})
@@ -141,8 +156,9 @@ class _Numbers:
         return self._output(number_text(-number), self.attribute.unit)
 
     def _with_unit(self, text: str) -> Match | None:
-        found = _WITH_UNIT.fullmatch(text.strip())
-        unit = listed_unit(found[2]) if found and (len(found[2]) > 1 or found[2] == "%") else None
+        found = _WITH_UNIT.fullmatch(_in_inches(text.strip()))
+        # Other single letters are too often something else: `m` is months as well as metres.
+        unit = listed_unit(found[2]) if found and (len(found[2]) > 1 or found[2] in "%y") else None
         if not (found and unit and self.attribute.unit and convertible(unit, self.attribute.unit)):
             return None
         converted = convert(found[1], self.attribute, unit)
@@ -165,6 +181,12 @@ class _Numbers:
         elif not is_damaged(text):
             for number in re.findall(rf"(?:^-)?{_NUMBER}", plain)[:4]:
                 yield self._output(number), f"taking {number} alone"
+
+
+def _in_inches(text: str) -> str:
+    """`64 inches` for `5'4"`, and any other text as it is."""
+    found = _FEET_AND_INCHES.fullmatch(text)
+    return f"{12 * int(found[1]) + Decimal(found[2])} inches" if found else text
 
 
 def _why_no_number(text: str) -> str:

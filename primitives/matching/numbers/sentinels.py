@@ -5,11 +5,12 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from itertools import accumulate
 
+from harmolog.primitives.matching.numbers.commas import decimal_commas
 from harmolog.primitives.quantities.numbers import parse_number
 
-_NINES = re.compile(r"(?:99+[78]?|888+|777+)(?:\.0+|\.9+)?")
-_SHORT = re.compile(r"(?:77|88|97|98)(?:\.0+)?")
-_NEGATIVE = re.compile(r"-(?:[1-9]|9+[78]|99+|88+|77+|66+)(?:\.0+|\.9+)?")
+_NINES = re.compile(r"(?:99+[78]?|888+|777+)(?:[.,]0+|[.,]9+)?")
+_SHORT = re.compile(r"(?:77|88|97|98)(?:[.,]0+)?")
+_NEGATIVE = re.compile(r"-(?:[1-9]|9+[78]|99+|88+|77+|66+)(?:[.,]0+|[.,]9+)?")
 _FIRST_YEARS = (1800, 1899, 1900)
 """What software and registries write for an unknown year."""
 _SPIKE = 3
@@ -20,7 +21,8 @@ _PILE = 5
 
 
 def numbers_in(counts: Mapping[str, int]) -> dict[str, float]:
-    return {text: float(number) for text in counts if (number := parse_number(text)) is not None}
+    pointed = decimal_commas(counts)
+    return {text: float(number) for text in counts if (number := parse_number(pointed.get(text, text))) is not None}
 
 
 def quantiles(numbers: Mapping[str, float], counts: Mapping[str, int], *shares: float) -> list[float]:

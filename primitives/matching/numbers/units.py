@@ -57,7 +57,7 @@ def infer_unit(
 
 def _may_hold_inches(counts: Mapping[str, int]) -> bool:
     """Whether every fraction could count inches, as people write 5.4 for five feet four."""
-    fractions = {text.strip().partition(".")[2] for text in numbers_in(counts)} - {"", "0", "00"}
+    fractions = {text.strip().replace(",", ".").partition(".")[2] for text in numbers_in(counts)} - {"", "0", "00"}
     return bool(fractions) and all(each.isdigit() and len(each) < 3 and int(each) < 12 for each in fractions)
 
 
@@ -65,7 +65,7 @@ def _feet_and_inches(column: ColumnProfile) -> str:
     feet, inches = (f'split([{column.name}], ".", {part})' for part in (1, 2))
     return (
         "5.4 may be decimal feet, or 5 feet 4 inches. For the latter, leave this column out and get inches "
-        f"with a transform: {feet} * 12 + coalesce({inches}, 0)"
+        f"with a transform: {feet} * 12 + if_error({inches}, 0)"
     )
 
 

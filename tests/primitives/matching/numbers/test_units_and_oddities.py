@@ -105,6 +105,39 @@ def test_adults_ages_with_no_sign_are_counted_backwards():
     assert matched("days_to_birth", numbers(*range(-30000, -15000, 1000), 20000))["20000"].status == "open"
 
 
+def test_a_column_of_decimal_commas_is_read_in_its_unit():
+    cells = ["150,5", "176,4", "132,25", "201,0", "999,9"]
+    assert unit("weight", "Weight (lb)", cells).target == "pounds"
+    found = matched("weight", cells, unit="pounds")
+    assert float(found["176,4"].target) == pytest.approx(80.01, abs=0.01)
+    assert [text for text, match in found.items() if match.status == "open"] == ["999,9"]
+
+
+def test_a_mark_that_may_group_thousands_is_asked_among_decimal_commas():
+    found = matched("test_value", ["1,5", "2,25", "0,125", "1,250", "1.250"])
+    assert [match.target for match in found.values()] == ["1.5", "2.25", "0.125", None, None]
+
+
+def test_m7_a_few_commas_among_plain_numbers_are_asked():
+    found = matched("test_value", numbers(*range(10), "1,5", "2,3", "4,6"))
+    assert {match.status for match in found.values()} == {"open"}
+
+
+@pytest.mark.parametrize(
+    ("attribute", "text", "target"),
+    [
+        ("height", "5'4\"", "162.56"),
+        ("height", "5 ft 11 in", "180.34"),
+        ("height", "5'14", None),
+        ("weight", "5'4", None),
+        ("age_at_index", "64y", "64"),
+        ("age_at_index", "18m", None),
+    ],
+)
+def test_a_value_may_give_its_own_unit(attribute, text, target):
+    assert matched(attribute, [text])[text].target == target
+
+
 def test_a_sum_is_offered_whole():
     assert matched("gleason_score", ["6", "3+4"])["3+4"].candidates[0].target == "7"
 
