@@ -16,12 +16,15 @@ def with_rivals(scope: Scope, result: QueryResult, rivals: Iterable[Rival]) -> Q
 
 
 def _agrees(scope: Scope, result: QueryResult, rival: Rival) -> bool:
+    if rival.sql is None:
+        return False
     try:
         other = scope.rows(rival.sql)
     except QueryRefused:
         return False
     shared = [name for name in result.columns if name in other.columns]
-    return not (result.cut or other.cut) and _cells(result, shared) == _cells(other, shared)
+    same = _cells(result, shared or result.columns) == _cells(other, shared or other.columns)
+    return same and not (result.cut or other.cut)
 
 
 def _cells(found: QueryResult | Rows, columns: Sequence[str]) -> set[str]:

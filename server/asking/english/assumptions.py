@@ -22,7 +22,8 @@ class Assumptions:
 class Rival:
     """The query of a fair reading that was not taken."""
 
-    sql: str
+    sql: str | None
+    """None where the rules have no query for it."""
     note: str
     """Which reading was taken, and how to word this one."""
 

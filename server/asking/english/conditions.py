@@ -45,8 +45,10 @@ class Conditions:
         self.verbs = [term for term in terms.left() if term.tag in subject.predicates]
         self.attributed: list[Term] = []
         """The verbs whose doer is named."""
-        for take in (self._times, self._people, self._methods, self._places, self._columns, self._values, self._sizes):
+        for take in (self._times, self._people, self._methods, self._places, self._columns, self._values):
             take()
+        self._versions()
+        self._sizes()
         self._states()
 
     def about(self, *topics: str) -> list[Condition]:
@@ -189,6 +191,13 @@ class Conditions:
                 self._add(one_of(self._field("TARGET"), targets or values), "TARGET", found)
             else:
                 self._add(one_of(self._field("VALUE"), values), "VALUE", found)
+
+    def _versions(self) -> None:
+        """Only of a dataset that is named, since standards and primitives have versions too."""
+        for found in self.terms.take_all("FROM? VERSION number") if self.about("DATASET") else ():
+            if found[-2].text != "version" or not found[-1].joined:
+                raise Unread
+            self._add(required(self.subject.filters.get("VERSION")).format(found[-1].text), "VERSION", found)
 
     def _sizes(self) -> None:
         measures = "|".join(self.subject.measures) or "none"

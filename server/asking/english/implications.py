@@ -70,8 +70,10 @@ def _latest(reading: "Reading") -> Iterator[str]:
     terms, noun = reading.terms, "output" if reading.subject.name == "outputs" else "version"
     if reading.conditions.about("is_latest") or terms.has("VERSION|EARLIEST|HISTORY|EVER"):
         return
-    counts_outputs = noun == "output" and terms.has("COUNT") and not terms.left("|".join(reading.subject.measures))
-    of_the_past = counts_outputs or terms.has("ADDED|MADE|WRITTEN|ERASED|time")
+    # "Which outputs" are the same as "how many outputs". "The output of leeds" is the latest.
+    several = terms.has("COUNT") or any(term.tag == "OUTPUT" and term.text.endswith("s") for term in terms.all)
+    of_outputs = noun == "output" and several and not terms.left("|".join(reading.subject.measures))
+    of_the_past = of_outputs or terms.has("ADDED|MADE|WRITTEN|ERASED|time")
     every = terms.assumes(f"every_{noun}") if of_the_past else not terms.assumes(f"latest_{noun}")
     if not every:
         yield "is_latest"

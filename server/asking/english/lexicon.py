@@ -23,11 +23,15 @@ class Tagging:
     """Fewer and longer phrases cost less."""
     length: int = 0
     """How many words it covers."""
-    ends_in_filler: bool = True
+    fillers: Phrase = ()
+    """The words after its last term."""
 
     def then(self, step: "Tagging") -> "Tagging":
-        terms = (replace(term, joined=place > 0 or not self.ends_in_filler) for place, term in enumerate(step.terms))
-        return Tagging((*self.terms, *terms), self.cost + step.cost, self.length + step.length, not step.terms)
+        terms, fillers = list(self.terms), self.fillers
+        for term in step.terms:
+            terms.append(replace(term, joined=bool(terms) and not fillers, fillers=fillers))
+            fillers = ()
+        return Tagging(tuple(terms), self.cost + step.cost, self.length + step.length, fillers + step.fillers)
 
 
 class Lexicon:
@@ -40,6 +44,10 @@ class Lexicon:
 
     def knows(self, phrase: Phrase) -> bool:
         return phrase in self._names
+
+    def names(self, word: str) -> bool:
+        """Whether the word is a name, or a part of one."""
+        return any(word in phrase for phrase in self._names)
 
     def taggings(self, words: Sequence[Word]) -> list[Tagging]:
         """Those that cover every word, cheapest first."""
@@ -62,8 +70,9 @@ class Lexicon:
         keys, quote = tuple(word.key for word in words[place:]), words[place].quote
         lengths = [len(phrase_of(quote))] if quote else list(range(len(keys), 0, -1))
         yield from self._named(words, place, [keys[:length] for length in lengths if length])
+        earlier = tuple(word.key for word in words[:place])
         for length in (length for length in lengths if 0 < length <= LONGEST_TIME):
-            if span := span_of(keys[:length], self._today):
+            if span := span_of(keys[:length], self._today, earlier, keys[length:]):
                 names = (Name("start", span[0].isoformat()), Name("end", span[1].isoformat()))
                 yield Tagging((Term("time", " ".join(keys[:length]), names),), 1, length)
                 break
@@ -106,4 +115,5 @@ def _meant(keys: Phrase) -> Iterator[Tagging]:
     phrase = next((keys[:length] for length in range(len(keys), 0, -1) if keys[:length] in tags), None)
     dangling = keys[0] in _ARTICLES and keys[1:2] in ((), ("were",), ("was",), ("are",), ("is",), ("have",), ("has",))
     if phrase and not dangling:
-        yield Tagging(tuple(Term(tag, " ".join(phrase)) for tag in tags[phrase]), 1, len(phrase))
+        terms = tuple(Term(tag, " ".join(phrase)) for tag in tags[phrase])
+        yield Tagging(terms, 1, len(phrase), () if terms else phrase)

@@ -36,7 +36,8 @@ def listed(reading: Reading, select: Select, *more: str) -> Select:
 
 def _asks_only_who(reading: Reading, facets: list[str]) -> bool:
     named = reading.conditions.about("COLUMN", "ATTRIBUTE", "VALUE", "TARGET")
-    return reading.terms.has("WHO") and len(facets) == 1 and not named
+    also_what = reading.terms.all[-1].tag == "WHAT"
+    return reading.terms.has("WHO") and len(facets) == 1 and not named and not also_what
 
 
 def _asks_of_contents(reading: Reading) -> bool:
@@ -81,7 +82,11 @@ def _newest(reading: Reading, select: Select) -> Select:
     of_another = (
         reading.terms.precedes(superlative, "RUN|DATASET") and reading.terms.after(superlative)[0].tag != reading.focus
     )
-    if reading.groups or of_another or (reading.is_dimension and select.first > 1):
+    # "Last updated in March" asks whose last update was then, and not for March's last.
+    of_each = reading.terms.has("time") and any(
+        reading.terms.precedes(superlative, v.tag) for v in reading.conditions.verbs
+    )
+    if reading.groups or of_another or of_each or (reading.is_dimension and select.first > 1):
         raise Unread
     select.columns.append(when)
     select.order = [f"{when} DESC NULLS LAST" if superlative.tag == "LATEST" else when]

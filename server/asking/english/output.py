@@ -100,9 +100,12 @@ def _summarize(terms: Terms, select: Select, names: OutputNames) -> None:
     # "Which patient has the highest" asks for a patient.
     if any(terms.follows(term, "WHAT") and term.joined for term in terms.left(_ROWS)):
         raise Unread
-    unit = f"_in_{unit}" if (unit := names.attributes[name].unit) else ""
+    cell, unit = identifier(name), names.attributes[name].unit or ""
+    if name in names.ages and unit.startswith(("day", "year")) and terms.take("YEARS"):
+        cell, unit = f"{cell} / 365.25" if unit.startswith("day") else cell, "years"
+    title = f"{name}_in_{unit}" if unit else name
     select.columns = select.group + [
-        f"{formula.format(identifier(name))} AS {identifier(f'{label}_{name}{unit}')}"
+        f"{formula.format(cell)} AS {identifier(f'{label}_{title}')}"
         for (term,) in asked
         for label, formula in _STATISTICS[term.tag].items()
     ]
@@ -135,7 +138,9 @@ def _share(select: Select, conditions: OutputConditions, amount: str) -> None:
 
 def _count(terms: Terms, select: Select, amount: str) -> None:
     counted = bool(terms.take_all("COUNT TIMES?"))
-    if terms.take_all("SPREAD") or ([term.tag for term in terms.all[-2:]] == ["field", "COUNT"]):
+    tags = [term.tag for term in terms.all]
+    crossed = tags in (["field", "BY", "field"], ["field", "BY", "DATASET"])
+    if terms.take_all("SPREAD") or tags[-2:] == ["field", "COUNT"] or crossed:
         select.group = select.order = [*select.group, *(_column(term) for (term,) in terms.take_all("field"))]
         counted = counted or bool(select.group)
         terms.take("VALUE")
@@ -148,6 +153,7 @@ def _count(terms: Terms, select: Select, amount: str) -> None:
             terms.take("VALUE")
         select.columns = [*select.group, amount]
     elif select.where and terms.has(_ROWS) and not select.group:
+        terms.take("ID")
         select.columns = ["*"]
     else:
         raise Unread

@@ -152,6 +152,14 @@ class OutputConditions:
                 name = next(term for term in found if term.tag == "field").names[0].text
                 empty = missing != any(term.tag == "NOT" for term in found)
                 self.found.append(Condition(f"{identifier(name)} IS {'' if empty else 'NOT '}NULL", name, found))
+        # "Patients who have a BMI", once no comparison or value has claimed the attribute.
+        for field in self.terms.left("field"):
+            had = {"have", "has", "with"} & set(field.fillers) and self.terms.follows(
+                field, "PATIENTS|SAMPLES|ROWS|WHO"
+            )
+            if had and all(term.tag in ("dataset", "EACH", "BY") for term in self.terms.after(field)[:1]):
+                name = field.names[0].text
+                self._add(f"{identifier(name)} IS NOT NULL", name, [field])
 
     def _datasets(self) -> None:
         for found in self.terms.take_all("NOT|EXCEPT? FROM? dataset"):

@@ -38,7 +38,9 @@ class Reading:
         of_reuse = (
             self.subject.name == "decisions" and terms.has("USED") and terms.has("person|FROM|OWN|WHO|TIMES|MOST")
         )
-        return in_both or unfed or of_runs or of_cells or of_reuse or self._asks_the_untold() or self._denies_the_past()
+        of_another_reason = terms.has("EXPLAINED") and terms.has("RETRACTED|REVISED")
+        elsewhere = in_both or unfed or of_runs or of_cells or of_reuse or of_another_reason
+        return elsewhere or self._asks_the_untold() or self._denies_the_past()
 
     def _asks_the_untold(self) -> bool:
         """The doer of "who erased it" is not the view's own, as that of "who added the erased datasets" is."""
@@ -173,10 +175,16 @@ class Reading:
         negations, absent = self.terms.left("NOT|EXCEPT"), False
         for negation in negations:
             after_rows = any(t.tag in self.subject.nouns or t.tag in _KINDS for t in self.terms.before(negation))
-            if negation.tag == "NOT" and self.is_dimension and not (after_rows and self.focus not in _KINDS):
+            of_rows = (after_rows and self.focus not in _KINDS) or self._denies_a_version()
+            if negation.tag == "NOT" and self.is_dimension and not of_rows:
                 if len(negations) > 1:
                     raise Unread
                 absent = negation.taken = True
             else:
                 self.conditions.deny(negation)
         return absent
+
+    def _denies_a_version(self) -> bool:
+        """A dataset that alice and then bob added is one that was "not added by alice", though not "never"."""
+        of_versions = self.subject.name == "datasets" and self.focus == "DATASET" and self.conditions.about("added_by")
+        return bool(of_versions) and not self.says_ever and self.terms.assumes("any_version")

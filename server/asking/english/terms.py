@@ -27,6 +27,8 @@ class Term:
     names: tuple[Name, ...] = ()
     joined: bool = False
     """Whether it follows the term before with no word between."""
+    fillers: tuple[str, ...] = ()
+    """The words between it and the term before."""
     conjoined: bool = False
     """Whether its names were listed with "and", which can mean any of them or all of them."""
     taken: bool = False

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from harmolog.server.asking.english.terms import Name, Term, Terms
+from harmolog.server.asking.english.terms import Name, Term, Terms, Unread
 
 _LABELS = {
     "dataset": "DATASET|FILE",
@@ -31,6 +31,7 @@ def tidy(terms: Terms, setting: Setting) -> None:
     drop_idle_all(terms)
     _widen(terms)
     _resolve(terms, setting)
+    terms.remove(*(found[1] for found in terms.find("dataset EXTENSION")))
     for tag in _LABELS:
         terms.merge_lists(tag)
     drop_labels(terms, _LABELS)
@@ -112,6 +113,11 @@ def _tag_in_context(terms: Terms, term: Term) -> str:
     match term.tag:
         case "LACK":
             return "NOT"
+        case "ANSWER" if terms.has("REUSED"):
+            return "DECISION"
+        # "Is it correct" asks for a judgment, and "did bob correct it" for a deed.
+        case "REVISED" if term.text == "correct" and not terms.follows(term, "person|WHO|NOT|EVER"):
+            raise Unread
         case "OLDEST":
             return "EARLIEST"
         case "PEOPLE" if terms.follows(term, "BY|FROM|VERSUS") or terms.precedes(term, "VERSUS"):

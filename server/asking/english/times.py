@@ -17,16 +17,37 @@ _CALENDAR = [
     _YEAR,
 ]
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_PREPOSITIONS = ("in", "on", "during", "since", "before", "after", "until")
 LONGEST_TIME = 4
 Span = tuple[date, date]
 
 
-def span_of(phrase: Phrase, today: date) -> Span | None:
+def span_of(phrase: Phrase, today: date, before: Phrase = (), after: Phrase = ()) -> Span | None:
+    """`before` and `after` are the question's other words."""
     text = " ".join(phrase)
     with suppress(ValueError, OverflowError):
         if re.fullmatch(r"[\d-]{10}[t ]\d\d:\S+", text):
             return (moment := datetime.fromisoformat(text.upper())), moment
-        return _on_calendar(text) or _relative(text, today)
+        span = _on_calendar(text) or _quarter(text) or _relative(text, today)
+        return span or (_most_recent(text, today) if _needs_no_year(before, after) else None)
+    return None
+
+
+def _needs_no_year(before: Phrase, after: Phrase) -> bool:
+    """Only a preposition makes a month of "may". In "since March and before May 2025", March is of 2025."""
+    dated = any(word in _NUMBERS or re.match(_YEAR, word) for word in before + after)
+    return bool(before) and before[-1] in _PREPOSITIONS and not dated
+
+
+def _most_recent(text: str, today: date) -> Span | None:
+    spans = (_on_calendar(f"{text} {year}") or _quarter(f"{text} {year}") for year in (today.year, today.year - 1))
+    return next((span for span in spans if span and span[0] <= today), None)
+
+
+def _quarter(text: str) -> Span | None:
+    if found := re.fullmatch(rf"q([1-4]) (?:of )?{_YEAR}", text):
+        last_month = date(int(found["year"]), 3 * int(found[1]), 1)
+        return last_month.replace(month=last_month.month - 2), _period(last_month, "month")[1]
     return None
 
 

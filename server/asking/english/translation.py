@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from harmolog.server.asking.english.answers import answer
 from harmolog.server.asking.english.assumptions import Assumptions, Rival, notes
@@ -12,10 +12,11 @@ from harmolog.server.asking.english.output import read_output
 from harmolog.server.asking.english.output_names import OutputNames
 from harmolog.server.asking.english.record import Reading
 from harmolog.server.asking.english.select import Select, one_of
+from harmolog.server.asking.english.standalone import is_order, refers_back
 from harmolog.server.asking.english.subjects import Subject, all_subjects
 from harmolog.server.asking.english.terms import Name, Terms, Unread
 from harmolog.server.asking.english.tidying import Setting, tidy
-from harmolog.server.asking.english.words import Word, words_of
+from harmolog.server.asking.english.words import Word, slips, words_of
 
 _TAGS = {"attribute": "column", "target": "value"}
 _LONGEST_QUESTION = 60
@@ -40,17 +41,33 @@ class Translator:
         """The queries that it would be, with each of the reading's assumptions overturned in turn."""
         taken = self._sql(question, assumptions := Assumptions())
         others = {name: self._sql(question, Assumptions(overturned=name)) for name in sorted(assumptions.made)}
-        return [Rival(sql, notes()[name]) for name, sql in others.items() if sql and sql != taken]
+        respelled = [
+            Rival(None, f'"{typed.text}" was read as "{read.text}".')
+            for typed, read in zip(words_of(question), self._words(question), strict=True)
+            if typed != read
+        ]
+        return respelled + [Rival(sql, notes()[name]) for name, sql in others.items() if sql and sql != taken]
 
     def _sql(self, question: str, assumptions: Assumptions) -> str | None:
-        words = words_of(question)
-        for lexicon, read in self._readers if 0 < len(words) <= _LONGEST_QUESTION else ():
+        words = self._words(question)
+        if not 0 < len(words) <= _LONGEST_QUESTION or is_order(words):
+            return None
+        for lexicon, read in self._readers:
             if queries := _likeliest(lexicon, read, words, assumptions):
                 return queries.pop() if len(queries) == 1 else None
         return None
 
+    def _words(self, question: str) -> list[Word]:
+        """With slips of the finger put right. A word that could be a name stays as it is."""
+        words = words_of(question)
+        for place, word in enumerate(words):
+            is_plain = not word.quote and (word.text.islower() or place == 0)
+            if is_plain and word.key in slips() and not any(lexicon.names(word.key) for lexicon, _ in self._readers):
+                words[place] = Word(slips()[word.key])
+        return words
+
     def unknown_word(self, question: str) -> str | None:
-        words = words_of(question)[:_LONGEST_QUESTION]
+        words = self._words(question)[:_LONGEST_QUESTION]
         place = max(lexicon.first_unknown(words) for lexicon, _ in self._readers)
         return words[place].quote or words[place].text if place < len(words) else None
 
@@ -60,7 +77,7 @@ def _likeliest(
 ) -> set[str]:
     queries = set()
     for _, taggings in groupby(lexicon.taggings(words), lambda tagging: tagging.cost):
-        for tagging in taggings:
+        for tagging in filterfalse(refers_back, taggings):
             with suppress(Unread):
                 queries.add(str(read(Terms(tagging.terms, assumptions))))
         if queries:
@@ -88,5 +105,8 @@ def _read_as(subject: Subject, terms: Terms, setting: Setting) -> Select:
     if setting.run and "RUN" in subject.fields and not terms.has("run|RUN|decision"):
         reading.implied.append(one_of("run_id", [setting.run]))
     select = answer(reading)
+    # "By" is idle before a doer, and before a column it asks for groups that were not made.
+    if any(terms.precedes(term, "column|value") for term in terms.left("BY")):
+        raise Unread
     terms.require_spent("WHAT|AND|OWN|EVER|BY|TO|FROM|ORIGIN|SOURCE")
     return select

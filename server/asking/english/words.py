@@ -4,6 +4,8 @@ import itertools
 import re
 import tomllib
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -60,6 +62,9 @@ class Vocabulary:
     tags: dict[Phrase, tuple[str, ...]]
     """A filler has none."""
     aliases: dict[str, list[Phrase]]
+    orders: frozenset[str]
+    compounds: frozenset[str]
+    courtesies: frozenset[str]
 
 
 @cache
@@ -69,6 +74,7 @@ def vocabulary() -> Vocabulary:
     return Vocabulary(
         tags={phrase: tuple(tags.split()) for tags, listed in meanings.items() for phrase in _phrases(listed)},
         aliases={name: _phrases(listed) for name, listed in written["aliases"].items()},
+        **{name: frozenset(re.findall(r"\w+", written[name])) for name in ("orders", "compounds", "courtesies")},
     )
 
 
@@ -77,7 +83,31 @@ def _phrases(listed: str) -> list[Phrase]:
     return [tuple("".join(chosen).split()) for parts in choices for chosen in itertools.product(*parts)]
 
 
+@cache
+def slips() -> dict[str, str]:
+    """Mistyped words, each with the one word that it can stand for.
+
+    None stands for a filler: "dose" would become "does", and drop out of the question.
+    """
+    tags, meant = vocabulary().tags, defaultdict(set)
+    known = {word for phrase in tags for word in phrase if word.isalpha()}
+    for word in known:
+        for slip in _slips_of(word):
+            meant[slip].add(word)
+    sure = {slip: words.pop() for slip, words in meant.items() if len(words) == 1 and slip not in known}
+    return {slip: word for slip, word in sure.items() if tags.get((word,)) != ()}
+
+
+def _slips_of(word: str) -> Iterator[str]:
+    """An inner letter swapped, doubled or lost. A wrong letter, or a lost one in a short word, often makes a word."""
+    for at in range(1, len(word) - 1) if len(word) > 3 else ():
+        yield word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+        yield word[:at] + word[at] + word[at:]
+        if len(word) > 5:
+            yield word[:at] + word[at + 1 :]
+
+
 def tags_in(question: str) -> set[str]:
     """What its words, and its pairs of words, can mean."""
-    words, tags = phrase_of(question), vocabulary().tags
+    words, tags = tuple(slips().get(word, word) for word in phrase_of(question)), vocabulary().tags
     return {tag for at in range(len(words)) for length in (1, 2) for tag in tags.get(words[at : at + length], ())}

@@ -1,5 +1,6 @@
 import random
 from contextlib import closing
+from datetime import date
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +15,7 @@ from harmolog.lineage.sql.statement import parse_statement
 from harmolog.lineage.sql.views import driver_of
 from harmolog.server.asking.english.terms import Name
 from harmolog.server.asking.english.tidying import Setting
+from harmolog.server.asking.english.times import span_of
 from harmolog.server.asking.english.translation import Translator
 from harmolog.server.asking.english.words import vocabulary
 from harmolog.server.asking.examples import Example, built_in_examples
@@ -67,6 +69,20 @@ def record(auditor):
         ("What did Poorly diff become before it was corrected?", "target", {"G2"}),
         ("Which outputs have open cells?", "is_stale", {True, False}),
         ("List alice's decisions, including retracted ones", "standing", {"current", "revised", "retracted"}),
+        ("no. of retracted decisions", "count", {2}),
+        ("who retracted what", "source_value", {"Serous"}),
+        ("Who was it that uploaded porto.csv?", "added_by", {"bob"}),
+        ("Show everything that was retracted", "source_value", {"Serous"}),
+        ("upload date of porto", "dataset", {"porto"}),
+        ("Who added version 2 of leeds?", "added_by", {"chen"}),
+        ("Which datasets were not added by alice?", "dataset", {"kyoto", "leeds", "oslo", "porto"}),
+        ("Which datasets were never added by alice?", "name", {"kyoto", "oslo", "porto"}),
+        ("Which outputs are stale?", "is_latest", {True, False}),
+        ("Is the porto output stale?", "is_latest", {True}),
+        ("Whose answers were reused most?", "precedent_decided_by", {"alice"}),
+        ("Which decisions have no reason?", "decided_how", {"user"}),
+        ("Did bob correct Poorly diff?", "target", {"G2"}),
+        ("grade by gender", "gender", {"female", "male"}),
     ],
 )
 def test_a_question_about_the_record(record, question, column, expected):
@@ -85,6 +101,8 @@ def test_a_question_about_the_record(record, question, column, expected):
         ("Number of cases older than 60", "age_at_diagnosis > 21915"),
         ("How many samples have a BMI of at least 30?", "bmi >= 30"),
         ("How many rows are missing bmi?", "bmi IS NULL"),
+        ("How many patients have a BMI recorded?", "bmi IS NOT NULL"),
+        ("how mnay patiens are female", "gender = 'female'"),
     ],
 )
 def test_a_count_over_the_output(record, question, condition):
@@ -122,11 +140,52 @@ def test_a_count_over_the_output(record, question, condition):
         "How many calls were there, including failed ones?",
         "How many patients are there, including men?",
         "Delete all runs",
+        "Retract the Serous mapping",
+        "Could you please drop the Ward column?",
+        "who mapped it?",
+        "Why was that dropped?",
+        "How many of them are female?",
+        "Is the Race mapping correct?",
+        "Which decisions were retracted without a reason?",
+        "Which xlsx files were uploaded?",
+        "Which datasets were last updated in March 2026?",
+        "Which decisions may be stale?",
+        "Decisions since March and before May 2025",
+        "who mapped dose",
         "???",
     ],
 )
 def test_what_is_in_doubt_is_declined(record, question):
     assert record[0].sql(question) is None
+
+
+def test_an_age_is_given_in_years_when_asked(record):
+    translator, rows = record
+    [[days]], [[years]] = (rows(translator.sql(f"highest age {unit}")).rows for unit in ("", "in years"))
+    assert float(years) == pytest.approx(days / 365.25)
+
+
+def test_the_asker_is_told_of_a_word_that_was_respelled(auditor):
+    assert '"decisons" was read as "decisions".' in auditor.do("ask", question="How many decisons are there?").notes
+
+
+def test_a_name_is_not_respelled():
+    translator = Translator([Name("column", "Stauts")], Setting("ada"))
+    assert "source_column = 'Stauts'" in translator.sql("who mapped stauts")
+
+
+@pytest.mark.parametrize(
+    ("phrase", "start", "end"),
+    [
+        ("march", date(2026, 3, 1), date(2026, 4, 1)),
+        ("may", date(2025, 5, 1), date(2025, 6, 1)),
+        ("20 april", date(2025, 4, 20), date(2025, 4, 21)),
+        ("q4", date(2025, 10, 1), date(2026, 1, 1)),
+        ("q1 2024", date(2024, 1, 1), date(2024, 4, 1)),
+    ],
+)
+def test_a_time_with_no_year_is_the_most_recent(phrase, start, end):
+    assert span_of(tuple(phrase.split()), date(2026, 4, 10), before=("since",)) == (start, end)
 
 
 def test_a_decline_names_the_word_and_lists_what_can_be_asked(auditor):
