@@ -35,7 +35,6 @@ from harmolog.server.settings import Settings
 from tests.server.curator import Curator
 
 _DATA = Path(os.environ.get("HARMOLOG_TEST_DATA", Path(__file__).parents[2] / "shared" / "data")) / "text-to-sql"
-_AUDITS = sorted(path.stem.removeprefix("audit-") for path in Path(audit.__file__).parent.glob("audit-*.txt"))
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,10 @@ def main() -> None:
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    sets = [*_AUDITS, "geoquery"]
-    parser.add_argument("--set", nargs="+", choices=sets, default=sets, help="which questions")
+    sets = [*audit.SETS, "geoquery"]
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--set", nargs="+", choices=sets, default=sets, help="which questions")
+    which.add_argument("--file", type=Path, help="audit questions of your own, in the format of the sets")
     parser.add_argument("--prompt", nargs="+", choices=get_args(Prompt), default=[])
     parser.add_argument("--variants", type=int, default=4, help="of each database")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="for each prompt; the order is random")
@@ -86,10 +87,14 @@ def _tasks(options: argparse.Namespace, curator: Curator, reader: psycopg.Connec
         with audit.work_of(curator) as work:
             return material_of(Scope(work, audit.PROJECT, None, question), question)
 
-    if names := [name for name in options.set if name in _AUDITS]:
+    files = [options.file] if options.file else [audit.SETS[name] for name in options.set if name in audit.SETS]
+    if files:
         suite = Suite(reader, audit.databases(curator, options.variants), lenient=True)
-        yield from (Task(f"audit, {name}", audit.questions(name), suite, by_rules, material) for name in names)
-    if "geoquery" in options.set:
+        for file in files:
+            yield Task(file.stem, audit.questions(file), suite, by_rules, material)
+            if unanswerable := audit.unanswerable(file):
+                yield Task("  to decline", unanswerable, suite, by_rules, material)
+    if "geoquery" in options.set and not options.file:
         yield _geoquery(reader, options.variants)
 
 
@@ -115,19 +120,24 @@ def _measure(task: Task, curator: Curator, options: argparse.Namespace) -> None:
     writers: dict[str, Callable[[Example], str | None]] = {
         prompt: lambda pair, prompt=prompt: _by_model(task, curator, prompt, pair.question, options.reply_tokens)
         for prompt in options.prompt
-    } or {"gold": lambda pair: pair.sql, "no model": lambda pair: task.no_model(pair.question)}
+    } or {"gold": _gold, "no model": lambda pair: task.no_model(pair.question)}
     for name, write in writers.items():
         verdicts, misses, deadline = [], [], time.monotonic() + 60 * options.minutes
         for pair in random.Random(0).sample(task.questions, len(task.questions)):
             if time.monotonic() < deadline:
                 verdicts.append(task.suite.judge(sql := write(pair), pair.sql))
-                misses += [] if verdicts[-1].passes_suite else [f"    {pair.question}\n        {sql or 'declined'}"]
+                right = sql is None if pair.sql == audit.DECLINE else verdicts[-1].passes_suite
+                misses += [] if right else [f"    {pair.question}\n        {sql or 'declined'}"]
         print(
             f"{task.name:19}{name:12}{_figures(verdicts)}",
             *(misses if options.show or name == "gold" else ()),
             sep="\n",
             flush=True,
         )
+
+
+def _gold(pair: Example) -> str | None:
+    return None if pair.sql == audit.DECLINE else pair.sql
 
 
 def _figures(verdicts: list[Verdict]) -> str:

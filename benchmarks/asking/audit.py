@@ -16,12 +16,19 @@ from harmolog.server.operations import asking
 from tests.server.curator import Curator
 
 PROJECT = "trial-0"
+SETS = {path.stem.removeprefix("audit-"): path for path in sorted(Path(__file__).parent.glob("audit-*.txt"))}
+DECLINE = "DECLINE"
+"""Stands for the gold query of a question to which any answer is wrong."""
 _TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+\+00")
 _FIRST_DAY, _DAYS = datetime(2026, 1, 5, tzinfo=UTC), 170
 
 
-def questions(name: str) -> list[Example]:
-    return parse_examples(Path(__file__).with_name(f"audit-{name}.txt").read_text())
+def questions(file: Path) -> list[Example]:
+    return [pair for pair in parse_examples(file.read_text()) if pair.sql != DECLINE]
+
+
+def unanswerable(file: Path) -> list[Example]:
+    return [pair for pair in parse_examples(file.read_text()) if pair.sql == DECLINE]
 
 
 def work_of(curator: Curator) -> Work:

@@ -36,5 +36,5 @@ def test_no_audit_question_shares_four_words_in_a_row_with_a_built_in_example():
         return {words[start : start + 4] for words in phrases for start in range(len(words) - 3)}
 
     assert not runs_of_words(built_in_examples()) & runs_of_words(
-        pair for name in ("screened", "unscreened", "regression") for pair in audit.questions(name)
+        pair for file in audit.SETS.values() for pair in audit.questions(file)
     )
