@@ -115,6 +115,6 @@ def _notes(decisions: Sequence[Decision]) -> list[str]:
     if unplaced := sum(decision.kind == "value" and not decision.attribute for decision in decisions):
         notes.append(
             f"{unplaced:,} of the rows name no attribute. They can be searched and exported, but answer no question. "
-            "To use them, import the file with --attribute."
+            "To use them, import the file again and name their attribute (in a command, --attribute)."
         )
     return notes
