@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, Literal
 
 import pyarrow as pa
-from sqlalchemy import ColumnElement, Connection, func, insert, select
+from sqlalchemy import ColumnElement, Connection, func, insert, select, text
 from sqlmodel import col
 
 from harmolog.lineage.contents.tables import Block
@@ -59,9 +59,10 @@ def _slice(table: pa.Table, start: int, count: int) -> pa.Table:
 
 def _store(batch: Batch, node_id: str, part: Part, blocks: list[dict[str, Any]]) -> None:
     def write(connection: Connection) -> None:
+        connection.execute(text("SET CONSTRAINTS block_node_id_fkey DEFERRED"))
         connection.execute(insert(Block), [{"node_id": node_id, "part": part, **block} for block in blocks])
 
-    batch.effects.append(write)
+    batch.contents.append(write)
 
 
 def _encode(table: pa.Table) -> bytes:

@@ -25,6 +25,8 @@ def append(connection: Connection, batch: Batch) -> None:
     payloads = {record.id: _payload_row(record) for record in batch.records if record.payload is not None}
     digests = {id: payload_digest(row["salt"], row["body"], row["about"]) for id, row in payloads.items()}
     try:
+        for write in batch.contents:
+            write(connection)
         heads = _lock_heads(connection, batch)
         for check in batch.checks:
             check(connection)

@@ -58,6 +58,8 @@ class Batch:
         self.records: list[Record] = []
         self.shared: dict[str, Record] = {}
         """Agents, which are appended only where their project does not have them yet."""
+        self.contents: list[Callable[[Connection], None]] = []
+        """Long writes that belong to new records. They run before the heads are locked, in the same transaction."""
         self.checks: list[Callable[[Connection], None]] = []
         """Run with the heads locked. Each raises Conflict when what the batch relies on has changed."""
         self.effects: list[Callable[[Connection], None]] = []

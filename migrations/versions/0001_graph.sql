@@ -52,7 +52,8 @@ CREATE TABLE payload (
 COMMENT ON TABLE payload IS 'Text that came from patient data. The chain covers its salted digest, so it can be erased.';
 
 CREATE TABLE block (
-    node_id text NOT NULL REFERENCES node,
+    -- Blocks go in before their node, so that the chain's head is not locked while they do.
+    node_id text NOT NULL REFERENCES node DEFERRABLE,
     part text NOT NULL,
     start bigint NOT NULL,
     length integer NOT NULL,

@@ -5,8 +5,11 @@ import random
 
 import pyarrow as pa
 import pytest
+from sqlalchemy import func, select, text
 
 from harmolog.lineage.contents import blocks
+from harmolog.lineage.contents.tables import Block
+from harmolog.lineage.errors import Conflict
 from harmolog.lineage.graph.append import append
 from harmolog.lineage.graph.batch import Actor, Batch
 from harmolog.lineage.graph.projects import ensure_project
@@ -54,3 +57,32 @@ def test_coded_columns_read_as_plain_ones_and_stay_coded_only_with_few_values(en
         assert blocks.read_rows(connection, id, "cells", rows, 5) == plain.slice(rows, 5)
         stored = blocks.read_coded(connection, id)
     assert [pa.types.is_dictionary(column.type) for column in stored.columns] == [True, rows < 9000]
+
+
+def _output_in(connection, project):
+    batch = Batch(Actor("ada"))
+    id = batch.add(ensure_project(connection, batch, project).id, "output", {}).id
+    blocks.store_table(batch, id, "cells", pa.table({"n": ["1"]}))
+    return batch
+
+
+def test_others_append_to_the_project_while_blocks_are_stored(engine):
+    with engine.connect() as connection, engine.connect() as other:
+        append(connection, _output_in(connection, "a"))
+        other.execute(text("SET LOCAL lock_timeout = '20s'"))
+        slow = _output_in(connection, "a")
+        slow.contents.append(lambda _: append(other, _output_in(other, "a")))
+        append(connection, slow)
+        assert connection.scalar(select(func.count()).select_from(Block)) == 3
+
+
+def test_a_failed_check_leaves_no_block(engine):
+    def refuse(_):
+        raise Conflict("Changed.")
+
+    with engine.connect() as connection:
+        batch = _output_in(connection, "a")
+        batch.checks.append(refuse)
+        with pytest.raises(Conflict):
+            append(connection, batch)
+        assert connection.scalar(select(func.count()).select_from(Block)) == 0
