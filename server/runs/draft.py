@@ -84,11 +84,12 @@ class Draft:
         for decision in decisions:
             id = new_id("question" if decision.status == "open" else "decision")
             made.append(decision.model_copy(update={"id": id, "author": author.name}))
-            self.state.decisions[id], self._pending[id] = made[-1], pending
+            self.state.add(made[-1])
+            self._pending[id] = pending
         return made
 
     def _take_out(self, old: Decision, successor: _Pending) -> None:
-        del self.state.decisions[old.id]
+        self.state.remove(old)
         if earlier := self._pending.pop(old.id, None):
             successor.evidence += earlier.evidence
             successor.grounds += earlier.grounds

@@ -38,7 +38,7 @@ class RunState:
     target: StandardVersion
     revision: int = 0
     decisions: dict[str, Decision] = field(default_factory=dict)
-    """The current ones, questions included, by id."""
+    """The current ones, questions included, by id. Change them through `add` and `remove`."""
     calls: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The attributes of past calls by their basis: a digest of all that a call's result depends on."""
     tables: dict[str, Table] = field(default_factory=dict)
@@ -64,6 +64,20 @@ class RunState:
     @cached_property
     def standard(self) -> Standard:
         return load_stored(self.connection, self.target)
+
+    @cached_property
+    def _shaping(self) -> set[str]:
+        # Removed steps count too, so that a basis never comes back: its calls' decisions may be gone by then.
+        return {decision.id for decision in self.decisions.values() if decision.context.position is not None}
+
+    def add(self, decision: Decision) -> None:
+        self.decisions[decision.id] = decision
+        if decision.context.position is not None:
+            self._shaping.add(decision.id)
+
+    def remove(self, decision: Decision) -> None:
+        del self.decisions[decision.id]
+        self._shaping.discard(decision.id)
 
     def find(self, kind: DecisionKind, **fields: str | None) -> list[Decision]:
         found = [decision for decision in self.decisions.values() if decision.kind == kind]
@@ -94,9 +108,7 @@ class RunState:
 
     def basis(self, *parts: object) -> str:
         """A digest of `parts` and of the steps that shape the tables."""
-        # Removed steps count too, so that a basis never comes back: its calls' decisions may be gone by then.
-        shaping = sorted(d.id for d in self.decisions.values() if d.context.position is not None)
-        return hashlib.sha256(canonical_json([shaping, *parts])).hexdigest()[:24]
+        return hashlib.sha256(canonical_json([sorted(self._shaping), *parts])).hexdigest()[:24]
 
     def table(self, dataset: str) -> Table:
         if dataset not in self.tables:
