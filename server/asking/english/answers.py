@@ -44,7 +44,7 @@ def _absent(reading: Reading, select: Select) -> Select:
     select.columns = [reading.column_of(focus)]
     select.where.append(f"{select.columns[0]} IS NOT NULL")
     columns = ["count(*)" if reading.terms.take("COUNT") else "name"]
-    if reading.groups or reading.conditions.about("PROJECT", focus):
+    if reading.groups or reading.conditions.about("PROJECT", focus, *["DATASET"] * (focus == "RUN")):
         raise Unread
     return Select(f"({required(_ALL.get(focus))}) AS known", columns, [f"name NOT IN ({select})"], order=["1"])
 
@@ -74,6 +74,9 @@ def _ranked(reading: Reading, select: Select, measures: str) -> Select:
     direction = "DESC NULLS LAST" if superlative.tag in ("MOST", "HIGHEST") else "ASC"
     noun = next((found[0].tag for found in [terms.take(measures)] if found), None)
     if noun is None and superlative.tag in ("HIGHEST", "LOWEST"):
+        # "The highest grade" is not the one with the most rows.
+        if reading.subject.has_kinds and superlative.text not in ("largest", "biggest", "smallest"):
+            raise Unread
         noun = "ROWS"
     measure = required(reading.subject.measures.get(noun)) if noun else None
     if measure and not reading.is_dimension and not reading.groups:
@@ -122,6 +125,9 @@ def _share(reading: Reading, select: Select) -> Select:
     places = reading.conditions.about("DATASET", "RUN", "PROJECT", "COLUMN", "ATTRIBUTE")
     parts = [str(condition) for condition in reading.conditions.found if condition not in places]
     if reading.is_dimension or not reading.focus or reading.subject.name == "reuse" or len(parts) > 1:
+        raise Unread
+    # In "what share of retracted decisions are in leeds", the place is the part.
+    if parts and any(place.is_predicate for place in places):
         raise Unread
     select.group = select.order = [reading.column_of(noun) for noun in reading.groups]
     if not parts and not select.group:

@@ -1,5 +1,6 @@
 """The conditions that a question about the record sets: on names, people, times and states."""
 
+import re
 from dataclasses import dataclass
 
 from harmolog.server.asking.english.select import COMPARING, literal, one_of, sign
@@ -31,6 +32,11 @@ class Condition:
     """Two on one topic would contradict each other, or were meant as "or"."""
     terms: list[Term]
     denied: bool = False
+
+    @property
+    def is_predicate(self) -> bool:
+        """Whether a verb leads up to it, as in "are in leeds"."""
+        return bool({"is", "are", "was", "were", "come", "came"} & set(self.terms[0].fillers))
 
     def __str__(self) -> str:
         return f"({self.sql}) IS NOT TRUE" if self.denied else self.sql
@@ -75,6 +81,10 @@ class Conditions:
             self._add(f"{self._time_of(found[0])} {comparison} {moment}", f"time {comparison}", found)
         for found in self.terms.take_all("BEFORE|AFTER dataset") if self.subject.name == "datasets" else ():
             self._beside_dataset(found)
+        # "From March" may run on to now, and "from last week" does not.
+        for found in self.terms.find("FROM|ABOVE time"):
+            if found[0].text in ("from", "over") and re.match("today|yesterday|this|last|past|the", found[1].text):
+                self._during(found, found[1], found[1])
         for time in self.terms.left("time"):
             if self.terms.follows(time, "BY|FROM|TO") or time.names[0].text == time.names[1].text:
                 raise Unread
@@ -94,7 +104,13 @@ class Conditions:
 
     def _time_of(self, term: Term) -> str:
         nearest = self.deeds(self.terms.before(term) + self.terms.after(term))
-        return required(self.deed(next(iter(nearest), None)).when)
+        when = required(self.deed(next(iter(nearest), None)).when)
+        # In "which decisions of March were retracted", March may be when they were made.
+        nouns = "|".join(self.subject.nouns)
+        is_of_the_noun = self.terms.follows(term, nouns) or self.terms.precedes(term, nouns)
+        if is_of_the_noun and when != self.subject.when and not self.deeds(self.terms.before(term)):
+            raise Unread
+        return when
 
     def _people(self) -> None:
         for found in list(self.terms.find("person|software")):
@@ -203,6 +219,9 @@ class Conditions:
         measures = "|".join(self.subject.measures) or "none"
         for pattern in (f"{COMPARING} number {measures}", f"{measures} {COMPARING} number"):
             for found in self.terms.take_all(pattern):
+                # In "columns in more than one dataset", the number is of datasets.
+                if found[-1].tag == "number" and any(term.joined for term in self.terms.after(found[-1])[:1]):
+                    raise Unread
                 comparison, number, measure = found if found[1].tag == "number" else (*found[1:], found[0])
                 self._add(f"{self.subject.measures[measure.tag]} {sign(comparison.tag)} {number.text}", "size", found)
 
@@ -222,7 +241,9 @@ class Conditions:
     def deny(self, negation: Term) -> None:
         """Turns round the one condition that a "not" governs."""
         following = self.terms.after(negation)
-        if negation.tag == "NOT" and self.terms.follows(negation, "person"):
+        # "Did bob not decide" denies bob, and "by bob not in leeds" the place.
+        leads_on = self.terms.precedes(negation, "dataset|run|column|value|time|TO|FROM|BEFORE|AFTER|SINCE|BY")
+        if negation.tag == "NOT" and self.terms.follows(negation, "person") and not leads_on:
             following = self.terms.before(negation)
             if any(self.deed(verb).holds for verb in self.attributed):
                 raise Unread

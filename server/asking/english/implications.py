@@ -53,7 +53,7 @@ def _leans_to_the_past(reading: "Reading") -> bool:
     decided = terms.has("DECIDED") and not (reading.kind or about("COLUMN", "ATTRIBUTE"))
     return (
         reading.subject.name == "reuse"
-        or ((decided or terms.has("DECISION|time|EARLIEST")) and not terms.has("UNREVIEWED"))
+        or ((decided or terms.has("DECISION|time|EARLIEST|TIMES")) and not terms.has("UNREVIEWED"))
         or (terms.has("WHO|WHEN|WHY") and bool(about("VALUE") and about("TARGET")))
     )
 

@@ -45,9 +45,9 @@ class Lexicon:
     def knows(self, phrase: Phrase) -> bool:
         return phrase in self._names
 
-    def names(self, word: str) -> bool:
-        """Whether the word is a name, or a part of one."""
-        return any(word in phrase for phrase in self._names)
+    def tags_of(self, word: str) -> set[str]:
+        """Those of the names that the word is, or is a part of."""
+        return {tag for phrase, tags in self._names.items() if word in phrase for tag in tags}
 
     def taggings(self, words: Sequence[Word]) -> list[Tagging]:
         """Those that cover every word, cheapest first."""

@@ -47,7 +47,7 @@ def _asks_of_contents(reading: Reading) -> bool:
 def _bearings(reading: Reading) -> list[str]:
     """A name may be a program's, and a decision may no longer stand."""
     if reading.subject.name != "decisions":
-        return []
+        return ["new_target"] * (reading.subject.name == "revisions")
     how = reading.conditions.about("method") or (reading.terms.has("WHO") and not reading.terms.has("RETRACTED"))
     unsaid = not any(condition.startswith("standing =") for condition in reading.where)
     return ["decided_how"] * bool(how) + ["standing"] * unsaid

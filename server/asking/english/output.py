@@ -100,6 +100,8 @@ def _summarize(terms: Terms, select: Select, names: OutputNames) -> None:
     # "Which patient has the highest" asks for a patient.
     if any(terms.follows(term, "WHAT") and term.joined for term in terms.left(_ROWS)):
         raise Unread
+    if any(terms.precedes(term, "HIGHEST|LOWEST") and not terms.after(term)[0].joined for term in terms.left(_ROWS)):
+        raise Unread
     cell, unit = identifier(name), names.attributes[name].unit or ""
     if name in names.ages and unit.startswith(("day", "year")) and terms.take("YEARS"):
         cell, unit = f"{cell} / 365.25" if unit.startswith("day") else cell, "years"
@@ -167,6 +169,11 @@ def _distinct(terms: Terms, select: Select, listed: Term, *, counted: bool) -> N
     if not (said or plural or terms.has(f"{_ROWS}|OUTPUT")) or any(
         t.tag in _ROWS.split("|") for t in terms.before(listed)
     ):
+        raise Unread
+
+    # "Which datasets have no G3 patients" asks for those with no such row, and not for those with another.
+    denials = [term for term in terms.all if term.tag in ("LACK", "NOT") and term.text != "non"]
+    if any(not any(other.tag in _ROWS.split("|") for other in terms.before(term)) for term in denials):
         raise Unread
 
     column = _column(listed)

@@ -1,5 +1,7 @@
 """The conditions that a question about an output sets on its rows."""
 
+from itertools import pairwise
+
 from harmolog.server.asking.english.conditions import Condition
 from harmolog.server.asking.english.output_names import OutputNames
 from harmolog.server.asking.english.select import COMPARING, identifier, one_of, sign
@@ -21,9 +23,33 @@ class OutputConditions:
         for take in (self._numbers, self._ages, self._cells, self._gaps, self._datasets):
             take()
         self.found.sort(key=lambda condition: terms.all.index(condition.terms[0]))
+        self._join_alternatives()
+        if any(self._denies_both(*pair) for pair in pairwise(self.found)):
+            raise Unread
         topics = [condition.topic for condition in self.found if not condition.denied]
         if len(set(topics)) < len(topics):
             raise Unread
+
+    def _between(self, first: Condition, second: Condition) -> list[Term]:
+        start, end = max(map(self.terms.all.index, first.terms)), self.terms.all.index(second.terms[0])
+        return self.terms.all[start + 1 : end]
+
+    def _join_alternatives(self) -> None:
+        """Only two, as in "white or over 60". A third, or a denial, leaves in doubt how far the "or" reaches."""
+        parts = [condition for condition in self.found if condition.topic != "dataset"]
+        if len(parts) != 2 or self.compared or self.terms.has(_DENYING):
+            return
+        first, second = parts
+        if [term.tag for term in self._between(first, second)] == ["OR"]:
+            first.terms += self.terms.mark(*self._between(first, second), *second.terms)
+            first.sql = f"({first.sql} OR {second.sql})"
+            self.found.remove(second)
+
+    def _denies_both(self, first: Condition, second: Condition) -> bool:
+        """The "not" of "not white women" may reach either word, unlike the "non" of "non-white women"."""
+        between = [term.text for term in self._between(first, second)]
+        reaches = first.denied and first.terms[0].text != "non" and not second.denied and second.terms[0].joined
+        return reaches and between in ([], ["and"]) and second.topic != "dataset"
 
     @property
     def where(self) -> list[str]:
@@ -32,13 +58,25 @@ class OutputConditions:
     def part(self) -> str | None:
         """The condition whose share is asked for. A third leaves in doubt where the whole ends."""
         parts = [condition for condition in self.found if condition.topic != "dataset"] or self.found
-        if (
-            self.compared
-            or len(parts) > 2
-            or (len(parts) == 2 and (self.terms.has("AND") or not self._is_whole(*parts)))
-        ):
+        if self.compared or len(parts) > 2 or (len(self.found) > 1 and self.terms.has("AND")):
+            raise Unread
+        if places := [found for found in self.found if found not in parts and found.is_predicate]:
+            if places != self.found[-1:] or len(parts) > 1 or parts[0].is_predicate:
+                raise Unread
+            return places[0].sql
+        if len(parts) == 2 and self._is_among(*parts):
+            return parts[0].sql
+        if len(parts) == 2 and not self._is_whole(*parts):
             raise Unread
         return parts[-1].sql if parts else None
+
+    def _is_among(self, first: Condition, second: Condition) -> bool:
+        """In "the share of G3 among women", the whole comes last."""
+        between = self._between(first, second)
+        if any(term.taken for term in between):
+            return False
+        link = [*between, second.terms[0]][0].fillers
+        return "among" in link or link[:1] in (("in",), ("for",), ("within",), ("across",))
 
     def _is_whole(self, first: Condition, second: Condition) -> bool:
         """As in "of women" and "of female patients", and not "of patients are female with G3"."""
@@ -90,6 +128,10 @@ class OutputConditions:
         signs = [sign(term.tag) for term in found if term.tag in f"{COMPARING}|OR_MORE|OR_LESS".split("|")] or ["="]
         if len(numbers) == 2:
             self._add(f"{identifier(name)} BETWEEN {numbers[0]} AND {numbers[1]}", name, found)
+        elif signs[0] == "=" and numbers[0].startswith("floor"):
+            # One is 60 for a year, and not for a day.
+            years = next(term.text for term in found if term.tag == "number")
+            self._add(f"floor({identifier(name)} / 365.25) = {years}", name, found)
         else:
             self._add(f"{identifier(name)} {signs[0]} {numbers[0]}", f"{name} {signs[0]}", found)
 
@@ -150,6 +192,10 @@ class OutputConditions:
         for shape, missing in (shapes | {"KNOWN field": False, "field KNOWN": False}).items():
             for found in self.terms.take_all(shape):
                 name = next(term for term in found if term.tag == "field").names[0].text
+                said, values = {term.text for term in found}, self.names.attributes[name].values
+                # Zero is a number, and "Unknown" a value that fills a cell.
+                if "zero" in said or ("known" in said and "unknown" in map(str.casefold, values)):
+                    raise Unread
                 empty = missing != any(term.tag == "NOT" for term in found)
                 self.found.append(Condition(f"{identifier(name)} IS {'' if empty else 'NOT '}NULL", name, found))
         # "Patients who have a BMI", once no comparison or value has claimed the attribute.

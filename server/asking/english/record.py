@@ -2,6 +2,7 @@
 
 from harmolog.server.asking.english.conditions import Conditions, required
 from harmolog.server.asking.english.implications import PEOPLE, implied_by
+from harmolog.server.asking.english.reach import is_misread
 from harmolog.server.asking.english.subjects import Predicate, Subject
 from harmolog.server.asking.english.terms import Term, Terms, Unread
 
@@ -23,7 +24,7 @@ class Reading:
         self.absent = self._take_negations()
         """Whether it asks for the datasets, runs or people that have no such row."""
         self.conditions.require_consistent()
-        if self._is_out_of_reach():
+        if self._is_out_of_reach() or is_misread(self):
             raise Unread
         self.implied = list(implied_by(self))
 

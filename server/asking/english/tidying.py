@@ -118,7 +118,7 @@ def _tag_in_context(terms: Terms, term: Term) -> str:
         # "Is it correct" asks for a judgment, and "did bob correct it" for a deed.
         case "REVISED" if term.text == "correct" and not terms.follows(term, "person|WHO|NOT|EVER"):
             raise Unread
-        case "OLDEST":
+        case "OLDEST" | "HISTORY" if term.tag == "OLDEST" or _asks_for_the_first(terms, term):
             return "EARLIEST"
         case "PEOPLE" if terms.follows(term, "BY|FROM|VERSUS") or terms.precedes(term, "VERSUS"):
             return "HUMAN"
@@ -131,6 +131,15 @@ def _tag_in_context(terms: Terms, term: Term) -> str:
         case "AVERAGE" if term.text == "mean" and terms.follows(term, "value"):
             return "MAPPED"
     return term.tag
+
+
+def _asks_for_the_first(terms: Terms, term: Term) -> bool:
+    """Of one value or column, "originally" does. Of many, it would take the first of each."""
+    if term.text != "originally" or terms.has("RETRACTED|REVISED|REUSED|PRECEDENT|EARLIEST"):
+        return False
+    if not terms.has("value|column"):
+        raise Unread
+    return True
 
 
 def _give_deeds_their_doers(terms: Terms) -> None:
@@ -150,7 +159,7 @@ def _is_verb(terms: Terms, run: Term) -> bool:
 def _fold_negations(terms: Terms) -> None:
     """A state is meant by "not mapped", while "not mapped by bob" only denies bob."""
     for negation, verb in list(terms.find("NOT MAPPED|APPROVED")):
-        continued = terms.precedes(verb, "BY|TO|FROM|HUMAN|SOFTWARE|CONFLICTING|time|BEFORE|AFTER|SINCE")
+        continued = terms.precedes(verb, "BY|TO|FROM|OR|HUMAN|SOFTWARE|CONFLICTING|time|BEFORE|AFTER|SINCE")
         if not continued and not terms.follows(negation, "person|WHO|PERSON|PEOPLE|DATASET|RUN"):
             terms.remove(negation)
             verb.tag = "UNMAPPED" if verb.tag == "MAPPED" else "UNREVIEWED"

@@ -7,16 +7,18 @@ from itertools import filterfalse, groupby
 
 from harmolog.server.asking.english.answers import answer
 from harmolog.server.asking.english.assumptions import Assumptions, Rival, notes
+from harmolog.server.asking.english.hedges import drop_hedges
 from harmolog.server.asking.english.lexicon import Lexicon
 from harmolog.server.asking.english.output import read_output
 from harmolog.server.asking.english.output_names import OutputNames
+from harmolog.server.asking.english.reach import asks_twice, tests_a_superlative
 from harmolog.server.asking.english.record import Reading
 from harmolog.server.asking.english.select import Select, one_of
 from harmolog.server.asking.english.standalone import is_order, refers_back
 from harmolog.server.asking.english.subjects import Subject, all_subjects
 from harmolog.server.asking.english.terms import Name, Terms, Unread
 from harmolog.server.asking.english.tidying import Setting, tidy
-from harmolog.server.asking.english.words import Word, slips, words_of
+from harmolog.server.asking.english.words import Word, respelled, vocabulary, words_of
 
 _TAGS = {"attribute": "column", "target": "value"}
 _LONGEST_QUESTION = 60
@@ -41,12 +43,12 @@ class Translator:
         """The queries that it would be, with each of the reading's assumptions overturned in turn."""
         taken = self._sql(question, assumptions := Assumptions())
         others = {name: self._sql(question, Assumptions(overturned=name)) for name in sorted(assumptions.made)}
-        respelled = [
+        changes = [
             Rival(None, f'"{typed.text}" was read as "{read.text}".')
             for typed, read in zip(words_of(question), self._words(question), strict=True)
             if typed != read
         ]
-        return respelled + [Rival(sql, notes()[name]) for name, sql in others.items() if sql and sql != taken]
+        return changes + [Rival(sql, notes()[name]) for name, sql in others.items() if sql and sql != taken]
 
     def _sql(self, question: str, assumptions: Assumptions) -> str | None:
         words = self._words(question)
@@ -60,11 +62,19 @@ class Translator:
     def _words(self, question: str) -> list[Word]:
         """With slips of the finger put right. A word that could be a name stays as it is."""
         words = words_of(question)
+        keys = tuple(word.key for word in words)
         for place, word in enumerate(words):
             is_plain = not word.quote and (word.text.islower() or place == 0)
-            if is_plain and word.key in slips() and not any(lexicon.names(word.key) for lexicon, _ in self._readers):
-                words[place] = Word(slips()[word.key])
+            if is_plain and (meant := respelled(keys, place)) != word.key and not self._is_named(word.key):
+                words[place] = Word(meant)
         return words
+
+    def _is_named(self, word: str) -> bool:
+        """No value is meant by "per site", though a standard has many with that word in them."""
+        is_site = (singular := word.removesuffix("s")) in vocabulary().sites
+        forms = (word, singular) if is_site else (word,)
+        tags = {tag for lexicon, _ in self._readers for form in forms for tag in lexicon.tags_of(form)}
+        return bool(tags & {"field", "column"} if is_site else tags)
 
     def unknown_word(self, question: str) -> str | None:
         words = self._words(question)[:_LONGEST_QUESTION]
@@ -79,7 +89,9 @@ def _likeliest(
     for _, taggings in groupby(lexicon.taggings(words), lambda tagging: tagging.cost):
         for tagging in filterfalse(refers_back, taggings):
             with suppress(Unread):
-                queries.add(str(read(Terms(tagging.terms, assumptions))))
+                drop_hedges(terms := Terms(tagging.terms, assumptions))
+                if not asks_twice(terms):
+                    queries.add(str(read(terms)))
         if queries:
             break
     return queries
@@ -90,6 +102,8 @@ def _read_record(setting: Setting, terms: Terms) -> Select:
     tidy(terms, setting)
     # A bare name asks nothing.
     if all(term.tag.islower() for term in terms.all) or [term.tag for term in terms.all] == ["WHO", "person"]:
+        raise Unread
+    if tests_a_superlative(terms):
         raise Unread
 
     for subject in all_subjects():

@@ -65,16 +65,20 @@ class Vocabulary:
     orders: frozenset[str]
     compounds: frozenset[str]
     courtesies: frozenset[str]
+    no_slips: frozenset[str]
+    sites: frozenset[str]
+    choosers: frozenset[str]
 
 
 @cache
 def vocabulary() -> Vocabulary:
     written = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text())
+    lists = ("orders", "compounds", "courtesies", "no_slips", "sites", "choosers")
     meanings = {"": written["filler"], **written["tags"]}
     return Vocabulary(
         tags={phrase: tuple(tags.split()) for tags, listed in meanings.items() for phrase in _phrases(listed)},
         aliases={name: _phrases(listed) for name, listed in written["aliases"].items()},
-        **{name: frozenset(re.findall(r"\w+", written[name])) for name in ("orders", "compounds", "courtesies")},
+        **{name: frozenset(re.findall(r"\w+", written[name])) for name in lists},
     )
 
 
@@ -95,7 +99,7 @@ def slips() -> dict[str, str]:
         for slip in _slips_of(word):
             meant[slip].add(word)
     sure = {slip: words.pop() for slip, words in meant.items() if len(words) == 1 and slip not in known}
-    return {slip: word for slip, word in sure.items() if tags.get((word,)) != ()}
+    return {slip: word for slip, word in sure.items() if tags.get((word,)) != () and slip not in vocabulary().no_slips}
 
 
 def _slips_of(word: str) -> Iterator[str]:
@@ -107,7 +111,16 @@ def _slips_of(word: str) -> Iterator[str]:
             yield word[:at] + word[at + 1 :]
 
 
+def respelled(words: Phrase, place: int) -> str:
+    """What the word at that place stands for, if it is no name."""
+    word, known = words[place], vocabulary()
+    if place and words[place - 1] in known.choosers and word.removesuffix("s") in known.sites:
+        return "datasets" if word.endswith("s") else "dataset"
+    return slips().get(word, word)
+
+
 def tags_in(question: str) -> set[str]:
     """What its words, and its pairs of words, can mean."""
-    words, tags = tuple(slips().get(word, word) for word in phrase_of(question)), vocabulary().tags
+    typed, tags = phrase_of(question), vocabulary().tags
+    words = tuple(respelled(typed, place) for place in range(len(typed)))
     return {tag for at in range(len(words)) for length in (1, 2) for tag in tags.get(words[at : at + length], ())}

@@ -82,6 +82,13 @@ def record(auditor):
         ("Whose answers were reused most?", "precedent_decided_by", {"alice"}),
         ("Which decisions have no reason?", "decided_how", {"user"}),
         ("Did bob correct Poorly diff?", "target", {"G2"}),
+        ("Which decisions were later retracted?", "standing", {"retracted"}),
+        ("Are there still open questions?", "status", {"open"}),
+        ("What did bob change Poorly diff to?", "new_target", {"G3"}),
+        ("What was Poorly diff originally mapped to?", "target", {"G2"}),
+        ("How many times was Poorly diff mapped in leeds?", "count", {3}),
+        ("Decisions by bob not in leeds", "decided_by", {"bob"}),
+        ("How many decisions per site?", "dataset", {"kyoto", "leeds", "oslo", "porto"}),
         ("grade by gender", "gender", {"female", "male"}),
     ],
 )
@@ -102,6 +109,7 @@ def test_a_question_about_the_record(record, question, column, expected):
         ("How many samples have a BMI of at least 30?", "bmi >= 30"),
         ("How many rows are missing bmi?", "bmi IS NULL"),
         ("How many patients have a BMI recorded?", "bmi IS NOT NULL"),
+        ("How many patients are male or have G3?", "gender = 'male' OR tumor_grade = 'G3'"),
         ("how mnay patiens are female", "gender = 'female'"),
     ],
 )
@@ -157,6 +165,95 @@ def test_a_count_over_the_output(record, question, condition):
 )
 def test_what_is_in_doubt_is_declined(record, question):
     assert record[0].sql(question) is None
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "decisions made later",
+        "Which decisions were retracted and then reused?",
+        "Which datasets still exist?",
+        "Which columns are just in leeds?",
+        "Which values are also in porto?",
+        "Which values matched exactly?",
+        "Which columns were kept in leeds?",
+        "Did bob answer everything?",
+        "Who has seen the leeds output?",
+        "Which values were mapped together with Serous?",
+        "Which columns appear across datasets?",
+        "Which decisions were about bob?",
+        "How many patients have a BMI of about 30?",
+        "Which values are no longer mapped to G2?",
+        "Which values were previously mapped to G2?",
+        "Which runs were ever stale?",
+        "Which decisions are in the form?",
+    ],
+)
+def test_a_small_word_that_the_question_hangs_on_is_not_dropped(record, question):
+    assert record[0].sql(question) is None
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How many runs and outputs are there?",
+        "How many men and how many G3?",
+        "Was the first run started by bob?",
+        "Which questions were open in March 2026?",
+        "Which decisions in March 2026 were retracted?",
+        "Which questions are waiting for bob?",
+        "Which columns went to the model?",
+        "Who reviewed bob's decisions?",
+        "Who was overruled?",
+        "Why was bob overruled?",
+        "Which dataset was reused the most?",
+        "Which runs were cancelled?",
+        "Who created the project?",
+        "Which columns were deleted?",
+        "How many attributes does gdc have?",
+        "Who are the users?",
+        "Which version of leeds was used in the last run?",
+        "Is the leeds output current?",
+        "Which columns are in more than one dataset?",
+        "Which runs in leeds have no open questions?",
+        "What share of retracted decisions are in leeds?",
+        "lowest grade",
+        "Which datasets have no G3 patients?",
+        "How many patients are not white women?",
+        "How many women are white or G3?",
+        "Patients with the highest BMI",
+    ],
+)
+def test_a_question_is_not_taken_for_another_with_the_same_words(record, question):
+    assert record[0].sql(question) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "part", "whole"),
+    [
+        ("What share of women are G3?", "tumor_grade = 'G3'", "gender = 'female'"),
+        ("Percentage of G3 among women", "tumor_grade = 'G3'", "gender = 'female'"),
+        ("What percentage of women are in oslo?", "dataset = 'oslo'", "gender = 'female'"),
+        ("What percentage of patients in oslo are women?", "gender = 'female'", "dataset = 'oslo'"),
+    ],
+)
+def test_a_share_tells_the_part_from_the_whole(record, question, part, whole):
+    sql = record[0].sql(question)
+    assert f"FILTER (WHERE {part})" in sql
+    assert sql.endswith(f"WHERE {whole}")
+
+
+def test_an_age_lasts_a_year(record):
+    assert record[0].sql("How many patients are aged 60?").endswith("floor(age_at_diagnosis / 365.25) = 60")
+
+
+def test_neither_denies_both(record):
+    assert " OR precedent_id IS NOT NULL)) IS NOT TRUE" in record[0].sql("decisions neither reviewed nor reused")
+
+
+def test_a_site_is_a_dataset_unless_a_column_has_the_word():
+    assert "GROUP BY dataset" in Translator([], Setting("ada")).sql("How many decisions per site?")
+    assert Translator([Name("column", "Tumor_site")], Setting("ada")).sql("How many decisions per site?") is None
 
 
 def test_an_age_is_given_in_years_when_asked(record):
