@@ -173,6 +173,8 @@ def _as_input_error(source: Source) -> Iterator[None]:
     except InputError:
         raise
     except FileNotFoundError as error:
+        if source.path.is_symlink():
+            raise InputError(f"{source.name} is a link to {source.path.readlink()}, which is not there.") from error
         raise InputError(f"There is no file {source.name}. Check its name and folder.") from error
     except _DAMAGE as error:
         if source.packing:

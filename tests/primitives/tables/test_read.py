@@ -105,3 +105,9 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
         read_table(tmp_path / "none.csv")
     with pytest.raises(InputError, match="is a folder"):
         read_table(tmp_path)
+
+
+def test_a_broken_link_is_refused_with_its_target(tmp_path):
+    (tmp_path / "cohort.csv").symlink_to("moved.csv")
+    with pytest.raises(InputError, match=r"is a link to moved\.csv, which is not there"):
+        read_table(tmp_path / "cohort.csv")
