@@ -40,8 +40,9 @@ class OutputConditions:
         if len(parts) != 2 or self.compared or self.terms.has(_DENYING):
             return
         first, second = parts
-        if [term.tag for term in self._between(first, second)] == ["OR"]:
-            first.terms += self.terms.mark(*self._between(first, second), *second.terms)
+        between = self._between(first, second)
+        if [term.tag for term in between] == ["OR"]:
+            first.terms += self.terms.mark(*between, *second.terms)
             first.sql = f"({first.sql} OR {second.sql})"
             self.found.remove(second)
 
@@ -124,14 +125,14 @@ class OutputConditions:
     def _compare(self, name: str | None, found: list[Term], *, spelled_out: bool = False) -> None:
         if name is None or not self.names.is_number(name):
             raise Unread
-        numbers = [self._in_unit(name, term.text, found, spelled_out) for term in found if term.tag == "number"]
+        typed = [term.text for term in found if term.tag == "number"]
+        numbers = [self._in_unit(name, number, found, spelled_out) for number in typed]
         signs = [sign(term.tag) for term in found if term.tag in f"{COMPARING}|OR_MORE|OR_LESS".split("|")] or ["="]
         if len(numbers) == 2:
             self._add(f"{identifier(name)} BETWEEN {numbers[0]} AND {numbers[1]}", name, found)
-        elif signs[0] == "=" and numbers[0].startswith("floor"):
+        elif signs[0] == "=" and numbers[0] != typed[0]:
             # One is 60 for a year, and not for a day.
-            years = next(term.text for term in found if term.tag == "number")
-            self._add(f"floor({identifier(name)} / 365.25) = {years}", name, found)
+            self._add(f"floor({identifier(name)} / 365.25) = {typed[0]}", name, found)
         else:
             self._add(f"{identifier(name)} {signs[0]} {numbers[0]}", f"{name} {signs[0]}", found)
 

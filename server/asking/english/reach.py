@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from harmolog.server.asking.english.subjects import KINDS
 from harmolog.server.asking.english.terms import Terms
 
 if TYPE_CHECKING:
@@ -11,13 +12,14 @@ if TYPE_CHECKING:
 _CONTENTS = "DECISION|MAPPING|VALUE|TARGET|COLUMN|ATTRIBUTE|UNIT|ROWS|column|value|decision"
 _THINGS = "DECISION|MAPPING|QUESTION|VALUE|COLUMN|UNIT|DATASET|RUN|OUTPUT|CALL|PATIENTS|SAMPLES|ROWS"
 _ENDINGS = "RETRACTED|REVISED|LEFT_OUT|REJECTED"
+_CIRCUMSTANCES = "WHO|WHEN|WHY|PERSON|PEOPLE|DAY|MONTH|LATEST|EARLIEST|person|time"
 _AUXILIARIES = ("is", "are", "was", "were", "do", "does", "did", "has", "have")
 
 
 def asks_twice(terms: Terms) -> bool:
     """As in "how many runs and outputs". Both halves would be taken for conditions on one set of rows."""
     for first, _, second in terms.find(f"{_THINGS} AND {_THINGS}"):
-        if second.joined and not any(term.tag in ("EACH", "BY") for term in terms.before(first)[:1]):
+        if second.joined and not terms.follows(first, "EACH|BY"):
             return True
     repeated = any(
         second.tag in {term.tag for term in terms.before(second)} for _, second in terms.find("AND COUNT|WHO")
@@ -34,6 +36,9 @@ def tests_a_superlative(terms: Terms) -> bool:
 
 def is_misread(reading: "Reading") -> bool:
     checks = (
+        _needs_other_rows,
+        _asks_the_untold,
+        _denies_the_past,
         _dates_a_state,
         _has_no_such_doer,
         _has_two_doers,
@@ -46,6 +51,34 @@ def is_misread(reading: "Reading") -> bool:
         _is_unheld,
     )
     return any(check(reading) for check in checks)
+
+
+def _needs_other_rows(reading: "Reading") -> bool:
+    """As in "columns in leeds and porto", which no single row is."""
+    terms = reading.terms
+    conjoined = {term.tag for term in terms.all if term.conjoined}
+    in_both = bool(conjoined if reading.is_dimension else reading.focus in KINDS and conjoined - {"column", "value"})
+    unfed = reading.focus == "ATTRIBUTE" and not reading.is_dimension and terms.has("UNMAPPED|LEFT_OUT")
+    of_runs = reading.focus == "RUN" and terms.has("FAILED") and not terms.has("CALL|PRIMITIVE|MODEL|software")
+    of_cells = reading.focus in KINDS and terms.has("COMMON|SPREAD|SHARE") and not reading.conditions.verbs
+    of_reuse = reading.subject.name == "decisions" and terms.has("USED") and terms.has("person|FROM|OWN|WHO|TIMES|MOST")
+    of_another_reason = terms.has("EXPLAINED") and terms.has("RETRACTED|REVISED")
+    return in_both or unfed or of_runs or of_cells or of_reuse or of_another_reason
+
+
+def _asks_the_untold(reading: "Reading") -> bool:
+    """The doer of "who erased it" is not the view's own, as that of "who added the erased datasets" is."""
+    conditions, terms = reading.conditions, reading.terms
+    untold = [verb for verb in conditions.verbs if conditions.deed(verb).untold]
+    nouns = "|".join([*reading.subject.nouns, "DATASET"])
+    adjectives = all(terms.precedes(verb, nouns) and terms.after(verb)[0].joined for verb in untold)
+    return bool(untold) and terms.has(_CIRCUMSTANCES) and not (adjectives and conditions.deeds(conditions.verbs))
+
+
+def _denies_the_past(reading: "Reading") -> bool:
+    """A value has many decisions, and "never mapped to G3" is true of no single one."""
+    denied = any(condition.denied for condition in reading.conditions.found)
+    return denied and reading.says_ever and reading.subject.has_kinds and reading.focus not in reading.subject.nouns
 
 
 def _dates_a_state(reading: "Reading") -> bool:

@@ -3,12 +3,10 @@
 from harmolog.server.asking.english.conditions import Conditions, required
 from harmolog.server.asking.english.implications import PEOPLE, implied_by
 from harmolog.server.asking.english.reach import is_misread
-from harmolog.server.asking.english.subjects import Predicate, Subject
+from harmolog.server.asking.english.subjects import KINDS, Predicate, Subject
 from harmolog.server.asking.english.terms import Term, Terms, Unread
 
-_KINDS = {"VALUE": "value", "TARGET": "value", "UNIT": "unit", "COLUMN": "column", "ATTRIBUTE": "column"}
 _PERIODS = {"DAY": "date({})", "MONTH": "to_char({}, 'YYYY-MM')"}
-_CIRCUMSTANCES = "WHO|WHEN|WHY|PERSON|PEOPLE|DAY|MONTH|LATEST|EARLIEST|person|time"
 
 
 class Reading:
@@ -24,37 +22,9 @@ class Reading:
         self.absent = self._take_negations()
         """Whether it asks for the datasets, runs or people that have no such row."""
         self.conditions.require_consistent()
-        if self._is_out_of_reach() or is_misread(self):
+        if is_misread(self):
             raise Unread
         self.implied = list(implied_by(self))
-
-    def _is_out_of_reach(self) -> bool:
-        """Questions whose words all fit, though these rows do not hold the answer."""
-        terms = self.terms
-        conjoined = {term.tag for term in terms.all if term.conjoined}
-        in_both = bool(conjoined if self.is_dimension else self.focus in _KINDS and conjoined - {"column", "value"})
-        unfed = self.focus == "ATTRIBUTE" and not self.is_dimension and terms.has("UNMAPPED|LEFT_OUT")
-        of_runs = self.focus == "RUN" and terms.has("FAILED") and not terms.has("CALL|PRIMITIVE|MODEL|software")
-        of_cells = self.focus in _KINDS and terms.has("COMMON|SPREAD|SHARE") and not self.conditions.verbs
-        of_reuse = (
-            self.subject.name == "decisions" and terms.has("USED") and terms.has("person|FROM|OWN|WHO|TIMES|MOST")
-        )
-        of_another_reason = terms.has("EXPLAINED") and terms.has("RETRACTED|REVISED")
-        elsewhere = in_both or unfed or of_runs or of_cells or of_reuse or of_another_reason
-        return elsewhere or self._asks_the_untold() or self._denies_the_past()
-
-    def _asks_the_untold(self) -> bool:
-        """The doer of "who erased it" is not the view's own, as that of "who added the erased datasets" is."""
-        conditions, terms = self.conditions, self.terms
-        untold = [verb for verb in conditions.verbs if conditions.deed(verb).untold]
-        nouns = "|".join([*self.subject.nouns, "DATASET"])
-        adjectives = all(terms.precedes(verb, nouns) and terms.after(verb)[0].joined for verb in untold)
-        return bool(untold) and terms.has(_CIRCUMSTANCES) and not (adjectives and conditions.deeds(conditions.verbs))
-
-    def _denies_the_past(self) -> bool:
-        """A value has many decisions, and "never mapped to G3" is true of no single one."""
-        denied = any(condition.denied for condition in self.conditions.found)
-        return denied and self.says_ever and self.subject.has_kinds and self.focus not in self.subject.nouns
 
     @property
     def says_ever(self) -> bool:
@@ -67,8 +37,8 @@ class Reading:
     @property
     def is_dimension(self) -> bool:
         """Whether the focus is something that rows have, such as a dataset, and not the rows themselves."""
-        if self.focus in _KINDS:
-            return _KINDS[self.focus] != self.kind or (self.focus in ("ATTRIBUTE", "TARGET") and self.counts)
+        if self.focus in KINDS:
+            return KINDS[self.focus] != self.kind or (self.focus in ("ATTRIBUTE", "TARGET") and self.counts)
         return self.focus is not None and (self.focus not in self.subject.nouns or self.focus == "PRECEDENT")
 
     @property
@@ -119,7 +89,7 @@ class Reading:
             *(subject.fields.keys() - {"ORIGIN"}),
             *PEOPLE,
             *_PERIODS,
-            *(_KINDS if subject.has_kinds else ()),
+            *(KINDS if subject.has_kinds else ()),
         }
         asks_who = terms.has("MOST|FEWEST|NOT|ABOVE|AT_LEAST") and terms.all[0].tag == "WHO"
         spared = {"HOW", *(() if asks_who else ["WHO"]), *(() if self.counts else subject.properties)}
@@ -129,7 +99,7 @@ class Reading:
         heads = [term for term in nouns if term not in modifiers]
         self.kind = self._kind(heads, modifiers) if subject.has_kinds else None
         for noun in (noun for noun in heads[1:] if not {heads[0].tag, noun.tag} <= {"WHO", "PERSON"}):
-            if noun.tag not in subject.nouns and _KINDS.get(noun.tag, "") != self.kind and not self._is_idle(noun):
+            if noun.tag not in subject.nouns and KINDS.get(noun.tag, "") != self.kind and not self._is_idle(noun):
                 raise Unread
         terms.mark(*nouns)
         return heads[0].tag if heads else None
@@ -150,7 +120,7 @@ class Reading:
     def _modifies(self, term: Term) -> bool:
         """The first word of "value mappings" and "dataset versions"."""
         head = next(iter(self.terms.after(term)), None)
-        fits = term.tag in _KINDS or term.tag == "DATASET" or term in self.conditions.verbs
+        fits = term.tag in KINDS or term.tag == "DATASET" or term in self.conditions.verbs
         return fits and head is not None and head.joined and head.tag in self.subject.nouns and term.text[-1] != "s"
 
     def _kind(self, heads: list[Term], modifiers: list[Term]) -> str | None:
@@ -159,7 +129,7 @@ class Reading:
             return "unit"
         if "VALUE" in tags or "TARGET" in tags or self.conditions.about("VALUE", "TARGET"):
             return "value"
-        if any(term.tag in _KINDS for term in modifiers):
+        if any(term.tag in KINDS for term in modifiers):
             return "column"
         if self.subject.nouns.intersection(tags[1:]) or self.subject.name == "questions":
             return None
@@ -175,8 +145,8 @@ class Reading:
     def _take_negations(self) -> bool:
         negations, absent = self.terms.left("NOT|EXCEPT"), False
         for negation in negations:
-            after_rows = any(t.tag in self.subject.nouns or t.tag in _KINDS for t in self.terms.before(negation))
-            of_rows = (after_rows and self.focus not in _KINDS) or self._denies_a_version()
+            after_rows = any(t.tag in self.subject.nouns or t.tag in KINDS for t in self.terms.before(negation))
+            of_rows = (after_rows and self.focus not in KINDS) or self._denies_a_version()
             if negation.tag == "NOT" and self.is_dimension and not of_rows:
                 if len(negations) > 1:
                     raise Unread

@@ -6,6 +6,9 @@ from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict
 
+KINDS = {"VALUE": "value", "TARGET": "value", "UNIT": "unit", "COLUMN": "column", "ATTRIBUTE": "column"}
+"""The kind of decision that each noun speaks of."""
+
 
 class Predicate(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
