@@ -25,7 +25,7 @@ from harmolog.server.answers.answer import Answer
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import File
-from harmolog.server.models.settings import configured_model
+from harmolog.server.llm.settings import configured_model
 from harmolog.server.operations.runs import StartRequest, run
 from harmolog.server.runs.view import RunView
 from harmolog.server.settings import Settings

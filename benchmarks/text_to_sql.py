@@ -24,13 +24,13 @@ from harmolog.lineage.sql.query import run_statement
 from harmolog.lineage.sql.reader import connect_reader
 from harmolog.lineage.sql.statement import parse_statement
 from harmolog.lineage.sql.views import driver_of
-from harmolog.server.asking.examples import Example, filled
-from harmolog.server.asking.model import material_of, write_and_run
-from harmolog.server.asking.prompts import Material, Prompt
-from harmolog.server.asking.rules import Declined, translate
-from harmolog.server.asking.scope import LIMITS, Scope
+from harmolog.server.ask.examples import Example, filled
+from harmolog.server.ask.model import material_of, write_and_run
+from harmolog.server.ask.prompts import Material, Prompt
+from harmolog.server.ask.rules import Declined, translate
+from harmolog.server.ask.scope import LIMITS, Scope
 from harmolog.server.door.door import Door
-from harmolog.server.models.client import ModelFailed, configured_model
+from harmolog.server.llm.client import ModelFailed, configured_model
 from harmolog.server.settings import Settings
 from tests.server.curator import Curator
 

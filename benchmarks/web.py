@@ -12,7 +12,7 @@ import httpx
 from harmolog.server.door.door import Door
 from harmolog.server.settings import Settings
 from tests.server.curator import Curator
-from tests.server.web.colours import STANDARD
+from tests.server.fronts.web.colours import STANDARD
 from tests.server.web_server import served
 
 _ROUNDS = 31

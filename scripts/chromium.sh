@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 has_chromium() {
-    .venv/bin/python -m tests.server.web.browser
+    .venv/bin/python -m tests.server.fronts.web.browser
 }
 
 has() {

@@ -6,7 +6,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from harmolog.server.client import Client
+    from harmolog.server.fronts.client import Client
 
 __all__ = ["Client"]
 
@@ -14,6 +14,6 @@ __all__ = ["Client"]
 def __getattr__(name: str) -> object:
     if name != "Client":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from harmolog.server.client import Client
+    from harmolog.server.fronts.client import Client
 
     return Client

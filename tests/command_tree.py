@@ -1,6 +1,6 @@
 from typer.main import get_command
 
-from harmolog.server.cli.main import app
+from harmolog.server.fronts.cli.main import app
 
 
 def all_commands(group=None, path=()):

@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.asking.history import make_history
 from benchmarks.asking.measures import holding
 from harmolog.lineage.sql.tables import Table
-from harmolog.server.asking.examples import Example, parse_examples
-from harmolog.server.asking.scope import Scope
+from harmolog.server.ask.examples import Example, parse_examples
+from harmolog.server.ask.scope import Scope
 from harmolog.server.door.work import Work
 from harmolog.server.operations import asking
 from tests.server.curator import Curator

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from benchmarks.asking.measures import Row, holding
 from harmolog.lineage.sql.tables import Column, Table
-from harmolog.server.asking.english.select import literal
-from harmolog.server.asking.english.terms import Name
-from harmolog.server.asking.examples import Example
+from harmolog.server.ask.english.select import literal
+from harmolog.server.ask.english.terms import Name
+from harmolog.server.ask.examples import Example
 
 # SQLite keeps the elevations as text, and compares them with numbers all the same.
 _NUMBERS_AS_TEXT = ("highest_elevation", "lowest_elevation")

@@ -13,11 +13,11 @@ from harmolog.primitives.matching.results import MAX_CANDIDATES
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.notebook.decisions import ColumnMapping, Decision, as_frame, decision_of, read_decisions
 from harmolog.primitives.notebook.inputs import Target, as_table, cells_of, load_standard, profile_of, with_notes
-from harmolog.primitives.quantities.dates import canonical_order
-from harmolog.primitives.quantities.units import convertible
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import profile_table, value_counts
 from harmolog.primitives.tables.table import Table
+from harmolog.primitives.units.dates import canonical_order
+from harmolog.primitives.units.units import convertible
 
 
 def match_schema(source: pd.DataFrame, target: Target = "gdc", *, method: str | Method = "mix") -> pd.DataFrame:

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from harmolog.primitives.engine.materialize.output import materialize
+from harmolog.primitives.engine.spec.files import load_spec
+from harmolog.primitives.engine.spec.spec import Spec, SpecDataset
+from harmolog.primitives.engine.spec.steps import Coalesce, ColumnName, MapColumn
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.materialize.output import materialize
 from harmolog.primitives.notebook.decisions import ColumnMapping, Decision, read_decisions
 from harmolog.primitives.notebook.inputs import Target, as_table, cells_of, load_standard, with_notes
 from harmolog.primitives.notebook.matches import checked_unit, unit_decision, value_decisions
-from harmolog.primitives.spec.files import load_spec
-from harmolog.primitives.spec.spec import Spec, SpecDataset
-from harmolog.primitives.spec.steps import Coalesce, ColumnName, MapColumn
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.frames import to_frame
 from harmolog.primitives.tables.profile import value_counts

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.quantities.units import canonical_unit
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.units.units import canonical_unit
 
 _BRACKETED = re.compile(r"[(\[]\s*(?:in )?([^()\[\]]{1,20}?)\s*[)\]]")
 _IN_UNIT = re.compile(r"\bin ([\w%/]+)[\s.?:]*$")

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.quantities.numbers import parse_number
 from harmolog.primitives.standards.contents import Contents
 from harmolog.primitives.standards.documents import as_mapping, as_text
 from harmolog.primitives.standards.redcap import is_redcap_dictionary, redcap_fields
@@ -16,6 +15,7 @@ from harmolog.primitives.standards.stated_units import with_stated_unit
 from harmolog.primitives.tables.column_words import is_missing, names_category
 from harmolog.primitives.tables.profile import ColumnProfile, profile_table
 from harmolog.primitives.tables.table import Table
+from harmolog.primitives.units.numbers import parse_number
 
 _MAX_RECORD_KEYS = 100
 _ROWS_TO_HIDE_ONE = 5

@@ -11,11 +11,11 @@ from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.memory.sameness import fold_header
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.lineage.queries.datasets import get_datasets
-from harmolog.primitives.spec.expressions import Call, Column, Expression, columns_in
-from harmolog.primitives.spec.steps import Derive, columns_read
+from harmolog.primitives.engine.spec.expressions import Call, Column, Expression, columns_in
+from harmolog.primitives.engine.spec.steps import Derive, columns_read
+from harmolog.primitives.engine.transforms.trial import Trial
 from harmolog.primitives.tables.profile import profile_table
 from harmolog.primitives.tables.table import Table
-from harmolog.primitives.transforms.trial import Trial
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, settled
 from harmolog.server.runs.functions import code_in, function_of, function_question, next_position, record_trial
 from harmolog.server.runs.state import RunState

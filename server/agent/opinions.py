@@ -17,7 +17,7 @@ from harmolog.primitives.matching.values.meanings import is_missing_word
 from harmolog.server.agent.memory import remember
 from harmolog.server.agent.values import require_matchable
 from harmolog.server.answers.targets import same_text, value_target
-from harmolog.server.models.privacy import OpenRefusal, is_open, may_see_value
+from harmolog.server.privacy.disclosure import OpenRefusal, is_open, may_see_value
 from harmolog.server.runs.draft import Draft, restated, settled
 from harmolog.server.runs.state import RunState
 

@@ -5,11 +5,11 @@ from typing import Literal
 
 from harmolog.lineage.graph.batch import Agent
 from harmolog.server.agent.loop import Action, Planner
+from harmolog.server.agent.review.actions import ReviewRequest, review
 from harmolog.server.agent.review.agenda import last_fault, next_stage
 from harmolog.server.agent.rules import RulePlanner
 from harmolog.server.door.work import VERSION
-from harmolog.server.models.client import Budget, ModelSettings, configured_model
-from harmolog.server.operations.reviews import ReviewRequest, review
+from harmolog.server.llm.client import Budget, ModelSettings, configured_model
 from harmolog.server.runs.state import RunState
 
 MODEL_PLANNER = Agent("planner", "model planner", VERSION)

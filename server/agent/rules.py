@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from harmolog.lineage.graph.batch import Agent
+from harmolog.server.agent import actions
 from harmolog.server.agent.columns import undecided_columns
 from harmolog.server.agent.joins import unconsidered_pairs
 from harmolog.server.agent.loop import Action
@@ -10,7 +11,6 @@ from harmolog.server.agent.memory import overruled
 from harmolog.server.agent.suggestions import suggestions
 from harmolog.server.agent.values import unexamined
 from harmolog.server.door.requests import RunRequest
-from harmolog.server.operations import actions
 from harmolog.server.runs.draft import RULE_PLANNER
 from harmolog.server.runs.output import output_basis
 from harmolog.server.runs.state import RunState

@@ -1,9 +1,9 @@
 """Answers that shape the tables: transforms, filters, joins and wide to long."""
 
 from harmolog.lineage.decisions.decision import Decision, DecisionKind
+from harmolog.primitives.engine.spec.notation import parse_step
+from harmolog.primitives.engine.spec.steps import Join, TableStep, columns_made, columns_read
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.spec.notation import parse_step
-from harmolog.primitives.spec.steps import Join, TableStep, columns_made, columns_read
 from harmolog.server.answers.answer import Answer, answered, kind_of
 from harmolog.server.answers.functions import answer_proposal, note_correction, transform_meant
 from harmolog.server.answers.places import datasets_meant

@@ -3,11 +3,11 @@
 import unicodedata
 from collections.abc import Collection
 
+from harmolog.primitives.engine.conversion import check_cell, convert
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.quantities.conversion import check_cell, convert
-from harmolog.primitives.quantities.dates import canonical_order
-from harmolog.primitives.quantities.units import canonical_unit, convertible
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.units.dates import canonical_order
+from harmolog.primitives.units.units import canonical_unit, convertible
 
 
 def same_text(known: str, typed: str) -> bool:

@@ -11,8 +11,8 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from harmolog.lineage.database.connect import open_database
 from harmolog.lineage.errors import Conflict, DatabaseUnavailable
 from harmolog.lineage.graph.batch import Actor
-from harmolog.server.accounts.credentials import authenticate
-from harmolog.server.accounts.rights import Role
+from harmolog.server.door.accounts.credentials import authenticate
+from harmolog.server.door.accounts.rights import Role
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.idempotency import once
 from harmolog.server.door.operation import Effect, In, Operation, Out

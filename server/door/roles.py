@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from harmolog.server.accounts.rights import Role
+from harmolog.server.door.accounts.rights import Role
 from harmolog.server.door.operation import Effect, Operation
 
 # The exceptions to the rule that reading takes a viewer, and anything else a curator.

@@ -15,7 +15,7 @@ from harmolog.lineage.graph.append import append
 from harmolog.lineage.graph.batch import Agent, Batch, Record, new_id
 from harmolog.lineage.graph.chain import Edge
 from harmolog.lineage.graph.projects import SYSTEM, ProjectHead, ensure_project, find_project
-from harmolog.server.accounts.rights import ALL_RIGHTS, Rights, Role, rights_of
+from harmolog.server.door.accounts.rights import ALL_RIGHTS, Rights, Role, rights_of
 from harmolog.server.door.call import Call
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.operation import Effect, In, Operation, Out, Request

@@ -6,12 +6,12 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.lineage.memory.reuse import is_later_version, recollect
 from harmolog.lineage.memory.sameness import is_bare_code
+from harmolog.primitives.engine.conversion import check_cell
 from harmolog.primitives.matching.columns.reasons import stated_fit
 from harmolog.primitives.matching.numbers.spread import other_scale
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.matching.values.fit import column_fits, depends_on_column, value_fit
 from harmolog.primitives.matching.values.organs import rival_organs
-from harmolog.primitives.quantities.conversion import check_cell
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.memory.staleness import staleness

@@ -9,7 +9,7 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import IS_CURRENT, count_decisions, find_decisions
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.reading import among
-from harmolog.primitives.quantities.conversion import check_cell
+from harmolog.primitives.engine.conversion import check_cell
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.door.operation import Result
 from harmolog.server.door.requests import PageRequest

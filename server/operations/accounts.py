@@ -9,11 +9,11 @@ from sqlmodel import col
 from harmolog.lineage.errors import Conflict
 from harmolog.lineage.graph.projects import find_project
 from harmolog.primitives.errors import InputError
-from harmolog.server.accounts.attempts import forget_attempts
-from harmolog.server.accounts.credentials import hash_password
-from harmolog.server.accounts.rights import has_accounts
-from harmolog.server.accounts.tables import Account, Credential, Membership
 from harmolog.server.door.access import enter_project
+from harmolog.server.door.accounts.attempts import forget_attempts
+from harmolog.server.door.accounts.credentials import hash_password
+from harmolog.server.door.accounts.rights import has_accounts
+from harmolog.server.door.accounts.tables import Account, Credential, Membership
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work

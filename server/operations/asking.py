@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 from pydantic import StringConstraints
 
 from harmolog.primitives.errors import InputError
-from harmolog.server.asking.answer import QueryResult, answer_with
+from harmolog.server.ask.answer import QueryResult, answer_with
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import Name, ProjectFilter
 from harmolog.server.door.work import Work
-from harmolog.server.models.settings import ModelSettings, configured_model
+from harmolog.server.llm.settings import ModelSettings, configured_model
 
 _Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 _Query = Annotated[str, StringConstraints(max_length=100_000)]
@@ -49,7 +49,7 @@ class ConfirmedQuery(Result):
 @operation(Effect.WRITES, "POST /sql")
 def sql(work: Work, request: SqlRequest) -> QueryResult:
     """Run a read-only query on the record's views, or on a run's output. It is recorded, and its rows are not."""
-    from harmolog.server.asking.scope import Scope
+    from harmolog.server.ask.scope import Scope
 
     return answer_with(Scope(work, request.project, request.run), request.query, "user")
 
@@ -57,9 +57,9 @@ def sql(work: Work, request: SqlRequest) -> QueryResult:
 @operation(Effect.WRITES, "POST /ask")
 def ask(work: Work, request: AskRequest) -> QueryResult:
     """Answer a question in English about the record or a run's output, and show the SQL. When unsure, decline."""
-    from harmolog.server.asking.rivals import with_rivals
-    from harmolog.server.asking.rules import Declined, translate
-    from harmolog.server.asking.scope import Scope
+    from harmolog.server.ask.rivals import with_rivals
+    from harmolog.server.ask.rules import Declined, translate
+    from harmolog.server.ask.scope import Scope
 
     model = configured_model()
     if request.prompt:
@@ -78,9 +78,9 @@ def ask(work: Work, request: AskRequest) -> QueryResult:
 
 
 def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryResult:
-    from harmolog.server.asking.model import for_a_model, material_of, write_and_run
-    from harmolog.server.asking.scope import Scope
-    from harmolog.server.models.client import Reply
+    from harmolog.server.ask.model import for_a_model, material_of, write_and_run
+    from harmolog.server.ask.scope import Scope
+    from harmolog.server.llm.client import Reply
 
     question, prompt = request.question, request.prompt or "retrieval"
     # The key is this operation's, and not that of the model's calls, which are recorded on their own.
@@ -101,7 +101,7 @@ def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryRe
 @operation(Effect.WRITES, "POST /ask/confirmed")
 def confirm_query(work: Work, request: ConfirmQueryRequest) -> ConfirmedQuery:
     """Say that a query answers a question. The project's askers then get it, and a model sees it as an example."""
-    from harmolog.server.asking.scope import Scope
+    from harmolog.server.ask.scope import Scope
 
     enter_project(work, request.project)
     scope, query = Scope(work, request.project, None, request.question), request.query.strip()

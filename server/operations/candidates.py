@@ -9,6 +9,7 @@ from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.matching.results import MAX_CANDIDATES
 from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.server.agent.actions import MatchRequest
 from harmolog.server.agent.columns import profile_datasets
 from harmolog.server.agent.memory import hints
 from harmolog.server.agent.verdicts import keep_matches
@@ -17,7 +18,6 @@ from harmolog.server.answers.places import columns_meant
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.work import Work
-from harmolog.server.operations.actions import MatchRequest
 from harmolog.server.runs.edit import edit_run
 from harmolog.server.sources.standards import load_stored
 

@@ -10,17 +10,17 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.graph.reading import find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.primitives.errors import InputError
-from harmolog.server.chat.conversation import Said, add_message, enter_conversation, last_said
-from harmolog.server.chat.desk import Desk, LocalFiles
-from harmolog.server.chat.messages import ChatMessage, Focus, Part, Turn
-from harmolog.server.chat.turn import take_turn
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden
-from harmolog.server.models.record import Recorded
-from harmolog.server.models.settings import configured_model, without_any_key
+from harmolog.server.fronts.chat.conversation import Said, add_message, enter_conversation, last_said
+from harmolog.server.fronts.chat.desk import Desk, LocalFiles
+from harmolog.server.fronts.chat.messages import ChatMessage, Focus, Part, Turn
+from harmolog.server.fronts.chat.turn import take_turn
+from harmolog.server.llm.record import Recorded
+from harmolog.server.llm.settings import configured_model, without_any_key
 from harmolog.server.runs.draft import RULE_PLANNER
 
 _REMEMBERED = 12

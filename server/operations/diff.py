@@ -4,11 +4,11 @@ from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.queries.links import links_from
 from harmolog.lineage.queries.runs import Output
 from harmolog.primitives.errors import InputError
+from harmolog.server.audit.alignment import Basis, align
+from harmolog.server.audit.differences import CellChange, CellChanges, DecisionChange, changed_decisions
 from harmolog.server.door.operation import Effect, Result, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
-from harmolog.server.runs.alignment import Basis, align
-from harmolog.server.runs.differences import CellChange, CellChanges, DecisionChange, changed_decisions
 from harmolog.server.runs.stored import StoredOutput
 
 

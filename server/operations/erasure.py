@@ -19,12 +19,12 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.datasets import Dataset, list_datasets
 from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
-from harmolog.server.chat.remnants import turns_on
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+from harmolog.server.fronts.chat.remnants import turns_on
 from harmolog.server.sources.remnants import refusals_of, standards_from
 
 

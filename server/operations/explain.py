@@ -10,18 +10,18 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.sentences import describe_decision, subject_of
 from harmolog.lineage.queries.history import successors
 from harmolog.lineage.queries.story import Step
+from harmolog.primitives.engine.materialize.trace import Trace
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.materialize.trace import Trace
 from harmolog.server.answers.targets import meant
+from harmolog.server.audit.exports.record import record_download
+from harmolog.server.audit.occurrences import Occurrences, find_value
+from harmolog.server.audit.pictures.lineage import lineage_svg
+from harmolog.server.audit.trail import Source, Trail, columns_fed
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Result, operation
 from harmolog.server.door.requests import OutputRequest, PageRequest
 from harmolog.server.door.work import Work
-from harmolog.server.exports.record import record_download
-from harmolog.server.pictures.lineage import lineage_svg
-from harmolog.server.runs.occurrences import Occurrences, find_value
 from harmolog.server.runs.stored import StoredOutput
-from harmolog.server.runs.trail import Source, Trail, columns_fed
 from harmolog.server.runs.view import is_stale
 
 CellStatus = Literal["filled", "empty", "open", "left-out", "erased"]

@@ -1,12 +1,12 @@
 """Taking a run's results out."""
 
 from harmolog.primitives.errors import UnknownName
+from harmolog.server.audit.exports.format import ExportRequest, all_formats
+from harmolog.server.audit.exports.record import record_download
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, operation
 from harmolog.server.door.work import Work
-from harmolog.server.exports.format import ExportRequest, all_formats
-from harmolog.server.exports.record import record_download
 
 
 @operation(Effect.WRITES, "GET /runs/{run}/export")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
+from harmolog.primitives.engine.materialize.replay import replay
+from harmolog.primitives.engine.spec.files import load_spec
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.materialize.replay import replay
-from harmolog.primitives.spec.files import load_spec
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.files import TABLE_MEDIA_TYPES, Download, File, with_names

@@ -6,19 +6,19 @@ import pyarrow as pa
 from pydantic import Field
 
 from harmolog.lineage.decisions.decision import Decision
+from harmolog.primitives.engine.spec.expressions import Column
+from harmolog.primitives.engine.spec.names import spelled
+from harmolog.primitives.engine.spec.steps import Derive, columns_read
+from harmolog.primitives.engine.transforms.code import check_code, code_call
+from harmolog.primitives.engine.transforms.syntax import expression_text
+from harmolog.primitives.engine.transforms.trial import Sample, Trial, try_step
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.spec.expressions import Column
-from harmolog.primitives.spec.names import spelled
-from harmolog.primitives.spec.steps import Derive, columns_read
-from harmolog.primitives.transforms.code import check_code, code_call
-from harmolog.primitives.transforms.syntax import expression_text
-from harmolog.primitives.transforms.trial import Sample, Trial, try_step
 from harmolog.server.agent.columns import profile_datasets
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.models.privacy import OpenRefusal, may_see
+from harmolog.server.privacy.disclosure import OpenRefusal, may_see
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
 from harmolog.server.runs.functions import code_in, derive_of, function_question, prepared_before, record_trial

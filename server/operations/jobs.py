@@ -12,13 +12,13 @@ from harmolog.lineage.graph.batch import new_id
 from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.graph.reading import among, read_payload
 from harmolog.primitives.errors import InputError
+from harmolog.server.admin.jobs import queue
+from harmolog.server.admin.jobs.tables import QUEUE, JobRow
 from harmolog.server.door.access import enter_project, enter_run, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import Name, PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
-from harmolog.server.jobs import queue
-from harmolog.server.jobs.tables import QUEUE, JobRow
 from harmolog.server.operations.runs import Goal, ResumeRequest, StartRequest, start_run
 
 Status = Literal["waiting", "running", "done", "failed", "cancelled"]

@@ -7,11 +7,11 @@ from sqlalchemy import delete, select, update
 from sqlmodel import col
 
 from harmolog.primitives.errors import InputError
-from harmolog.server.accounts.attempts import count_attempt, forget_attempts
-from harmolog.server.accounts.credentials import LOGIN_LASTS, digest_of, hash_password, issue, password_is_right
-from harmolog.server.accounts.rights import Role, has_accounts
-from harmolog.server.accounts.tables import Account, Credential
 from harmolog.server.door.access import visible_projects
+from harmolog.server.door.accounts.attempts import count_attempt, forget_attempts
+from harmolog.server.door.accounts.credentials import LOGIN_LASTS, digest_of, hash_password, issue, password_is_right
+from harmolog.server.door.accounts.rights import Role, has_accounts
+from harmolog.server.door.accounts.tables import Account, Credential
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work

@@ -14,14 +14,14 @@ from harmolog.lineage.memory.libraries import libraries_by_name
 from harmolog.lineage.memory.listing import Use, in_memory, uses_of
 from harmolog.lineage.memory.shelves import library_shelf, shelves_of
 from harmolog.primitives.standards.standard import Standard
+from harmolog.server.audit.exports.record import record_download
+from harmolog.server.audit.exports.sssom import SSSOM, render_memory
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import Name, PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
-from harmolog.server.exports.record import record_download
-from harmolog.server.exports.sssom import SSSOM, render_memory
 from harmolog.server.memory.importing import Imported, import_mappings
 from harmolog.server.memory.staleness import Stale, find_stale, staleness
 from harmolog.server.sources.standards import BUILT_IN, find_standard

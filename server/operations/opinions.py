@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
+from harmolog.server.agent.actions import Changes, changes
 from harmolog.server.agent.opinions import Opinion, permitted_target, put_opinion, why_closed
 from harmolog.server.door.access import enter_decision
 from harmolog.server.door.operation import Effect, Request, operation
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden
-from harmolog.server.models.privacy import OpenRefusal
-from harmolog.server.operations.actions import Changes, changes
+from harmolog.server.privacy.disclosure import OpenRefusal
 from harmolog.server.runs.edit import edit_run
 
 

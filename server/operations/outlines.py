@@ -13,8 +13,8 @@ from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import PageRequest, RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.models import privacy
-from harmolog.server.models.privacy import ColumnOutline, DecisionOutline, OpenRefusal, RunOutline, StepOutline
+from harmolog.server.privacy import disclosure as privacy
+from harmolog.server.privacy.disclosure import ColumnOutline, DecisionOutline, OpenRefusal, RunOutline, StepOutline
 from harmolog.server.runs.state import RunState
 
 

@@ -9,11 +9,11 @@ from harmolog.lineage.graph.chain import Edge, canonical_json
 from harmolog.lineage.prov.excerpt import Excerpt, Implied, project_excerpt, steps_excerpt
 from harmolog.lineage.prov.notations import NOTATIONS
 from harmolog.primitives.errors import UnknownName
+from harmolog.server.audit.exports.record import record_download
 from harmolog.server.door.access import enter_project
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Request, operation
 from harmolog.server.door.work import Work
-from harmolog.server.exports.record import record_download
 from harmolog.server.operations.explain import ExplainRequest, Explanation, explain
 
 _MOST_CELLS = 10_000

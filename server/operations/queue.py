@@ -8,6 +8,7 @@ from harmolog.lineage.decisions.decision import Decision, DecisionKind
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, count_decisions, find_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.primitives.errors import InputError
+from harmolog.server.agent.actions import Changes, changes
 from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
 from harmolog.server.answers.answer import Answer
@@ -16,7 +17,6 @@ from harmolog.server.door.operation import Effect, Result, operation
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Superseded
-from harmolog.server.operations.actions import Changes, changes
 from harmolog.server.operations.runs import AnswerRequest, record_answers
 from harmolog.server.runs.briefing import Briefing, brief
 from harmolog.server.runs.edit import Edit

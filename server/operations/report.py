@@ -2,12 +2,12 @@
 
 from typing import Literal
 
+from harmolog.server.audit.exports.record import record_download
+from harmolog.server.audit.report.assembly import assemble
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, operation
 from harmolog.server.door.requests import OutputRequest
 from harmolog.server.door.work import Work
-from harmolog.server.exports.record import record_download
-from harmolog.server.report.assembly import assemble
 from harmolog.server.runs.stored import StoredOutput
 
 
@@ -18,7 +18,7 @@ class ReportRequest(OutputRequest):
 @operation(Effect.WRITES, "GET /runs/{run}/report")
 def report(work: Work, request: ReportRequest) -> Download:
     """Write the audit report of a run's output. It lists no row, and is recorded as an export."""
-    from harmolog.server.report.page import report_html
+    from harmolog.server.audit.report.page import report_html
 
     stored = StoredOutput.find(work, request.run, request.output)
     content = assemble(stored, work.caller.actor.name)

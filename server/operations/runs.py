@@ -10,6 +10,7 @@ from harmolog.lineage.queries.runs import Run
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.methods import METHOD_NAMES
 from harmolog.primitives.tables.table import Reading, Table
+from harmolog.server.agent.actions import Changes, changes
 from harmolog.server.agent.loop import Planner, advance
 from harmolog.server.agent.planner import Retry, planner_for
 from harmolog.server.agent.rules import RulePlanner
@@ -22,7 +23,6 @@ from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.operations.actions import Changes, changes
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import Edit, edit_run
 from harmolog.server.runs.state import RunState

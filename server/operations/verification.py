@@ -10,12 +10,12 @@ from harmolog.lineage.graph.projects import SYSTEM, ProjectHead, find_project
 from harmolog.lineage.verification.chain import Chain
 from harmolog.lineage.verification.faults import MOST_LISTED, Faults
 from harmolog.lineage.verification.record import check_record, unguarded_tables
-from harmolog.server.accounts.rights import Role
+from harmolog.server.audit.replays import replay_outputs, reread_datasets
 from harmolog.server.door.access import visible_projects
+from harmolog.server.door.accounts.rights import Role
 from harmolog.server.door.operation import Effect, Request, Result, operation
 from harmolog.server.door.requests import ProjectFilter
 from harmolog.server.door.work import Work
-from harmolog.server.runs.replays import replay_outputs, reread_datasets
 
 Hash = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern="^[0-9a-fA-F]{64}$")]
 

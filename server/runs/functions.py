@@ -1,13 +1,13 @@
 """Functions in a run: trying one on the record, and asking a person to approve it."""
 
 from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.primitives.engine.materialize.prepare import Prepared, prepare
+from harmolog.primitives.engine.spec.expressions import Text, call
+from harmolog.primitives.engine.spec.sentences import describe_step
+from harmolog.primitives.engine.spec.steps import ColumnName, Derive, columns_read
+from harmolog.primitives.engine.transforms.code import code_of, find_code
+from harmolog.primitives.engine.transforms.trial import Trial, try_step
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.materialize.prepare import Prepared, prepare
-from harmolog.primitives.spec.expressions import Text, call
-from harmolog.primitives.spec.sentences import describe_step
-from harmolog.primitives.spec.steps import ColumnName, Derive, columns_read
-from harmolog.primitives.transforms.code import code_of, find_code
-from harmolog.primitives.transforms.trial import Trial, try_step
 from harmolog.primitives.wording import counted
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.state import TABLE_STEP, RunState

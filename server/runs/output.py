@@ -10,10 +10,10 @@ import pyarrow as pa
 from harmolog.lineage.contents import blocks
 from harmolog.lineage.graph.batch import Record
 from harmolog.lineage.queries.runs import latest_output
-from harmolog.primitives.materialize.output import Output, materialize
-from harmolog.primitives.materialize.trace import attributes_fed
-from harmolog.primitives.spec.files import dump_spec
-from harmolog.primitives.spec.steps import Coalesce, Derive, MapColumn, Step
+from harmolog.primitives.engine.materialize.output import Output, materialize
+from harmolog.primitives.engine.materialize.trace import attributes_fed
+from harmolog.primitives.engine.spec.files import dump_spec
+from harmolog.primitives.engine.spec.steps import Coalesce, Derive, MapColumn, Step
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.spec import Plan, plan_of

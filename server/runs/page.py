@@ -5,9 +5,9 @@ from functools import cache
 from typing import Literal
 
 from harmolog.lineage.contents.blocks import read_rows
-from harmolog.primitives.materialize.layout import Fill, Layout
-from harmolog.primitives.materialize.mapping import Mapper, State
-from harmolog.primitives.spec.steps import columns_made, columns_read
+from harmolog.primitives.engine.materialize.layout import Fill, Layout
+from harmolog.primitives.engine.materialize.mapping import Mapper, State
+from harmolog.primitives.engine.spec.steps import columns_made, columns_read
 from harmolog.server.door.operation import Result
 from harmolog.server.runs.stored import StoredOutput
 

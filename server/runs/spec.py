@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harmolog.lineage.decisions.decision import Decision, Status
-from harmolog.primitives.spec.spec import Spec, SpecDataset
-from harmolog.primitives.spec.steps import ColumnName, KeepFirst, MapColumn, Step
+from harmolog.primitives.engine.spec.spec import Spec, SpecDataset
+from harmolog.primitives.engine.spec.steps import ColumnName, KeepFirst, MapColumn, Step
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.runs.consistency import coalesce_step
 from harmolog.server.runs.state import RunState

@@ -16,8 +16,8 @@ from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.runs import Run, nodes_of_run
 from harmolog.lineage.queries.standards import StandardVersion, get_standard
-from harmolog.primitives.materialize.prepare import Prepared, prepare
-from harmolog.primitives.spec.steps import TableStep
+from harmolog.primitives.engine.materialize.prepare import Prepared, prepare
+from harmolog.primitives.engine.spec.steps import TableStep
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile, value_counts
 from harmolog.primitives.tables.table import Table

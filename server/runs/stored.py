@@ -15,11 +15,11 @@ from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import recent_ids
 from harmolog.lineage.queries.runs import Output, Run, latest_output, nodes_of_run, output_of
+from harmolog.primitives.engine.materialize.trace import SourceCell, Trace, trace
+from harmolog.primitives.engine.spec.files import parse_spec
+from harmolog.primitives.engine.spec.spec import Spec
+from harmolog.primitives.engine.spec.steps import MapColumn
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.materialize.trace import SourceCell, Trace, trace
-from harmolog.primitives.spec.files import parse_spec
-from harmolog.primitives.spec.spec import Spec
-from harmolog.primitives.spec.steps import MapColumn
 from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound

@@ -7,8 +7,8 @@ from pathlib import Path
 from sqlalchemy import text
 
 from harmolog import primitives, server
-from harmolog.server.api.app import create_app
 from harmolog.server.door.door import Door
+from harmolog.server.fronts.api.app import create_app
 from harmolog.server.settings import Settings
 from tests.command_tree import all_commands
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from harmolog.primitives.materialize.replay import replay
-from harmolog.primitives.spec.files import load_spec
-from harmolog.server.backups.restoring import restore_backup
+from harmolog.primitives.engine.materialize.replay import replay
+from harmolog.primitives.engine.spec.files import load_spec
+from harmolog.server.admin.backups.restoring import restore_backup
 from tests.compatibility.sample import PASSWORD, SAMPLES, TABLES, observed
 from tests.server.curator import decision
 

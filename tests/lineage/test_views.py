@@ -1,16 +1,16 @@
 """The SQL views."""
 
 import re
-from pathlib import Path
 
 import psycopg
 import pytest
 
 from tests.lineage.histories import COLUMNS, TABLE, harmonize, rows
 from tests.server.curator import decision
+from tests.shared_data import ROOT
 
 VIEWS = {"runs", "datasets", "outputs", "decisions", "value_mappings", "questions", "calls", "reuse"}
-PAGE = (Path(__file__).parents[2] / "docs/views.md").read_text()
+PAGE = (ROOT / "docs/views.md").read_text()
 VIEW_COLUMNS = """
     SELECT relname AS view, attname AS name, col_description(pg_class.oid, attnum) AS comment,
         obj_description(pg_class.oid) AS view_comment

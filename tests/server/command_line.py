@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-COMMAND = [sys.executable, "-m", "harmolog.server.cli"]
+COMMAND = [sys.executable, "-m", "harmolog.server.fronts.cli"]
 
 
 class CommandLine:

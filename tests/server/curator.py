@@ -5,8 +5,8 @@ import io
 
 from harmolog.lineage.graph.batch import Actor
 from harmolog.server.door.caller import Caller
-from harmolog.server.door.catalog import all_operations
 from harmolog.server.door.files import File
+from harmolog.server.fronts.catalog import all_operations
 
 
 class Curator:

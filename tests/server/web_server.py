@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from harmolog.server.api.app import create_app
-from harmolog.server.api.serving import listening
-from harmolog.server.jobs.worker import work_until
+from harmolog.server.fronts.api.app import create_app
+from harmolog.server.fronts.api.serving import listening
+from harmolog.server.fronts.worker.worker import work_until
 
 
 @contextmanager

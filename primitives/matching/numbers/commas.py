@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from harmolog.primitives.quantities.numbers import parse_number, plain_text
+from harmolog.primitives.units.numbers import parse_number, plain_text
 
 _WITH_COMMA = re.compile(r"[+-]?[0-9]{1,30},[0-9]{1,30}")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[,.][0-9]{3}")

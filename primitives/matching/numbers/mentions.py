@@ -5,7 +5,7 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from harmolog.primitives.quantities.units import convertible, same_unit
+from harmolog.primitives.units.units import convertible, same_unit
 
 _CAMEL = re.compile("(?<=[a-z]{2})(?=[A-Z][a-z])")
 _WORD = re.compile(r"[^\W_]+|%")
@@ -24,7 +24,7 @@ def listed_unit(text: str) -> str | None:
 
 @cache
 def _spellings() -> dict[str, str]:
-    groups = tomllib.loads((files("harmolog.primitives.quantities") / "units.toml").read_text(encoding="utf-8"))
+    groups = tomllib.loads((files("harmolog.primitives.units") / "units.toml").read_text(encoding="utf-8"))
     units = (unit for group in groups.values() for unit in group.items())
     return {text: name for name, facts in units for text in (name, name.lower(), *facts.get("spellings", ()))}
 

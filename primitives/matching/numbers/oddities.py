@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from harmolog.primitives.engine.conversion import Converted, convert, describe_fault
 from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.numbers.commas import decimal_commas, may_be_thousands
 from harmolog.primitives.matching.numbers.mentions import listed_unit
@@ -17,11 +18,10 @@ from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.matching.values.doubts import is_damaged
 from harmolog.primitives.matching.values.meanings import is_missing_word
 from harmolog.primitives.matching.values.words import fold
-from harmolog.primitives.quantities.conversion import Converted, convert, describe_fault
-from harmolog.primitives.quantities.dates import ORDERS
-from harmolog.primitives.quantities.numbers import number_text, parse_number, to_decimal
-from harmolog.primitives.quantities.units import convertible
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.units.dates import ORDERS
+from harmolog.primitives.units.numbers import number_text, parse_number, to_decimal
+from harmolog.primitives.units.units import convertible
 
 _NUMBER = r"\d{1,30}(?:\.\d{1,30})?"
 _CENSORED = re.compile(

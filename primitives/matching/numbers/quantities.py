@@ -9,8 +9,8 @@ from importlib.resources import files
 
 from harmolog.primitives.matching.columns.words import wording
 from harmolog.primitives.matching.values.words import header_words
-from harmolog.primitives.quantities.units import convert_unit, convertible
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.units.units import convert_unit, convertible
 
 
 @dataclass(frozen=True)

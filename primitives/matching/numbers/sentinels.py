@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 
 from harmolog.primitives.matching.numbers.commas import decimal_commas
-from harmolog.primitives.quantities.numbers import parse_number
+from harmolog.primitives.units.numbers import parse_number
 
 _NINES = re.compile(r"(?:99+[78]?|888+|777+)(?:[.,]0+|[.,]9+)?")
 _SHORT = re.compile(r"(?:77|88|97|98)(?:[.,]0+)?")

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from harmolog.primitives.matching.numbers.mentions import listed_unit
 from harmolog.primitives.matching.values.meanings import is_missing_word
 from harmolog.primitives.matching.values.words import header_words
-from harmolog.primitives.quantities.units import convertible
 from harmolog.primitives.tables.profile import value_counts
+from harmolog.primitives.units.units import convertible
 
 _UNIT_WORD = re.compile(r"\b(?:unit (?:of )?measure(?:ment)?|unit(?: of| for)?|uom)\b|(?:units?|uom|\bu)$")
 

@@ -14,10 +14,10 @@ from harmolog.primitives.matching.numbers.spread import Spread, spread_of
 from harmolog.primitives.matching.numbers.unit_columns import UnitColumn, unit_column
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.matching.values.words import header_words
-from harmolog.primitives.quantities.dates import ORDERS, parse_date, possible_orders
-from harmolog.primitives.quantities.units import convert_unit
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.primitives.units.dates import ORDERS, parse_date, possible_orders
+from harmolog.primitives.units.units import convert_unit
 
 _WRITTEN_ORDER = {"day-first": r"\bdd?\W?mm?\W?yy|\bdmy\b", "month-first": r"\bmm?\W?dd?\W?yy|\bmdy\b"}
 _NUMBERS_TO_SHOW_A_RANGE = 10

@@ -15,10 +15,10 @@ from harmolog.primitives.matching.values.rules import same_scale
 from harmolog.primitives.matching.values.similarity import content
 from harmolog.primitives.matching.values.vocabulary import word_set
 from harmolog.primitives.matching.values.words import is_code
-from harmolog.primitives.quantities.dates import parse_date
-from harmolog.primitives.quantities.numbers import parse_number
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.primitives.units.dates import parse_date
+from harmolog.primitives.units.numbers import parse_number
 
 __all__ = ["Fit", "column_fits", "depends_on_column", "is_missing_word", "value_fit"]
 

@@ -13,7 +13,7 @@ from harmolog.server.agent.opinions import Opinion
 from harmolog.server.agent.review.items import Item, prompt_for, with_checks
 from harmolog.server.answers.targets import meant
 from harmolog.server.door.work import Work
-from harmolog.server.models.client import Budget, ModelFailed, ModelSettings, call_model
+from harmolog.server.llm.client import Budget, ModelFailed, ModelSettings, call_model
 
 
 class _Entry(BaseModel):

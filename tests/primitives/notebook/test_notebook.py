@@ -16,9 +16,9 @@ from harmolog.primitives import (
     read_table,
     top_matches,
 )
-from harmolog.primitives.spec.files import dump_spec
-from harmolog.primitives.spec.spec import Spec, SpecDataset
-from harmolog.primitives.spec.steps import MapColumn
+from harmolog.primitives.engine.spec.files import dump_spec
+from harmolog.primitives.engine.spec.spec import Spec, SpecDataset
+from harmolog.primitives.engine.spec.steps import MapColumn
 from tests.shared_data import ROOT, shared
 
 PAGE = ROOT / "docs" / "python.md"

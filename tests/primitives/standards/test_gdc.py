@@ -1,8 +1,8 @@
 import pytest
 
-from harmolog.primitives.quantities.units import canonical_unit
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.load import load_standard
+from harmolog.primitives.units.units import canonical_unit
 
 
 def test_holds_the_papers_attributes_and_no_prose():

@@ -30,7 +30,7 @@ def test_a_capable_model_settles_questions_on_columns_and_then_on_their_values(c
 
 
 def test_a_correction_revises_the_rules_result_and_shows_in_the_export_and_the_tables(curator, monkeypatch, capsys):
-    from harmolog.server.cli.run_display import print_run
+    from harmolog.server.fronts.cli.run_display import print_run
 
     with scripted_model(monkeypatch, reviewer({"IA": "Stage IA1"})):
         view = curator.run(COHORT)

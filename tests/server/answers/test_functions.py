@@ -2,21 +2,21 @@ import csv
 import io
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from harmolog.lineage.graph.batch import Agent
+from harmolog.primitives.engine.sandbox import execution
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.sandbox import execution
-from harmolog.server.cli import interview
-from harmolog.server.cli.session import Session
 from harmolog.server.errors import Forbidden, Superseded
-from harmolog.server.models.privacy import outline_error
+from harmolog.server.fronts.cli import interview
+from harmolog.server.fronts.cli.session import Session
+from harmolog.server.privacy.disclosure import outline_error
 from tests.server.curator import decision
+from tests.shared_data import ROOT
 
 SIZE = "tumor_largest_dimension_diameter"
-MANUAL = (Path(__file__).parents[3] / "docs/functions.md").read_text()
+MANUAL = (ROOT / "docs/functions.md").read_text()
 CODE = re.search(r"```python\n(.*?)\n```", MANUAL, re.DOTALL)[1]
 TABLE = "Tumor size\n3 x 4.5 cm\n12 x 25 mm\n2 cm\n"
 OWN = "column,Tumor size,,\n"

@@ -2,14 +2,13 @@ import csv
 import io
 import random
 import re
-from pathlib import Path
 
 import pytest
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.files import File
 from tests.server.curator import decision
-from tests.shared_data import shared
+from tests.shared_data import ROOT, shared
 
 BODY = "id,kg,cm,race,excluded\np1,81,180,White,No\np2,50,160,Martian,Yes\np3,64,160,Asian,No\n"
 BMI = 'transform,body_mass,"round(kg / (cm / 100) ^ 2, 1)",bmi\n'
@@ -50,7 +49,7 @@ def test_a_filter_that_leaves_no_row_is_refused(curator):
 
 
 def test_the_manuals_example_gives_the_table_that_it_shows(curator):
-    manual = (Path(__file__).parents[3] / "docs/transforms.md").read_text()
+    manual = (ROOT / "docs/transforms.md").read_text()
     visits, people, answers, output = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
     view = curator.run({"visits": visits, "people": people}, answers, method="lexical", columns=["pid"])
     assert (view.questions, curator.export(view).decode().splitlines()) == (0, output.splitlines())

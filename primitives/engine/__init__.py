@@ -1,0 +1,1 @@
+"""The spec, its steps and expressions, and running them on tables."""

@@ -1,0 +1,1 @@
+"""Keeping a server running: backups, the queue of jobs, logs and checkups."""

@@ -1,0 +1,75 @@
+"""A query's rows for the asker, and its text for the record."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from harmolog.server.door.operation import Result
+
+if TYPE_CHECKING:
+    from harmolog.server.ask.pool import Part
+    from harmolog.server.ask.scope import Scope
+
+Writer = Literal["user", "rule", "precedent", "llm"]
+_MOST_LISTED = 5
+
+
+class QueryResult(Result):
+    holds_rows = True
+    kept = False
+
+    columns: list[str]
+    rows: list[list[Any]]
+    sql: str
+    id: str
+    """The query's id in the record."""
+    by: Writer
+    """Who wrote the SQL: the asker, the built-in rules, a person who confirmed it earlier, or a model."""
+    run: str | None
+    """The run whose output was read, if just one was."""
+    cut: bool
+    """Whether there were more rows than a query may give."""
+    notes: list[str]
+
+
+def answer_with(
+    scope: "Scope", sql: str, by: Writer, question: str | None = None, source: str | None = None, **attributes: Any
+) -> QueryResult:
+    """Runs the query, and records all but its rows. `source` is the entity that the SQL came from."""
+    work = scope.work
+    work.details["sql"] = sql
+    found, outputs = scope.rows(sql), [part.stored for part in scope.read_parts]
+    attributes |= {"by": by, "rows": len(found.rows), "cut": found.cut}
+    record = work.add("query", attributes, payload={"sql": sql, "question": question})
+    record.link("wasGeneratedBy", work.activity.id).link("wasDerivedFrom", *filter(None, [source]), role="evidence")
+    for output in outputs:
+        work.activity.link("used", output.node.id)
+    notes = [f"Only the first {len(found.rows):,} rows are given. Narrow the query, or page it."] if found.cut else []
+    run = outputs[0].run.id if len(outputs) == 1 else None
+    return QueryResult(**vars(found), sql=sql, id=record.id, by=by, run=run, notes=[*notes, *_caveats(scope, sql)])
+
+
+def _caveats(scope: "Scope", sql: str) -> Iterator[str]:
+    if not (parts := scope.read_parts):
+        return
+    sources = "; and ".join(f"run {part.stored.run.id}, on {', '.join(part.datasets)}" for part in parts)
+    yield f"`output` is that of {sources}. Its rows may be samples."
+    if absent := scope.absent_datasets:
+        yield f"It holds no rows of {some_of(absent)}. To count those, name their run."
+    named = [name for name in scope.cells.column_names if re.search(rf"\b{re.escape(name)}\b", sql)]
+    for part in parts:
+        yield from _caveats_of(part, named)
+
+
+def _caveats_of(part: "Part", columns: Sequence[str]) -> Iterator[str]:
+    stored, whose = part.stored, f"The output for {', '.join(part.datasets)}"
+    if lacking := [name for name in columns if name not in part.cells.column_names]:
+        yield f"{whose} has no {some_of(lacking)}, so those cells count as empty."
+    if stored.output.open_cells:
+        yield f"{whose} is a draft: {stored.output.open_cells:,} cells of its run are empty for want of an answer."
+    if any(decision.standing != "current" for decision in stored.decisions):
+        yield f"{whose} is older than its decisions. To write it anew: harmolog resume {stored.run.id}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_LISTED]) + " and others" * (len(names) > _MOST_LISTED)

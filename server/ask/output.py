@@ -1,0 +1,69 @@
+"""A run's output as a typed table."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from harmolog.lineage.contents.blocks import read_table
+from harmolog.lineage.sql.tables import Column, Table
+from harmolog.primitives.engine.spec.spec import Spec
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.server.runs.stored import StoredOutput
+
+OUTPUT = "output"
+_COMMENT = "The harmonized rows. A row is a patient or a sample, and an empty cell is null."
+_SHAPES = {
+    "bigint": r"^-?\d{1,18}$",
+    "numeric": r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$",
+    "date": r"^[1-9]\d{3}-\d\d-\d\d$",
+}
+_TYPES = {"integer": ("bigint", "numeric"), "number": ("numeric",), "date": ("date",)}
+_BATCH_ROWS = 65_536
+
+
+def output_cells(stored: StoredOutput) -> pa.Table:
+    """Always with a `dataset` column, so that one query serves a run of one file and a run of several."""
+    cells = read_table(stored.connection, stored.node.id)
+    if "dataset" in cells.column_names:
+        return cells
+    return cells.add_column(0, "dataset", pa.repeat(", ".join(stored.datasets), cells.num_rows))
+
+
+def attributes_of(specs: Iterable[Spec]) -> dict[str, Attribute]:
+    """A spec holds only those of its standard's attributes that it uses."""
+    return {name: attribute for spec in specs for name, attribute in spec.standard.by_name.items()}
+
+
+def output_table(attributes: Mapping[str, Attribute], cells: pa.Table) -> Table:
+    columns = [
+        Column(name, _type_of(cells[name], found.type), f"In {found.unit}." if found.unit else "")
+        if (found := attributes.get(name))
+        else Column(name, "text")
+        for name in cells.column_names
+    ]
+    return Table(OUTPUT, tuple(columns), partial(_csv, cells), _COMMENT)
+
+
+def _type_of(cells: pa.ChunkedArray, attribute_type: str) -> str:
+    """A column stays text where its type would lose a cell, such as the date 2020-03."""
+    for candidate in _TYPES.get(attribute_type, ()):
+        if pc.all(pc.match_substring_regex(_nulled(pc.unique(cells)), _SHAPES[candidate]), min_count=0).as_py():
+            return candidate
+    return "text"
+
+
+def _nulled(cells: pa.Array) -> pa.Array:
+    cells = cells.cast(pa.string())
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _csv(cells: pa.Table, names: Sequence[str]) -> Iterator[bytes]:
+    for batch in cells.select(names).to_batches(_BATCH_ROWS):
+        sink = io.BytesIO()
+        nulled = pa.table([_nulled(column) for column in batch.columns], names)
+        pyarrow.csv.write_csv(nulled, sink, pyarrow.csv.WriteOptions(include_header=False))
+        yield sink.getvalue()

@@ -1,0 +1,151 @@
+"""What one asker's query may read, and where it is recorded."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import cached_property
+
+import pyarrow as pa
+
+from harmolog.lineage.graph.projects import get_project
+from harmolog.lineage.queries.datasets import Dataset, list_datasets
+from harmolog.lineage.queries.runs import Run, latest_output, list_runs
+from harmolog.lineage.sql.guard import Limits, Rows
+from harmolog.lineage.sql.query import run_statement
+from harmolog.lineage.sql.reader import connect_reader
+from harmolog.lineage.sql.statement import parse_statement
+from harmolog.lineage.sql.tables import Table
+from harmolog.lineage.sql.views import driver_of, views_of
+from harmolog.primitives.engine.spec.spec import Spec
+from harmolog.primitives.errors import InputError
+from harmolog.server.ask.english.words import mentions, tags_in
+from harmolog.server.ask.output import OUTPUT, attributes_of, output_table
+from harmolog.server.ask.pool import Part, newest_parts, stacked, whole
+from harmolog.server.door.access import LATEST, enter_project, enter_run, visible_projects
+from harmolog.server.door.work import Work
+from harmolog.server.runs.stored import StoredOutput
+
+LIMITS = Limits()
+_OF_ONE_RUN = {"RUN", "THIS", "LATEST", "CURRENT"}
+
+
+class Scope:
+    """The asker's projects; or the one that is named, or that holds the run whose output is read.
+
+    Work on one project is recorded there. Work on several goes to the system project, since a query can quote any.
+    With a question in English, `output` can span runs: see `parts`.
+    """
+
+    def __init__(self, work: Work, project: str | None, run: str | None, question: str | None = None) -> None:
+        self.work, self._question = work, question or ""
+        self._is_pooled = question is not None and not run and not _OF_ONE_RUN & tags_in(question)
+        self.projects = visible_projects(work, project)
+        self.run: Run | None = None
+        self.read_parts: list[Part] = []
+        work.project = work.run_id = None
+        if run:
+            self.enter(self._own_latest() if run == LATEST else run)
+        elif len(self.projects) == 1:
+            enter_project(work, self.projects[0].name)
+        # Nobody can tell which dataset a query's text quotes, so erasing any that it could read erases the text.
+        self.datasets = [found for project in self.projects for found in list_datasets(work.connection, project.id)]
+        work.about = {dataset.id for dataset in self.datasets if not dataset.erased}
+
+    def enter(self, run: str) -> None:
+        self.run = enter_run(self.work, run)
+        project = get_project(self.work.connection, self.run.project_id)
+        if project.id not in {visible.id for visible in self.projects}:
+            raise InputError(f"Run {self.run.id} is in project {project.name}. Name that project, or none.")
+        self.projects = [project]
+
+    @property
+    def project_names(self) -> list[str]:
+        return [project.name for project in self.projects]
+
+    @property
+    def absent_datasets(self) -> list[str]:
+        """Those that were run, and have no rows in `output`."""
+        project_id = self._required_output().run.project_id
+        held = {(project_id, name) for part in self.parts for name in part.datasets}
+        names = {dataset.id: dataset.name for dataset in self.datasets if not dataset.erased}
+        were_run = {(run.project_id, names[id]) for run in self.runs for id in run.dataset_ids if id in names}
+        return sorted({name for _, name in were_run - held})
+
+    @property
+    def named_datasets(self) -> list[Dataset]:
+        return [dataset for dataset in self.datasets if mentions(self._question, dataset.name)]
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """Newest first."""
+        return list_runs(self.work.connection, [project.id for project in self.projects])
+
+    def _own_latest(self) -> str:
+        return next((run.id for run in self.runs if run.author == self.work.caller.actor.name), LATEST)
+
+    @cached_property
+    def output(self) -> StoredOutput | None:
+        """That of the run that was named; or else the newest that fits the question, the asker's own first."""
+        asker, named = self.work.caller.actor.name, {dataset.id for dataset in self.named_datasets}
+        best_first = sorted(
+            self.runs,
+            key=lambda run: (
+                run.id not in self._question,
+                -len(named.intersection(run.dataset_ids)),
+                run.author != asker,
+            ),
+        )
+        outputs = self._outputs_of([self.run] if self.run else best_first)
+        first = next(outputs, None)
+        if first and first.erased and self._is_pooled and not named:
+            return next((stored for stored in outputs if not stored.erased), first)
+        return first
+
+    def _outputs_of(self, runs: Iterable[Run]) -> Iterator[StoredOutput]:
+        for run in runs:
+            if node := latest_output(self.work.connection, run.id):
+                yield StoredOutput(self.work.connection, run, node)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """A question that speaks of no run is about every dataset that has the project and standard of `output`."""
+        chosen = self._required_output()
+        if not self._is_pooled or chosen.erased or chosen.run.id in self._question:
+            return [whole(chosen)]
+        place = chosen.run.project_id, chosen.run.standard_id
+        alike = [run for run in self.runs if (run.project_id, run.standard_id) == place]
+        # A trial on a few columns does not replace a run on all of them.
+        return newest_parts(self._outputs_of(sorted(alike, key=lambda run: bool(run.columns))))
+
+    @property
+    def specs(self) -> list[Spec]:
+        return [part.stored.spec for part in self.parts]
+
+    @cached_property
+    def cells(self) -> pa.Table:
+        return stacked(self.parts)
+
+    def _required_output(self) -> StoredOutput:
+        if self.output is None:
+            whose = f"Run {self.run.id} has no output yet" if self.run else "No run has an output yet"
+            raise InputError(f"{whose}, so there is no table `output`. `harmolog run` and `harmolog resume` write one.")
+        return self.output
+
+    def output_table(self) -> Table:
+        return output_table(attributes_of(self.specs), self.cells)
+
+    def views(self) -> list[Table]:
+        return views_of(self.work.connection, self.project_names)
+
+    def rows(self, query: str) -> Rows:
+        statement, tables = parse_statement(query), []
+        if OUTPUT in statement.tables and (self.output or OUTPUT not in statement.aliases):
+            self.read_parts = self.parts
+            for part in self.parts:
+                self.enter(part.stored.run.id)
+            if len(self.parts) > 1:
+                self.work.run_id = None
+            tables.append(self.output_table())
+        owner = driver_of(self.work.connection)
+        with closing(connect_reader(owner, os.environ.get("HARMOLOG_READER_URL"))) as reader:
+            return run_statement(reader, statement, [*tables, *self.views()], LIMITS)

@@ -1,0 +1,1 @@
+"""What an auditor reads from the record: differences, impact, pictures, reports and exports."""

@@ -1,0 +1,78 @@
+"""What differs between two outputs: their decisions, and their cells."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.server.audit.alignment import Alignment, paired_datasets
+from harmolog.server.door.operation import Result
+from harmolog.server.runs.stored import StoredOutput
+
+_Question = tuple[str | None, ...]
+
+
+class DecisionChange(Result):
+    before: Decision | None
+    after: Decision | None
+
+
+class CellChange(Result):
+    row: int
+    """Counts the later output's data rows from 1."""
+    row_before: int
+    column: str
+    before: str
+    after: str
+
+
+def changed_decisions(before: StoredOutput, after: StoredOutput) -> list[DecisionChange]:
+    """The questions whose outcome differs. The same outcome from another author is no change."""
+    olds, news = _by_question(before.decisions, paired_datasets(before, after)), _by_question(after.decisions, {})
+    changes = []
+    for question in dict.fromkeys([*news, *olds]):
+        gone, come = _without(olds[question], news[question]), _without(news[question], olds[question])
+        changes += [DecisionChange(before=old, after=new) for old, new in zip_longest(gone, come)]
+    return changes
+
+
+def _by_question(decisions: Iterable[Decision], renamed: Mapping[str, str]) -> dict[_Question, list[Decision]]:
+    found: dict[_Question, list[Decision]] = defaultdict(list)
+    for d in decisions:
+        dataset = renamed.get(d.dataset or "", d.dataset)
+        attribute, value = None if d.kind == "column" else d.attribute, d.value if d.kind == "value" else None
+        found[d.kind, dataset, d.column, attribute, value].append(d)
+    return found
+
+
+def _without(decisions: list[Decision], others: list[Decision]) -> list[Decision]:
+    outcomes = {(other.status, other.target, other.value) for other in others}
+    return [d for d in decisions if (d.status, d.target, d.value) not in outcomes]
+
+
+class CellChanges:
+    """In the rows and columns that two outputs share."""
+
+    def __init__(self, old: pa.Table, new: pa.Table, alignment: Alignment) -> None:
+        self.old, self.new, self.alignment = old, new, alignment
+        shared = [name for name in new.column_names if name in old.column_names] if len(alignment.after) else []
+        self._pairs = {
+            name: pc.indices_nonzero(pc.not_equal(old[name].take(alignment.before), new[name].take(alignment.after)))
+            for name in shared
+        }
+
+    def counts(self) -> dict[str, int]:
+        return {name: len(pairs) for name, pairs in self._pairs.items() if len(pairs)}
+
+    def page(self, limit: int, offset: int) -> Iterator[CellChange]:
+        """Column by column."""
+        for name, pairs in self._pairs.items():
+            taken = pairs.slice(min(offset, len(pairs)), limit).to_pylist()
+            offset, limit = max(offset - len(pairs), 0), limit - len(taken)
+            for pair in taken:
+                earlier, later = self.alignment.before[pair].as_py(), self.alignment.after[pair].as_py()
+                before, after = self.old[name][earlier].as_py(), self.new[name][later].as_py()
+                yield CellChange(row=later + 1, row_before=earlier + 1, column=name, before=before, after=after)

@@ -1,0 +1,40 @@
+"""What an export format is. A module of this package offers its own in a dict named FORMATS."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+
+from harmolog.server.audit import exports
+from harmolog.server.door.requests import OutputRequest
+from harmolog.server.door.work import Work
+
+
+class ExportRequest(OutputRequest):
+    format: str
+    """The table: csv, tsv, parquet, xlsx. The decisions: spec, sssom. An answers file to fill in: questions,
+    questions-xlsx. The record: prov-json, prov-jsonld, prov-n, prov-xml, prov-o."""
+    for_spreadsheet: bool = False
+    """In CSV and TSV, put an apostrophe before cells that a spreadsheet would run as formulas."""
+
+
+@dataclass(frozen=True)
+class Rendered:
+    content: bytes
+    sources: list[str]
+    """The entities that it was made from."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    media_type: str
+    render: Callable[[Work, ExportRequest], Rendered]
+
+
+@cache
+def all_formats() -> dict[str, Format]:
+    modules = (importlib.import_module(f"{exports.__name__}.{m.name}") for m in pkgutil.iter_modules(exports.__path__))
+    return {name: format for module in modules for name, format in getattr(module, "FORMATS", {}).items()}

@@ -1,0 +1,56 @@
+"""Exports of a run's table, spec and questions."""
+
+import io
+
+import pyarrow as pa
+
+from harmolog.lineage.contents.blocks import read_coded
+from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, find_decisions, of_run
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.write import write_stream
+from harmolog.server.answers.file import questions_table
+from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
+from harmolog.server.door.access import enter_run
+from harmolog.server.door.files import TABLE_MEDIA_TYPES
+from harmolog.server.door.work import Work
+from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.view import is_stale
+
+
+def _written(cells: pa.Table, format: str, for_spreadsheet: bool) -> bytes:
+    sink = io.BytesIO()
+    write_stream(cells, sink, format, for_spreadsheet=for_spreadsheet)
+    return sink.getvalue()
+
+
+def _staleness(stored: StoredOutput) -> list[str]:
+    note = f"The run's decisions have changed since this output. For a new one: harmolog resume {stored.run.id}"
+    return [note] if is_stale(stored.connection, stored.node) else []
+
+
+def _table(work: Work, request: ExportRequest) -> Rendered:
+    stored = StoredOutput.find(work, request.run, request.output)
+    content = _written(read_coded(work.connection, stored.node.id), request.format, request.for_spreadsheet)
+    return Rendered(content, [stored.node.id], _staleness(stored))
+
+
+def _spec(work: Work, request: ExportRequest) -> Rendered:
+    stored = StoredOutput.find(work, request.run, request.output)
+    return Rendered(stored.spec_text.encode(), [stored.output.spec], _staleness(stored))
+
+
+def _questions(work: Work, request: ExportRequest) -> Rendered:
+    run = enter_run(work, request.run)
+    questions = find_decisions(work.connection, of_run(run.id), IS_OPEN, order=MOST_ROWS_FIRST)
+    if any(question.erased for question in questions):
+        raise InputError(f"The questions of run {run.id} were erased with its dataset.")
+    format = "xlsx" if request.format.endswith("xlsx") else "csv"
+    return Rendered(_written(questions_table(questions), format, True), [question.id for question in questions])
+
+
+FORMATS = {
+    **{name: Format(f".{name}", media_type, _table) for name, media_type in TABLE_MEDIA_TYPES.items()},
+    "spec": Format(".spec.json", "application/json", _spec),
+    "questions": Format(".questions.csv", "text/csv", _questions),
+    "questions-xlsx": Format(".questions.xlsx", TABLE_MEDIA_TYPES["xlsx"], _questions),
+}

@@ -1,0 +1,50 @@
+"""Mappings as SSSOM/TSV: those of a run, or all that a project remembers."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
+from harmolog.lineage.decisions.lookup import IS_CURRENT, find_decisions, of_run
+from harmolog.lineage.memory.sameness import question_key
+from harmolog.lineage.memory.shelves import on_shelves
+from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
+from harmolog.server.door.access import enter_run
+from harmolog.server.door.work import Work
+from harmolog.server.runs.stored import StoredOutput
+
+
+def _render_run(work: Work, request: ExportRequest) -> Rendered:
+    run = enter_run(work, request.run)
+    if request.output:
+        decisions = StoredOutput.find(work, run.id, request.output).decisions
+    else:
+        decisions = find_decisions(work.connection, of_run(run.id), IS_CURRENT)
+    # A column that no attribute fits says nothing, unless a person said so.
+    return _rendered(work.connection, run.id, [d for d in decisions if d.target or d.by in ("user", "precedent")])
+
+
+def render_memory(connection: Connection, project_id: str) -> Rendered:
+    """With one negated row for each mapping that was retracted, and that nobody has made again since."""
+    remembered = find_decisions(connection, on_shelves([project_id]))
+    standing = [decision for decision in remembered if decision.standing != "retracted"]
+    answered = {(question_key(d), d.target): d.time for d in standing if d.by == "user" and not d.context.rejection}
+    retracted = [d for d in remembered if d.standing == "retracted" and d.target and not d.context.rejection]
+    rejected = {(question_key(d), d.target): d for d in retracted}
+    lasting = [
+        d for place, d in rejected.items() if not ((time := answered.get(place)) and d.ended and time >= d.ended)
+    ]
+    return _rendered(connection, project_id, [*standing, *lasting])
+
+
+def _rendered(connection: Connection, id: str, decisions: Sequence[Decision]) -> Rendered:
+    from harmolog.server.memory.sssom_export import mapping_set
+
+    mappings = [d for d in decisions if d.kind in ("column", "value") and d.column != ANY_COLUMN and not d.erased]
+    others = len(decisions) - len(mappings)
+    note = f"{others:,} of the decisions are left out: SSSOM has no row for a unit, a step or an erased value."
+    return Rendered(mapping_set(connection, id, mappings), [d.id for d in mappings], [note] if others else [])
+
+
+SSSOM = Format(".sssom.tsv", "text/tab-separated-values", _render_run)
+FORMATS = {"sssom": SSSOM}

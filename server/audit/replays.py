@@ -1,0 +1,72 @@
+"""The part of a verification that does the work again: reading each file, and replaying each spec."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from sqlalchemy import Connection, select
+from sqlmodel import col
+
+from harmolog.lineage.contents import blocks
+from harmolog.lineage.graph.reading import StoredNode, among, find_nodes, read_payload
+from harmolog.lineage.graph.tables import Node, Payload
+from harmolog.lineage.verification.faults import Faults
+from harmolog.primitives.engine.materialize.output import materialize
+from harmolog.primitives.engine.spec.files import parse_spec
+from harmolog.primitives.tables.read import reread
+from harmolog.primitives.tables.table import Reading
+from harmolog.server.runs.output import csv_sha256
+from harmolog.server.sources.remnants import stored_copy
+
+
+def reread_datasets(faults: Faults, project_ids: Sequence[str], progress: Callable[[str], None]) -> int:
+    count = 0
+    for count, id in enumerate(_kept(faults, project_ids, "dataset"), 1):
+        progress(f"Reading file {count} again")
+        with faults.guard(f"The stored file of {id} cannot be read again", id):
+            if not _reads_the_same(faults.connection, _node(faults.connection, id)):
+                faults.add(f"Record {id} has stored cells that are not those of its file.", id)
+    return count
+
+
+def replay_outputs(faults: Faults, project_ids: Sequence[str], progress: Callable[[str], None]) -> int:
+    count = 0
+    for count, id in enumerate(_kept(faults, project_ids, "output"), 1):
+        progress(f"Replaying output {count}")
+        with faults.guard(f"The spec of {id} cannot be replayed", id):
+            for fault in _output_faults(faults, _node(faults.connection, id)):
+                faults.add(f"Record {id} {fault}.", id)
+    return count
+
+
+def _kept(faults: Faults, project_ids: Sequence[str], type: str) -> list[str]:
+    """Those that are not erased, and that no earlier check has found damaged."""
+    query = select(col(Node.id)).join(Payload).where(among(Node.project_id, project_ids), col(Node.type) == type)
+    ids: Sequence[str] = ()
+    with faults.guard(f"The {type}s cannot be listed"):
+        ids = faults.connection.scalars(query.order_by(col(Node.time), col(Node.seq))).all()
+    return [id for id in ids if id not in faults.unsound]
+
+
+def _node(connection: Connection, id: str) -> StoredNode:
+    return find_nodes(connection, col(Node.id) == id, links=True)[0]
+
+
+def _reads_the_same(connection: Connection, dataset: StoredNode) -> bool:
+    reading = Reading(**read_payload(connection, dataset.id)["reading"])
+    with stored_copy(connection, dataset.id, dataset.attributes["file"]) as path:
+        return bool(reread(path, reading).cells.equals(blocks.read_table(connection, dataset.id)))
+
+
+def _output_faults(faults: Faults, output: StoredNode) -> Iterator[str]:
+    connection, sources = faults.connection, output.objects("wasDerivedFrom")
+    cells = blocks.read_table(connection, output.id)
+    if csv_sha256(cells) != output.attributes["sha256"]:
+        yield "has stored cells that do not match its hash"
+    elif faults.unsound.isdisjoint(sources):
+        spec = parse_spec(read_payload(connection, output.attributes["spec"])["text"])
+        datasets = find_nodes(connection, among(Node.id, sources), col(Node.type) == "dataset")
+        # From the blocks and not through `load_table`, which may answer from memory.
+        made = materialize(spec, {node.attributes["name"]: blocks.read_table(connection, node.id) for node in datasets})
+        if not made.cells.equals(cells):
+            yield "is not what its spec makes of its datasets"
+        elif not made.origins.equals(blocks.read_table(connection, output.id, "origins")):
+            yield "has stored origins that are not those of its rows"

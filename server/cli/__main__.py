@@ -1,3 +1,0 @@
-from harmolog.server.cli.main import main
-
-main()

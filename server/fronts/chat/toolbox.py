@@ -1,0 +1,125 @@
+"""A model's tools in a conversation: the usual ones, tied to its project and run, and three for files and review."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from harmolog.lineage.decisions.decision import Candidate
+from harmolog.server.errors import REFUSALS
+from harmolog.server.fronts.chat import intents, matching, showing, tables
+from harmolog.server.fronts.chat.desk import Desk
+from harmolog.server.fronts.chat.words import file_names
+from harmolog.server.fronts.tools import all_tools, call_tool, definition, parsed_arguments
+from harmolog.server.llm.reply import ToolCall
+from harmolog.server.llm.settings import ModelSettings
+from harmolog.server.llm.sizes import bounded_json
+from harmolog.server.privacy.disclosure import OpenRefusal, outline_error
+
+# Nothing has tested a model that chats, so it only suggests; `review` tests it, and so may settle.
+_WITHHELD = ("decide", "list_runs")
+# Each of these may spend a budget of its own.
+_ONCE_A_TURN = ("run", "resume", "review")
+_BOUND = ("run", "project", "datasets")
+_NAME = {"name": {"type": "string", "description": "The file's name, exactly as the curator has just written it."}}
+_OWN = {
+    "load_table": ("Load a file or a stored dataset that the curator has just named.", _NAME),
+    "save_output": ("Save the run's output under a name that the curator has just given.", _NAME),
+    "review": ("Have the run's column and value matches checked in batches, and corrected.", {}),
+}
+
+
+def definitions() -> list[dict[str, Any]]:
+    own = [
+        definition(name, text, {"type": "object", "properties": fields, "required": list(fields)})
+        for name, (text, fields) in _OWN.items()
+    ]
+    usual = {name: tool for name, tool in all_tools().items() if name not in _WITHHELD}
+    return own + [
+        definition(name, tool.operation.description, replace(tool, fields=_free(tool.fields)).schema())
+        for name, tool in usual.items()
+    ]
+
+
+def _free(fields: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in fields if name not in _BOUND)
+
+
+@dataclass
+class Toolbox:
+    desk: Desk
+    model: ModelSettings
+    proposed: list[str] | None = None
+    """The questions that the model's tools opened; empty where they may have changed any."""
+    used: set[str] = field(default_factory=set)
+
+    def use(self, call: ToolCall, evidence: str) -> str:
+        """Every result is safe for the model, and a refusal is a result."""
+        self.desk.work.release()
+        try:
+            arguments = parsed_arguments(call.arguments)
+            if call.name in self.used and call.name in _ONCE_A_TURN:
+                raise OpenRefusal(f"{call.name} has already been done for this message.")
+            if call.name in _OWN:
+                result = bounded_json(self._own(call.name, str(arguments.get("name", ""))))
+            else:
+                result = self._usual(call.name, arguments, evidence)
+            self.used |= set() if "error" in json.loads(result) else {call.name}
+            return result
+        except REFUSALS as error:
+            message = outline_error(error)
+            if message != str(error):
+                self.desk.refuse(str(error))
+            return bounded_json({"error": message})
+
+    def _own(self, tool: str, name: str) -> dict[str, Any]:
+        desk, told = self.desk, len(self.desk.for_model)
+        if tool == "review":
+            matching.review(desk, again=False)
+            self.proposed = []
+        elif name not in (*file_names(desk.words), *(desk.words.split() if not desk.files else ())):
+            raise OpenRefusal("The curator did not name that file in their last message. Ask them for its name.")
+        elif tool == "load_table":
+            tables.load(desk, intents.Load((name,)))
+        elif desk.files and desk.files.find(name):
+            raise OpenRefusal('That file exists. Only the curator can replace it, by saying "save as" and its name.')
+        else:
+            tables.save(desk, intents.Save(name))
+        return {"done": desk.for_model[told:], "columns": [c for d in desk.datasets() for c in d.columns]}
+
+    def _usual(self, name: str, arguments: dict[str, Any], evidence: str) -> str:
+        work = self.desk.work
+        if name not in all_tools() or name in _WITHHELD:
+            known = ", ".join(tool["function"]["name"] for tool in definitions())
+            raise OpenRefusal(f"There is no tool {name[:80]!a}. The tools are: {known}.")
+        bound = self._bound(name, arguments)
+        work.release()
+        caller = replace(work.caller, software=self.model.agent, idempotency_key=None)
+        text = call_tool(work.door, caller, name, bound, evidence=evidence)
+        self._follow(name, json.loads(text))
+        return text
+
+    def _bound(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """A conversation tells a model of its own run alone, so that erasing a dataset reaches every prompt on it."""
+        focus, fields = self.desk.focus, all_tools()[name].fields
+        if (focus.run is None and {"run", "decision"} & set(fields)) or (name == "run" and not focus.datasets):
+            raise OpenRefusal("Load a table and call `run` first.")
+        if "decision" in fields and str(arguments.get("decision")) not in self.desk.state().decisions:
+            raise OpenRefusal("That is not the id of a current decision or question of this run. List them again.")
+        own = {"run": focus.run, "project": self.desk.project, "datasets": list(focus.datasets)}
+        columns = {"columns": list(focus.columns)} if name == "run" else {}
+        return columns | arguments | {key: own[key] for key in _BOUND if key in fields}
+
+    def _follow(self, name: str, result: dict[str, Any]) -> None:
+        """What the person is shown comes from the record, and not from the model's telling."""
+        desk = self.desk
+        if name in ("run", "resume") and "run" in result:
+            desk.turn_to_run(result["run"])
+            showing.show_columns(desk, desk.state())
+            self.proposed = []
+        elif name == "top_matches" and "candidates" in result:
+            for decision in desk.state().find("column", column=result["column"])[:1]:
+                showing.offer(desk, decision, [Candidate.model_validate(offer) for offer in result["candidates"]])
+        elif name == "propose_function" and "question" in result:
+            self.proposed = [*(self.proposed or ()), result["question"]]
+        elif added := [d["id"] for d in result.get("added", ()) if isinstance(d, dict) and d["status"] == "open"]:
+            self.proposed = [*(self.proposed or ()), *added]

@@ -1,0 +1,3 @@
+from harmolog.server.fronts.cli.main import main
+
+main()

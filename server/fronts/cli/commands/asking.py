@@ -1,0 +1,63 @@
+"""Commands that ask the record, in SQL or in English."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from harmolog.server.fronts.cli import options
+
+commands = Typer()
+
+
+@commands.command()
+def sql(
+    query: Annotated[str, Argument(metavar="QUERY", help="One SELECT statement.")],
+    run: Annotated[
+        str | None,
+        Option("--run", metavar="RUN", help="The run whose output is `output`. By default, your own newest output."),
+    ] = None,
+    project: options.AnyProject = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run a read-only query on the record's views, or on a run's output."""
+    from harmolog.server.fronts.cli.asking_display import print_answer
+    from harmolog.server.fronts.cli.session import perform
+    from harmolog.server.operations import asking
+
+    print_answer(perform(asking.sql, asking.SqlRequest(query=query, run=run, project=project)), as_json)
+
+
+@commands.command()
+def ask(
+    question: Annotated[str, Argument(metavar="QUESTION", help="Such as: who mapped Histologic_type?")],
+    run: Annotated[
+        str | None,
+        Option("--run", metavar="RUN", help="The run to ask about. By default, each dataset's newest output is read."),
+    ] = None,
+    project: options.AnyProject = None,
+    prompt: Annotated[
+        str | None, Option(metavar="NAME", help="Have the model write it: IS, AD, S3, 1SL, 5SL or retrieval.")
+    ] = None,
+    confirm: Annotated[
+        str | None, Option(metavar="QUERY", help="Keep this SQL as the question's answer. An empty one withdraws it.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Ask the record or a run's output in English, and see the SQL."""
+    from harmolog.primitives.errors import InputError
+    from harmolog.server.door.access import DEFAULT_PROJECT
+    from harmolog.server.fronts.cli.asking_display import print_answer, print_confirmed
+    from harmolog.server.fronts.cli.session import perform
+    from harmolog.server.operations import asking
+
+    if confirm is None:
+        request = asking.AskRequest.model_validate(
+            {"question": question, "run": run, "project": project, "prompt": prompt}
+        )
+        return print_answer(perform(asking.ask, request), as_json)
+    if run or prompt:
+        raise InputError(
+            "A confirmed query holds for a whole project and needs no model. Leave out --run and --prompt."
+        )
+    pair = asking.ConfirmQueryRequest(question=question, query=confirm, project=project or DEFAULT_PROJECT)
+    return print_confirmed(perform(asking.confirm_query, pair), as_json)

@@ -1,0 +1,118 @@
+"""Asking a run's questions on the terminal."""
+
+import re
+import sys
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.sentences import subject_of
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.wording import counted
+from harmolog.server.answers.answer import Answer
+from harmolog.server.fronts.cli.session import Session
+from harmolog.server.fronts.cli.terminal import print_table, say
+from harmolog.server.operations.candidates import TargetsRequest, search_targets
+from harmolog.server.operations.functions import FunctionRequest, FunctionView, show_function
+from harmolog.server.operations.runs import AnswerRequest, ResumeRequest, answer, resume
+from harmolog.server.runs.view import RunView
+
+_SHOWN = 5
+_KEYS = "A number picks; or type a target (=3 for the text 3); /words searches; - leaves out; Enter skips; q stops."
+_FUNCTION_KEYS = "A number picks; an attribute's name approves it for that; - rejects; Enter skips; q stops."
+
+
+class _Stop(Exception):
+    pass
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def interview(session: Session, view: RunView) -> RunView:
+    """Each answer is recorded at once, so stopping loses nothing. An answer may settle or raise other questions."""
+    skipped: set[str] = set()
+    try:
+        while waiting := [d for d in view.decisions if d.status == "open" and d.id not in skipped]:
+            _introduce(waiting[0], len(waiting))
+            if waiting[0].kind == "transform":
+                _show_function(session.perform(show_function, FunctionRequest(decision=waiting[0].id)))
+            _offer(waiting[0])
+            if answered := _ask(session, waiting[0]):
+                view = answered
+            else:
+                skipped.add(waiting[0].id)
+    except _Stop:
+        pass
+    say()
+    return session.perform(resume, ResumeRequest(run=view.run))
+
+
+def _introduce(question: Decision, waiting: int) -> None:
+    goal = f" to {question.attribute}" if question.attribute and question.kind == "value" else ""
+    subject = subject_of(question)
+    say(f"\n{subject[0].upper()}{subject[1:]}{goal}: {counted(question.rows, 'row')} ({waiting} to go)", "bold")
+    say(question.reason)
+
+
+def _show_function(function: FunctionView) -> None:
+    goal = f", for {function.attribute}" if function.attribute else ""
+    say(f"\nFrom {', '.join(function.columns)}{goal}:\n")
+    for line in re.split(r"\r\n|\r|\n", function.code or function.expression):
+        say(f"    {line.expandtabs(4)}")
+    say()
+    if samples := function.trial.samples:
+        print_table(
+            (*function.columns, function.column, "Rows"),
+            ((*s.cells, s.failure or s.result or "(empty)", f"{s.rows:,}") for s in samples),
+        )
+        say()
+
+
+def _offer(question: Decision) -> None:
+    if shown := question.candidates[:_SHOWN]:
+        print_table(
+            ("", "Candidate", "Score", "Why"),
+            ((n, c.target, f"{c.score:.2f}", c.reason) for n, c in enumerate(shown, 1)),
+        )
+    say(_FUNCTION_KEYS if question.kind == "transform" else _KEYS, "dim")
+
+
+def _ask(session: Session, question: Decision) -> RunView | None:
+    choices = [candidate.target for candidate in question.candidates[:_SHOWN]]
+    while typed := _read():
+        try:
+            if typed.startswith("/"):
+                choices = _search(session, question, typed[1:])
+                continue
+            given = Answer(question=question.id, target=_target(typed, choices))
+            return session.perform(answer, AnswerRequest(run=question.run or "", answers=[given], write_output=False))
+        except InputError as error:
+            say(str(error), "red")
+    return None
+
+
+def _read() -> str:
+    try:
+        typed = input("> ").strip()
+    except (EOFError, KeyboardInterrupt):
+        raise _Stop from None
+    if typed.lower() == "q":
+        raise _Stop
+    return typed
+
+
+def _target(typed: str, choices: list[str]) -> str:
+    if not typed.isdecimal():
+        return "" if typed == "-" else typed.removeprefix("=")
+    if not 1 <= int(typed) <= len(choices):
+        raise InputError(f"There is no choice {typed}. For the target {typed} itself, type ={typed}")
+    return choices[int(typed) - 1]
+
+
+def _search(session: Session, question: Decision, words: str) -> list[str]:
+    found = session.perform(search_targets, TargetsRequest(decision=question.id, search=words, limit=15)).targets
+    if found:
+        print_table(("", "Found"), enumerate(found, 1))
+    else:
+        say("Nothing found.")
+    return found

@@ -1,0 +1,52 @@
+"""Writing files, but never over what they came from."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from harmolog.lineage.queries.datasets import Dataset
+from harmolog.primitives.errors import InputError
+from harmolog.server.door.files import Download
+from harmolog.server.door.requests import RunRequest
+from harmolog.server.fronts.cli.session import Session
+from harmolog.server.fronts.cli.terminal import warn
+from harmolog.server.operations.listings import show_run
+
+
+def check_destination(out: Path, inputs: Iterable[Path | None] = (), datasets: Iterable[Dataset] = ()) -> None:
+    """Refuses, before any work, a place that cannot be written or that holds one of the sources."""
+    try:
+        if out.is_dir():
+            raise InputError(f"Cannot write {out}: it is a folder. Name a file.")
+        if not out.parent.is_dir():
+            raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
+        if not os.access(out if out.exists() else out.parent, os.W_OK):
+            raise InputError(f"Cannot write {out}: permission denied.")
+        if out.is_file() and (any(_same(out, path) for path in inputs) or any(_holds(out, d) for d in datasets)):
+            raise InputError(f"The output {out} would replace its own source. Name another file.")
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+
+
+def check_run_destination(session: Session, run: str, out: Path, inputs: Iterable[Path | None] = ()) -> None:
+    datasets = session.perform(show_run, RunRequest(run=run)).datasets if os.path.isfile(out) else []  # noqa: PTH113
+    check_destination(out, inputs, datasets)
+
+
+def _same(out: Path, source: Path | None) -> bool:
+    return source is not None and source.exists() and out.samefile(source)
+
+
+def _holds(out: Path, dataset: Dataset) -> bool:
+    """The record keeps no paths, so a source is known by its name and its bytes."""
+    if out.resolve().name != dataset.file and out.name != dataset.file:
+        return False
+    with out.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == dataset.sha256
+
+
+def save(download: Download, out: Path) -> None:
+    download.save(out)
+    for note in download.notes:
+        warn(f"Note: {note}")

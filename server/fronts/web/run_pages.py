@@ -1,0 +1,65 @@
+"""The pages of one run."""
+
+from fastapi import Response
+
+from harmolog.server.fronts.web.visit import View, Visit
+from harmolog.server.operations.browsing import list_cells, list_decisions, summarize_run
+from harmolog.server.operations.explain import explain
+from harmolog.server.operations.functions import FunctionView, show_function
+from harmolog.server.operations.history import run_history
+from harmolog.server.operations.listings import show_run
+from harmolog.server.operations.queue import Queue, show_queue
+from harmolog.server.runs.briefing import Briefing
+from harmolog.server.runs.view import RunSummary
+
+_DECISIONS, _ROWS, _EVENTS = 100, 50, 50
+
+
+def questions(visit: Visit) -> Response:
+    return queue_page(visit, visit.ask(show_queue))
+
+
+def queue_page(visit: Visit, queue: Queue) -> Response:
+    return _render(visit, "review", queue.summary, queue=queue, function=function_of(visit, queue.briefing))
+
+
+def function_of(visit: Visit, briefing: Briefing | None) -> FunctionView | None:
+    """Nobody should approve a transform without seeing what it does."""
+    decision = briefing.decision if briefing else None
+    if decision and decision.kind == "transform" and decision.step and decision.run and decision.standing == "current":
+        return visit.do(show_function, decision=decision.id)
+    return None
+
+
+def decisions(visit: Visit) -> Response:
+    found = visit.ask(list_decisions, limit=_DECISIONS)
+    return _render(visit, "decisions", visit.ask(summarize_run), found=found, limit=_DECISIONS)
+
+
+def output(visit: Visit) -> Response:
+    summary = visit.ask(summarize_run)
+    if summary.output is None or summary.status == "erased":
+        return _render(visit, "output", summary, cells=None, story=None)
+    story = visit.ask(explain, offset=0) if "column" in visit.asked else None
+    # A link to a cell names no page.
+    offset = (story.row - 1) // _ROWS * _ROWS if story and story.row else visit.offset
+    cells = visit.ask(list_cells, limit=_ROWS, offset=offset)
+    return _render(visit, "output", summary, cells=cells, story=story, offset=offset, limit=_ROWS)
+
+
+def record(visit: Visit) -> Response:
+    history = visit.ask(run_history, limit=_EVENTS)
+    return _render(visit, "record", visit.ask(show_run), history=history, limit=_EVENTS)
+
+
+def _render(visit: Visit, tab: str, summary: RunSummary, **shown: object) -> Response:
+    curates = visit.may_curate(summary.project) and summary.status != "erased"
+    return visit.render(tab, tab=tab, run=summary, curates=curates, **shown)
+
+
+VIEWS: dict[str, View] = {
+    "/runs/{run}": questions,
+    "/runs/{run}/decisions": decisions,
+    "/runs/{run}/output": output,
+    "/runs/{run}/record": record,
+}

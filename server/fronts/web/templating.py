@@ -1,0 +1,49 @@
+"""The templates, and the few words and forms that they share. Everything that they print is escaped."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from harmolog.lineage.decisions.sentences import outcome_of
+from harmolog.lineage.queries.story import Step
+from harmolog.primitives.wording import counted
+from harmolog.server.audit.pictures.lineage import lineage_svg
+from harmolog.server.templating import html_templates
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def templates() -> "Environment":
+    environment = html_templates(__package__)
+    environment.filters |= {
+        "number": _number,
+        "counted": counted,
+        "moment": _moment,
+        "outcome": outcome_of,
+        "address": _address,
+        "picture": _picture,
+    }
+    return environment
+
+
+def _number(number: float) -> str:
+    return f"{number:,.0f}" if number == int(number) else f"{number:,.10g}"
+
+
+def _moment(time: datetime | None) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if time else ""
+
+
+def _address(step: Step) -> str:
+    folder = {"decision": "decisions", "question": "decisions", "run": "runs"}.get(step.type, "nodes")
+    return f"/{folder}/{step.id}"
+
+
+def _picture(steps: Sequence[Step]) -> Markup:
+    # The picture escapes its own text.
+    return Markup(lineage_svg(steps, _address))

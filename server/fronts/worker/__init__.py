@@ -1,0 +1,1 @@
+"""The worker, which takes jobs from the queue and performs their operations."""

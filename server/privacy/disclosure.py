@@ -1,0 +1,235 @@
+"""All that a model may see of patients' data. Every prompt and tool result that tells of a run is built from here.
+
+Nothing is filtered out of a fuller text. Each outline is put together from the fields that are known to be safe, so
+what is added to a decision, a note or an error later stays unseen until someone adds it here.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from pydantic import ValidationError
+from sqlalchemy import Connection
+
+from harmolog.lineage.decisions.decision import ANY_COLUMN, TABLE_KINDS, Candidate, Decision
+from harmolog.lineage.errors import Erased
+from harmolog.lineage.queries.datasets import Dataset
+from harmolog.lineage.queries.story import Step
+from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.tables.column_kinds import holds_date_or_identifier, looks_personal, may_be_a_full_name
+from harmolog.primitives.tables.column_words import is_missing
+from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.server.door.operation import Result
+from harmolog.server.errors import Forbidden, NotFound, describe_invalid
+from harmolog.server.llm.quotes import Quote, quotes_of, whole
+from harmolog.server.runs.state import RunState
+
+WITHHELD = "[withheld]"
+_FEWEST_CELLS_FOR_STATISTICS = 10
+_MARKS = "\"'`“”‘’.,;:!?()"
+_UNKNOWN_NAME = re.compile(r"There is no (column|attribute|permissible value|(matching )?method|standard|dataset) ")
+
+
+class OpenRefusal(InputError):
+    """A refusal that was written to quote no cell, and so may be shown to a model."""
+
+
+class ColumnOutline(Result):
+    dataset: str
+    column: str
+    description: str = ""
+    kind: str
+    rows: int
+    empty: int
+    distinct: int
+    values: dict[str, int] | None = None
+    """The commonest values with their counts. Only a categorical column has them."""
+    withheld: int | None = None
+    """How many of its values are left out, since they look like a date, an identifier or a note."""
+    about: dict[str, float] | None = None
+    """The least, middle and greatest number, rounded so that none is a patient's own."""
+
+
+class Offer(Result):
+    target: str
+    score: float
+    reason: str = ""
+
+
+class DecisionOutline(Result):
+    id: str
+    kind: str
+    dataset: str | None
+    column: str | None
+    value: str | None = None
+    attribute: str | None = None
+    target: str | None = None
+    status: str
+    by: str | None = None
+    author: str | None = None
+    rows: int
+    reason: str = ""
+    candidates: list[Offer] = []
+
+
+class StepOutline(Result):
+    id: str
+    type: str
+    agent: str
+    time: datetime
+    decision: DecisionOutline | None = None
+
+
+class RunOutline(Result):
+    run: str
+    standard: str
+    datasets: dict[str, int]
+    """The rows of each."""
+    counts: dict[str, int]
+    """How many decisions there are of each kind and status."""
+
+
+def is_open(state: RunState, dataset: str | None, column: str | None) -> bool:
+    """Whether a model may see any of a column's values."""
+    if dataset not in state.datasets or column not in state.columns(dataset):
+        return False
+    return not state.datasets[dataset].erased and state.is_categorical(dataset, column)
+
+
+def may_see(state: RunState, dataset: str | None, column: str | None) -> bool:
+    """Whether a model may see all of a column's values, and so a text that could quote any of them."""
+    if not is_open(state, dataset, column):
+        return False
+    profile = state.profile(dataset or "", column or "")
+    return profile.distinct <= len(profile.counts) and not _strays(state, profile, profile.counts)
+
+
+def may_see_value(state: RunState, dataset: str | None, column: str | None, value: str) -> bool:
+    return is_open(state, dataset, column) and not _strays(state, state.profile(dataset or "", column or ""), [value])
+
+
+def _strays(state: RunState, profile: ColumnProfile, values: Iterable[str]) -> set[str]:
+    """The values that a categorical column does not vouch for. A permissible value is public, whatever its shape."""
+    counts = {value: profile.counts.get(value, 1) for value in values}
+    personal = {value for value, count in counts.items() if looks_personal(profile.name, value, count)}
+    names = {value for value, count in counts.items() if may_be_a_full_name(value, count) and not is_missing(value)}
+    if not personal and not names:
+        return set()
+    public = "\n".join(["", *("\n".join(attribute.values) for attribute in state.standard.attributes), ""]).lower()
+    personal |= {name for name in names if re.findall(r"\w+", name)[-1].lower() not in public}
+    return {value for value in personal if f"\n{value.strip().lower()}\n" not in public}
+
+
+def outline_column(state: RunState, dataset: str, column: str, values: int = 50) -> ColumnOutline:
+    profile = state.profile(dataset, column)
+    seen = is_open(state, dataset, column)
+    strays = _strays(state, profile, profile.counts) if seen else set()
+    numbers = {"minimum": profile.minimum, "median": profile.median, "maximum": profile.maximum}
+    summarized = profile.kind == "number" and profile.rows - profile.empty >= _FEWEST_CELLS_FOR_STATISTICS
+    return ColumnOutline(
+        **profile.model_dump(include={"description", "kind", "rows", "empty", "distinct"}),
+        dataset=dataset,
+        column=column,
+        values=dict([pair for pair in profile.counts.items() if pair[0] not in strays][:values]) if seen else None,
+        withheld=len(strays) or None,
+        about={name: float(f"{n:.2g}") for name, n in numbers.items() if n is not None} if summarized else None,
+    )
+
+
+def outline_decision(state: RunState, decision: Decision, candidates: int = 3) -> DecisionOutline:
+    """People's reasons are free text, and the rules' reasons quote cells, so a reason goes only where its cells do."""
+    seen = _sees_cells_of(state, decision)
+    reasons = seen and may_see(state, decision.dataset, decision.column)
+    targets = _has_public_targets(state, decision, seen)
+    return DecisionOutline(
+        **decision.model_dump(include={"id", "kind", "dataset", "column", "attribute", "status", "by", "rows"}),
+        author=decision.author if decision.by in ("user", "llm") else None,
+        value=decision.value if seen or decision.value is None else WITHHELD,
+        target=decision.target if targets or decision.target is None else WITHHELD,
+        reason=decision.reason if reasons and targets and decision.by != "user" else "",
+        candidates=outline_candidates(decision.candidates, reasons=reasons)[:candidates] if targets else [],
+    )
+
+
+def outline_candidates(candidates: Iterable[Candidate], *, reasons: bool) -> list[Offer]:
+    return [
+        Offer(target=candidate.target, score=round(candidate.score, 2), reason=candidate.reason if reasons else "")
+        for candidate in candidates
+    ]
+
+
+def _sees_cells_of(state: RunState, decision: Decision) -> bool:
+    """A filter can name a patient, and what is categorical here may not have been in the run of a precedent."""
+    own = decision.run == state.run.id and decision.kind not in TABLE_KINDS and decision.column != ANY_COLUMN
+    if own and decision.value is not None:
+        return may_see_value(state, decision.dataset, decision.column, decision.value)
+    return own and is_open(state, decision.dataset, decision.column)
+
+
+def _has_public_targets(state: RunState, decision: Decision, seen: bool) -> bool:
+    """A value's target can be a corrected number or date, or a text that a person typed."""
+    if decision.kind != "value":
+        return decision.kind not in TABLE_KINDS
+    attribute = state.standard.by_name.get(decision.attribute or "")
+    return seen and attribute is not None and attribute.type == "category"
+
+
+def outline_precedent(state: RunState, past: Decision, question: Decision) -> DecisionOutline:
+    """A past answer to one of this run's questions. It tells no more of cells than the question does."""
+    place = question.model_dump(include={"run", "dataset", "column", "value"})
+    outline = outline_decision(state, past.model_copy(update=place | {"reason": ""}), candidates=0)
+    return outline.model_copy(update={"dataset": past.dataset, "column": past.column})
+
+
+def outline_step(state: RunState, step: Step) -> StepOutline:
+    decision = step.decision and outline_decision(state, step.decision)
+    return StepOutline(id=step.id, type=step.type, agent=step.agent, time=step.time, decision=decision)
+
+
+def outline_run(state: RunState) -> RunOutline:
+    return RunOutline(
+        run=state.run.id,
+        standard=f"{state.target.name} {state.target.version}",
+        datasets={name: dataset.rows for name, dataset in state.datasets.items()},
+        counts=dict(Counter(f"{decision.kind} {decision.status}" for decision in state.decisions.values())),
+    )
+
+
+def without_cells(connection: Connection, datasets: Iterable[Dataset], state: RunState | None, text: str) -> str:
+    """A person's own words, without any cell that a model may not see, such as a patient's id."""
+    quotes = [quote for dataset in datasets for quote in quotes_of(connection, dataset, [text])]
+    for cell in sorted({quote.words for quote in quotes if is_withheld(quote, state)}, key=len, reverse=True):
+        text = whole(cell).sub(WITHHELD, text)
+    return text
+
+
+def without_lookalikes(text: str, spared: Collection[str]) -> str:
+    """For words about a file that has not been read yet, so that only their shape can tell."""
+    return re.sub(
+        r"\S+",
+        lambda word: WITHHELD if holds_date_or_identifier(word[0]) and word[0].strip(_MARKS) not in spared else word[0],
+        text,
+    )
+
+
+def is_withheld(quote: Quote, state: RunState | None = None) -> bool:
+    name, column = quote.dataset.name, quote.profile.name
+    if (
+        state
+        and name in state.datasets
+        and state.datasets[name].id == quote.dataset.id
+        and column in state.columns(name)
+    ):
+        return not may_see_value(state, name, column, quote.cell)
+    return not quote.profile.categorical or looks_personal(column, quote.cell, quote.profile.counts.get(quote.cell, 1))
+
+
+def outline_error(error: Exception) -> str:
+    """Messages quote cells and their near matches, so only those of a few known kinds are passed on."""
+    if isinstance(error, ValidationError) and error.title.endswith("Request"):
+        return describe_invalid(error)
+    names_no_cell = isinstance(error, UnknownName) and _UNKNOWN_NAME.match(str(error))
+    if names_no_cell or isinstance(error, OpenRefusal | NotFound | Forbidden | Erased):
+        return str(error)
+    return "The operation was refused. Its message may quote patients' cells, so only a person can read it."
