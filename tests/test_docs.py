@@ -10,7 +10,7 @@ import pytest
 from tests.command_tree import all_commands
 from tests.shared_data import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -25,7 +25,7 @@ def shown_commands(page):
 
 
 def test_every_command_and_setting_is_documented():
-    page = (ROOT / "docs" / "commands.md").read_text()
+    page = (ROOT / "docs/reference/commands.md").read_text()
     source = "".join(p.read_text() for part in ("primitives", "lineage", "server") for p in (ROOT / part).rglob("*.py"))
     names = {*all_commands(), *re.findall(r"HARMOLOG_[A-Z_]+", source)}
     assert sorted(name for name in names if f"`{name}`" not in page) == []
@@ -54,7 +54,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def in_a_shell(harmolog, script):
@@ -69,7 +69,7 @@ def in_a_shell(harmolog, script):
 
 
 def test_the_quick_start_works_as_written(harmolog, curator):
-    in_a_shell(harmolog, "".join(blocks(ROOT / "docs" / "quickstart.md", "sh")))
+    in_a_shell(harmolog, "".join(blocks(ROOT / "docs/tutorial.md", "sh")))
     assert [run.status for run in curator.do("list_runs").runs] == ["done", "done"]
 
 

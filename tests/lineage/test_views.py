@@ -10,7 +10,7 @@ from tests.server.curator import decision
 from tests.shared_data import ROOT
 
 VIEWS = {"runs", "datasets", "outputs", "decisions", "value_mappings", "questions", "calls", "reuse"}
-PAGE = (ROOT / "docs/views.md").read_text()
+PAGE = (ROOT / "docs/reference/views.md").read_text()
 VIEW_COLUMNS = """
     SELECT relname AS view, attname AS name, col_description(pg_class.oid, attnum) AS comment,
         obj_description(pg_class.oid) AS view_comment

@@ -40,7 +40,7 @@ def add_pages(app: FastAPI, door: Door) -> None:
     for path, operation in _KEYSTROKES.items():
         app.add_api_route(path, _keystroke(door, operation), methods=["POST"], include_in_schema=False)
     app.mount("/static", _Static(directory=_HERE / "static"))
-    app.mount("/example", StaticFiles(directory=_HERE.parent / "example"))
+    app.mount("/example", StaticFiles(directory=_HERE.parents[1] / "example"))
 
 
 def _page(door: Door, view: View) -> Callable[[Request], Response]:

@@ -5,7 +5,7 @@ from tests.shared_data import ROOT
 
 
 def test_the_manuals_example_gives_what_it_shows():
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/standards.md").read_text("utf-8"), re.DOTALL)[1]
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/standards.md").read_text("utf-8"), re.DOTALL)[1]
     names = {}
     exec(example, names)
     shown = [line.split("  # ") for line in example.splitlines() if "  # " in line]
