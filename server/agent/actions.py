@@ -6,7 +6,7 @@ from harmolog.server.agent.joins import ask_about_joins
 from harmolog.server.agent.memory import apply_memory
 from harmolog.server.agent.suggestions import take_suggestions
 from harmolog.server.agent.values import examine, unexamined
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.consistency import make_consistent
@@ -32,7 +32,7 @@ def changes(draft: Draft) -> Changes:
     return Changes(run=draft.state.run.id, decisions=added, notes=draft.notes)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def profile(work: Work, request: RunRequest) -> Changes:
     """Profile the run's datasets as its transforms, filters and joins leave them."""
     with edit_run(work, request.run) as draft:
@@ -40,7 +40,7 @@ def profile(work: Work, request: RunRequest) -> Changes:
     return changes(draft)
 
 
-@operation(Effect.WRITES, "POST /runs/{run}/match-schema")
+@operation(Effect.WRITES, "POST /runs/{run}/match-schema", role=Role.CURATOR)
 def match_schema(work: Work, request: MatchRequest) -> Changes:
     """Match each column that has no decision to an attribute, or ask."""
     with edit_run(work, request.run) as draft:
@@ -50,7 +50,7 @@ def match_schema(work: Work, request: MatchRequest) -> Changes:
     return changes(draft)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def propose_joins(work: Work, request: RunRequest) -> Changes:
     """Ask whether datasets that look like parts of one table should be joined."""
     with edit_run(work, request.run) as draft:
@@ -58,7 +58,7 @@ def propose_joins(work: Work, request: RunRequest) -> Changes:
     return changes(draft)
 
 
-@operation(Effect.WRITES, "POST /runs/{run}/match-values")
+@operation(Effect.WRITES, "POST /runs/{run}/match-values", role=Role.CURATOR)
 def match_values(work: Work, request: MatchRequest) -> Changes:
     """Find the unit and match the values of each column that has its attribute, or ask."""
     with edit_run(work, request.run) as draft:
@@ -69,7 +69,7 @@ def match_values(work: Work, request: MatchRequest) -> Changes:
     return changes(draft)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def recall(work: Work, request: RunRequest) -> Changes:
     """Answer the run's questions from what people have decided since they were asked."""
     with edit_run(work, request.run) as draft:
@@ -77,7 +77,7 @@ def recall(work: Work, request: RunRequest) -> Changes:
     return changes(draft)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def accept_suggestions(work: Work, request: RunRequest) -> Changes:
     """Take the best candidate of each question, and record it as unreviewed."""
     with edit_run(work, request.run) as draft:
@@ -85,7 +85,7 @@ def accept_suggestions(work: Work, request: RunRequest) -> Changes:
     return changes(draft)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def materialize(work: Work, request: RunRequest) -> Changes:
     """Make the spec and the output from the run's decisions."""
     with edit_run(work, request.run) as draft:

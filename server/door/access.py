@@ -20,7 +20,7 @@ from harmolog.lineage.graph.reading import among, find_nodes, get_node
 from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.runs import Run, list_runs, run_of
 from harmolog.primitives.errors import InputError
-from harmolog.server.door.accounts.rights import Role
+from harmolog.server.door.operation import Role
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden, NotFound
 

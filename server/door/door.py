@@ -12,10 +12,9 @@ from harmolog.lineage.database.connect import open_database
 from harmolog.lineage.errors import Conflict, DatabaseUnavailable
 from harmolog.lineage.graph.batch import Actor
 from harmolog.server.door.accounts.credentials import authenticate
-from harmolog.server.door.accounts.rights import Role
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.idempotency import once
-from harmolog.server.door.operation import Effect, In, Operation, Out
+from harmolog.server.door.operation import Effect, In, Operation, Out, Role
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden, NotLoggedIn
 from harmolog.server.settings import Settings

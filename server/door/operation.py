@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -55,6 +55,20 @@ class Effect(Enum):
     """Performs other operations in turn, each of which is recorded."""
 
 
+class Role(IntEnum):
+    """Each includes those before it. The three in the middle are held in a project."""
+
+    ANYONE = 0
+    VIEWER = 1
+    CURATOR = 2
+    ADMIN = 3
+    SERVER_ADMIN = 4
+
+    @property
+    def word(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
 In = TypeVar("In", bound=Request)
 Out = TypeVar("Out", bound=Result)
 
@@ -65,6 +79,8 @@ class Operation(Generic[In, Out]):
     effect: Effect
     route: str | None
     """The method and the path under /v1. None for a part of another operation."""
+    role: Role
+    """The least that its caller must be. One that only reads takes a viewer, even where it is recorded."""
 
     @property
     def name(self) -> str:
@@ -86,5 +102,7 @@ class Operation(Generic[In, Out]):
         return self.function.__annotations__[name]
 
 
-def operation(effect: Effect, route: str | None = None) -> Callable[[Callable[["Work", In], Out]], Operation[In, Out]]:
-    return lambda function: Operation(function, effect, route)
+def operation(
+    effect: Effect, route: str | None = None, *, role: Role
+) -> Callable[[Callable[["Work", In], Out]], Operation[In, Out]]:
+    return lambda function: Operation(function, effect, route, role)

@@ -15,11 +15,10 @@ from harmolog.lineage.graph.append import append
 from harmolog.lineage.graph.batch import Agent, Batch, Record, new_id
 from harmolog.lineage.graph.chain import Edge
 from harmolog.lineage.graph.projects import SYSTEM, ProjectHead, ensure_project, find_project
-from harmolog.server.door.accounts.rights import ALL_RIGHTS, Rights, Role, rights_of
+from harmolog.server.door.accounts.rights import ALL_RIGHTS, Rights, rights_of
 from harmolog.server.door.call import Call
 from harmolog.server.door.caller import Caller
-from harmolog.server.door.operation import Effect, In, Operation, Out, Request
-from harmolog.server.door.roles import role_needed
+from harmolog.server.door.operation import Effect, In, Operation, Out, Request, Role
 from harmolog.server.errors import REFUSALS
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ class Work:
 
     def __init__(self, door: "Door", caller: Caller, operation: Operation[Any, Any], request: Request) -> None:
         self.door, self.caller, self.writes = door, caller, operation.effect is Effect.WRITES
-        self.needs = role_needed(operation)
+        self.needs = operation.role
         self.repeated = False
         """Whether the same request took effect before, which leaves nothing to record."""
         self.outcome: dict[str, Any] = {"status": "done"}

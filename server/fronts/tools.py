@@ -12,7 +12,7 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
-from harmolog.server.door.operation import Effect, Operation, Request, Result, operation
+from harmolog.server.door.operation import Effect, Operation, Request, Result, Role, operation
 from harmolog.server.door.work import Work
 from harmolog.server.errors import REFUSALS
 from harmolog.server.fronts.catalog import all_operations
@@ -161,7 +161,7 @@ class _ToolResult(Result):
     shown: Any
 
 
-@operation(Effect.LEADS)
+@operation(Effect.LEADS, role=Role.CURATOR)
 def _use_tool(work: Work, request: _ToolRequest) -> _ToolResult:
     tool = all_tools()[request.tool]
     return _ToolResult(shown=tool.shown(work, request.request, work.perform(tool.operation, request.request)))

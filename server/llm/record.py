@@ -13,7 +13,7 @@ from harmolog.lineage.graph.batch import Record
 from harmolog.lineage.graph.projects import find_project
 from harmolog.lineage.queries.datasets import get_datasets
 from harmolog.server.door.call import Call
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.work import Work
 
 
@@ -36,7 +36,7 @@ class Recorded(Result):
     id: str
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def send_prompt(work: Work, request: PromptRecord) -> Recorded:
     """Record what a model is about to be sent."""
     _stand_in(work, request.asker)
@@ -44,7 +44,7 @@ def send_prompt(work: Work, request: PromptRecord) -> Recorded:
     return Recorded(id=prompt.id)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def receive_reply(work: Work, request: CallRecord) -> Recorded:
     """Record a model call, with its reply or its fault."""
     _stand_in(work, request.asker)

@@ -14,7 +14,7 @@ from harmolog.server.door.accounts.attempts import forget_attempts
 from harmolog.server.door.accounts.credentials import hash_password
 from harmolog.server.door.accounts.rights import has_accounts
 from harmolog.server.door.accounts.tables import Account, Credential, Membership
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -31,7 +31,7 @@ class Users(Result):
     users: list[User]
 
 
-@operation(Effect.READS, "GET /users")
+@operation(Effect.READS, "GET /users", role=Role.SERVER_ADMIN)
 def list_users(work: Work, request: Request) -> Users:
     """List the accounts."""
     return Users(users=_users(work.connection))
@@ -55,7 +55,7 @@ class AddUserRequest(Request):
     admin: bool = False
 
 
-@operation(Effect.WRITES, "POST /users")
+@operation(Effect.WRITES, "POST /users", role=Role.SERVER_ADMIN)
 def add_user(work: Work, request: AddUserRequest) -> User:
     """Make an account. The first must be an admin's, and from then on everyone has to log in."""
     if not request.admin and not has_accounts(work.connection):
@@ -83,7 +83,7 @@ class ChangeUserRequest(Request):
     disabled: bool | None = None
 
 
-@operation(Effect.WRITES, "POST /users/{name}")
+@operation(Effect.WRITES, "POST /users/{name}", role=Role.SERVER_ADMIN)
 def change_user(work: Work, request: ChangeUserRequest) -> User:
     """Reset a password, grant or withdraw a server admin's rights, or disable an account. Its logins end."""
     changes: dict[str, Any] = request.model_dump(include={"admin", "disabled"}, exclude_none=True)
@@ -118,7 +118,7 @@ class Members(Result):
     members: list[Member]
 
 
-@operation(Effect.WRITES, "POST /projects")
+@operation(Effect.WRITES, "POST /projects", role=Role.SERVER_ADMIN)
 def add_project(work: Work, request: ProjectRequest) -> Members:
     """Start an empty project."""
     if find_project(work.connection, request.project):
@@ -126,7 +126,7 @@ def add_project(work: Work, request: ProjectRequest) -> Members:
     return Members(project=enter_project(work, request.project, create=True).name, members=[])
 
 
-@operation(Effect.READS, "GET /members")
+@operation(Effect.READS, "GET /members", role=Role.VIEWER)
 def list_members(work: Work, request: ProjectRequest) -> Members:
     """List who has a role in a project."""
     return Members(project=request.project, members=_members(work, enter_project(work, request.project).id))
@@ -142,7 +142,7 @@ class MemberRequest(ProjectRequest):
     role: Literal["viewer", "curator", "admin", "none"]
 
 
-@operation(Effect.WRITES, "POST /members")
+@operation(Effect.WRITES, "POST /members", role=Role.ADMIN)
 def set_member(work: Work, request: MemberRequest) -> Members:
     """Give an account a role in a project, or take it away with `none`."""
     project, user = enter_project(work, request.project), _user(work.connection, request.account)

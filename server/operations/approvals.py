@@ -11,7 +11,7 @@ from harmolog.lineage.memory.approvals import APPROVED, awaits_approval, review_
 from harmolog.lineage.memory.precedents import require_standing
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_decision, enter_project
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.operations.accounts import ProjectRequest
@@ -27,7 +27,7 @@ class Policy(Result):
     second_review: bool
 
 
-@operation(Effect.WRITES, "POST /approvals/policy")
+@operation(Effect.WRITES, "POST /approvals/policy", role=Role.ADMIN)
 def set_policy(work: Work, request: PolicyRequest) -> Policy:
     """Require a second review in a project, or stop requiring it."""
     project = enter_project(work, request.project)
@@ -47,7 +47,7 @@ class Waiting(Policy):
     decisions: list[Decision]
 
 
-@operation(Effect.READS, "GET /approvals")
+@operation(Effect.READS, "GET /approvals", role=Role.VIEWER)
 def list_unapproved(work: Work, request: WaitingRequest) -> Waiting:
     """List the decisions that wait for a second reviewer, oldest first."""
     project = enter_project(work, request.project)
@@ -71,7 +71,7 @@ class Approved(Result):
     decisions: list[Decision]
 
 
-@operation(Effect.WRITES, "POST /approvals")
+@operation(Effect.WRITES, "POST /approvals", role=Role.CURATOR)
 def approve(work: Work, request: ApproveRequest) -> Approved:
     """Approve other people's decisions as precedents. To object to one, correct or retract it."""
     decisions = [enter_decision(work, id) for id in dict.fromkeys(request.decisions)]

@@ -8,7 +8,7 @@ from pydantic import StringConstraints
 from harmolog.primitives.errors import InputError
 from harmolog.server.ask.answer import QueryResult, answer_with
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.llm.settings import ModelSettings, configured_model
@@ -46,7 +46,7 @@ class ConfirmedQuery(Result):
     sql: str
 
 
-@operation(Effect.WRITES, "POST /sql")
+@operation(Effect.WRITES, "POST /sql", role=Role.VIEWER)
 def sql(work: Work, request: SqlRequest) -> QueryResult:
     """Run a read-only query on the record's views, or on a run's output. It is recorded, and its rows are not."""
     from harmolog.server.ask.scope import Scope
@@ -54,7 +54,7 @@ def sql(work: Work, request: SqlRequest) -> QueryResult:
     return answer_with(Scope(work, request.project, request.run), request.query, "user")
 
 
-@operation(Effect.WRITES, "POST /ask")
+@operation(Effect.WRITES, "POST /ask", role=Role.VIEWER)
 def ask(work: Work, request: AskRequest) -> QueryResult:
     """Answer a question in English about the record or a run's output, and show the SQL. When unsure, decline."""
     from harmolog.server.ask.rivals import with_rivals
@@ -98,7 +98,7 @@ def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryRe
     return write_and_run(work, model, prompt, shown, material_of(first, shown), run)
 
 
-@operation(Effect.WRITES, "POST /ask/confirmed")
+@operation(Effect.WRITES, "POST /ask/confirmed", role=Role.CURATOR)
 def confirm_query(work: Work, request: ConfirmQueryRequest) -> ConfirmedQuery:
     """Say that a query answers a question. The project's askers then get it, and a model sees it as an example."""
     from harmolog.server.ask.scope import Scope

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.replacing import replacing
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.work import Work
 
 
@@ -20,13 +20,13 @@ class Backup(Result):
     heads: dict[str, str]
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.SERVER_ADMIN)
 def record_backup(work: Work, request: Request) -> Result:
     """Record that a backup is being taken. This comes first, so that the backup has the same heads as the database."""
     return Result()
 
 
-@operation(Effect.LEADS)
+@operation(Effect.LEADS, role=Role.SERVER_ADMIN)
 def backup(work: Work, request: BackupRequest) -> Backup:
     """Write everything to one file, as it is at one moment. Others can work meanwhile."""
     from harmolog.server.admin.backups.archive import write_backup

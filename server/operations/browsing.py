@@ -10,7 +10,7 @@ from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.queries.runs import Output
 from harmolog.server.door.access import enter_decision, enter_run
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import OutputRequest, PageRequest, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.operations.queue import DecisionFilter
@@ -30,7 +30,7 @@ _BY_COLUMN = (
 )
 
 
-@operation(Effect.READS)
+@operation(Effect.READS, role=Role.VIEWER)
 def summarize_run(work: Work, request: RunRequest) -> RunSummary:
     """Show a run without its decisions."""
     return summary_of(work.connection, enter_run(work, request.run))
@@ -52,7 +52,7 @@ class Decisions(Result):
     """Those whose answers stand in the run."""
 
 
-@operation(Effect.READS, "GET /runs/{run}/decisions")
+@operation(Effect.READS, "GET /runs/{run}/decisions", role=Role.VIEWER)
 def list_decisions(work: Work, request: DecisionsRequest) -> Decisions:
     """List the decisions that stand in a run, column by column, with those that leave something out last."""
     own, connection = (of_run(enter_run(work, request.run).id), IS_CURRENT), work.connection
@@ -73,7 +73,7 @@ class DecisionView(Briefing):
     project: str
 
 
-@operation(Effect.READS, "GET /decisions/{decision}")
+@operation(Effect.READS, "GET /decisions/{decision}", role=Role.VIEWER)
 def show_decision(work: Work, request: DecisionRequest) -> DecisionView:
     """Show a decision or a question, with its source values, attributes and precedents."""
     decision = enter_decision(work, request.decision)
@@ -96,7 +96,7 @@ class Cells(Result):
     rows: list[list[Cell]]
 
 
-@operation(Effect.READS, "GET /runs/{run}/cells")
+@operation(Effect.READS, "GET /runs/{run}/cells", role=Role.VIEWER)
 def list_cells(work: Work, request: CellsRequest) -> Cells:
     """Read a page of a run's output, with each cell's state: filled, empty in the source, open or left out."""
     stored = StoredOutput.find(work, request.run, request.output)

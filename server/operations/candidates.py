@@ -16,7 +16,7 @@ from harmolog.server.agent.verdicts import keep_matches
 from harmolog.server.answers.answer import Answer
 from harmolog.server.answers.places import columns_meant
 from harmolog.server.door.access import enter_decision, enter_run
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.work import Work
 from harmolog.server.runs.edit import edit_run
 from harmolog.server.sources.standards import load_stored
@@ -35,7 +35,7 @@ class TopMatches(Result):
     candidates: list[Candidate]
 
 
-@operation(Effect.WRITES, "POST /runs/{run}/top-matches")
+@operation(Effect.WRITES, "POST /runs/{run}/top-matches", role=Role.CURATOR)
 def top_matches(work: Work, request: TopMatchesRequest) -> TopMatches:
     """List the attributes that best fit one column. It decides nothing."""
     with edit_run(work, request.run) as draft:
@@ -63,7 +63,7 @@ class Targets(Result):
     targets: list[str]
 
 
-@operation(Effect.READS, "GET /decisions/{decision}/targets")
+@operation(Effect.READS, "GET /decisions/{decision}/targets", role=Role.VIEWER)
 def search_targets(work: Work, request: TargetsRequest) -> Targets:
     """Search what a question or decision could be answered with: attributes, or its attribute's permissible values."""
     decision = enter_decision(work, request.decision)

@@ -11,7 +11,7 @@ from harmolog.lineage.graph.reading import find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, enter_run
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden
@@ -56,7 +56,7 @@ class ReplyRequest(Request):
     evidence: tuple[str, ...]
 
 
-@operation(Effect.LEADS, "POST /chat")
+@operation(Effect.LEADS, "POST /chat", role=Role.CURATOR)
 def chat(work: Work, request: ChatRequest) -> Turn:
     """Say something to the agent, and get its reply. POST /v1/chat/stream also tells of each step as it happens."""
     model = configured_model()
@@ -80,7 +80,7 @@ def _reply(desk: Desk, conversation: str, author: Agent) -> Turn:
     return Turn(conversation=conversation, run=desk.focus.run, reply=message)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def hear(work: Work, request: ChatRequest) -> Heard:
     """Record what a person said, before anything is done about it."""
     if work.caller.software:
@@ -108,7 +108,7 @@ def _continued(work: Work, id: str) -> tuple[str, Focus]:
     return id, last_said(work, id, 1)[0].focus
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def send_reply(work: Work, request: ReplyRequest) -> Recorded:
     """Record the agent's reply."""
     enter_conversation(work, request.conversation)
@@ -130,7 +130,7 @@ class Conversation(Result):
     messages: list[ChatMessage]
 
 
-@operation(Effect.READS, "GET /conversations/{conversation}")
+@operation(Effect.READS, "GET /conversations/{conversation}", role=Role.VIEWER)
 def show_conversation(work: Work, request: ConversationRequest) -> Conversation:
     """Read a conversation, oldest message first."""
     said = last_said(work, enter_conversation(work, request.conversation).id, request.limit)
@@ -148,7 +148,7 @@ class Conversations(Result):
     conversations: list[ListedConversation]
 
 
-@operation(Effect.READS, "GET /runs/{run}/conversations")
+@operation(Effect.READS, "GET /runs/{run}/conversations", role=Role.VIEWER)
 def list_conversations(work: Work, request: RunRequest) -> Conversations:
     """List the conversations about a run, the latest first."""
     on_run = col(Node.run_id) == enter_run(work, request.run).id

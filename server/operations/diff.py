@@ -6,7 +6,7 @@ from harmolog.lineage.queries.runs import Output
 from harmolog.primitives.errors import InputError
 from harmolog.server.audit.alignment import Basis, align
 from harmolog.server.audit.differences import CellChange, CellChanges, DecisionChange, changed_decisions
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
@@ -38,7 +38,7 @@ class Diff(Result):
     cells: list[CellChange]
 
 
-@operation(Effect.READS, "GET /diff")
+@operation(Effect.READS, "GET /diff", role=Role.VIEWER)
 def diff(work: Work, request: DiffRequest) -> Diff:
     """Compare two runs, or two outputs of one: the decisions and the cells that changed."""
     after = StoredOutput.named(work, request.after)

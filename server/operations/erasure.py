@@ -20,7 +20,7 @@ from harmolog.lineage.queries.datasets import Dataset, list_datasets
 from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -72,13 +72,13 @@ class _Plan:
         return [version.id for version in self.versions]
 
 
-@operation(Effect.READS, "GET /datasets/{dataset}/erasure")
+@operation(Effect.READS, "GET /datasets/{dataset}/erasure", role=Role.ADMIN)
 def preview_erasure(work: Work, request: ErasureRequest) -> Erasure:
     """List what an erasure would remove, and what it would leave."""
     return _erasure(work, request, _plan(work, request), dry_run=True)
 
 
-@operation(Effect.WRITES, "POST /datasets/{dataset}/erasure")
+@operation(Effect.WRITES, "POST /datasets/{dataset}/erasure", role=Role.ADMIN)
 def erase(work: Work, request: EraseRequest) -> Erasure:
     """Remove for good a dataset's file and cells, and all recorded text that came from them. The chain stays whole."""
     plan = _plan(work, request)

@@ -18,7 +18,7 @@ from harmolog.server.audit.occurrences import Occurrences, find_value
 from harmolog.server.audit.pictures.lineage import lineage_svg
 from harmolog.server.audit.trail import Source, Trail, columns_fed
 from harmolog.server.door.files import Download
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import OutputRequest, PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
@@ -69,7 +69,7 @@ class _Found(NamedTuple):
     """None where a column is explained as a whole."""
 
 
-@operation(Effect.READS, "GET /runs/{run}/explain")
+@operation(Effect.READS, "GET /runs/{run}/explain", role=Role.VIEWER)
 def explain(work: Work, request: ExplainRequest) -> Explanation:
     """Explain a cell, a value or a column of an output, down to source cells, calls and decisions."""
     stored, trail = StoredOutput.find(work, request.run, request.output), Trail(work)
@@ -96,7 +96,7 @@ def explain(work: Work, request: ExplainRequest) -> Explanation:
     )
 
 
-@operation(Effect.WRITES, "GET /runs/{run}/explain.svg")
+@operation(Effect.WRITES, "GET /runs/{run}/explain.svg", role=Role.VIEWER)
 def draw_explanation(work: Work, request: ExplainRequest) -> Download:
     """Draw an explanation's steps as SVG. The picture is recorded as an export."""
     explanation = explain.function(work, request)

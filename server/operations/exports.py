@@ -5,11 +5,11 @@ from harmolog.server.audit.exports.format import ExportRequest, all_formats
 from harmolog.server.audit.exports.record import record_download
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.files import Download
-from harmolog.server.door.operation import Effect, operation
+from harmolog.server.door.operation import Effect, Role, operation
 from harmolog.server.door.work import Work
 
 
-@operation(Effect.WRITES, "GET /runs/{run}/export")
+@operation(Effect.WRITES, "GET /runs/{run}/export", role=Role.VIEWER)
 def export(work: Work, request: ExportRequest) -> Download:
     """Export a run's table, spec, questions or record. The export is itself recorded, with its hash."""
     run = enter_run(work, request.run)

@@ -13,7 +13,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.files import TABLE_MEDIA_TYPES, Download, File, with_names
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.sources.reading import reading_of
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Preview(Result):
     reading: Reading
 
 
-@operation(Effect.READS, "POST /preview")
+@operation(Effect.READS, "POST /preview", role=Role.VIEWER)
 def preview(work: "Work", request: PreviewRequest) -> Preview:
     """Show how a file is read."""
     with request.file.on_disk() as path:
@@ -66,7 +66,7 @@ class ApplyRequest(Request):
     for_spreadsheet: bool = False
 
 
-@operation(Effect.READS, "POST /apply")
+@operation(Effect.READS, "POST /apply", role=Role.VIEWER)
 def apply(work: "Work", request: ApplyRequest) -> Download:
     """Replay a spec on files."""
     with ExitStack() as stack:

@@ -15,7 +15,7 @@ from harmolog.primitives.engine.transforms.trial import Sample, Trial, try_step
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.agent.columns import profile_datasets
 from harmolog.server.door.access import enter_decision, enter_run
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.privacy.disclosure import OpenRefusal, may_see
@@ -51,7 +51,7 @@ class Proposal(Result):
     """Its effect on the run's rows. A model is told it only for a function of one categorical column."""
 
 
-@operation(Effect.WRITES, "POST /runs/{run}/functions")
+@operation(Effect.WRITES, "POST /runs/{run}/functions", role=Role.CURATOR)
 def propose_function(work: Work, request: ProposalRequest) -> Proposal:
     """Propose a Python function that computes a new column. It takes effect only when a person approves it.
 
@@ -154,7 +154,7 @@ class FunctionView(Result):
     trial: Trial
 
 
-@operation(Effect.READS, "GET /decisions/{decision}/function")
+@operation(Effect.READS, "GET /decisions/{decision}/function", role=Role.VIEWER)
 def show_function(work: Work, request: FunctionRequest) -> FunctionView:
     """Show a transform's code and its effect on the run's values as they are now."""
     decision = enter_decision(work, request.decision)

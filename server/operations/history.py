@@ -8,7 +8,7 @@ from harmolog.lineage.queries.runs import Output, output_of
 from harmolog.lineage.queries.story import Step, steps_of
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_decision, enter_run
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, RunRequest
 from harmolog.server.door.work import Work
 
@@ -27,14 +27,14 @@ class History(Result):
     """Oldest first."""
 
 
-@operation(Effect.READS, "GET /decisions/{decision}/history")
+@operation(Effect.READS, "GET /decisions/{decision}/history", role=Role.VIEWER)
 def decision_history(work: Work, request: DecisionHistoryRequest) -> History:
     """List every word on a decision's question in its run: asked, answered, corrected, retracted."""
     steps = history.decision_history(work.connection, enter_decision(work, request.decision).id)
     return History(total=len(steps), steps=request.page(steps))
 
 
-@operation(Effect.READS, "GET /runs/{run}/history")
+@operation(Effect.READS, "GET /runs/{run}/history", role=Role.VIEWER)
 def run_history(work: Work, request: RunHistoryRequest) -> History:
     """List a run's start, people's decisions, retractions, outputs and exports."""
     ids = history.run_events(work.connection, enter_run(work, request.run))
@@ -57,7 +57,7 @@ class RunAsOf(Result):
     """A page of the decisions and questions that stood then. `standing` says what has become of each since."""
 
 
-@operation(Effect.READS, "GET /runs/{run}/as-of")
+@operation(Effect.READS, "GET /runs/{run}/as-of", role=Role.VIEWER)
 def run_as_of(work: Work, request: AsOfRequest) -> RunAsOf:
     """Show a run as it was at a time."""
     run, time = enter_run(work, request.run), _parse_time(request.time)

@@ -13,7 +13,7 @@ from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.answers.targets import meant
 from harmolog.server.audit.impact import Cell, OutputCell, Ripple
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, may_see, visible_projects
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -40,7 +40,7 @@ class Impact(Result):
     """A page of those that applied the decisions, or were made from such an output; oldest first."""
 
 
-@operation(Effect.READS, "GET /impact")
+@operation(Effect.READS, "GET /impact", role=Role.VIEWER)
 def impact(work: Work, request: ImpactRequest) -> Impact:
     """List the decisions and outputs that a decision, a dataset version, a person or a model touched."""
     if sum(name is not None for name in (request.decision, request.dataset, request.person, request.model)) != 1:
@@ -108,7 +108,7 @@ class CellImpact(Result):
     notes: list[str]
 
 
-@operation(Effect.READS, "GET /impact/cell")
+@operation(Effect.READS, "GET /impact/cell", role=Role.VIEWER)
 def cell_impact(work: Work, request: CellImpactRequest) -> CellImpact:
     """List the output cells that were made from a source cell, in every run and in the runs that those fed."""
     dataset = _dataset(work, request.dataset, request.project)

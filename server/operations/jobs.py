@@ -15,7 +15,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.admin.jobs import queue
 from harmolog.server.admin.jobs.tables import QUEUE, JobRow
 from harmolog.server.door.access import enter_project, enter_run, may_see, visible_projects
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -39,7 +39,7 @@ class Job(Result):
     """For a job that is not on a run. A run is its own result."""
 
 
-@operation(Effect.WRITES, "POST /jobs/run")
+@operation(Effect.WRITES, "POST /jobs/run", role=Role.CURATOR)
 def run_in_background(work: Work, request: StartRequest) -> Job:
     """Store the files and start a run, and leave the rest to a worker."""
     started = start_run.function(work, request)
@@ -47,7 +47,7 @@ def run_in_background(work: Work, request: StartRequest) -> Job:
     return _submit(work, "resume", ResumeRequest(run=started.run, **goal).model_dump())
 
 
-@operation(Effect.WRITES, "POST /jobs/resume")
+@operation(Effect.WRITES, "POST /jobs/resume", role=Role.CURATOR)
 def resume_in_background(work: Work, request: ResumeRequest) -> Job:
     """Have a worker go on with a run, as after answers that wrote no output."""
     return _submit(work, "resume", request.model_dump() | {"run": enter_run(work, request.run).id})
@@ -57,7 +57,7 @@ class VerifyJobRequest(Request):
     project: Name
 
 
-@operation(Effect.WRITES, "POST /jobs/verify")
+@operation(Effect.WRITES, "POST /jobs/verify", role=Role.VIEWER)
 def verify_in_background(work: Work, request: VerifyJobRequest) -> Job:
     """Have a worker verify a project's record."""
     return _submit(work, "verify", {"project": enter_project(work, request.project).name})
@@ -81,7 +81,7 @@ class JobRequest(Request):
     job: str
 
 
-@operation(Effect.READS, "GET /jobs/{job}")
+@operation(Effect.READS, "GET /jobs/{job}", role=Role.VIEWER)
 def show_job(work: Work, request: JobRequest) -> Job:
     """Say how a job is doing."""
     return _job(work.connection, _enter_job(work, request.job))
@@ -97,7 +97,7 @@ class Jobs(Result):
     """How many workers are alive. With none, jobs wait."""
 
 
-@operation(Effect.READS, "GET /jobs")
+@operation(Effect.READS, "GET /jobs", role=Role.VIEWER)
 def list_jobs(work: Work, request: JobsRequest) -> Jobs:
     """List jobs, newest first."""
     visible = among(JobRow.project_id, [project.id for project in visible_projects(work, request.project)])
@@ -105,7 +105,7 @@ def list_jobs(work: Work, request: JobsRequest) -> Jobs:
     return Jobs(jobs=[_job(work.connection, row) for row in rows], workers=queue.count_workers(work.connection))
 
 
-@operation(Effect.WRITES, "POST /jobs/{job}/cancel")
+@operation(Effect.WRITES, "POST /jobs/{job}/cancel", role=Role.CURATOR)
 def cancel_job(work: Work, request: JobRequest) -> Job:
     """Cancel a job. One that is running stops before its next step, and what it has recorded stays."""
     row = _enter_job(work, request.job)
@@ -114,7 +114,7 @@ def cancel_job(work: Work, request: JobRequest) -> Job:
     return job.model_copy(update={"status": "cancelled"}) if job.status == "waiting" else job
 
 
-@operation(Effect.WRITES, "POST /jobs/{job}/retry")
+@operation(Effect.WRITES, "POST /jobs/{job}/retry", role=Role.CURATOR)
 def retry_job(work: Work, request: JobRequest) -> Job:
     """Try a failed or cancelled job again, as a new job of yours."""
     row = _enter_job(work, request.job)
@@ -127,7 +127,7 @@ class EndJobRequest(JobRequest):
     result: dict[str, Any] | None = None
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.VIEWER)
 def end_job(work: Work, request: EndJobRequest) -> Result:
     """Record a job's result or error. Either may quote cells, so they are kept as this record's payload."""
     _enter_job(work, request.job)

@@ -13,7 +13,7 @@ from harmolog.lineage.memory.listing import in_memory
 from harmolog.lineage.memory.shelves import library_shelf, subscriptions
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, enter_run, visible_projects
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -36,7 +36,7 @@ class Libraries(Result):
     libraries: list[ListedLibrary]
 
 
-@operation(Effect.READS, "GET /libraries")
+@operation(Effect.READS, "GET /libraries", role=Role.VIEWER)
 def list_libraries(work: Work, request: LibrariesRequest) -> Libraries:
     """List the libraries, and say which of them a project publishes or subscribes to."""
     project_ids = [project.id for project in visible_projects(work, request.project)]
@@ -68,7 +68,7 @@ class Published(Result):
     notes: list[str]
 
 
-@operation(Effect.WRITES, "POST /libraries/{library}/decisions")
+@operation(Effect.WRITES, "POST /libraries/{library}/decisions", role=Role.ADMIN)
 def publish(work: Work, request: PublishRequest) -> Published:
     """Copy decisions to a library: the mapping, its author and its reason, for every project to see."""
     if bool(request.decisions) == bool(request.run):
@@ -115,14 +115,14 @@ class Subscription(Result):
     subscribed: bool
 
 
-@operation(Effect.WRITES, "POST /libraries/{library}/subscribe")
+@operation(Effect.WRITES, "POST /libraries/{library}/subscribe", role=Role.ADMIN)
 def subscribe(work: Work, request: SubscriptionRequest) -> Subscription:
     """Add a library to a project's memory."""
     enter_project(work, request.project, create=True)
     return _record_subscription(work, request, active=True)
 
 
-@operation(Effect.WRITES, "POST /libraries/{library}/unsubscribe")
+@operation(Effect.WRITES, "POST /libraries/{library}/unsubscribe", role=Role.ADMIN)
 def unsubscribe(work: Work, request: SubscriptionRequest) -> Subscription:
     """Take a library out of a project's memory. What it has answered stays, and a retraction still reaches that."""
     enter_project(work, request.project)

@@ -6,7 +6,7 @@ from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, count_de
 from harmolog.lineage.graph.projects import ProjectHead
 from harmolog.lineage.queries import runs
 from harmolog.server.door.access import enter_run, visible_projects
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import OutputRequest, PageRequest, ProjectFilter, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.state import RunState
@@ -18,7 +18,7 @@ class Projects(Result):
     projects: list[ProjectHead]
 
 
-@operation(Effect.READS, "GET /projects")
+@operation(Effect.READS, "GET /projects", role=Role.VIEWER)
 def list_projects(work: Work, request: Request) -> Projects:
     """List the projects, each with the head of its chain."""
     return Projects(projects=visible_projects(work))
@@ -33,14 +33,14 @@ class Runs(Result):
     runs: list[RunSummary]
 
 
-@operation(Effect.READS, "GET /runs")
+@operation(Effect.READS, "GET /runs", role=Role.VIEWER)
 def list_runs(work: Work, request: RunsRequest) -> Runs:
     """List runs, newest first."""
     found = runs.list_runs(work.connection, [project.id for project in visible_projects(work, request.project)])
     return Runs(total=len(found), runs=[summary_of(work.connection, run) for run in request.page(found)])
 
 
-@operation(Effect.READS, "GET /runs/{run}")
+@operation(Effect.READS, "GET /runs/{run}", role=Role.VIEWER)
 def show_run(work: Work, request: RunRequest) -> RunView:
     """Show a run with all its questions and decisions."""
     return view_of(RunState.load(work.connection, enter_run(work, request.run)))
@@ -56,7 +56,7 @@ class Questions(Result):
     questions: list[Decision]
 
 
-@operation(Effect.READS, "GET /runs/{run}/questions")
+@operation(Effect.READS, "GET /runs/{run}/questions", role=Role.VIEWER)
 def list_questions(work: Work, request: QuestionsRequest) -> Questions:
     """List a run's open questions, those that affect the most rows first."""
     run = enter_run(work, request.run)
@@ -79,7 +79,7 @@ class Rows(Result):
     rows: list[list[str]]
 
 
-@operation(Effect.READS, "GET /runs/{run}/rows")
+@operation(Effect.READS, "GET /runs/{run}/rows", role=Role.VIEWER)
 def list_rows(work: Work, request: RowsRequest) -> Rows:
     """Read a page of a run's output."""
     stored = StoredOutput.find(work, request.run, request.output)

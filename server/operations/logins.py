@@ -10,9 +10,9 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import visible_projects
 from harmolog.server.door.accounts.attempts import count_attempt, forget_attempts
 from harmolog.server.door.accounts.credentials import LOGIN_LASTS, digest_of, hash_password, issue, password_is_right
-from harmolog.server.door.accounts.rights import Role, has_accounts
+from harmolog.server.door.accounts.rights import has_accounts
 from harmolog.server.door.accounts.tables import Account, Credential
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden, NotFound, NotLoggedIn
@@ -39,7 +39,7 @@ class LoginRequest(Request):
     password: SecretStr
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.ANYONE)
 def log_in(work: Work, request: LoginRequest) -> NewToken:
     """Check a password, and start a login."""
     if not password_is_right(work.connection, request.name, request.password.get_secret_value()):
@@ -54,7 +54,7 @@ class LogoutRequest(Request):
     secret: SecretStr
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.VIEWER)
 def log_out(work: Work, request: LogoutRequest) -> Result:
     """End a login."""
     work.execute(delete(Credential).where(col(Credential.digest) == digest_of(request.secret.get_secret_value())))
@@ -70,7 +70,7 @@ class Me(Result):
     """By project."""
 
 
-@operation(Effect.READS, "GET /me")
+@operation(Effect.READS, "GET /me", role=Role.VIEWER)
 def show_me(work: Work, request: Request) -> Me:
     """Say who the caller is, and what they may do."""
     roles = {project.name: min(work.rights.role_in(project.id), Role.ADMIN).word for project in visible_projects(work)}
@@ -83,7 +83,7 @@ class PasswordRequest(Request):
     new: SecretStr
 
 
-@operation(Effect.WRITES, "POST /me/password")
+@operation(Effect.WRITES, "POST /me/password", role=Role.VIEWER)
 def change_password(work: Work, request: PasswordRequest) -> Result:
     """Change your own password. All your logins end."""
     name = work.caller.actor.name
@@ -104,7 +104,7 @@ class TokenRequest(Request):
     """By default, it lasts until it is revoked."""
 
 
-@operation(Effect.WRITES, "POST /tokens")
+@operation(Effect.WRITES, "POST /tokens", role=Role.VIEWER)
 def add_token(work: Work, request: TokenRequest) -> NewToken:
     """Make an API token that acts as you. Send it as `Authorization: Bearer SECRET`."""
     if not has_accounts(work.connection):
@@ -119,7 +119,7 @@ class Tokens(Result):
     tokens: list[Token]
 
 
-@operation(Effect.READS, "GET /tokens")
+@operation(Effect.READS, "GET /tokens", role=Role.VIEWER)
 def list_tokens(work: Work, request: Request) -> Tokens:
     """List your API tokens; for a server admin, everyone's."""
     return Tokens(tokens=_tokens(work))
@@ -137,7 +137,7 @@ class RevokeRequest(Request):
     """Its id."""
 
 
-@operation(Effect.WRITES, "POST /tokens/{token}/revoke")
+@operation(Effect.WRITES, "POST /tokens/{token}/revoke", role=Role.VIEWER)
 def revoke_token(work: Work, request: RevokeRequest) -> Token:
     """Revoke an API token."""
     tokens = {token.id: token for token in _tokens(work)}

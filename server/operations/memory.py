@@ -18,7 +18,7 @@ from harmolog.server.audit.exports.record import record_download
 from harmolog.server.audit.exports.sssom import SSSOM, render_memory
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.files import Download, File
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -26,7 +26,6 @@ from harmolog.server.memory.importing import Imported, import_mappings
 from harmolog.server.memory.staleness import Stale, find_stale, staleness
 from harmolog.server.sources.standards import BUILT_IN, find_standard
 
-Role = Literal["precedent", "suggestion", "rejection"]
 _PLACES_SHOWN = 20
 _NEWEST_FIRST = (col(DecisionRow.time).desc(), col(DecisionRow.seq).desc())
 
@@ -52,7 +51,7 @@ class Place(Result):
 
 class MemoryEntry(Result):
     decision: Decision
-    role: Role
+    role: Literal["precedent", "suggestion", "rejection"]
     origin: str
     """The dataset that it was decided on, its library, or the file and line that it was imported from."""
     stale: str | None
@@ -68,7 +67,7 @@ class Memory(Result):
     entries: list[MemoryEntry]
 
 
-@operation(Effect.READS, "GET /memory")
+@operation(Effect.READS, "GET /memory", role=Role.VIEWER)
 def list_memory(work: Work, request: MemoryRequest) -> Memory:
     """List or search what a project remembers, its libraries included, newest first and with each entry's uses."""
     conditions = in_memory(_shelves(work, request), request.search)
@@ -120,7 +119,7 @@ class StaleRequest(OfProject, PageRequest):
     """A name, for its newest version, or NAME@VERSION."""
 
 
-@operation(Effect.READS, "GET /standards/{standard}/stale")
+@operation(Effect.READS, "GET /standards/{standard}/stale", role=Role.VIEWER)
 def list_stale(work: Work, request: StaleRequest) -> Stale:
     """List a project's decisions that were made under other versions of a standard, and do not stand under this one."""
     projects = visible_projects(work, request.project)
@@ -137,14 +136,14 @@ class ImportRequest(OfProject):
     """The attribute that the objects are values of, for rows that name none."""
 
 
-@operation(Effect.WRITES, "POST /memory/sssom")
+@operation(Effect.WRITES, "POST /memory/sssom", role=Role.CURATOR)
 def import_memory(work: Work, request: ImportRequest) -> Imported:
     """Add the mappings of an SSSOM file to a project's memory. One bad row refuses them all."""
     enter_project(work, request.project, create=True)
     return import_mappings(work, request.file, find_standard(work, request.target), request.attribute)
 
 
-@operation(Effect.WRITES, "GET /memory/sssom")
+@operation(Effect.WRITES, "GET /memory/sssom", role=Role.VIEWER)
 def export_memory(work: Work, request: OfProject) -> Download:
     """Export a project's own mappings and rejections as SSSOM/TSV."""
     project = enter_project(work, request.project)

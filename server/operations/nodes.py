@@ -6,7 +6,7 @@ from harmolog.lineage.queries.consequences import consequences, node_story
 from harmolog.lineage.queries.links import get_nodes, recent_ids
 from harmolog.lineage.queries.story import Step
 from harmolog.server.door.access import enter_project, enter_run, may_see, visible_projects
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -30,7 +30,7 @@ class NodeView(Result):
     """A page of the `total` nodes that came directly of it."""
 
 
-@operation(Effect.READS, "GET /nodes/{node}")
+@operation(Effect.READS, "GET /nodes/{node}", role=Role.VIEWER)
 def show_node(work: Work, request: NodeRequest) -> NodeView:
     """Show any node of the record, with its story and what came of it."""
     system = find_project(work.connection, SYSTEM)

@@ -5,7 +5,7 @@ from pydantic import Field
 from harmolog.server.agent.actions import Changes, changes
 from harmolog.server.agent.opinions import Opinion, permitted_target, put_opinion, why_closed
 from harmolog.server.door.access import enter_decision
-from harmolog.server.door.operation import Effect, Request, operation
+from harmolog.server.door.operation import Effect, Request, Role, operation
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden
 from harmolog.server.privacy.disclosure import OpenRefusal
@@ -23,7 +23,7 @@ class OpinionRequest(Request):
     """The recorded reply in which the model said so. Not the model's to fill in."""
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def decide(work: Work, request: OpinionRequest) -> Changes:
     """Settle a question or correct a rule's decision, as a model. Where a person must confirm, it becomes a question.
 
@@ -32,7 +32,7 @@ def decide(work: Work, request: OpinionRequest) -> Changes:
     return _put(work, request, doubt="")
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def suggest(work: Work, request: OpinionRequest) -> Changes:
     """Propose a target to the curator. It becomes the first candidate of a question, which only they can answer."""
     return _put(work, request, doubt="A person must confirm it.")

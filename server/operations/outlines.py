@@ -10,7 +10,7 @@ from harmolog.lineage.queries.story import story
 from harmolog.primitives.errors import UnknownName
 from harmolog.server.answers.targets import meant, same_text
 from harmolog.server.door.access import enter_decision, enter_run
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.privacy import disclosure as privacy
@@ -44,7 +44,7 @@ class Outline(RunOutline):
     decisions: list[DecisionOutline]
 
 
-@operation(Effect.READS)
+@operation(Effect.READS, role=Role.VIEWER)
 def outline_decisions(work: Work, request: OutlineRequest) -> Outline:
     """List a run's questions and decisions, questions first. Values show only for categorical columns."""
     state = _state(work, request.run)
@@ -68,7 +68,7 @@ class Columns(Result):
     columns: list[ColumnOutline]
 
 
-@operation(Effect.READS)
+@operation(Effect.READS, role=Role.VIEWER)
 def describe_column(work: Work, request: ColumnRequest) -> Columns:
     """Describe a column: its kind, its statistics and, if it is categorical, its values with their counts."""
     state = _state(work, request.run)
@@ -86,7 +86,7 @@ class Lineage(Result):
     steps: list[StepOutline]
 
 
-@operation(Effect.READS)
+@operation(Effect.READS, role=Role.VIEWER)
 def outline_lineage(work: Work, request: LineageRequest) -> Lineage:
     """Explain how a column or a categorical value was mapped: who decided, when, and on what evidence."""
     state = _state(work, request.run)
@@ -123,7 +123,7 @@ class PastAnswers(Result):
     precedents: list[DecisionOutline]
 
 
-@operation(Effect.READS)
+@operation(Effect.READS, role=Role.VIEWER)
 def outline_precedents(work: Work, request: PrecedentsRequest) -> PastAnswers:
     """List what people have decided on the same question before, in this project or its libraries."""
     question = enter_decision(work, request.decision)

@@ -12,7 +12,7 @@ from harmolog.primitives.errors import UnknownName
 from harmolog.server.audit.exports.record import record_download
 from harmolog.server.door.access import enter_project
 from harmolog.server.door.files import Download
-from harmolog.server.door.operation import Effect, Request, operation
+from harmolog.server.door.operation import Effect, Request, Role, operation
 from harmolog.server.door.work import Work
 from harmolog.server.operations.explain import ExplainRequest, Explanation, explain
 
@@ -42,7 +42,7 @@ class ProvRequest(Request):
         return self
 
 
-@operation(Effect.WRITES, "GET /prov")
+@operation(Effect.WRITES, "GET /prov", role=Role.VIEWER)
 def export_prov(work: Work, request: ProvRequest) -> Download:
     """Export W3C PROV of a project, or of one cell's, value's or column's lineage. The export is itself recorded."""
     if request.format not in NOTATIONS:

@@ -13,7 +13,7 @@ from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
 from harmolog.server.answers.answer import Answer
 from harmolog.server.door.access import enter_run
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Superseded
@@ -65,7 +65,7 @@ class Queue(Result):
     notes: list[str] = []
 
 
-@operation(Effect.READS, "GET /runs/{run}/queue")
+@operation(Effect.READS, "GET /runs/{run}/queue", role=Role.VIEWER)
 def show_queue(work: Work, request: QueueRequest) -> Queue:
     """Show a page of a run's questions, and one of them with its source values, attributes and precedents."""
     run, connection = enter_run(work, request.run), work.connection
@@ -99,7 +99,7 @@ class QueueAnswerRequest(QueueRequest):
     answers: list[Answer] = Field(min_length=1)
 
 
-@operation(Effect.LEADS, "POST /runs/{run}/queue")
+@operation(Effect.LEADS, "POST /runs/{run}/queue", role=Role.CURATOR)
 def answer_in_queue(work: Work, request: QueueAnswerRequest) -> Queue:
     """Answer, let the agent go on without writing the output, and show the queue as it then is."""
     recorded = work.perform(record_answers, AnswerRequest(run=request.run, answers=request.answers, write_output=False))
@@ -111,7 +111,7 @@ class UndoRequest(QueueRequest):
     """The queue's `undoable.operation`. It makes the undo fail if that is no longer your last answer."""
 
 
-@operation(Effect.LEADS, "POST /runs/{run}/undo")
+@operation(Effect.LEADS, "POST /runs/{run}/undo", role=Role.CURATOR)
 def undo(work: Work, request: UndoRequest) -> Queue:
     """Take back your last answer on a run, and show the queue. What stood before is put again, as a revision."""
     recorded = work.perform(record_undo, request)
@@ -119,7 +119,7 @@ def undo(work: Work, request: UndoRequest) -> Queue:
     return _next(work, request.model_copy(update={"question": reopened.id if reopened else ""}), recorded)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def record_undo(work: Work, request: UndoRequest) -> Changes:
     """Put back what stood before the caller's last answer."""
     run = enter_run(work, request.run)

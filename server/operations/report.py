@@ -5,7 +5,7 @@ from typing import Literal
 from harmolog.server.audit.exports.record import record_download
 from harmolog.server.audit.report.assembly import assemble
 from harmolog.server.door.files import Download
-from harmolog.server.door.operation import Effect, operation
+from harmolog.server.door.operation import Effect, Role, operation
 from harmolog.server.door.requests import OutputRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
@@ -15,7 +15,7 @@ class ReportRequest(OutputRequest):
     format: Literal["html", "json"] = "html"
 
 
-@operation(Effect.WRITES, "GET /runs/{run}/report")
+@operation(Effect.WRITES, "GET /runs/{run}/report", role=Role.VIEWER)
 def report(work: Work, request: ReportRequest) -> Download:
     """Write the audit report of a run's output. It lists no row, and is recorded as an export."""
     from harmolog.server.audit.report.page import report_html

@@ -14,7 +14,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
 from harmolog.server.door.access import enter_decision, may_see, visible_projects
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import REFUSALS
@@ -41,7 +41,7 @@ class Retraction(Result):
     dry_run: bool
 
 
-@operation(Effect.READS, "GET /decisions/{decision}/retraction")
+@operation(Effect.READS, "GET /decisions/{decision}/retraction", role=Role.VIEWER)
 def preview_retraction(work: Work, request: DecisionRequest) -> Retraction:
     """List what a retraction would withdraw, and the cells that it would touch."""
     decision = _retractable(work, request.decision)
@@ -49,7 +49,7 @@ def preview_retraction(work: Work, request: DecisionRequest) -> Retraction:
     return _retraction(work, [decision, *reuses], dry_run=True)
 
 
-@operation(Effect.WRITES, "POST /decisions/{decision}/retraction")
+@operation(Effect.WRITES, "POST /decisions/{decision}/retraction", role=Role.CURATOR)
 def retract(work: Work, request: RetractRequest) -> Retraction:
     """Withdraw a decision and all that reused it. Their runs reopen the question, and are stale until refreshed."""
     decision = _retractable(work, request.decision)
@@ -87,7 +87,7 @@ class Refreshed(Result):
     """Why some runs could not be refreshed."""
 
 
-@operation(Effect.LEADS, "POST /refresh")
+@operation(Effect.LEADS, "POST /refresh", role=Role.CURATOR)
 def refresh(work: Work, request: ProjectFilter) -> Refreshed:
     """Give every stale run a new output. The old outputs stay, and can still be explained."""
     runs = list_runs(work.connection, [project.id for project in visible_projects(work, request.project)])

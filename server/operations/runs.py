@@ -20,7 +20,7 @@ from harmolog.server.answers.file import read_answers
 from harmolog.server.answers.targets import meant
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
 from harmolog.server.door.files import File
-from harmolog.server.door.operation import Effect, Request, operation
+from harmolog.server.door.operation import Effect, Request, Role, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.draft import Draft
@@ -79,7 +79,7 @@ class ResumeRequest(RunRequest, Goal):
     pass
 
 
-@operation(Effect.LEADS, "POST /runs")
+@operation(Effect.LEADS, "POST /runs", role=Role.CURATOR)
 def run(work: Work, request: StartRequest) -> RunView:
     """Harmonize tables to a standard: decide what is sure, ask about the rest, and write the output."""
     planner = request.planner()
@@ -87,7 +87,7 @@ def run(work: Work, request: StartRequest) -> RunView:
     return go_on(work, started.run, planner, started.notes)
 
 
-@operation(Effect.LEADS, "POST /runs/{run}/answers")
+@operation(Effect.LEADS, "POST /runs/{run}/answers", role=Role.CURATOR)
 def answer(work: Work, request: AnswerRequest) -> RunView:
     """Answer questions or correct decisions, then go on with the run. One wrong answer refuses them all."""
     planner = request.planner()
@@ -95,7 +95,7 @@ def answer(work: Work, request: AnswerRequest) -> RunView:
     return go_on(work, recorded.run, planner, recorded.notes)
 
 
-@operation(Effect.LEADS, "POST /runs/{run}/resume")
+@operation(Effect.LEADS, "POST /runs/{run}/resume", role=Role.CURATOR)
 def resume(work: Work, request: ResumeRequest) -> RunView:
     """Go on with a run that was interrupted or is stale."""
     return go_on(work, request.run, request.planner("unless useless"))
@@ -105,7 +105,7 @@ def go_on(work: Work, run_id: str, planner: Planner, notes: Sequence[str] = ()) 
     return view_of(advance(work, run_id, planner), notes)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def record_answers(work: Work, request: AnswerRequest) -> Changes:
     """Record a person's answers as decisions."""
     with edit_run(work, request.run) as draft:
@@ -126,7 +126,7 @@ def _apply(draft: Draft, request: Answers) -> None:
         apply_answers(draft, answers)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def start_run(work: Work, request: StartRequest) -> Changes:
     """Store the files, start a run on them, and record the answers that came with it."""
     enter_project(work, request.project, create=True)

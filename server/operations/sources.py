@@ -11,7 +11,7 @@ from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.files import File
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.memory.staleness import Stale, find_stale
@@ -36,7 +36,7 @@ class AddedDataset(Result):
     notes: list[str]
 
 
-@operation(Effect.WRITES, "POST /datasets")
+@operation(Effect.WRITES, "POST /datasets", role=Role.CURATOR)
 def add_dataset(work: Work, request: AddDatasetRequest) -> AddedDataset:
     """Store a file as a version of a dataset."""
     enter_project(work, request.project, create=True)
@@ -54,7 +54,7 @@ class Datasets(Result):
     datasets: list[ProjectDataset]
 
 
-@operation(Effect.READS, "GET /datasets")
+@operation(Effect.READS, "GET /datasets", role=Role.VIEWER)
 def list_datasets(work: Work, request: ProjectFilter) -> Datasets:
     """List every version of every dataset."""
     return Datasets(
@@ -79,7 +79,7 @@ class AddedStandard(Result):
     """The decisions under its other versions that it makes stale, in every project: the first 100."""
 
 
-@operation(Effect.WRITES, "POST /standards")
+@operation(Effect.WRITES, "POST /standards", role=Role.SERVER_ADMIN)
 def add_standard(work: Work, request: AddStandardRequest) -> AddedStandard:
     """Add a standard, or a new version of one, for every project to use."""
     standard = read_standard(work, request.file, request.name, request.version)
@@ -107,7 +107,7 @@ class Standards(Result):
     standards: list[ListedStandard]
 
 
-@operation(Effect.READS, "GET /standards")
+@operation(Effect.READS, "GET /standards", role=Role.VIEWER)
 def list_standards(work: Work, request: InProject) -> Standards:
     """List the standards that a run can name, newest first."""
     _look_from(work, request)
@@ -134,7 +134,7 @@ class StandardView(Result):
     attributes: list[Attribute]
 
 
-@operation(Effect.READS, "GET /standards/{standard}")
+@operation(Effect.READS, "GET /standards/{standard}", role=Role.VIEWER)
 def show_standard(work: Work, request: StandardRequest) -> StandardView:
     """Show or search a standard's attributes."""
     _look_from(work, request)

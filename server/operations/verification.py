@@ -12,8 +12,7 @@ from harmolog.lineage.verification.faults import MOST_LISTED, Faults
 from harmolog.lineage.verification.record import check_record, unguarded_tables
 from harmolog.server.audit.replays import replay_outputs, reread_datasets
 from harmolog.server.door.access import visible_projects
-from harmolog.server.door.accounts.rights import Role
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import ProjectFilter
 from harmolog.server.door.work import Work
 
@@ -45,7 +44,7 @@ class Verification(Result):
     notes: list[str]
 
 
-@operation(Effect.READS, "GET /verification")
+@operation(Effect.READS, "GET /verification", role=Role.VIEWER)
 def verify(work: Work, request: VerifyRequest) -> Verification:
     """Recompute the chains, check the stored files, replay the specs, and name the first bad record."""
     faults, projects = Faults(work.connection), []
@@ -94,7 +93,7 @@ class Rebuilt(Result):
     """The rows of the look-up table, questions included."""
 
 
-@operation(Effect.WRITES, "POST /rebuild")
+@operation(Effect.WRITES, "POST /rebuild", role=Role.SERVER_ADMIN)
 def rebuild(work: Work, request: Request) -> Rebuilt:
     """Make every look-up table again from the graph."""
     work.batch.effects.append(projection.rebuild)

@@ -14,7 +14,7 @@ from harmolog.server.agent.review.agenda import next_stage
 from harmolog.server.agent.review.evaluator import Evaluator
 from harmolog.server.agent.review.items import item_of
 from harmolog.server.door.access import enter_run
-from harmolog.server.door.operation import Effect, Result, operation
+from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelFailed, ModelSettings
@@ -41,7 +41,7 @@ class FindingsRequest(RunRequest):
     failure: InstanceOf[ModelFailed] | None = Field(default=None, exclude=True)
 
 
-@operation(Effect.LEADS)
+@operation(Effect.LEADS, role=Role.CURATOR)
 def review(work: Work, request: ReviewRequest) -> Reviewed:
     """Have a model review the run's columns, or else its values. A fault ends the review, and is noted in the run."""
     run, model = enter_run(work, request.run), request.model
@@ -65,7 +65,7 @@ def review(work: Work, request: ReviewRequest) -> Reviewed:
     return Reviewed(stopped=False)
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def record_review(work: Work, request: FindingsRequest) -> Changes:
     """Record which decisions a model reviewed, and what follows from its opinions."""
     with edit_run(work, request.run) as draft, work.call("weigh_opinions", {}, used=request.reviewed) as call:

@@ -1,27 +1,13 @@
 """What a person may do."""
 
 from dataclasses import dataclass, field
-from enum import IntEnum
 
 from sqlalchemy import Connection, exists, select
 from sqlmodel import col
 
 from harmolog.server.door.accounts.tables import Account, Membership
+from harmolog.server.door.operation import Role
 from harmolog.server.errors import NotLoggedIn
-
-
-class Role(IntEnum):
-    """Each includes those before it. The three in the middle are held in a project."""
-
-    ANYONE = 0
-    VIEWER = 1
-    CURATOR = 2
-    ADMIN = 3
-    SERVER_ADMIN = 4
-
-    @property
-    def word(self) -> str:
-        return self.name.lower().replace("_", " ")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from harmolog.server.door.access import DEFAULT_PROJECT
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download, File
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.fronts.mcp.folders import Folders
@@ -83,7 +83,7 @@ class _SaveExportRequest(ExportRequest):
     path: Path
 
 
-@operation(Effect.WRITES)
+@operation(Effect.WRITES, role=Role.CURATOR)
 def save_export(work: Work, request: _SaveExportRequest) -> Result:
     """An export whose bytes go to a file, in the transaction that records it, and never to the caller."""
     download = export.function(work, request)

@@ -9,7 +9,7 @@ from harmolog.lineage.graph.batch import Actor, Agent
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_project
 from harmolog.server.door.caller import Caller
-from harmolog.server.door.operation import Effect, Request, Result, operation
+from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.errors import Forbidden
 from harmolog.server.fronts.catalog import all_operations
 from tests.server.curator import decision
@@ -116,7 +116,7 @@ def test_cells_stay_out_of_what_cannot_be_erased(curator):
 def test_a_conflict_is_tried_again_but_not_for_ever(curator):
     attempts = []
 
-    @operation(Effect.WRITES)
+    @operation(Effect.WRITES, role=Role.CURATOR)
     def contested(work, request: Request) -> Result:
         attempts.append(work)
         raise Conflict("It moved.")

@@ -7,10 +7,9 @@ import httpx
 import pytest
 
 from harmolog.lineage.graph.batch import Agent
-from harmolog.server.door.accounts.rights import Role
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download, File
-from harmolog.server.door.roles import role_needed
+from harmolog.server.door.operation import Role
 from harmolog.server.errors import REFUSALS, Forbidden, NotLoggedIn
 from harmolog.server.fronts.catalog import all_operations
 from harmolog.server.fronts.chat.conversation import Focus, Said
@@ -127,7 +126,7 @@ def test_a_member_of_another_project_sees_and_changes_nothing(root, fields, name
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_each_role_may_do_what_it_needs_and_no_more(root, fields, name):
-    needed = role_needed(all_operations()[name])
+    needed = all_operations()[name].role
     # The first who may do it would change what the others find, so only the refusals and that one are tried.
     for person, role in PEOPLE.items():
         seen, error = attempt(root.named(person), name, fields)
@@ -139,7 +138,7 @@ def test_each_role_may_do_what_it_needs_and_no_more(root, fields, name):
 
 def test_the_roles_are_the_documented_ones():
     def needing(role):
-        return {name for name, operation in all_operations().items() if role_needed(operation) is role}
+        return {name for name, operation in all_operations().items() if operation.role is role}
 
     assert needing(Role.ANYONE) == {"log_in"}
     assert {"show_run", "explain", "export", "report", "sql", "verify"} <= needing(Role.VIEWER)
