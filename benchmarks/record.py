@@ -18,7 +18,7 @@ from harmolog.lineage.prov.notations import NOTATIONS
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import File
-from harmolog.server.fronts.catalog import all_operations
+from harmolog.server.operations.catalog import all_operations
 from harmolog.server.settings import Settings
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

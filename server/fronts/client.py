@@ -17,7 +17,7 @@ from harmolog.primitives.tables.write import write_stream
 from harmolog.server.door.door import Door, local_caller
 from harmolog.server.door.files import File
 from harmolog.server.errors import describe_invalid
-from harmolog.server.fronts.catalog import all_operations
+from harmolog.server.operations.catalog import all_operations
 from harmolog.server.settings import Settings
 
 

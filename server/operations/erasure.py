@@ -24,7 +24,7 @@ from harmolog.server.door.operation import Effect, Request, Result, Role, operat
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
-from harmolog.server.fronts.chat.remnants import turns_on
+from harmolog.server.operations.chat.erasure import turns_on
 from harmolog.server.sources.remnants import refusals_of, standards_from
 
 

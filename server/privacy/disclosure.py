@@ -22,7 +22,7 @@ from harmolog.primitives.tables.column_words import is_missing
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.door.operation import Result
 from harmolog.server.errors import Forbidden, NotFound, describe_invalid
-from harmolog.server.llm.quotes import Quote, quotes_of, whole
+from harmolog.server.privacy.quotes import Quote, quotes_of, whole
 from harmolog.server.runs.state import RunState
 
 WITHHELD = "[withheld]"

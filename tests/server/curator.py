@@ -6,7 +6,7 @@ import io
 from harmolog.lineage.graph.batch import Actor
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.files import File
-from harmolog.server.fronts.catalog import all_operations
+from harmolog.server.operations.catalog import all_operations
 
 
 class Curator:

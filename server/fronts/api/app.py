@@ -17,8 +17,8 @@ from harmolog.server.fronts.api.logins import add_login_routes
 from harmolog.server.fronts.api.monitoring import add_monitoring
 from harmolog.server.fronts.api.reference import add_reference
 from harmolog.server.fronts.api.routes import add_route
-from harmolog.server.fronts.catalog import all_operations
 from harmolog.server.fronts.web.pages import add_pages
+from harmolog.server.operations.catalog import all_operations
 
 _STATUS = {
     NotLoggedIn: 401,

@@ -15,8 +15,8 @@ from harmolog.server.door.door import Door
 from harmolog.server.errors import refusal_message
 from harmolog.server.fronts.api.inputs import read_request
 from harmolog.server.fronts.api.logins import caller_of
-from harmolog.server.fronts.chat.messages import Turn
-from harmolog.server.operations.chat import ChatRequest, chat
+from harmolog.server.operations.chat.messages import Turn
+from harmolog.server.operations.chat.talk import ChatRequest, chat
 
 _NDJSON = "application/x-ndjson"
 _DESCRIPTION = """Takes the body of POST /v1/chat. Each line is an event: any number of `{"event": "step", "text"}`,

@@ -14,12 +14,12 @@ from harmolog.lineage.queries.datasets import Dataset
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.operation import Result
 from harmolog.server.errors import describe_invalid
-from harmolog.server.fronts.chat.messages import ChatMessage, Turn
 from harmolog.server.fronts.cli.finish import QUESTIONS_OPEN
 from harmolog.server.fronts.cli.outputs import check_destination, save
 from harmolog.server.fronts.cli.session import Session
 from harmolog.server.fronts.cli.terminal import print_json, print_table, say, warn
-from harmolog.server.operations.chat import ChatRequest, ConversationRequest, chat, show_conversation
+from harmolog.server.operations.chat.messages import ChatMessage, Turn
+from harmolog.server.operations.chat.talk import ChatRequest, ConversationRequest, chat, show_conversation
 from harmolog.server.operations.listings import QuestionsRequest, list_questions
 
 _GOODBYES = ("quit", "exit", "bye", "goodbye", "/quit", "/exit")

@@ -15,8 +15,8 @@ from harmolog.server.door.operation import Effect, Request, Result
 from harmolog.server.errors import REFUSALS
 from harmolog.server.fronts.mcp.files import LoadRequest, SaveRequest, load_file, save_output
 from harmolog.server.fronts.mcp.folders import Folders
-from harmolog.server.fronts.tools import all_tools, call_tool, parsed_arguments
 from harmolog.server.llm.sizes import bounded_json
+from harmolog.server.operations.tools import all_tools, call_tool, parsed_arguments
 from harmolog.server.privacy.disclosure import outline_error
 
 

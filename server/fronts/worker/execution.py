@@ -14,7 +14,7 @@ from harmolog.server.admin.jobs.tables import QUEUE, JobRow
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn
-from harmolog.server.fronts.catalog import all_operations
+from harmolog.server.operations.catalog import all_operations
 from harmolog.server.operations.jobs import EndJobRequest, end_job
 
 _log = logging.getLogger("harmolog.worker")

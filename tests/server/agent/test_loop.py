@@ -8,7 +8,7 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import File
-from harmolog.server.fronts.tools import call_tool
+from harmolog.server.operations.tools import call_tool
 from tests.server.curator import Curator, decision
 
 COHORT = "gender,race,tumor_grade\nM,White,grade 1\nF,Whte or Asain,G2\nF,Asian,G3\n"

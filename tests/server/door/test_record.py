@@ -11,7 +11,7 @@ from harmolog.server.door.access import enter_project
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.errors import Forbidden
-from harmolog.server.fronts.catalog import all_operations
+from harmolog.server.operations.catalog import all_operations
 from tests.server.curator import decision
 
 COHORT = "sex,race,age\nM,White,71\nF,Martian,60\n"

@@ -7,8 +7,8 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.graph.reading import find_nodes
 from harmolog.primitives.tables.column_kinds import judge, looks_personal
 from harmolog.server.fronts.cli.chat import _Disk
-from harmolog.server.fronts.tools import call_tool
-from harmolog.server.operations.chat import ChatRequest, chat
+from harmolog.server.operations.chat.talk import ChatRequest, chat
+from harmolog.server.operations.tools import call_tool
 from tests.scripted_model import scripted_model
 from tests.scripted_reviewer import reviewer
 

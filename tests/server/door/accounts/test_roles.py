@@ -11,10 +11,10 @@ from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.operation import Role
 from harmolog.server.errors import REFUSALS, Forbidden, NotLoggedIn
-from harmolog.server.fronts.catalog import all_operations
-from harmolog.server.fronts.chat.conversation import Focus, Said
 from harmolog.server.llm.client import Budget
 from harmolog.server.llm.settings import configured_model
+from harmolog.server.operations.catalog import all_operations
+from harmolog.server.operations.chat.conversation import Focus, Said
 from harmolog.server.settings import Settings
 from tests.scripted_model import scripted_model
 from tests.server.curator import Curator, decision

@@ -3,7 +3,7 @@ import re
 import httpx
 import pytest
 
-from harmolog.server.fronts.catalog import all_operations
+from harmolog.server.operations.catalog import all_operations
 from tests.paper_case import ANSWERS, COLUMNS
 from tests.server.command_line import CommandLine
 from tests.shared_data import shared

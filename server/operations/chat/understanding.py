@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from harmolog.primitives.matching.methods import METHOD_NAMES
-from harmolog.server.fronts.chat import intents
-from harmolog.server.fronts.chat.answering import Context, answers_in
-from harmolog.server.fronts.chat.intents import Agree, Answering, Intent, Unclear
-from harmolog.server.fronts.chat.words import (
+from harmolog.server.operations.chat import intents
+from harmolog.server.operations.chat.answering import Context, answers_in
+from harmolog.server.operations.chat.intents import Agree, Answering, Intent, Unclear
+from harmolog.server.operations.chat.words import (
     QUOTES,
     clauses,
     file_names,

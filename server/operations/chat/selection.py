@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.server.fronts.chat.words import QUOTES, is_just, marked, phrase
+from harmolog.server.operations.chat.words import QUOTES, is_just, marked, phrase
 
 _NAME = "\0"
 

@@ -10,8 +10,8 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.work import Work
-from harmolog.server.fronts.chat.conversation import Said
-from harmolog.server.fronts.chat.messages import Asked, ChatMessage, Focus, Link, Part
+from harmolog.server.operations.chat.conversation import Said
+from harmolog.server.operations.chat.messages import Asked, ChatMessage, Focus, Link, Part
 from harmolog.server.runs.state import RunState
 
 _ROWS_SHOWN = 60

@@ -9,8 +9,8 @@ from sqlmodel import col
 from harmolog.lineage.graph.reading import StoredNode, find_nodes
 from harmolog.lineage.graph.tables import Node, Payload
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.server.llm.quotes import quotes_of, whole
 from harmolog.server.privacy.disclosure import is_withheld
+from harmolog.server.privacy.quotes import quotes_of, whole
 
 
 @dataclass

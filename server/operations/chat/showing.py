@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.sentences import subject_of
 from harmolog.server.agent.suggestions import suggestions
-from harmolog.server.fronts.chat.desk import Desk
-from harmolog.server.fronts.chat.messages import Asked
+from harmolog.server.operations.chat.desk import Desk
+from harmolog.server.operations.chat.messages import Asked
 from harmolog.server.operations.functions import FunctionRequest, show_function
 from harmolog.server.runs.functions import function_of
 from harmolog.server.runs.state import RunState

@@ -7,11 +7,11 @@ from harmolog.lineage.queries.datasets import Dataset
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.write import format_of
 from harmolog.server.audit.exports.format import ExportRequest
-from harmolog.server.fronts.chat.desk import Desk
-from harmolog.server.fronts.chat.intents import Keep, Load, Save
-from harmolog.server.fronts.chat.messages import Focus, Link
-from harmolog.server.fronts.chat.selection import selected
-from harmolog.server.fronts.chat.words import has, mentioned
+from harmolog.server.operations.chat.desk import Desk
+from harmolog.server.operations.chat.intents import Keep, Load, Save
+from harmolog.server.operations.chat.messages import Focus, Link
+from harmolog.server.operations.chat.selection import selected
+from harmolog.server.operations.chat.words import has, mentioned
 from harmolog.server.operations.exports import export
 from harmolog.server.operations.runs import ResumeRequest, resume
 from harmolog.server.operations.sources import AddDatasetRequest, add_dataset

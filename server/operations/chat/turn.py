@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from harmolog.server.errors import REFUSALS
-from harmolog.server.fronts.chat import intents, matching, reasons, showing, tables
-from harmolog.server.fronts.chat.answering import Context
-from harmolog.server.fronts.chat.desk import Desk
-from harmolog.server.fronts.chat.intents import Answering, Intent, Unclear
-from harmolog.server.fronts.chat.planner import converse
-from harmolog.server.fronts.chat.understanding import understand
-from harmolog.server.fronts.chat.words import has
 from harmolog.server.llm.client import ModelFailed, configured_model
+from harmolog.server.operations.chat import intents, matching, reasons, showing, tables
+from harmolog.server.operations.chat.answering import Context
+from harmolog.server.operations.chat.desk import Desk
+from harmolog.server.operations.chat.intents import Answering, Intent, Unclear
+from harmolog.server.operations.chat.planner import converse
+from harmolog.server.operations.chat.understanding import understand
+from harmolog.server.operations.chat.words import has
 
 ABILITIES = [
     ("load cohort.csv and keep Age, Race and Grade", "Read a table, and choose its columns"),

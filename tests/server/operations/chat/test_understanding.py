@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.gdc import gdc
-from harmolog.server.fronts.chat.answering import Context
-from harmolog.server.fronts.chat.intents import Agree, Answering, Assign, Keep, Load, Match, Pick, Save, Undo
-from harmolog.server.fronts.chat.messages import Asked
-from harmolog.server.fronts.chat.selection import selected
-from harmolog.server.fronts.chat.understanding import understand
+from harmolog.server.operations.chat.answering import Context
+from harmolog.server.operations.chat.intents import Agree, Answering, Assign, Keep, Load, Match, Pick, Save, Undo
+from harmolog.server.operations.chat.messages import Asked
+from harmolog.server.operations.chat.selection import selected
+from harmolog.server.operations.chat.understanding import understand
 
 COLUMNS = ["Age", "Race", "Histologic_type", "Tumor_Size_cm", "Time to event"]
 FOUR = ["Age", "Race", "Gender", "BMI"]

@@ -15,12 +15,12 @@ from harmolog.server.door.operation import Effect, Request, Result, Role, operat
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden
-from harmolog.server.fronts.chat.conversation import Said, add_message, enter_conversation, last_said
-from harmolog.server.fronts.chat.desk import Desk, LocalFiles
-from harmolog.server.fronts.chat.messages import ChatMessage, Focus, Part, Turn
-from harmolog.server.fronts.chat.turn import take_turn
 from harmolog.server.llm.record import Recorded
 from harmolog.server.llm.settings import configured_model, without_any_key
+from harmolog.server.operations.chat.conversation import Said, add_message, enter_conversation, last_said
+from harmolog.server.operations.chat.desk import Desk, LocalFiles
+from harmolog.server.operations.chat.messages import ChatMessage, Focus, Part, Turn
+from harmolog.server.operations.chat.turn import take_turn
 from harmolog.server.runs.draft import RULE_PLANNER
 
 _REMEMBERED = 12

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from harmolog.lineage.graph.batch import Agent
-from harmolog.server.fronts.tools import all_tools, call_tool
 from harmolog.server.llm.sizes import MAX_CHARACTERS
+from harmolog.server.operations.tools import all_tools, call_tool
 from tests.scripted_model import calls, scripted_model
 from tests.scripted_reviewer import reviewer
 from tests.server.curator import decision

@@ -11,7 +11,7 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.server.door.access import enter_project, may_see
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
-from harmolog.server.fronts.chat.messages import ChatMessage, Focus, Part
+from harmolog.server.operations.chat.messages import ChatMessage, Focus, Part
 
 
 @dataclass(frozen=True)

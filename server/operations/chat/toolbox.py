@@ -6,13 +6,13 @@ from typing import Any
 
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.server.errors import REFUSALS
-from harmolog.server.fronts.chat import intents, matching, showing, tables
-from harmolog.server.fronts.chat.desk import Desk
-from harmolog.server.fronts.chat.words import file_names
-from harmolog.server.fronts.tools import all_tools, call_tool, definition, parsed_arguments
 from harmolog.server.llm.reply import ToolCall
 from harmolog.server.llm.settings import ModelSettings
 from harmolog.server.llm.sizes import bounded_json
+from harmolog.server.operations.chat import intents, matching, showing, tables
+from harmolog.server.operations.chat.desk import Desk
+from harmolog.server.operations.chat.words import file_names
+from harmolog.server.operations.tools import all_tools, call_tool, definition, parsed_arguments
 from harmolog.server.privacy.disclosure import OpenRefusal, outline_error
 
 # Nothing has tested a model that chats, so it only suggests; `review` tests it, and so may settle.

@@ -15,8 +15,8 @@ from harmolog.server.door.door import Door
 from harmolog.server.door.operation import Effect, Operation, Request, Result, Role, operation
 from harmolog.server.door.work import Work
 from harmolog.server.errors import REFUSALS
-from harmolog.server.fronts.catalog import all_operations
 from harmolog.server.llm.sizes import bounded_json
+from harmolog.server.operations.catalog import all_operations
 from harmolog.server.privacy import disclosure as privacy
 from harmolog.server.privacy.disclosure import OpenRefusal
 from harmolog.server.runs.state import RunState

@@ -13,6 +13,7 @@ from harmolog.server.door.operation import Operation
 
 @cache
 def all_operations() -> dict[str, Operation[Any, Any]]:
-    names = [module.name for module in pkgutil.iter_modules(operations.__path__, f"{operations.__name__}.")]
+    names = [module.name for module in pkgutil.walk_packages(operations.__path__, f"{operations.__name__}.")]
     modules = [*map(importlib.import_module, names), actions, review_actions]
-    return {found.name: found for module in modules for found in vars(module).values() if isinstance(found, Operation)}
+    public = (value for module in modules for name, value in vars(module).items() if not name.startswith("_"))
+    return {found.name: found for found in public if isinstance(found, Operation)}

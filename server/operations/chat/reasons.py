@@ -7,11 +7,11 @@ from pydantic import ValidationError
 
 from harmolog.lineage.decisions.sentences import subject_of
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.server.fronts.chat import showing
-from harmolog.server.fronts.chat.desk import Desk
-from harmolog.server.fronts.chat.intents import Why
-from harmolog.server.fronts.chat.words import QUOTES, marked, mentioned, value_asked_about
 from harmolog.server.operations.asking import AskRequest, ask
+from harmolog.server.operations.chat import showing
+from harmolog.server.operations.chat.desk import Desk
+from harmolog.server.operations.chat.intents import Why
+from harmolog.server.operations.chat.words import QUOTES, marked, mentioned, value_asked_about
 from harmolog.server.operations.explain import ExplainRequest, Explanation, explain
 from harmolog.server.operations.runs import ResumeRequest, resume
 from harmolog.server.runs.state import RunState
