@@ -7,11 +7,11 @@ from statistics import mean
 
 from benchmarks.matching_cohorts import Cohort, hints_from, read_cohorts
 from benchmarks.matching_fit import Example, fit, gather
-from harmolog.primitives.matching.columns.evidence import Targets
-from harmolog.primitives.matching.columns.hints import HintIndex
+from harmolog.primitives.matching.columns.accept import settle
+from harmolog.primitives.matching.columns.index import HintIndex
 from harmolog.primitives.matching.columns.match import match_columns
-from harmolog.primitives.matching.columns.ranking import Ranker
-from harmolog.primitives.matching.columns.verdicts import settle
+from harmolog.primitives.matching.columns.retrieve import Targets
+from harmolog.primitives.matching.columns.score import Ranker
 from harmolog.primitives.matching.embedding import load_embedder
 from harmolog.primitives.matching.results import Match
 from harmolog.primitives.standards.gdc import gdc

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.matching_cohorts import Cohort, hints_from, read_cohorts
-from harmolog.primitives.matching import columns
-from harmolog.primitives.matching.columns.evidence import Targets
-from harmolog.primitives.matching.columns.hints import HintIndex
-from harmolog.primitives.matching.columns.index import Evidence
-from harmolog.primitives.matching.columns.model import MODELS, Limits, Model
+from harmolog.primitives.matching import data
+from harmolog.primitives.matching.columns.index import Evidence, HintIndex
+from harmolog.primitives.matching.columns.retrieve import Targets
+from harmolog.primitives.matching.columns.score import MODELS, Limits, Model
 from harmolog.primitives.matching.embedding import load_embedder
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.tables.profile import ColumnProfile
@@ -151,7 +150,7 @@ def main() -> None:
     cohorts = read_cohorts()
     examples = gather(cohorts, Targets(gdc().attributes, embedder))
     models = {"mix": fit(examples, cohorts), "lexical": fit(examples, cohorts, without=["meaning"])}
-    path = Path(columns.__file__).with_name("models.json")
+    path = Path(data.__file__).with_name("models.json")
     path.write_bytes(MODELS.dump_json(models, indent=2) + b"\n")
     print(path.read_text())
 

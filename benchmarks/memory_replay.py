@@ -14,7 +14,7 @@ from benchmarks.memory_plot import questions_plot
 from benchmarks.memory_session import Session
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.memory.sameness import is_bare_code
-from harmolog.primitives.matching.values.fit import depends_on_column
+from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.answers.answer import Answer
 from harmolog.server.door.files import File

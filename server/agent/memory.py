@@ -9,8 +9,8 @@ from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision,
 from harmolog.lineage.memory.hints import mappings_like
 from harmolog.lineage.memory.precedents import answers_set_aside, past_decisions
 from harmolog.lineage.memory.reuse import Recollection, recollect
+from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Hint
-from harmolog.primitives.matching.values.fit import depends_on_column
 from harmolog.server.memory.objections import is_permissible, objection
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, restated, settled
 from harmolog.server.runs.state import RunState

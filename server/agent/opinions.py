@@ -11,9 +11,8 @@ from harmolog.lineage.decisions.lookup import find_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.batch import Agent
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word
 from harmolog.primitives.matching.results import MAX_CANDIDATES
-from harmolog.primitives.matching.values.fit import depends_on_column
-from harmolog.primitives.matching.values.meanings import is_missing_word
 from harmolog.server.agent.memory import remember
 from harmolog.server.agent.values import require_matchable
 from harmolog.server.answers.targets import same_text, value_target

@@ -1,9 +1,8 @@
 """Taking the best candidate of each question, unreviewed."""
 
 from harmolog.lineage.decisions.decision import TABLE_KINDS, Candidate, Decision
-from harmolog.primitives.matching.numbers.unit_columns import unit_column
-from harmolog.primitives.matching.values.organs import rival_organs
-from harmolog.primitives.matching.values.ranking import CEILING
+from harmolog.primitives.matching.numbers.stated_units import unit_column
+from harmolog.primitives.matching.values.score import CEILING, other_organs
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, settled
 from harmolog.server.runs.state import RunState
 
@@ -49,7 +48,7 @@ def _remembered_for_another_organ(state: RunState, question: Decision, candidate
         return False
     profile = state.profile(question.dataset or "", question.column or "")
     attribute = state.standard.attribute(question.attribute or "")
-    return bool(rival_organs(question.value or "", candidate.target, profile, attribute))
+    return bool(other_organs(question.value or "", candidate.target, profile, attribute))
 
 
 def _deprecated(state: RunState, question: Decision, target: str) -> bool:

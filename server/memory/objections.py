@@ -7,11 +7,12 @@ from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.lineage.memory.reuse import is_later_version, recollect
 from harmolog.lineage.memory.sameness import is_bare_code
 from harmolog.primitives.engine.conversion import check_cell
-from harmolog.primitives.matching.columns.reasons import stated_fit
+from harmolog.primitives.matching.columns.accept import stated_fit
+from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.matching.numbers.spread import other_scale
 from harmolog.primitives.matching.numbers.units import infer_unit
-from harmolog.primitives.matching.values.fit import column_fits, depends_on_column, value_fit
-from harmolog.primitives.matching.values.organs import rival_organs
+from harmolog.primitives.matching.values.fit import column_fits, value_fit
+from harmolog.primitives.matching.values.score import other_organs
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.memory.staleness import staleness
@@ -54,7 +55,7 @@ def _other_organ(state: RunState, question: Decision, precedent: Decision) -> st
         return ""
     profile = state.profile(question.dataset or "", question.column or "")
     attribute = state.standard.attribute(question.attribute or "")
-    rivals = rival_organs(question.value or "", precedent.target, profile, attribute)
+    rivals = other_organs(question.value or "", precedent.target, profile, attribute)
     doubt = f"Another organ has such a part ({', '.join(rivals)}), and the column's other values do not rule it out."
     return doubt if rivals else ""
 

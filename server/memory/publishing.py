@@ -19,7 +19,7 @@ from harmolog.lineage.memory.libraries import Library, copy_of, libraries_by_nam
 from harmolog.lineage.memory.precedents import require_standing
 from harmolog.lineage.memory.shelves import library_shelf, on_shelves
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.matching.values.fit import depends_on_column
+from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.server.door.work import Work
 
 

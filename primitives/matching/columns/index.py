@@ -1,4 +1,4 @@
-"""An inverted index of short texts, which scores one text against all of them at once."""
+"""Inverted indexes, which score one header against many texts at once."""
 
 import math
 from collections import defaultdict
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harmolog.primitives.matching.columns.words import Wording, vocabulary
+from harmolog.primitives.matching.language.headers import Wording, vocabulary, wording
+from harmolog.primitives.matching.results import Hint
+from harmolog.primitives.standards.standard import Attribute
 
 Floats = NDArray[np.float64]
 Evidence = dict[str, NDArray[Any]]
@@ -69,3 +71,28 @@ def trigrams(text: Wording) -> Collection[str]:
     """Runs of three letters, which survive truncated, misspelled and run-together words."""
     padded = [f"<{word}>" for word in text.words]
     return dict.fromkeys(word[start : start + 3] for word in padded for start in range(len(word) - 2))
+
+
+class HintIndex:
+    def __init__(self, hints: Sequence[Hint], attributes: Sequence[Attribute]) -> None:
+        positions = {attribute.name: position for position, attribute in enumerate(attributes)}
+        self._hints = [hint for hint in dict.fromkeys(hints) if hint.target in positions]
+        self._owners = np.array([positions[hint.target] for hint in self._hints], dtype=int)
+        headers = [wording(hint.source) for hint in self._hints]
+        self._indexes = [TermIndex(headers, terms) for terms in (words, trigrams)]
+        self._size = len(attributes)
+
+    def evidence(self, header: str) -> Evidence:
+        """For each attribute, how like this header is the nearest one mapped to it, less where it is outvoted."""
+        # The powers keep a chance word in common from counting.
+        closeness, nearest = self._likeness(header) ** 2, np.zeros(self._size)
+        np.maximum.at(nearest, self._owners, closeness)
+        votes = np.bincount(self._owners, closeness**2, minlength=self._size)
+        return {"hint": nearest * np.sqrt(votes / (votes.max() or 1))}
+
+    def nearest(self, header: str, position: int) -> str:
+        return self._hints[int(np.argmax(self._likeness(header) * (self._owners == position)))].source
+
+    def _likeness(self, header: str) -> Floats:
+        by_words, by_letters = (index.likeness(wording(header)) for index in self._indexes)
+        return (by_words + by_letters) / 2

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
-from harmolog.primitives.matching.columns.evidence import Targets
-from harmolog.primitives.matching.columns.hints import HintIndex
-from harmolog.primitives.matching.columns.model import Limits, fitted_model
-from harmolog.primitives.matching.columns.ranking import Ranker, Ranking
-from harmolog.primitives.matching.columns.verdicts import settle
+from harmolog.primitives.matching.columns.accept import settle
+from harmolog.primitives.matching.columns.index import HintIndex
+from harmolog.primitives.matching.columns.retrieve import Targets
+from harmolog.primitives.matching.columns.score import Limits, Ranker, Ranking, fitted_model
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE
 from harmolog.primitives.matching.methods import Lexical, Method, Mix, checked_scores, resolve_method
 from harmolog.primitives.matching.results import Hint, Matches

@@ -1,14 +1,13 @@
 """What an attribute measures, and which numbers are believable for it."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
-from importlib.resources import files
 
-from harmolog.primitives.matching.columns.words import wording
-from harmolog.primitives.matching.values.words import header_words
+from harmolog.primitives.matching.data import data_file
+from harmolog.primitives.matching.language.headers import wording
+from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.units.units import convert_unit, convertible
 
@@ -63,5 +62,4 @@ def _by_name() -> dict[frozenset[str], Quantity]:
 
 @cache
 def _quantities() -> list[Quantity]:
-    entries = tomllib.loads((files(__package__) / "quantities.toml").read_text(encoding="utf-8"))
-    return [Quantity(name, **entry) for name, entry in entries.items()]
+    return [Quantity(name, **entry) for name, entry in data_file("quantities").items()]

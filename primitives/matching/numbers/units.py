@@ -6,14 +6,12 @@ from fractions import Fraction
 
 import pyarrow as pa
 
-from harmolog.primitives.matching.columns.words import wording
-from harmolog.primitives.matching.numbers.mentions import listed_unit, named_units
+from harmolog.primitives.matching.language.headers import wording
+from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
-from harmolog.primitives.matching.numbers.sentinels import numbers_in
-from harmolog.primitives.matching.numbers.spread import Spread, spread_of
-from harmolog.primitives.matching.numbers.unit_columns import UnitColumn, unit_column
+from harmolog.primitives.matching.numbers.spread import Spread, numbers_in, spread_of
+from harmolog.primitives.matching.numbers.stated_units import UnitColumn, listed_unit, named_units, unit_column
 from harmolog.primitives.matching.results import Candidate, Match
-from harmolog.primitives.matching.values.words import header_words
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.primitives.units.dates import ORDERS, parse_date, possible_orders

@@ -6,21 +6,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from harmolog.primitives.matching.values.countries import country_coded, country_named
-from harmolog.primitives.matching.values.glosses import glossed_notation, split_gloss
+from harmolog.primitives.matching.data import word_set
+from harmolog.primitives.matching.language.meanings import (
+    country_coded,
+    country_named,
+    depends_on_column,
+    is_missing_word,
+    mentions_missing,
+    senses,
+)
+from harmolog.primitives.matching.language.notation import Notation
+from harmolog.primitives.matching.language.two_parts import level_in, split_in_two
+from harmolog.primitives.matching.language.words import is_code
 from harmolog.primitives.matching.values.lexicon import Key, keys_of, lexicon_of
-from harmolog.primitives.matching.values.meanings import depends_on_column, is_missing_word, mentions_missing, senses
-from harmolog.primitives.matching.values.notation import Notation
-from harmolog.primitives.matching.values.rules import same_scale
-from harmolog.primitives.matching.values.similarity import content
-from harmolog.primitives.matching.values.vocabulary import word_set
-from harmolog.primitives.matching.values.words import is_code
+from harmolog.primitives.matching.values.retrieve import same_scale
+from harmolog.primitives.matching.values.score import content
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.primitives.units.dates import parse_date
 from harmolog.primitives.units.numbers import parse_number
-
-__all__ = ["Fit", "column_fits", "depends_on_column", "is_missing_word", "value_fit"]
 
 MAX_VALUES = 30
 _FOUND_WORDS = 0.6
@@ -91,7 +95,7 @@ def _informative(column: ColumnProfile) -> list[str]:
 
 def _uninformative(text: str) -> bool:
     other = any(sense.meaning.name == "other" and sense.closeness == "same" for sense in senses(text))
-    return other or is_missing_word(text) or (mentions_missing(text) and not split_gloss(text))
+    return other or is_missing_word(text) or (mentions_missing(text) and not split_in_two(text))
 
 
 class _Attributes:
@@ -134,9 +138,9 @@ class _Index:
 
     def _look_up(self, text: str) -> tuple[set[int], set[int]]:
         sure, rough = self._by_keys(text)
-        if (gloss := split_gloss(text)) and not sure:
+        if (gloss := split_in_two(text)) and not sure:
             sure, rough = self._by_keys(gloss.tail if is_code(gloss.head) else gloss.head)
-        if notation := glossed_notation(text):
+        if notation := level_in(text):
             leveled = {at for listed, at in self._levels.get(notation.level, ()) if same_scale(notation, listed)}
             (rough if is_code(text) else sure).update(leveled)
             rough |= {at for listed, at in self._levels.get(notation.level[0], ()) if same_scale(notation, listed)}

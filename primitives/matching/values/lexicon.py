@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from harmolog.primitives.matching.values.countries import country_coded, country_named
-from harmolog.primitives.matching.values.glosses import abbreviates, glossed_notation, split_gloss
-from harmolog.primitives.matching.values.meanings import is_missing_word, senses
-from harmolog.primitives.matching.values.notation import Notation, scale_in, systems_in
-from harmolog.primitives.matching.values.words import (
+from harmolog.primitives.matching.language.meanings import country_coded, country_named, is_missing_word, senses
+from harmolog.primitives.matching.language.notation import Notation, scale_in, systems_in
+from harmolog.primitives.matching.language.two_parts import abbreviates, level_in, split_in_two
+from harmolog.primitives.matching.language.words import (
     fold,
     header_words,
     is_code,
@@ -85,7 +84,7 @@ class Lexicon:
         """The values that are a level on some scale. A bare level is on the scale that the attribute names."""
         levels = defaultdict(list)
         for value in self.values:
-            if notation := glossed_notation(self.wording(value)):
+            if notation := level_in(self.wording(value)):
                 levels[notation.level].append((notation._replace(scale=notation.scale or scale_in(self.header)), value))
         return dict(levels)
 
@@ -134,7 +133,7 @@ def _parts(value: str, coded: bool) -> tuple[str, ...]:
     """The parts of a permissible value that name it alone, as both do in `CR-Complete Response`."""
     if coded and (found := _CODE_AND_NAME.fullmatch(value)):
         return found.groups()
-    if not (gloss := split_gloss(value)):
+    if not (gloss := split_in_two(value)):
         return ()
     if abbreviates(gloss.head, gloss.tail) or abbreviates(gloss.tail, gloss.head):
         return gloss.head, gloss.tail

@@ -3,22 +3,21 @@
 from collections.abc import Mapping, Sequence
 
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE, load_embedder
+from harmolog.primitives.matching.language.meanings import is_missing_word
+from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.matching.methods import Method, resolve_method
-from harmolog.primitives.matching.numbers.oddities import odd_values
+from harmolog.primitives.matching.numbers.odd_values import odd_values
 from harmolog.primitives.matching.results import Candidate, Hint, Matches
-from harmolog.primitives.matching.values import ranking
-from harmolog.primitives.matching.values.categories import Judge
+from harmolog.primitives.matching.values import score
+from harmolog.primitives.matching.values.accept import Judge
 from harmolog.primitives.matching.values.lexicon import lexicon_of
-from harmolog.primitives.matching.values.meanings import is_missing_word
-from harmolog.primitives.matching.values.ranking import Hints, Ranker, rank_by_method
-from harmolog.primitives.matching.values.rules import LIKELY, RULE_EVIDENCE
-from harmolog.primitives.matching.values.similarity import word_index
-from harmolog.primitives.matching.values.words import header_words
+from harmolog.primitives.matching.values.retrieve import LIKELY, RULE_EVIDENCE
+from harmolog.primitives.matching.values.score import Hints, Ranker, rank_by_method, word_index
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
 VERSION = "1"
-EVIDENCE = RULE_EVIDENCE | ranking.EVIDENCE
+EVIDENCE = RULE_EVIDENCE | score.EVIDENCE
 MAX_EMBEDDED = 500
 """Only the commonest open values are ranked by meaning, which costs a hundred times what spelling does."""
 

@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import matching_values
+from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word
 from harmolog.primitives.matching.results import Hint
-from harmolog.primitives.matching.values.fit import column_fits, depends_on_column, is_missing_word, value_fit
+from harmolog.primitives.matching.values.fit import column_fits, value_fit
 from harmolog.primitives.matching.values.match import EVIDENCE, match_column_values
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.standard import Attribute

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-from harmolog.primitives.matching.values.vocabulary import data_file, preferred, word_set
+from harmolog.primitives.matching.data import data_file, preferred, word_set
 
 Words = tuple[str, ...]
 

@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from harmolog.primitives.matching.columns.words import read_data, wording
+from harmolog.primitives.matching.data import data_file
+from harmolog.primitives.matching.language.headers import wording
 
 
 @pytest.mark.parametrize(
@@ -21,14 +22,12 @@ def test_headers_are_read_as_plain_words(header, words):
 
 
 def test_no_synonym_has_two_readings():
-    others = [
-        wording(text).tokens for texts in read_data("vocabulary.toml")["synonyms"].values() for text in texts.split(",")
-    ]
+    others = [wording(text).tokens for texts in data_file("headers")["synonyms"].values() for text in texts.split(",")]
     assert [tokens for tokens, count in Counter(others).items() if count > 1] == []
     assert max(map(len, others)) <= 3
 
 
 def test_no_name_means_two_variables():
-    variables = read_data("names.toml").values()
+    variables = data_file("names").values()
     gists = [gist for entry in variables for gist in {wording(name).gist for name in entry["same"].split(",")}]
     assert [gist for gist, count in Counter(gists).items() if count > 1] == []

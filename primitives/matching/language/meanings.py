@@ -1,4 +1,4 @@
-"""Whole values that mean the same, and the words for a missing value."""
+"""What a whole value means: its synonyms, the country that it names, or that it is missing."""
 
 import re
 from collections import defaultdict
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
-from harmolog.primitives.matching.values.vocabulary import data_file
-from harmolog.primitives.matching.values.words import fold, joined, terms, tokens, words
+from harmolog.primitives.matching.data import data_file
+from harmolog.primitives.matching.language.words import fold, joined, terms, tokens, words
 from harmolog.primitives.tables.column_words import missing_words
 
 Closeness = Literal["same", "short", "near"]
@@ -119,3 +119,45 @@ def _senses() -> dict[str, list[Sense]]:
 def _missing_phrases() -> list[str]:
     texts = (text for meaning in _meanings() if meaning.missing for text in (*meaning.same, *meaning.near))
     return [f" {' '.join(words(text))} " for text in texts if len(text) > 5]
+
+
+def country_named(text: str) -> str | None:
+    """The three-letter code of the country that has this name."""
+    return _names().get(terms(text))
+
+
+def country_coded(text: str) -> str | None:
+    """The three-letter code of the country that has this code of two or three letters."""
+    return _codes().get(text.strip().upper())
+
+
+def regions_named(text: str) -> frozenset[str]:
+    """The three-letter codes of the countries that have a state or province of this name."""
+    return frozenset(_regions().get(fold(text), ()))
+
+
+@cache
+def _regions() -> dict[str, list[str]]:
+    import pycountry
+
+    regions = defaultdict(list)
+    for region in pycountry.subdivisions:
+        regions[fold(region.name)].append(_codes()[region.country_code])
+    return dict(regions)
+
+
+@cache
+def _names() -> dict[tuple[str, ...], str]:
+    import pycountry
+
+    fields = ("name", "official_name", "common_name")
+    listed = {getattr(c, field, c.name): c.alpha_3 for c in pycountry.countries for field in fields}
+    common = {name: code for code, names in data_file("countries").items() for name in names}
+    return {terms(name): code for name, code in (listed | common).items()}
+
+
+@cache
+def _codes() -> dict[str, str]:
+    import pycountry
+
+    return {code: c.alpha_3 for c in pycountry.countries for code in (c.alpha_2, c.alpha_3)}

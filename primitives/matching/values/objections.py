@@ -4,15 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from harmolog.primitives.matching.data import data_file, word_set
+from harmolog.primitives.matching.language.meanings import country_named, is_missing_word, regions_named, senses
+from harmolog.primitives.matching.language.notation import scale_in
+from harmolog.primitives.matching.language.two_parts import level_in
+from harmolog.primitives.matching.language.words import header_words, is_code, is_filler_code, tokens
 from harmolog.primitives.matching.results import Candidate
-from harmolog.primitives.matching.values.countries import country_named, regions_named
-from harmolog.primitives.matching.values.glosses import glossed_notation
 from harmolog.primitives.matching.values.lexicon import Lexicon
-from harmolog.primitives.matching.values.meanings import is_missing_word, senses
-from harmolog.primitives.matching.values.notation import scale_in
-from harmolog.primitives.matching.values.rules import THRESHOLD
-from harmolog.primitives.matching.values.vocabulary import data_file, word_set
-from harmolog.primitives.matching.values.words import header_words, is_code, is_filler_code, tokens
+from harmolog.primitives.matching.values.retrieve import THRESHOLD
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -73,7 +72,7 @@ class Codes:
         if is_code(text) and tokens(text) != (wording.replace("/", ""),):
             certain = self._shares_codes() if tokens(text) == tokens(target) else self._numbers_are_levels
             return None if certain else "a bare code means nothing outside its study"
-        if (length := _letter_code(text)) and not glossed_notation(text) and (stray := self._stray_letters.get(length)):
+        if (length := _letter_code(text)) and not level_in(text) and (stray := self._stray_letters.get(length)):
             known = length > 1 and not self._lexicon.lists_countries
             return None if known else f"the column also has '{stray}', so its letters may be another code"
         return None

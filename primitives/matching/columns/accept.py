@@ -1,23 +1,25 @@
-"""Settling a table as a whole: which columns are accepted, which are questions, and which fit nothing."""
+"""Step 3: which of a table's columns are accepted, which are questions and which fit nothing, and why."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from harmolog.primitives.matching.columns.doubts import difference, faults, objections
-from harmolog.primitives.matching.columns.model import Limits
-from harmolog.primitives.matching.columns.pairs import Pair
-from harmolog.primitives.matching.columns.ranking import Option, Ranking
-from harmolog.primitives.matching.columns.reasons import reason
-from harmolog.primitives.matching.columns.words import vocabulary
+from harmolog.primitives.matching.columns.names import Pair, first_sentence, quoted
+from harmolog.primitives.matching.columns.objections import difference, faults, objections
+from harmolog.primitives.matching.columns.score import Limits, Option, Ranking
+from harmolog.primitives.matching.language.headers import Wording, vocabulary
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.tables.profile import ColumnProfile
 
-_RIVALS_NAMED = 3
+_COMPETITORS_NAMED = 3
 _TELLING_FIT = 0.5
 _TELLING_VALUES = 3
 _LONG_HEADER_SHARE = 0.25
+_NEAR_MEANING = 0.6
+_NEAR_SPELLING = 0.4
+_FIT = re.compile(r"(?:^|; )(\d+) of (\d+) values fit(?:, (\d+) only roughly)?(?:;|$)")
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def _verdict(column: ColumnProfile, ranking: Ranking, limits: Limits, claims: Ma
     best = ranking[0]
     doubt = _doubt(ranking, limits)
     rivals = [claim.column for claim in claims.get(best.target, ()) if claim.firm or doubt]
-    doubts = [text for text in (doubt, _rivalry([name for name in rivals if name != column.name])) if text]
+    doubts = [text for text in (doubt, _competition([name for name in rivals if name != column.name])) if text]
     if doubts:
         return _Verdict("open", f"it may be {best.target}, but {'; '.join(doubts)}")
     return _Verdict("accepted", reason(best.pair), best.target)
@@ -133,11 +135,11 @@ def _doubt(ranking: Ranking, limits: Limits) -> str | None:
     return f"{others[0].target} fits about as well" if others and best.lead < limits.margin else "the evidence is weak"
 
 
-def _rivalry(rivals: Sequence[str]) -> str | None:
+def _competition(rivals: Sequence[str]) -> str | None:
     if not rivals:
         return None
-    named = ", ".join(repr(name) for name in rivals[:_RIVALS_NAMED])
-    more = f" and {len(rivals) - _RIVALS_NAMED} more" if len(rivals) > _RIVALS_NAMED else ""
+    named = ", ".join(repr(name) for name in rivals[:_COMPETITORS_NAMED])
+    more = f" and {len(rivals) - _COMPETITORS_NAMED} more" if len(rivals) > _COMPETITORS_NAMED else ""
     subject = f"column {named} fits" if len(rivals) == 1 else f"columns {named}{more} fit"
     return f"{subject} this attribute too: choose one column, or coalesce them in order"
 
@@ -154,3 +156,44 @@ def _match(column: ColumnProfile, ranking: Ranking, verdict: _Verdict) -> Match:
         ),
         rows=column.rows - column.empty,
     )
+
+
+def reason(pair: Pair) -> str:
+    hint = f"a person chose it for {pair.hinted_by!r}" if pair.hinted_by else ""
+    parts = [_naming(pair), _fit(pair), hint, *faults(pair)]
+    return "; ".join(part for part in parts if part) or "only a faint likeness"
+
+
+def stated_fit(line: str) -> float:
+    """The share of the values that surely fit, by a candidate's reason: all that memory keeps of a column's cells."""
+    found = _FIT.search(line)
+    return (int(found[1]) - int(found[3] or 0)) / int(found[2]) if found else 0.0
+
+
+def _naming(pair: Pair) -> str:
+    if name := pair.same_name:
+        return "the same name" if name.origin == "own" else f"it is also called {name.wording.text!r}"
+    if name := pair.loose_name:
+        return f"{name.wording.text!r} often means this"
+    if shared := _shared(pair, pair.header):
+        return f"the header shares {shared}"
+    if shared := _shared(pair, first_sentence(pair.column.description)):
+        return f"the description shares {shared}"
+    if pair.evidence.get("meaning", 0) >= _NEAR_MEANING:
+        return "the header is near in meaning"
+    return "the header is spelled alike" if pair.evidence["letters"] >= _NEAR_SPELLING else ""
+
+
+def _shared(pair: Pair, text: Wording) -> str:
+    nearest = max(pair.names, key=lambda name: len(name.wording.gist.intersection(text.words)))
+    shared = quoted(nearest.wording.gist.intersection(text.words))
+    if not shared or nearest.origin == "own":
+        return shared
+    return f"{shared} with " + ("its description" if nearest.origin == "description" else repr(nearest.wording.text))
+
+
+def _fit(pair: Pair) -> str:
+    sure, rough, total = (int(pair.evidence[kind]) for kind in ("values_sure", "values_rough", "values"))
+    if pair.attribute.type != "category" or not total or pair.evidence["clash"]:
+        return ""
+    return f"{sure + rough} of {total} values fit" + (f", {rough} only roughly" if rough else "")

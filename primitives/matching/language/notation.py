@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from harmolog.primitives.matching.values.vocabulary import preferred
-from harmolog.primitives.matching.values.words import Words, words
+from harmolog.primitives.matching.data import preferred
+from harmolog.primitives.matching.language.words import Words, words
 
 TNM = frozenset("tnmr")
 _ARABIC = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6"}

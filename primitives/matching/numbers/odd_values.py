@@ -8,16 +8,21 @@ from decimal import Decimal
 from fractions import Fraction
 
 from harmolog.primitives.engine.conversion import Converted, convert, describe_fault
-from harmolog.primitives.matching.columns.words import wording
-from harmolog.primitives.matching.numbers.commas import decimal_commas, may_be_thousands
-from harmolog.primitives.matching.numbers.mentions import listed_unit
+from harmolog.primitives.matching.language.headers import wording
+from harmolog.primitives.matching.language.meanings import is_missing_word
+from harmolog.primitives.matching.language.words import fold
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
-from harmolog.primitives.matching.numbers.sentinels import looks_like_sentinel, numbers_in, sentinels
-from harmolog.primitives.matching.numbers.spread import spread_of
+from harmolog.primitives.matching.numbers.spread import (
+    decimal_commas,
+    looks_like_sentinel,
+    may_be_thousands,
+    numbers_in,
+    sentinels,
+    spread_of,
+)
+from harmolog.primitives.matching.numbers.stated_units import listed_unit
 from harmolog.primitives.matching.results import Candidate, Match
-from harmolog.primitives.matching.values.doubts import is_damaged
-from harmolog.primitives.matching.values.meanings import is_missing_word
-from harmolog.primitives.matching.values.words import fold
+from harmolog.primitives.matching.values.objections import is_damaged
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.units.dates import ORDERS
 from harmolog.primitives.units.numbers import number_text, parse_number, to_decimal

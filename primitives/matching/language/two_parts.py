@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from harmolog.primitives.matching.values.notation import TNM, Notation, read_notation
-from harmolog.primitives.matching.values.vocabulary import data_file, word_set
-from harmolog.primitives.matching.values.words import tokens, words
+from harmolog.primitives.matching.data import data_file, word_set
+from harmolog.primitives.matching.language.notation import TNM, Notation, read_notation
+from harmolog.primitives.matching.language.words import tokens, words
 
 _SPLITS = (
     re.compile(r"([^:=(]+?)\s*(:|(?<![<>])=)\s*(\S.*)", re.DOTALL),
@@ -20,17 +20,17 @@ _CATEGORIES = re.compile(r"(?:[TNM](?:\d[a-d]?|[Xx]|is)[ ,]*){1,3}")
 _LONGEST = 300
 
 
-class Gloss(NamedTuple):
+class TwoParts(NamedTuple):
     head: str
     mark: str
     tail: str
 
 
-def split_gloss(text: str) -> Gloss | None:
+def split_in_two(text: str) -> TwoParts | None:
     if len(text) > _LONGEST:
         return None
     found = next(filter(None, (pattern.fullmatch(text.strip()) for pattern in _SPLITS)), None)
-    return Gloss(*found.groups()) if found else None
+    return TwoParts(*found.groups()) if found else None
 
 
 def after_code(text: str) -> str | None:
@@ -59,17 +59,17 @@ def abbreviates(short: str, long: str) -> bool:
     return plausible and long.upper().startswith(short[0]) and all(letter in letters for letter in short)
 
 
-def glossed_notation(text: str) -> Notation | None:
+def level_in(text: str) -> Notation | None:
     """The level that the text states, alone or followed by something that only explains it."""
     if whole := read_notation(text):
         return whole
-    gloss = split_gloss(text)
+    gloss = split_in_two(text)
     if gloss and (head := read_notation(gloss.head)) and _explains(gloss, head):
         return head
     return _repeated_level(text)
 
 
-def _explains(gloss: Gloss, head: Notation) -> bool:
+def _explains(gloss: TwoParts, head: Notation) -> bool:
     if head.scale in TNM and gloss.mark == "(" and gloss.tail in data_file("notation")["suffixes"]:
         return True
     if (head.scale == "stage" or (head.roman and not head.scale)) and _CATEGORIES.fullmatch(gloss.tail):

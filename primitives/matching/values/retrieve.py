@@ -1,25 +1,30 @@
-"""Rules that read one value as a permissible value. Each gives a score, and a reason that a curator can check."""
+"""Step 1: rules that read a value as a permissible value. Each gives a score, and a reason that can be checked."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
-from harmolog.primitives.matching.results import Candidate
-from harmolog.primitives.matching.values.countries import country_coded, country_named
-from harmolog.primitives.matching.values.glosses import (
+from harmolog.primitives.matching.data import data_file, word_set
+from harmolog.primitives.matching.language.meanings import (
+    country_coded,
+    country_named,
+    is_missing_word,
+    mentions_missing,
+    senses,
+)
+from harmolog.primitives.matching.language.notation import TNM, Notation, read_notation
+from harmolog.primitives.matching.language.two_parts import (
     abbreviates,
     after_classification,
     after_code,
-    glossed_notation,
     is_definition,
-    split_gloss,
+    level_in,
+    split_in_two,
 )
+from harmolog.primitives.matching.language.words import is_code, is_filler_code, tokens
+from harmolog.primitives.matching.results import Candidate
 from harmolog.primitives.matching.values.lexicon import SHORT_LIST, Form, Lexicon, keys_of
-from harmolog.primitives.matching.values.meanings import is_missing_word, mentions_missing, senses
-from harmolog.primitives.matching.values.notation import TNM, Notation, read_notation
-from harmolog.primitives.matching.values.vocabulary import data_file, word_set
-from harmolog.primitives.matching.values.words import is_code, is_filler_code, tokens
 
 EXACT = 1.0
 SURE = 0.95
@@ -66,7 +71,7 @@ def by_meaning(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
 
 
 def by_notation(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    if not (source := glossed_notation(text)):
+    if not (source := level_in(text)):
         return
     for listed, target in lexicon.levels.get(source.level, ()):
         if same_scale(source, listed):
@@ -93,7 +98,7 @@ def by_morphology_code(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
 
 
 def by_own_words(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    if (notation := glossed_notation(text)) and notation.scale:
+    if (notation := level_in(text)) and notation.scale:
         return  # The name of a scale is never idle: Gleason 3 is no grade group 3.
     for target in lexicon.shortened.get(lexicon.without_own_words(text), ()):
         yield Candidate(target=target, score=SURE, reason="the same but for words of the attribute's name")
@@ -206,7 +211,7 @@ class Reader:
         label = after_code(text) if len(self.lexicon.values) <= SHORT_LIST else after_classification(text)
         if label and (labelled := self._whole(label)):
             return [_as_part(found, f"'{label}' follows a code", SURE) for found in labelled]
-        if not (gloss := split_gloss(text)):
+        if not (gloss := split_in_two(text)):
             return []
         heads, tails = self._whole(gloss.head), self._whole(gloss.tail)
         if is_code(gloss.head) and gloss.tail[0].isalpha() and (tails or not heads):

@@ -1,18 +1,18 @@
-"""The verdict on each value of a column whose attribute lists its permissible values."""
+"""Step 3: whether each value of a column is accepted or asked."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from harmolog.primitives.matching.data import word_set
+from harmolog.primitives.matching.language.meanings import OPPOSITE, answer_of, is_missing_word, yes_or_no
+from harmolog.primitives.matching.language.two_parts import after_code, read_legend, split_in_two
+from harmolog.primitives.matching.language.words import header_words, is_code, tokens
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
-from harmolog.primitives.matching.values.doubts import Codes, is_damaged, reversing_word
-from harmolog.primitives.matching.values.glosses import after_code, read_legend, split_gloss
-from harmolog.primitives.matching.values.headers import by_header, value_in_header
 from harmolog.primitives.matching.values.lexicon import lexicon_of
-from harmolog.primitives.matching.values.meanings import OPPOSITE, answer_of, is_missing_word, yes_or_no
-from harmolog.primitives.matching.values.rules import LIKELY, RULE_EVIDENCE, THRESHOLD, Reader
-from harmolog.primitives.matching.values.words import is_code, tokens
+from harmolog.primitives.matching.values.objections import Codes, is_damaged, reversing_word
+from harmolog.primitives.matching.values.retrieve import LIKELY, RULE_EVIDENCE, THRESHOLD, Reader
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
@@ -134,7 +134,7 @@ class Judge:
         """Whether the value is a yes or a no, in any form, under a header that asks the opposite."""
         if not self._reversal or not found:
             return False
-        gloss = split_gloss(text)
+        gloss = split_in_two(text)
         parts = (after_code(text) or text, self._meant(text) or text, *((gloss.head, gloss.tail) if gloss else ()))
         return any(map(answer_of, parts)) or answer_of(self.lexicon.wording(found[0].target)) in {"yes", "no"}
 
@@ -165,3 +165,22 @@ def _is_opaque(text: str) -> bool:
 
 def _at_most(candidate: Candidate, limit: float, reason: str) -> Candidate:
     return Candidate(target=candidate.target, score=min(candidate.score, limit), reason=reason)
+
+
+def value_in_header(header: str, reader: Reader) -> str | None:
+    """The permissible value that the header names, where the attribute itself takes no yes or no."""
+    lexicon = reader.lexicon
+    said = " ".join(word for word in header_words(header) if word not in word_set("flags"))
+    if not said or answer_of(said) or is_missing_word(said) or lexicon.meaning("yes") or lexicon.meaning("positive"):
+        return None
+    named = {found.target for found in reader.read(said) if found.score >= THRESHOLD}
+    return named.pop() if len(named) == 1 else None
+
+
+def by_header(answer: str, named: str, reader: Reader) -> list[Candidate]:
+    """Yes is the named value. No is the other one, and cannot be told where there are several."""
+    if answer == "yes":
+        return [Candidate(target=named, score=LIKELY, reason="the header names it, and the value says yes")]
+    others = [value for value in reader.lexicon.values if value != named and value not in reader.lexicon.missing_values]
+    reason = f"the value says that it is not '{named}'"
+    return [Candidate(target=other, score=LIKELY if len(others) == 1 else 0, reason=reason) for other in others]

@@ -1,21 +1,57 @@
-"""One column's best attributes, before the other columns are considered."""
+"""Step 2: from evidence to one column's best attributes, before the other columns are considered."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from harmolog.primitives.matching.columns.doubts import contrast
-from harmolog.primitives.matching.columns.evidence import Targets
-from harmolog.primitives.matching.columns.hints import HintIndex
-from harmolog.primitives.matching.columns.index import Evidence, Floats
-from harmolog.primitives.matching.columns.model import Limits, Model
-from harmolog.primitives.matching.columns.pairs import Pair
+from harmolog.primitives.matching.columns.index import Evidence, Floats, HintIndex
+from harmolog.primitives.matching.columns.names import Pair
+from harmolog.primitives.matching.columns.objections import contrast
+from harmolog.primitives.matching.columns.retrieve import Targets
 from harmolog.primitives.matching.results import MAX_CANDIDATES
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _HINT_WORTH_TELLING = 0.15
 _HINT_THAT_COUNTS = 0.01
+
+
+class Limits(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    threshold: float
+    """The score that a column needs to be accepted."""
+    margin: float
+    """How far its best candidate must lead the second."""
+    floor: float
+    """The score below which a candidate is not worth a question."""
+
+
+class Model(BaseModel):
+    """A multinomial logit over the attributes and "none of them"."""
+
+    model_config = ConfigDict(frozen=True)
+
+    weights: dict[str, float]
+    bias: float
+    limits: Limits
+
+    def scores(self, evidence: Evidence) -> Floats:
+        logits = self.bias + sum(weight * evidence[kind] for kind, weight in self.weights.items() if kind in evidence)
+        odds = np.exp(np.asarray(logits))
+        return np.asarray(odds / (1 + odds.sum()))
+
+
+MODELS = TypeAdapter(dict[str, Model])
+
+
+@cache
+def fitted_model(method: str) -> Model:
+    """The model that `python -m benchmarks.matching_fit` wrote for `mix` or `lexical`."""
+    return MODELS.validate_json(files("harmolog.primitives.matching.data").joinpath("models.json").read_bytes())[method]
 
 
 @dataclass(frozen=True)

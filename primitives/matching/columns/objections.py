@@ -1,12 +1,11 @@
-"""Why a person must look at a pair, however high its score."""
+"""What speaks against a column being an attribute, however high its score."""
 
 from collections.abc import Iterator
 
-from harmolog.primitives.matching.columns.names import first_sentence
-from harmolog.primitives.matching.columns.pairs import Pair, quoted
-from harmolog.primitives.matching.columns.words import vocabulary, wording
+from harmolog.primitives.matching.columns.names import Pair, first_sentence, quoted
+from harmolog.primitives.matching.language.headers import vocabulary, wording
+from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.numbers.spread import other_scale
-from harmolog.primitives.matching.values.fit import is_missing_word
 
 _ENOUGH_FIT = 0.5
 _ROWS_TO_TELL_A_FLAG = 10

@@ -1,13 +1,12 @@
 """Headers and attribute names as words, with abbreviations spelled out and synonyms read as one."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from importlib.resources import files
-from typing import Any
+
+from harmolog.primitives.matching.data import data_file
 
 Words = tuple[str, ...]
 
@@ -28,7 +27,7 @@ class Ambiguity:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The contents of vocabulary.toml, which explains each list."""
+    """The contents of headers.toml, which explains each list."""
 
     ignored: frozenset[str]
     weak: frozenset[str]
@@ -63,13 +62,9 @@ class Wording:
         return frozenset(self.words) if strong <= vocabulary().vague or "id" in strong else strong
 
 
-def read_data(name: str) -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
-
-
 @cache
 def vocabulary() -> Vocabulary:
-    data = read_data("vocabulary.toml")
+    data = data_file("headers")
     lists = {name: frozenset(_tokens(text, limit=None)) for name, text in data.items() if isinstance(text, str)}
     return Vocabulary(
         **lists,

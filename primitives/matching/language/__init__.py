@@ -1,0 +1,1 @@
+"""How headers and values are read as words, levels and meanings."""
