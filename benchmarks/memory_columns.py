@@ -5,9 +5,9 @@ from statistics import mean
 from benchmarks.matching_cohorts import FOLDER, Cohort, read_cohorts
 from benchmarks.memory_session import Session
 from harmolog.server.agent import actions
-from harmolog.server.answers.answer import Answer
 from harmolog.server.door.files import File
 from harmolog.server.operations import libraries, runs
+from harmolog.server.runs.answers import Answer
 
 
 def report(session: Session) -> None:

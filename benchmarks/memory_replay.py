@@ -16,9 +16,9 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.memory.sameness import is_bare_code
 from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.tables.table import Reading
-from harmolog.server.answers.answer import Answer
 from harmolog.server.door.files import File
 from harmolog.server.operations import runs, sources
+from harmolog.server.runs.answers import Answer
 
 DATA = FOLDER.parent / "metagenomics"
 PLOT = Path(__file__).parents[1] / "docs" / "memory-questions.svg"

@@ -21,12 +21,12 @@ from benchmarks.matching_values import Column, cptac
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.graph.batch import Actor
 from harmolog.lineage.queries.runs import nodes_of_run
-from harmolog.server.answers.answer import Answer
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import File
 from harmolog.server.llm.settings import configured_model
 from harmolog.server.operations.runs import StartRequest, run
+from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.view import RunView
 from harmolog.server.settings import Settings
 

@@ -15,14 +15,13 @@ from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
 from harmolog.lineage.graph.tables import Link, Node
 from harmolog.lineage.queries.links import get_nodes, links_from
 from harmolog.lineage.queries.runs import Run
-from harmolog.lineage.queries.story import Step, with_endings
 
 _REVISIONS = load_query(__package__, "revisions.sql")
 
 
-def decision_history(connection: Connection, id: str) -> list[Step]:
-    """Every word on the decision's question in its run, and their retractions; oldest first."""
-    return with_endings(connection, connection.scalars(_REVISIONS, {"id": id}).all())
+def revisions(connection: Connection, id: str) -> list[str]:
+    """The ids of every word on the decision's question in its run."""
+    return list(connection.scalars(_REVISIONS, {"id": id}))
 
 
 def successors(connection: Connection, ids: Iterable[str]) -> dict[str, list[Decision]]:

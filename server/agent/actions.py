@@ -3,7 +3,6 @@
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.server.agent.columns import decide_columns, profile_datasets, undecided_columns
 from harmolog.server.agent.joins import ask_about_joins
-from harmolog.server.agent.memory import apply_memory
 from harmolog.server.agent.suggestions import take_suggestions
 from harmolog.server.agent.values import examine, unexamined
 from harmolog.server.door.operation import Effect, Result, Role, operation
@@ -13,6 +12,7 @@ from harmolog.server.runs.consistency import make_consistent
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
 from harmolog.server.runs.output import make_output, output_basis
+from harmolog.server.runs.recall import apply_memory
 
 
 class MatchRequest(RunRequest):

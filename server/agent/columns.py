@@ -6,11 +6,11 @@ from dataclasses import replace
 from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.tables.profile import profile_table
 from harmolog.server.agent.functions import recall_functions
-from harmolog.server.agent.memory import hints
-from harmolog.server.agent.verdicts import decide, keep_matches, verdict
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.functions import require_inputs
+from harmolog.server.runs.recall import hints
 from harmolog.server.runs.state import RunState, stored_profile
+from harmolog.server.runs.verdicts import decide, keep_matches, verdict
 
 
 def profile_datasets(draft: Draft) -> None:

@@ -13,11 +13,12 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word
 from harmolog.primitives.matching.results import MAX_CANDIDATES
-from harmolog.server.agent.memory import remember
+from harmolog.server.agent.outlines import is_open, may_see_value
 from harmolog.server.agent.values import require_matchable
-from harmolog.server.answers.targets import same_text, value_target
-from harmolog.server.privacy.disclosure import OpenRefusal, is_open, may_see_value
+from harmolog.server.privacy.refusals import OpenRefusal
 from harmolog.server.runs.draft import Draft, restated, settled
+from harmolog.server.runs.recall import remember
+from harmolog.server.runs.spelling import same_text, value_target
 from harmolog.server.runs.state import RunState
 
 _LONGEST_REASON = 400

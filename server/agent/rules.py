@@ -7,12 +7,12 @@ from harmolog.server.agent import actions
 from harmolog.server.agent.columns import undecided_columns
 from harmolog.server.agent.joins import unconsidered_pairs
 from harmolog.server.agent.loop import Action
-from harmolog.server.agent.memory import overruled
 from harmolog.server.agent.suggestions import suggestions
 from harmolog.server.agent.values import unexamined
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.runs.draft import RULE_PLANNER
 from harmolog.server.runs.output import output_basis
+from harmolog.server.runs.recall import overruled
 from harmolog.server.runs.state import RunState
 
 

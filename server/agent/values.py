@@ -10,11 +10,11 @@ from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
-from harmolog.server.agent.memory import hints
-from harmolog.server.agent.verdicts import decide, keep_matches, verdict
-from harmolog.server.answers.targets import permissible_value, same_text
 from harmolog.server.runs.draft import Draft, settled
+from harmolog.server.runs.recall import hints
+from harmolog.server.runs.spelling import permissible_value, same_text
 from harmolog.server.runs.state import RunState
+from harmolog.server.runs.verdicts import decide, keep_matches, verdict
 
 MAX_MATCHED_VALUES = 20_000
 _ON_REPEATS = (

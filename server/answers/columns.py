@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from harmolog.primitives.errors import InputError
 from harmolog.server.agent.columns import decide_columns
 from harmolog.server.agent.values import require_matchable
-from harmolog.server.answers.answer import Answer, answered, blaming, give
 from harmolog.server.answers.places import columns_meant, datasets_meant
+from harmolog.server.runs.answers import Answer, answered, blaming, give
 from harmolog.server.runs.consistency import chosen_rivals, rival_name, rivals
 from harmolog.server.runs.draft import Draft
 

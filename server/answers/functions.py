@@ -3,12 +3,12 @@
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.primitives.errors import InputError
-from harmolog.server.answers.answer import Answer, answered
 from harmolog.server.answers.places import datasets_meant
-from harmolog.server.answers.targets import same_text
 from harmolog.server.errors import Superseded
+from harmolog.server.runs.answers import Answer, answered
 from harmolog.server.runs.draft import Draft, restated
 from harmolog.server.runs.functions import APPROVE, APPROVE_PARTLY, derive_of, function_of, next_position, partly
+from harmolog.server.runs.spelling import same_text
 from harmolog.server.runs.state import RunState
 
 _APPROVALS = (APPROVE, APPROVE_PARTLY, "approved", "yes")

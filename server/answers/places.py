@@ -4,10 +4,10 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.server.answers.answer import Answer
-from harmolog.server.answers.targets import meant, same_text
 from harmolog.server.errors import Superseded
+from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.spelling import meant, same_text
 from harmolog.server.runs.state import RunState
 
 

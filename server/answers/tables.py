@@ -4,12 +4,12 @@ from harmolog.lineage.decisions.decision import Decision, DecisionKind
 from harmolog.primitives.engine.spec.notation import parse_step
 from harmolog.primitives.engine.spec.steps import Join, TableStep, columns_made, columns_read
 from harmolog.primitives.errors import InputError
-from harmolog.server.answers.answer import Answer, answered, kind_of
 from harmolog.server.answers.functions import answer_proposal, note_correction, transform_meant
 from harmolog.server.answers.places import datasets_meant
-from harmolog.server.answers.targets import same_text
+from harmolog.server.runs.answers import Answer, answered, kind_of
 from harmolog.server.runs.draft import Draft, restated
 from harmolog.server.runs.functions import next_position, prepared_before
+from harmolog.server.runs.spelling import same_text
 from harmolog.server.runs.state import TABLE_STEP, RunState
 
 REMOVE = "remove"

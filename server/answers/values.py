@@ -7,9 +7,10 @@ from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision, DecisionKi
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.agent.values import apply_standing_answers, decide_unit, examine, unexamined, unit_of
-from harmolog.server.answers.answer import Answer, blaming, give
 from harmolog.server.answers.places import datasets_meant, mappings_meant
-from harmolog.server.answers.targets import (
+from harmolog.server.runs.answers import Answer, blaming, give
+from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.spelling import (
     identifier_target,
     meant,
     permissible_value,
@@ -17,7 +18,6 @@ from harmolog.server.answers.targets import (
     unit_target,
     value_target,
 )
-from harmolog.server.runs.draft import Draft
 
 
 @dataclass(frozen=True)

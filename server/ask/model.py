@@ -15,6 +15,7 @@ from harmolog.lineage.graph.reading import among
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.tables import Column, Table
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.server.agent.outlines import WITHHELD, without_cells
 from harmolog.server.ask.english.select import literal
 from harmolog.server.ask.examples import Example, built_in_examples, confirmed_examples
 from harmolog.server.ask.output import attributes_of
@@ -23,7 +24,6 @@ from harmolog.server.ask.rules import Declined
 from harmolog.server.ask.scope import Scope
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelSettings, Reply, call_model
-from harmolog.server.privacy.disclosure import WITHHELD, without_cells
 from harmolog.server.runs.state import RunState
 
 Answer = TypeVar("Answer")

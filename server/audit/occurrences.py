@@ -11,7 +11,7 @@ from harmolog.lineage.contents.blocks import read_table
 from harmolog.primitives.engine.materialize.trace import attributes_fed, rows_with
 from harmolog.primitives.engine.spec.steps import MapColumn
 from harmolog.primitives.errors import UnknownName
-from harmolog.server.answers.targets import meant
+from harmolog.server.runs.spelling import meant
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.sources.datasets import load_table
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.errors import Erased
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.lineage.queries.story import Step, story
 from harmolog.primitives.engine.materialize.trace import SourceCell, Trace, attributes_fed
 from harmolog.server.audit.earlier_outputs import earlier_output, output_rows
 from harmolog.server.door.operation import Result
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.story import Step, story
 
 
 class Source(Result):

@@ -4,7 +4,6 @@ from itertools import islice
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.memory.precedents import past_decisions
-from harmolog.lineage.memory.reuse import is_later_version, recollect
 from harmolog.lineage.memory.sameness import is_bare_code
 from harmolog.primitives.engine.conversion import check_cell
 from harmolog.primitives.matching.columns.accept import stated_fit
@@ -16,6 +15,7 @@ from harmolog.primitives.matching.values.score import other_organs
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.memory.staleness import staleness
+from harmolog.server.runs.reuse import is_later_version, recollect
 from harmolog.server.runs.state import RunState
 
 _SAMPLED_VALUES = 30

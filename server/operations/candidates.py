@@ -11,14 +11,14 @@ from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.agent.actions import MatchRequest
 from harmolog.server.agent.columns import profile_datasets
-from harmolog.server.agent.memory import hints
-from harmolog.server.agent.verdicts import keep_matches
-from harmolog.server.answers.answer import Answer
 from harmolog.server.answers.places import columns_meant
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.work import Work
+from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.edit import edit_run
+from harmolog.server.runs.recall import hints
+from harmolog.server.runs.verdicts import keep_matches
 from harmolog.server.sources.standards import load_stored
 
 

@@ -9,10 +9,8 @@ from pydantic import Field
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.sentences import describe_decision, subject_of
 from harmolog.lineage.queries.history import successors
-from harmolog.lineage.queries.story import Step
 from harmolog.primitives.engine.materialize.trace import Trace
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.server.answers.targets import meant
 from harmolog.server.audit.exports.record import record_download
 from harmolog.server.audit.occurrences import Occurrences, find_value
 from harmolog.server.audit.pictures.lineage import lineage_svg
@@ -21,7 +19,9 @@ from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import OutputRequest, PageRequest
 from harmolog.server.door.work import Work
+from harmolog.server.runs.spelling import meant
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.story import Step
 from harmolog.server.runs.view import is_stale
 
 CellStatus = Literal["filled", "empty", "open", "left-out", "erased"]

@@ -14,11 +14,12 @@ from harmolog.primitives.engine.transforms.syntax import expression_text
 from harmolog.primitives.engine.transforms.trial import Sample, Trial, try_step
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.agent.columns import profile_datasets
+from harmolog.server.agent.outlines import may_see
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.privacy.disclosure import OpenRefusal, may_see
+from harmolog.server.privacy.refusals import OpenRefusal
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
 from harmolog.server.runs.functions import code_in, derive_of, function_question, prepared_before, record_trial

@@ -5,12 +5,12 @@ from datetime import datetime
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.queries import history
 from harmolog.lineage.queries.runs import Output, output_of
-from harmolog.lineage.queries.story import Step, steps_of
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, RunRequest
 from harmolog.server.door.work import Work
+from harmolog.server.runs.story import Step, steps_of, with_endings
 
 
 class DecisionHistoryRequest(PageRequest):
@@ -30,7 +30,7 @@ class History(Result):
 @operation(Effect.READS, "GET /decisions/{decision}/history", role=Role.VIEWER)
 def decision_history(work: Work, request: DecisionHistoryRequest) -> History:
     """List every word on a decision's question in its run: asked, answered, corrected, retracted."""
-    steps = history.decision_history(work.connection, enter_decision(work, request.decision).id)
+    steps = with_endings(work.connection, history.revisions(work.connection, enter_decision(work, request.decision).id))
     return History(total=len(steps), steps=request.page(steps))
 
 

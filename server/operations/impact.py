@@ -10,13 +10,13 @@ from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import get_nodes
 from harmolog.lineage.queries.reach import ReachedOutput, agents, decisions_by, decisions_on, reach, versions_of
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.server.answers.targets import meant
 from harmolog.server.audit.impact import Cell, OutputCell, Ripple
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+from harmolog.server.runs.spelling import meant
 from harmolog.server.sources.datasets import find_dataset
 
 

@@ -2,14 +2,14 @@
 
 from harmolog.lineage.graph.projects import SYSTEM, find_project, get_project
 from harmolog.lineage.graph.reading import StoredNode
-from harmolog.lineage.queries.consequences import consequences, node_story
 from harmolog.lineage.queries.links import get_nodes, recent_ids
-from harmolog.lineage.queries.story import Step
+from harmolog.server.audit.consequences import consequences, node_story
 from harmolog.server.door.access import enter_project, enter_run, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+from harmolog.server.runs.story import Step
 
 _SHARED = ("standard", "library", "decision", "retraction")
 

@@ -8,7 +8,7 @@ from harmolog.server.door.access import enter_decision
 from harmolog.server.door.operation import Effect, Request, Role, operation
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Forbidden
-from harmolog.server.privacy.disclosure import OpenRefusal
+from harmolog.server.privacy.refusals import OpenRefusal
 from harmolog.server.runs.edit import edit_run
 
 

@@ -6,16 +6,17 @@ from pydantic import Field
 
 from harmolog.lineage.decisions.decision import Decision, DecisionKind
 from harmolog.lineage.memory.precedents import past_decisions
-from harmolog.lineage.queries.story import story
 from harmolog.primitives.errors import UnknownName
-from harmolog.server.answers.targets import meant, same_text
+from harmolog.server.agent import outlines as privacy
+from harmolog.server.agent.outlines import ColumnOutline, DecisionOutline, RunOutline, StepOutline
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.privacy import disclosure as privacy
-from harmolog.server.privacy.disclosure import ColumnOutline, DecisionOutline, OpenRefusal, RunOutline, StepOutline
+from harmolog.server.privacy.refusals import OpenRefusal
+from harmolog.server.runs.spelling import meant, same_text
 from harmolog.server.runs.state import RunState
+from harmolog.server.runs.story import story
 
 
 def _state(work: Work, run: str) -> RunState:

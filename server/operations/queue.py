@@ -11,13 +11,13 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.agent.actions import Changes, changes
 from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
-from harmolog.server.answers.answer import Answer
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import Superseded
 from harmolog.server.operations.runs import AnswerRequest, record_answers
+from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.briefing import Briefing, brief
 from harmolog.server.runs.edit import Edit
 from harmolog.server.runs.undo import last_answer, take_back

@@ -14,17 +14,17 @@ from harmolog.server.agent.actions import Changes, changes
 from harmolog.server.agent.loop import Planner, advance
 from harmolog.server.agent.planner import Retry, planner_for
 from harmolog.server.agent.rules import RulePlanner
-from harmolog.server.answers.answer import Answer
-from harmolog.server.answers.apply import apply_answers
-from harmolog.server.answers.file import read_answers
-from harmolog.server.answers.targets import meant
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, Role, operation
 from harmolog.server.door.requests import Name, RunRequest
 from harmolog.server.door.work import Work
+from harmolog.server.runs.answering import apply_answers
+from harmolog.server.runs.answers import Answer
+from harmolog.server.runs.answers_file import read_answers
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import Edit, edit_run
+from harmolog.server.runs.spelling import meant
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.view import RunView, view_of
 from harmolog.server.sources.datasets import add_dataset, default_name, find_dataset

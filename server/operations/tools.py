@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from harmolog.lineage.graph.batch import Agent
+from harmolog.server.agent import outlines as privacy
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
@@ -17,8 +18,7 @@ from harmolog.server.door.work import Work
 from harmolog.server.errors import REFUSALS
 from harmolog.server.llm.sizes import bounded_json
 from harmolog.server.operations.catalog import all_operations
-from harmolog.server.privacy import disclosure as privacy
-from harmolog.server.privacy.disclosure import OpenRefusal
+from harmolog.server.privacy.refusals import OpenRefusal, outline_error
 from harmolog.server.runs.state import RunState
 
 _UNNAMED_MODEL = Agent("model", "unnamed client")
@@ -127,7 +127,7 @@ def call_tool(
         model = caller if caller.is_model else replace(caller, software=_UNNAMED_MODEL)
         shown = door.perform(_use_tool, use, model).shown
     except (*REFUSALS, ValidationError) as error:
-        shown = {"error": privacy.outline_error(error)}
+        shown = {"error": outline_error(error)}
     return bounded_json(shown)
 
 

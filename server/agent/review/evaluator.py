@@ -11,9 +11,9 @@ from pydantic import BaseModel
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.server.agent.opinions import Opinion
 from harmolog.server.agent.review.items import Item, prompt_for, with_checks
-from harmolog.server.answers.targets import meant
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelFailed, ModelSettings, call_model
+from harmolog.server.runs.spelling import meant
 
 
 class _Entry(BaseModel):

@@ -10,9 +10,9 @@ from typing import Any
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.server.agent.outlines import outline_column, outline_decision
 from harmolog.server.llm.reply import Message
 from harmolog.server.llm.sizes import compact_json, shortened
-from harmolog.server.privacy.disclosure import outline_column, outline_decision
 from harmolog.server.runs.state import RunState
 
 _WHOLE_LIST = 40

@@ -8,11 +8,11 @@ from harmolog.lineage.contents.blocks import read_coded
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, find_decisions, of_run
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.write import write_stream
-from harmolog.server.answers.file import questions_table
 from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.files import TABLE_MEDIA_TYPES
 from harmolog.server.door.work import Work
+from harmolog.server.runs.answers_file import questions_table
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.view import is_stale
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 
-from harmolog.lineage.queries.story import Step
 from harmolog.server.audit.pictures import svg
 from harmolog.server.audit.pictures.svg import element, text
+from harmolog.server.runs.story import Step
 
 _WIDTH, _MARGIN, _GAP, _PADDING, _LINE, _LANE, _BEND = 600, 6, 10, 12, 18, 12, 7
 _MOST_LINES = 6

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from rich.text import Text
 from rich.tree import Tree
 
-from harmolog.lineage.queries.story import Step
 from harmolog.primitives.wording import counted
 from harmolog.server.audit.trail import Source
 from harmolog.server.fronts.cli.terminal import console, print_notes, say, text, when
 from harmolog.server.operations.explain import Explanation
+from harmolog.server.runs.story import Step
 
 _FEW_SOURCES = 5
 _ENDINGS = ("retraction", "erasure")

@@ -7,12 +7,12 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.sentences import subject_of
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.wording import counted
-from harmolog.server.answers.answer import Answer
 from harmolog.server.fronts.cli.session import Session
 from harmolog.server.fronts.cli.terminal import print_table, say
 from harmolog.server.operations.candidates import TargetsRequest, search_targets
 from harmolog.server.operations.functions import FunctionRequest, FunctionView, show_function
 from harmolog.server.operations.runs import AnswerRequest, ResumeRequest, answer, resume
+from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.view import RunView
 
 _SHOWN = 5

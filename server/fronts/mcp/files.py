@@ -17,7 +17,7 @@ from harmolog.server.fronts.mcp.folders import Folders
 from harmolog.server.operations.exports import export
 from harmolog.server.operations.listings import show_run
 from harmolog.server.operations.sources import AddDatasetRequest, add_dataset
-from harmolog.server.privacy.disclosure import OpenRefusal
+from harmolog.server.privacy.refusals import OpenRefusal
 
 
 # It has no `header_row`, by which a client could have any patient's row shown to it as the headers.

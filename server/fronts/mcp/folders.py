@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harmolog.primitives.errors import InputError
-from harmolog.server.privacy.disclosure import OpenRefusal
+from harmolog.server.privacy.refusals import OpenRefusal
 
 # A file's first line is shown to the client as its headers, so a file that is plainly no table is not read.
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".zip")

@@ -17,7 +17,7 @@ from harmolog.server.fronts.mcp.files import LoadRequest, SaveRequest, load_file
 from harmolog.server.fronts.mcp.folders import Folders
 from harmolog.server.llm.sizes import bounded_json
 from harmolog.server.operations.tools import all_tools, call_tool, parsed_arguments
-from harmolog.server.privacy.disclosure import outline_error
+from harmolog.server.privacy.refusals import outline_error
 
 
 @dataclass(frozen=True)

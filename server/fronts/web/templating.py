@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from harmolog.lineage.decisions.sentences import outcome_of
-from harmolog.lineage.queries.story import Step
 from harmolog.primitives.wording import counted
 from harmolog.server.audit.pictures.lineage import lineage_svg
+from harmolog.server.runs.story import Step
 from harmolog.server.templating import html_templates
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.standards.standard import Standard
-from harmolog.server.answers.targets import meant, permissible_value, same_text
 from harmolog.server.operations.chat.intents import Agree, Answering, Assign, Pick
 from harmolog.server.operations.chat.messages import Asked
 from harmolog.server.operations.chat.words import QUOTES, is_just, mentioned, ordinal, phrase
+from harmolog.server.runs.spelling import meant, permissible_value, same_text
 
 _NUMBERED = (
     r"(?:the )?(?:option |number |candidate |no\.? ?|#)?(\w+)(?: (?:one|option|candidate|match|alternative|choice))?"

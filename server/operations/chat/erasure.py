@@ -9,7 +9,7 @@ from sqlmodel import col
 from harmolog.lineage.graph.reading import StoredNode, find_nodes
 from harmolog.lineage.graph.tables import Node, Payload
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.server.privacy.disclosure import is_withheld
+from harmolog.server.agent.outlines import is_withheld
 from harmolog.server.privacy.quotes import quotes_of, whole
 
 

@@ -8,13 +8,13 @@ from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.methods import METHOD_NAMES
 from harmolog.server.agent.actions import Changes
 from harmolog.server.agent.review.agenda import reviews
-from harmolog.server.answers.answer import Answer
 from harmolog.server.llm.settings import configured_model
 from harmolog.server.operations import queue, runs
 from harmolog.server.operations.candidates import TopMatchesRequest, top_matches
 from harmolog.server.operations.chat import intents, showing
 from harmolog.server.operations.chat.desk import Desk
 from harmolog.server.operations.chat.words import described, file_names, mentioned
+from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.view import RunView
 from harmolog.server.sources.standards import BUILT_IN
 

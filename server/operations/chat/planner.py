@@ -2,13 +2,13 @@
 
 from importlib.resources import files
 
+from harmolog.server.agent.outlines import outline_run, without_cells, without_lookalikes
 from harmolog.server.llm.client import Budget, Message, ModelFailed, ModelSettings, Reply, call_model
 from harmolog.server.llm.sizes import bounded_json
 from harmolog.server.operations.chat import showing
 from harmolog.server.operations.chat.desk import Desk
 from harmolog.server.operations.chat.toolbox import Toolbox, definitions
 from harmolog.server.operations.chat.words import file_names
-from harmolog.server.privacy.disclosure import outline_run, without_cells, without_lookalikes
 
 _STEPS = 10
 _PARALLEL_CALLS = 8

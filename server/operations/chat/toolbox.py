@@ -13,7 +13,7 @@ from harmolog.server.operations.chat import intents, matching, showing, tables
 from harmolog.server.operations.chat.desk import Desk
 from harmolog.server.operations.chat.words import file_names
 from harmolog.server.operations.tools import all_tools, call_tool, definition, parsed_arguments
-from harmolog.server.privacy.disclosure import OpenRefusal, outline_error
+from harmolog.server.privacy.refusals import OpenRefusal, outline_error
 
 # Nothing has tested a model that chats, so it only suggests; `review` tests it, and so may settle.
 _WITHHELD = ("decide", "list_runs")

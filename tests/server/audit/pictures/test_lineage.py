@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from harmolog.lineage.queries.story import Step
 from harmolog.server.audit.pictures.lineage import lineage_svg
 from harmolog.server.audit.pictures.svg import text_width
+from harmolog.server.runs.story import Step
 from tests.server.stories import HOSTILE
 
 TAGS = {"svg", "g", "a", "path", "rect", "text", "title"}

@@ -10,7 +10,7 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.server.fronts.mcp import stdio
 from harmolog.server.fronts.mcp.folders import Folders
 from harmolog.server.fronts.mcp.tools import list_tools
-from harmolog.server.privacy.disclosure import OpenRefusal
+from harmolog.server.privacy.refusals import OpenRefusal
 from tests.server.command_line import COMMAND
 from tests.server.curator import decision
 from tests.shared_data import ROOT

@@ -9,30 +9,21 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, TABLE_KINDS, Candidate, Decision
-from harmolog.lineage.errors import Erased
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.lineage.queries.story import Step
-from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.column_kinds import holds_date_or_identifier, looks_personal, may_be_a_full_name
 from harmolog.primitives.tables.column_words import is_missing
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.door.operation import Result
-from harmolog.server.errors import Forbidden, NotFound, describe_invalid
 from harmolog.server.privacy.quotes import Quote, quotes_of, whole
 from harmolog.server.runs.state import RunState
+from harmolog.server.runs.story import Step
 
 WITHHELD = "[withheld]"
 _FEWEST_CELLS_FOR_STATISTICS = 10
 _MARKS = "\"'`“”‘’.,;:!?()"
-_UNKNOWN_NAME = re.compile(r"There is no (column|attribute|permissible value|(matching )?method|standard|dataset) ")
-
-
-class OpenRefusal(InputError):
-    """A refusal that was written to quote no cell, and so may be shown to a model."""
 
 
 class ColumnOutline(Result):
@@ -223,13 +214,3 @@ def is_withheld(quote: Quote, state: RunState | None = None) -> bool:
     ):
         return not may_see_value(state, name, column, quote.cell)
     return not quote.profile.categorical or looks_personal(column, quote.cell, quote.profile.counts.get(quote.cell, 1))
-
-
-def outline_error(error: Exception) -> str:
-    """Messages quote cells and their near matches, so only those of a few known kinds are passed on."""
-    if isinstance(error, ValidationError) and error.title.endswith("Request"):
-        return describe_invalid(error)
-    names_no_cell = isinstance(error, UnknownName) and _UNKNOWN_NAME.match(str(error))
-    if names_no_cell or isinstance(error, OpenRefusal | NotFound | Forbidden | Erased):
-        return str(error)
-    return "The operation was refused. Its message may quote patients' cells, so only a person can read it."

@@ -7,8 +7,8 @@ import pyarrow as pa
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.read import read_table
-from harmolog.server.answers.answer import UNANSWERED, Answer
 from harmolog.server.door.files import File
+from harmolog.server.runs.answers import UNANSWERED, Answer
 
 _REQUIRED = ("kind", "column", "value", "target")
 _FIELDS = (*_REQUIRED, "dataset", "attribute", "reason", "question")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 from harmolog.lineage.decisions.decision import TABLE_KINDS
 from harmolog.server.agent.columns import profile_datasets
-from harmolog.server.answers.answer import UNANSWERED, Answer, blaming, kind_of
 from harmolog.server.answers.columns import answer_categorical, answer_coalesce, answer_columns
 from harmolog.server.answers.places import spelled_out
 from harmolog.server.answers.tables import answer_table
 from harmolog.server.answers.values import answer_identifier, answer_unit, answer_values
 from harmolog.server.errors import Forbidden
+from harmolog.server.runs.answers import UNANSWERED, Answer, blaming, kind_of
 from harmolog.server.runs.consistency import make_consistent
 from harmolog.server.runs.draft import Draft
 

@@ -11,7 +11,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.errors import Forbidden, Superseded
 from harmolog.server.fronts.cli import interview
 from harmolog.server.fronts.cli.session import Session
-from harmolog.server.privacy.disclosure import outline_error
+from harmolog.server.privacy.refusals import outline_error
 from tests.server.curator import decision
 from tests.shared_data import ROOT
 

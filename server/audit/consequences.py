@@ -8,7 +8,7 @@ from sqlmodel import col
 from harmolog.lineage.graph.reading import StoredNode, among
 from harmolog.lineage.graph.tables import Link, Node
 from harmolog.lineage.queries.links import get_nodes, links_from, subjects_of
-from harmolog.lineage.queries.story import Step, steps_of, story
+from harmolog.server.runs.story import Step, steps_of, story
 
 
 def node_story(connection: Connection, node: StoredNode, project_ids: Sequence[str]) -> list[Step]:

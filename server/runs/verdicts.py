@@ -6,9 +6,9 @@ from typing import Any
 from harmolog.lineage.decisions.decision import Candidate, Decision, DecisionKind
 from harmolog.lineage.graph.batch import Agent
 from harmolog.primitives.matching.results import Match, Matches
-from harmolog.server.agent.memory import consult_memory
 from harmolog.server.door.call import Call
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, settled
+from harmolog.server.runs.recall import consult_memory
 
 
 def verdict(draft: Draft, kind: DecisionKind, dataset: str, column: str, match: Match, **fields: Any) -> Decision:

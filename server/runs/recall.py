@@ -8,11 +8,11 @@ from typing import NamedTuple
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision, DecisionKind
 from harmolog.lineage.memory.hints import mappings_like
 from harmolog.lineage.memory.precedents import answers_set_aside, past_decisions
-from harmolog.lineage.memory.reuse import Recollection, recollect
 from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Hint
 from harmolog.server.memory.objections import is_permissible, objection
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, restated, settled
+from harmolog.server.runs.reuse import Recollection, recollect
 from harmolog.server.runs.state import RunState
 
 # Where memory's candidates stand among the matcher's. A unit from elsewhere is weak evidence, a word less so.
