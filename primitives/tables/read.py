@@ -9,7 +9,6 @@ import pyarrow as pa
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables import limits, rows
 from harmolog.primitives.tables.decoding import decoded, decoding_notes, listed
-from harmolog.primitives.tables.dictionary import with_dictionary as with_dictionary
 from harmolog.primitives.tables.formats.contents import Batch, Contents, Request
 from harmolog.primitives.tables.formats.delimited import open_delimited
 from harmolog.primitives.tables.formats.native import STATISTICAL, WORKBOOKS, open_statistical, open_workbook

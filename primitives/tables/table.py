@@ -1,6 +1,7 @@
 """A table of text, and how it was read."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
@@ -44,6 +45,23 @@ class Reading(BaseModel):
     """Tells the file that was read from another export, whose dialect has to be detected anew."""
 
 
+class Doubt(BaseModel):
+    """Cells of one column that the file leaves open to several readings. The table holds them as they were found."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    kind: Literal["encoding", "decimal", "percent", "date"]
+    column: str
+    cause: str
+    """A sentence for the curator. It quotes no cell."""
+    choices: tuple[str, ...]
+    """The ways to read the column, such as `thousands` and `decimals`. One of them holds for all its cells."""
+    readings: dict[str, tuple[str, ...]]
+    """For each text in doubt, what it is under each of `choices`."""
+    every_cell: bool = False
+    """Whether the whole column is in doubt. `readings` then holds only examples."""
+
+
 @dataclass(frozen=True)
 class Table:
     """`cells` has uniquely named string columns and no nulls: the empty cell is the empty string."""
@@ -52,3 +70,6 @@ class Table:
     reading: Reading = field(default_factory=Reading)
     descriptions: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    groups: dict[str, str] = field(default_factory=dict)
+    """For each column that stands under a group header, that header."""
+    doubts: tuple[Doubt, ...] = ()

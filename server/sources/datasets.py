@@ -3,8 +3,8 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
-import pyarrow as pa
 from sqlalchemy import Connection
 
 from harmolog.lineage.contents import blocks
@@ -13,7 +13,7 @@ from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.datasets import Dataset, export_with_hash, latest_version, list_datasets
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.read import read_table
-from harmolog.primitives.tables.table import Reading, Table
+from harmolog.primitives.tables.table import Doubt, Reading, Table
 from harmolog.server.door.files import File
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -35,8 +35,7 @@ def add_dataset(work: Work, file: File, name: str, reading: Reading | None) -> t
     with file.on_disk() as path:
         with work.call("read_table", {"file": file.base_name}) as call:
             table = read_table(path, reading, name=file.name)
-        details = {"reading": table.reading.model_dump(mode="json"), "descriptions": table.descriptions}
-        record = work.add("dataset", {}, payload=details | {"notes": list(table.notes)})
+        record = work.add("dataset", {}, payload=_details(table))
         with path.open("rb") as bytes_read, ThreadPoolExecutor(1) as beside:
             storing = beside.submit(blocks.store_file, work.batch, record.id, bytes_read)
             blocks.store_table(work.batch, record.id, "cells", table.cells)
@@ -89,6 +88,23 @@ def load_table(connection: Connection, dataset: Dataset) -> Table:
         raise Erased(f"Version {dataset.version} of dataset {dataset.name} was erased.")
     if table is None:
         details = read_payload(connection, dataset.id)
-        cells: pa.Table = blocks.read_table(connection, dataset.id)
-        table = Table(cells, Reading(**details["reading"]), details["descriptions"], tuple(details["notes"]))
+        table = Table(
+            blocks.read_table(connection, dataset.id),
+            Reading(**details["reading"]),
+            details["descriptions"],
+            tuple(details["notes"]),
+            # Release 0.1 stored neither of these.
+            details.get("groups", {}),
+            tuple(Doubt(**doubt) for doubt in details.get("doubts", ())),
+        )
     return _recent.put(dataset.id, table)
+
+
+def _details(table: Table) -> dict[str, Any]:
+    return {
+        "reading": table.reading.model_dump(mode="json"),
+        "descriptions": table.descriptions,
+        "notes": list(table.notes),
+        "groups": table.groups,
+        "doubts": [doubt.model_dump(mode="json") for doubt in table.doubts],
+    }

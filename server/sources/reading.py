@@ -1,6 +1,7 @@
 """How a caller's files are to be read."""
 
-from harmolog.primitives.tables.read import read_table, with_dictionary
+from harmolog.primitives.standards.redcap_export import with_dictionary
+from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.files import File
 

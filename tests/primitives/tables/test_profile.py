@@ -1,8 +1,9 @@
 import pyarrow as pa
 import pytest
 
+from harmolog.primitives.standards.redcap_export import with_dictionary
 from harmolog.primitives.tables.profile import profile_column, profile_table
-from harmolog.primitives.tables.read import read_table, with_dictionary
+from harmolog.primitives.tables.read import read_table
 from tests.shared_data import shared
 
 

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.read import read_table, reopen, reread, with_dictionary
+from harmolog.primitives.standards.redcap_export import with_dictionary
+from harmolog.primitives.tables.read import read_table, reopen, reread
 from harmolog.primitives.tables.table import Reading
 from harmolog.primitives.tables.write import write_table
 from tests.primitives.tables.saving import saved
