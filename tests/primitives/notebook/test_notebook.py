@@ -21,7 +21,7 @@ from harmolog.primitives.engine.spec.spec import Spec, SpecDataset
 from harmolog.primitives.engine.spec.steps import MapColumn
 from tests.shared_data import ROOT, shared
 
-PAGE = ROOT / "docs" / "python.md"
+PAGE = ROOT / "docs/reference/api.md"
 COLUMNS = {"Sex": "gender", "Age": "age_at_diagnosis"}
 YEARS = {"Age": "years"}
 
