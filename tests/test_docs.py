@@ -10,12 +10,17 @@ import pytest
 from tests.command_tree import all_commands
 from tests.shared_data import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page, *languages):
     return re.findall(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def source():
+    return "".join(p.read_text() for part in ("primitives", "lineage", "server") for p in (ROOT / part).rglob("*.py"))
 
 
 def shown_commands(page):
@@ -26,9 +31,18 @@ def shown_commands(page):
 
 def test_every_command_and_setting_is_documented():
     page = (ROOT / "docs/reference/commands.md").read_text()
-    source = "".join(p.read_text() for part in ("primitives", "lineage", "server") for p in (ROOT / part).rglob("*.py"))
-    names = {*all_commands(), *re.findall(r"HARMOLOG_[A-Z_]+", source)}
+    names = {*all_commands(), *re.findall(r"HARMOLOG_[A-Z_]+", source())}
     assert sorted(name for name in names if f"`{name}`" not in page) == []
+
+
+def test_every_option_is_documented():
+    shown = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", (ROOT / "docs/reference/commands.md").read_text()))
+    options = {flag for command in all_commands().values() for p in command.params for flag in p.opts if flag[0] == "-"}
+    assert sorted(options - shown) == []
+
+
+def test_the_pages_that_messages_name_exist():
+    assert [page for page in re.findall(r"docs/[\w/-]+\.md", source()) if not (ROOT / page).exists()] == []
 
 
 @each_page
@@ -53,7 +67,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text()
+    readme = README.read_text()
     assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
@@ -68,7 +82,7 @@ def in_a_shell(harmolog, script):
     return done.stdout
 
 
-def test_the_quick_start_works_as_written(harmolog, curator):
+def test_the_tutorial_works_as_written(harmolog, curator):
     in_a_shell(harmolog, "".join(blocks(ROOT / "docs/tutorial.md", "sh")))
     assert [run.status for run in curator.do("list_runs").runs] == ["done", "done"]
 
@@ -77,7 +91,7 @@ def test_the_readme_shows_real_output(harmolog):
     def plain(text):
         return re.sub(r"\b[a-z]+-[0-9a-z]{14}\b|\d[\d:. -]*\d|\s+", "", text)
 
-    (shown,) = blocks(PAGES[0], "console")
+    (shown,) = blocks(README, "console")
     script = "\n".join(line[2:] for line in shown.splitlines() if line.startswith("$ "))
     printed = plain(in_a_shell(harmolog, script))
     parts = [part for line in shown.splitlines() if not line.startswith("$ ") for part in line.split("…")]
