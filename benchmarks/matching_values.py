@@ -8,13 +8,16 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
+from unittest.mock import patch
 
 import pyarrow as pa
 from rapidfuzz import fuzz, process
 from rapidfuzz.utils import default_process
 
 from harmolog.primitives.matching.results import Candidate, Match
-from harmolog.primitives.matching.values.match import EVIDENCE, by_evidence
+from harmolog.primitives.matching.values.match import match_column_values
+from harmolog.primitives.matching.values.retrieve import RULES
+from harmolog.primitives.matching.values.score import WEIGHTS
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import profile_column
@@ -64,10 +67,10 @@ def metagenomics() -> list[Column]:
     )
 
 
-def harmolog(evidence: frozenset[str] = EVIDENCE) -> Matcher:
+def harmolog(method: str = "mix") -> Matcher:
     def matcher(name: str, values: Sequence[str], attribute: Attribute) -> Sequence[Match]:
         column = profile_column(name, pa.chunked_array([values]))
-        return by_evidence(column, dict.fromkeys(values, 1), attribute, evidence).matches
+        return match_column_values(column, dict.fromkeys(values, 1), attribute, method=method).matches
 
     return matcher
 
@@ -138,8 +141,11 @@ def report() -> None:
                 _row(f"{name}, limits fitted on the other cohorts", results, held_out(results))
     _heading("Both sets, without")
     both = [column for columns in sets.values() for column in columns]
-    for left_out in ("nothing", *sorted(EVIDENCE)):
-        _row(left_out, outcomes(both, harmolog(EVIDENCE - {left_out})))
+    _row("nothing", outcomes(both, harmolog()))
+    for table, idle in ((RULES, lambda text, lexicon: ()), (WEIGHTS, 0)):
+        for left_out in list(table):
+            with patch.dict(table, {left_out: idle}):
+                _row(left_out, outcomes(both, harmolog()))
     _many_values()
 
 

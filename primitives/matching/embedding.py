@@ -56,7 +56,10 @@ class Embedder:
                 return stored
         vectors = self.embed(texts)
         with suppress(OSError):
-            _save(path, vectors)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                np.save(Path(folder) / path.name, vectors)
+                (Path(folder) / path.name).replace(path)
         return vectors
 
     def _compute(self, text: str) -> Vectors:
@@ -152,11 +155,3 @@ def _download(folder: Path) -> None:
     print(f"Fetching the embedding model {REPOSITORY} (24 MB), once, into {folder}", file=sys.stderr)
     for name in (TOKENIZER, WEIGHTS):
         hf_hub_download(REPOSITORY, name, revision=REVISION, local_dir=folder, token=False)
-
-
-def _save(path: Path, vectors: Vectors) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder) / path.name
-        np.save(draft, vectors)
-        draft.replace(path)

@@ -33,6 +33,11 @@ def canonical_unit(text: str) -> str:
     return _tidy(text)
 
 
+def listed_unit(text: str) -> str | None:
+    """The name of the common unit spelled so. Rarer ones are not sought: pint reads almost any word as a unit."""
+    return listed.name if (listed := _listed(text)) else None
+
+
 def convertible(a: str, b: str) -> bool:
     """Whether both measure the same thing. A unit that nobody knows converts only to itself."""
     try:

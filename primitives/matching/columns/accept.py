@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
 from harmolog.primitives.matching.columns.names import Pair, first_sentence, quoted
 from harmolog.primitives.matching.columns.objections import difference, faults, objections
@@ -12,6 +11,9 @@ from harmolog.primitives.matching.columns.score import Limits, Option, Ranking
 from harmolog.primitives.matching.language.headers import Wording, vocabulary
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.tables.profile import ColumnProfile
+
+_Claims = Mapping[str, Mapping[str, bool]]
+"""For each attribute, the columns that fit it, and whether firmly. Only a firm claim keeps another column out."""
 
 _COMPETITORS_NAMED = 3
 _TELLING_FIT = 0.5
@@ -22,47 +24,20 @@ _NEAR_SPELLING = 0.4
 _FIT = re.compile(r"(?:^|; )(\d+) of (\d+) values fit(?:, (\d+) only roughly)?(?:;|$)")
 
 
-@dataclass(frozen=True)
-class _Verdict:
-    status: Literal["accepted", "open", "unmatched"]
-    reason: str
-    target: str | None = None
-
-
-@dataclass(frozen=True)
-class _Claim:
-    """A column that fits an attribute. Only a firm claim stops another column from being accepted for it."""
-
-    column: str
-    firm: bool
-
-
 def settle(
     columns: Sequence[ColumnProfile], rankings: Sequence[Ranking], limits: Limits, settled: Mapping[str, Sequence[str]]
 ) -> tuple[Match, ...]:
-    ranked = list(zip(columns, rankings, strict=True))
-    claims = _claims(ranked, limits, settled)
-    return tuple(
-        _match(
-            column,
-            ranking,
-            _chosen(settled[column.name]) if column.name in settled else _verdict(column, ranking, limits, claims),
-        )
-        for column, ranking in ranked
-    )
-
-
-def _claims(
-    ranked: Sequence[tuple[ColumnProfile, Ranking]], limits: Limits, settled: Mapping[str, Sequence[str]]
-) -> dict[str, list[_Claim]]:
-    claims = defaultdict(list)
+    claims: dict[str, dict[str, bool]] = defaultdict(dict)
     for name, attributes in settled.items():
         for attribute in attributes:
-            claims[attribute].append(_Claim(name, firm=True))
-    for column, ranking in ranked:
+            claims[attribute][name] = True
+    for column, ranking in zip(columns, rankings, strict=True):
         if column.name not in settled and column.kind != "empty" and ranking and ranking[0].is_clear(limits):
-            claims[ranking[0].target].append(_Claim(column.name, _is_firm(ranking[0].pair)))
-    return claims
+            claims[ranking[0].target][column.name] = _is_firm(ranking[0].pair)
+    return tuple(
+        _match(column, ranking, limits, claims, settled.get(column.name))
+        for column, ranking in zip(columns, rankings, strict=True)
+    )
 
 
 def _is_firm(pair: Pair) -> bool:
@@ -73,31 +48,29 @@ def _is_firm(pair: Pair) -> bool:
     return pair.said_name is not None and harmless and not any(objections(pair))
 
 
-def _chosen(attributes: Sequence[str]) -> _Verdict:
-    if not attributes:
-        return _Verdict("unmatched", "a person left it out")
-    return _Verdict("accepted", f"a person chose {', '.join(attributes)}", attributes[0])
-
-
-def _verdict(column: ColumnProfile, ranking: Ranking, limits: Limits, claims: Mapping[str, list[_Claim]]) -> _Verdict:
-    if column.kind == "empty":
-        return _Verdict("unmatched", "the column is empty")
+def _match(
+    column: ColumnProfile, ranking: Ranking, limits: Limits, claims: _Claims, chosen: Sequence[str] | None
+) -> Match:
+    candidates = tuple(Candidate(target=o.target, score=round(o.score, 4), reason=_reason(o.pair)) for o in ranking)
+    match = partial(Match, source=column.name, candidates=candidates, rows=column.rows - column.empty)
+    if chosen:
+        return match(status="accepted", target=chosen[0], reason=f"a person chose {', '.join(chosen)}")
+    if chosen is not None or column.kind == "empty":
+        return match(status="unmatched", reason="the column is empty" if chosen is None else "a person left it out")
     if not any(_worth_asking(option, limits, claims) for option in ranking):
-        return _Verdict("unmatched", _why_unmatched(ranking, limits, claims))
-    best = ranking[0]
-    doubt = _doubt(ranking, limits)
-    rivals = [claim.column for claim in claims.get(best.target, ()) if claim.firm or doubt]
-    doubts = [text for text in (doubt, _competition([name for name in rivals if name != column.name])) if text]
-    if doubts:
-        return _Verdict("open", f"it may be {best.target}, but {'; '.join(doubts)}")
-    return _Verdict("accepted", reason(best.pair), best.target)
+        return match(status="unmatched", reason=_why_unmatched(ranking, limits, claims))
+    best, doubt = ranking[0], _doubt(ranking, limits)
+    others = [name for name, firm in claims[best.target].items() if (firm or doubt) and name != column.name]
+    if doubts := [text for text in (doubt, _competition(others)) if text]:
+        return match(status="open", reason=f"it may be {best.target}, but {'; '.join(doubts)}")
+    return match(status="accepted", target=best.target, reason=candidates[0].reason)
 
 
-def _worth_asking(option: Option, limits: Limits, claims: Mapping[str, list[_Claim]]) -> bool:
+def _worth_asking(option: Option, limits: Limits, claims: _Claims) -> bool:
     pair = option.pair
     if pair.same_name or option.score >= limits.threshold:
         return True
-    if pair.evidence["computed"] or any(claim.firm for claim in claims.get(option.target, ())):
+    if pair.evidence["computed"] or any(claims[option.target].values()):
         return False
     if pair.column.kind == "number" and pair.evidence["misfit"] and not pair.evidence["known"]:
         return False
@@ -109,9 +82,9 @@ def _worth_asking(option: Option, limits: Limits, claims: Mapping[str, list[_Cla
     return option.score >= limits.floor * (_LONG_HEADER_SHARE if holds_name else 1)
 
 
-def _why_unmatched(ranking: Ranking, limits: Limits, claims: Mapping[str, list[_Claim]]) -> str:
+def _why_unmatched(ranking: Ranking, limits: Limits, claims: _Claims) -> str:
     for option in ranking:
-        holders = [claim.column for claim in claims.get(option.target, ()) if claim.firm]
+        holders = [name for name, firm in claims[option.target].items() if firm]
         if holders and option.score >= limits.floor:
             return f"it is a little like {option.target}, which column {holders[0]!r} fits better"
     return "no attribute fits"
@@ -135,30 +108,16 @@ def _doubt(ranking: Ranking, limits: Limits) -> str | None:
     return f"{others[0].target} fits about as well" if others and best.lead < limits.margin else "the evidence is weak"
 
 
-def _competition(rivals: Sequence[str]) -> str | None:
-    if not rivals:
+def _competition(columns: Sequence[str]) -> str | None:
+    if not columns:
         return None
-    named = ", ".join(repr(name) for name in rivals[:_COMPETITORS_NAMED])
-    more = f" and {len(rivals) - _COMPETITORS_NAMED} more" if len(rivals) > _COMPETITORS_NAMED else ""
-    subject = f"column {named} fits" if len(rivals) == 1 else f"columns {named}{more} fit"
+    named = ", ".join(repr(name) for name in columns[:_COMPETITORS_NAMED])
+    more = f" and {len(columns) - _COMPETITORS_NAMED} more" if len(columns) > _COMPETITORS_NAMED else ""
+    subject = f"column {named} fits" if len(columns) == 1 else f"columns {named}{more} fit"
     return f"{subject} this attribute too: choose one column, or coalesce them in order"
 
 
-def _match(column: ColumnProfile, ranking: Ranking, verdict: _Verdict) -> Match:
-    return Match(
-        source=column.name,
-        status=verdict.status,
-        target=verdict.target,
-        reason=verdict.reason,
-        candidates=tuple(
-            Candidate(target=option.target, score=round(option.score, 4), reason=reason(option.pair))
-            for option in ranking
-        ),
-        rows=column.rows - column.empty,
-    )
-
-
-def reason(pair: Pair) -> str:
+def _reason(pair: Pair) -> str:
     hint = f"a person chose it for {pair.hinted_by!r}" if pair.hinted_by else ""
     parts = [_naming(pair), _fit(pair), hint, *faults(pair)]
     return "; ".join(part for part in parts if part) or "only a faint likeness"

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,9 @@ _WEAK_WEIGHT = 0.25
 class TermIndex:
     """Rare terms weigh more, and a term that no text has weighs most."""
 
-    def __init__(self, texts: Sequence[Wording], terms: Callable[[Wording], Collection[str]]) -> None:
+    def __init__(
+        self, texts: Sequence[Wording], terms: Callable[[Wording], Collection[str]] = attrgetter("words")
+    ) -> None:
         self._terms = terms
         self._holders: dict[str, list[int]] = defaultdict(list)
         for position, text in enumerate(texts):
@@ -63,10 +66,6 @@ class TermIndex:
         return rarity * _WEAK_WEIGHT if term in known.weak or term in known.reversing else rarity
 
 
-def words(text: Wording) -> Collection[str]:
-    return text.words
-
-
 def trigrams(text: Wording) -> Collection[str]:
     """Runs of three letters, which survive truncated, misspelled and run-together words."""
     padded = [f"<{word}>" for word in text.words]
@@ -74,12 +73,14 @@ def trigrams(text: Wording) -> Collection[str]:
 
 
 class HintIndex:
+    """People's earlier choices of an attribute, looked up by header."""
+
     def __init__(self, hints: Sequence[Hint], attributes: Sequence[Attribute]) -> None:
         positions = {attribute.name: position for position, attribute in enumerate(attributes)}
         self._hints = [hint for hint in dict.fromkeys(hints) if hint.target in positions]
         self._owners = np.array([positions[hint.target] for hint in self._hints], dtype=int)
         headers = [wording(hint.source) for hint in self._hints]
-        self._indexes = [TermIndex(headers, terms) for terms in (words, trigrams)]
+        self._indexes = TermIndex(headers), TermIndex(headers, trigrams)
         self._size = len(attributes)
 
     def evidence(self, header: str) -> Evidence:

@@ -1,4 +1,4 @@
-"""Matching a table's columns to a standard's attributes."""
+"""Matching a table's columns to a standard's attributes: retrieve the evidence, score it, accept or ask."""
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType

@@ -27,7 +27,10 @@ class Name:
         return self.origin in ("own", "same")
 
 
-def names_of(attributes: Sequence[Attribute]) -> list[tuple[Name, ...]]:
+Names = tuple[Name, ...]
+
+
+def names_of(attributes: Sequence[Attribute]) -> list[Names]:
     """For each attribute: its own name, then what the field calls it, then the start of its description."""
     identifiers = _variables()[wording("patient id").gist]
     taken = {attribute.name for attribute in attributes}
@@ -41,7 +44,7 @@ def names_of(attributes: Sequence[Attribute]) -> list[tuple[Name, ...]]:
     return [_names(*each) for each in zip(attributes, own, listed, strict=True)]
 
 
-def _names(attribute: Attribute, own: Wording, others: Sequence[Name]) -> tuple[Name, ...]:
+def _names(attribute: Attribute, own: Wording, others: Sequence[Name]) -> Names:
     names = [Name(own, "own"), *others]
     if attribute.description:
         names.append(Name(first_sentence(attribute.description), "description"))
@@ -56,7 +59,7 @@ def first_sentence(description: str) -> Wording:
 
 
 @cache
-def _variables() -> dict[frozenset[str], tuple[Name, ...]]:
+def _variables() -> dict[frozenset[str], Names]:
     variables = [tuple(_listed(entry)) for entry in data_file("names").values()]
     return {name.wording.gist: names for names in variables for name in names if name.exact}
 
@@ -70,7 +73,7 @@ def _listed(entry: dict[Origin, str]) -> Iterator[Name]:
 class Pair:
     column: ColumnProfile
     attribute: Attribute
-    names: tuple[Name, ...]
+    names: Names
     evidence: dict[str, float]
     hinted_by: str = ""
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harmolog.primitives.matching.columns.index import Evidence, Floats, TermIndex, trigrams, words
-from harmolog.primitives.matching.columns.names import Name, first_sentence, names_of
+from harmolog.primitives.matching.columns.index import Evidence, Floats, TermIndex, trigrams
+from harmolog.primitives.matching.columns.names import Names, first_sentence, names_of
 from harmolog.primitives.matching.embedding import Embedder, Vectors
 from harmolog.primitives.matching.language.headers import Wording, vocabulary, wording
 from harmolog.primitives.matching.language.meanings import depends_on_column
@@ -30,12 +30,7 @@ _JOINTS = (re.compile(r"[/:]"), re.compile(r"[_. ]"))
 class Targets:
     """A standard's attributes, indexed under all their names."""
 
-    def __init__(
-        self,
-        attributes: Sequence[Attribute],
-        embedder: Embedder | None,
-        names: Sequence[tuple[Name, ...]] | None = None,
-    ) -> None:
+    def __init__(self, attributes: Sequence[Attribute], embedder: Embedder | None, names: Sequence[Names] = ()) -> None:
         self.attributes = attributes
         self.names = names or names_of(attributes)
         self.embedder = embedder
@@ -46,7 +41,7 @@ class Targets:
         self._trust = np.where(self._exact, 1, _DISCOUNT)
         self._gists = np.array([hash(name.wording.gist) for name in flat])
         self._tokens = np.array([hash(each[0].wording.tokens) for each in self.names])
-        self._words = TermIndex(self._wordings, words)
+        self._words = TermIndex(self._wordings)
         self._trigrams = TermIndex(self._wordings, trigrams)
         self._contents = Contents(attributes)
         self._common = self._any(np.array([name.origin in ("same", "loose") for name in flat]))
@@ -57,7 +52,7 @@ class Targets:
         self._deprecated = np.array([attribute.deprecated or attribute.system for attribute in attributes])
 
     def evidence(self, columns: Sequence[ColumnProfile]) -> Iterator[Evidence]:
-        for column, rest in zip(columns, without_sections([column.name for column in columns]), strict=True):
+        for column, rest in zip(columns, _without_sections([column.name for column in columns]), strict=True):
             yield self._evidence(column, [wording(rest), first_sentence(column.description)])
 
     def _evidence(self, column: ColumnProfile, other_texts: Sequence[Wording]) -> Evidence:
@@ -110,6 +105,8 @@ class Targets:
 
 
 class Contents:
+    """What a column's cells say about its attribute: their values, type and range."""
+
     def __init__(self, attributes: Sequence[Attribute]) -> None:
         self._attributes = attributes
         self._long = np.array([len(attribute.values) > _LONG_LIST for attribute in attributes])
@@ -179,7 +176,7 @@ def _is_enough(column: ColumnProfile, fits: Sequence[Fit]) -> bool:
     return not yes_or_no and any(fit.share >= 0.5 for fit in fits)
 
 
-def without_sections(headers: Sequence[str]) -> list[str]:
+def _without_sections(headers: Sequence[str]) -> list[str]:
     """Each header without a first part that many share; empty where it has none."""
     splits = [_split(header) for header in headers]
     sizes = Counter(section for section, _ in splits)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
+import pycountry
+
 from harmolog.primitives.matching.data import data_file
 from harmolog.primitives.matching.language.words import fold, joined, terms, tokens, words
 from harmolog.primitives.tables.column_words import missing_words
@@ -14,8 +16,14 @@ from harmolog.primitives.tables.column_words import missing_words
 Closeness = Literal["same", "short", "near"]
 _CLOSENESS: tuple[Closeness, ...] = ("same", "short", "near")
 OPPOSITE = {"yes": "no", "no": "yes", "positive": "negative", "negative": "positive"}
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DAMAGE = re.compile(
+    rf"\d\d?(?:[-/ ]|\. ?){_MONTH}(?:[-/ ]\d{{2,4}})?|{_MONTH}[-/ ]\d\d?|\d{{4}}-\d\d-\d\d(?:[ T]00:00:00)?"
+    r"|#(?:value!|ref!|div/0!|name\?|num!|null!|#+)|\d\.\d+e\+\d+",
+    re.I,
+)
 _LEADING_CODE = re.compile(r"[(\[]?(?:-?\d+(?:\.0+)?\s*[-:=.,;|)\]_ ]*|[a-z]\s*(?:[:=.)\]]|- |\())\s*(?=\(?[^\W\d])")
-_GLOSS = re.compile(r"[:=,;(\[|]|\s[-/]|-\s|[-_ ]\d+$")
+_EXPLANATION = re.compile(r"[:=,;(\[|]|\s[-/]|-\s|[-_ ]\d+$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +60,11 @@ def mentions_missing(text: str) -> bool:
     return any(phrase in spaced for phrase in _missing_phrases())
 
 
+def is_damaged(text: str) -> bool:
+    """Whether a spreadsheet has turned the value into a date, an error or a rounded number."""
+    return _DAMAGE.fullmatch(text.strip()) is not None
+
+
 def answer_of(text: str) -> str | None:
     """`yes`, `no`, `positive` or `negative`, where the text only answers what its header asks."""
     return next((sense.meaning.name for sense in senses(text) if sense.meaning.answer), None)
@@ -69,18 +82,18 @@ def depends_on_column(text: str) -> bool:
 
 
 def yes_or_no(text: str) -> str | None:
-    """The answer that the text gives, whatever code or gloss comes with it."""
+    """The answer that the text gives, whatever code or explanation comes with it."""
     answers = (answer_of(core) for core in _cores(text) if not is_missing_word(core))
     found = next(filter(None, answers), None) if not is_missing_word(text) else None
     return {"positive": "yes", "negative": "no"}.get(found or "", found)
 
 
 def _cores(text: str) -> list[str]:
-    """The text, then without a code before it and a gloss after it: `1 - Yes (confirmed)` comes down to `yes`."""
+    """The text, then without a code before it and a remark after it: `1 - Yes (confirmed)` comes down to `yes`."""
     plain = fold(text)
     coded = _LEADING_CODE.match(plain)
     rest = plain[coded.end() :].lstrip("(") if coded else plain
-    head = _GLOSS.split(rest, maxsplit=1)[0].strip()
+    head = _EXPLANATION.split(rest, maxsplit=1)[0].strip()
     both = [part.strip() for part in head.split("/")]
     translated = both[:1] if len(both) == 2 and answer_of(both[0]) == answer_of(both[1]) else []
     cores = [core for core in (rest, head, *translated) if any(map(str.isalpha, core))]
@@ -123,41 +136,27 @@ def _missing_phrases() -> list[str]:
 
 def country_named(text: str) -> str | None:
     """The three-letter code of the country that has this name."""
-    return _names().get(terms(text))
+    return _country_names().get(terms(text))
 
 
 def country_coded(text: str) -> str | None:
     """The three-letter code of the country that has this code of two or three letters."""
-    return _codes().get(text.strip().upper())
-
-
-def regions_named(text: str) -> frozenset[str]:
-    """The three-letter codes of the countries that have a state or province of this name."""
-    return frozenset(_regions().get(fold(text), ()))
+    country = pycountry.countries.get(alpha_2=text.strip()) or pycountry.countries.get(alpha_3=text.strip())
+    return country.alpha_3 if country else None
 
 
 @cache
-def _regions() -> dict[str, list[str]]:
-    import pycountry
-
-    regions = defaultdict(list)
+def regions() -> dict[str, set[str | None]]:
+    """For the folded name of each state or province, the three-letter codes of the countries that have one."""
+    found = defaultdict(set)
     for region in pycountry.subdivisions:
-        regions[fold(region.name)].append(_codes()[region.country_code])
-    return dict(regions)
+        found[fold(region.name)].add(country_coded(region.country_code))
+    return dict(found)
 
 
 @cache
-def _names() -> dict[tuple[str, ...], str]:
-    import pycountry
-
+def _country_names() -> dict[tuple[str, ...], str]:
     fields = ("name", "official_name", "common_name")
     listed = {getattr(c, field, c.name): c.alpha_3 for c in pycountry.countries for field in fields}
     common = {name: code for code, names in data_file("countries").items() for name in names}
     return {terms(name): code for name, code in (listed | common).items()}
-
-
-@cache
-def _codes() -> dict[str, str]:
-    import pycountry
-
-    return {code: c.alpha_3 for c in pycountry.countries for code in (c.alpha_2, c.alpha_3)}

@@ -93,3 +93,9 @@ def _pattern() -> re.Pattern[str]:
     tnm = r"(?:stage\ )?(?P<basis>[yr]?[cp]|y)?\ ?(?P<letter>[tnm])\ ?"
     named = rf"(?:(?P<staged>[yr]?[cp])\ ?(?=stage))?(?P<scale>{scales})\ ?"
     return re.compile(f"(?:{tnm}|{named})?{_LEVEL}", re.VERBOSE)
+
+
+def same_scale(source: Notation, listed: Notation) -> bool:
+    if source.scale:
+        return source.scale == listed.scale or (not listed.scale and listed.roman and source.scale == "stage")
+    return not (source.roman and listed.scale in TNM) and bool(listed.scale or listed.roman)

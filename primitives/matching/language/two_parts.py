@@ -43,13 +43,9 @@ def after_classification(text: str) -> str | None:
     return found[2] if (found := _CLASSIFIED.fullmatch(text.strip())) else None
 
 
-def is_hedged(text: str) -> bool:
-    return not word_set("hedges").isdisjoint(tokens(text))
-
-
 def is_definition(text: str) -> bool:
     """Whether the text is a sentence that defines a form's choice. Such a sentence may well list alternatives."""
-    return len(words(text)) > 4 and word_set("hedges").intersection(tokens(text)) <= {"or"}
+    return len(words(text)) > 4 and word_set("uncertain").intersection(tokens(text)) <= {"or"}
 
 
 def abbreviates(short: str, long: str) -> bool:
@@ -63,24 +59,25 @@ def level_in(text: str) -> Notation | None:
     """The level that the text states, alone or followed by something that only explains it."""
     if whole := read_notation(text):
         return whole
-    gloss = split_in_two(text)
-    if gloss and (head := read_notation(gloss.head)) and _explains(gloss, head):
+    split = split_in_two(text)
+    if split and (head := read_notation(split.head)) and _explains(split, head):
         return head
     return _repeated_level(text)
 
 
-def _explains(gloss: TwoParts, head: Notation) -> bool:
-    if head.scale in TNM and gloss.mark == "(" and gloss.tail in data_file("notation")["suffixes"]:
+def _explains(split: TwoParts, head: Notation) -> bool:
+    if head.scale in TNM and split.mark == "(" and split.tail in data_file("notation")["suffixes"]:
         return True
-    if (head.scale == "stage" or (head.roman and not head.scale)) and _CATEGORIES.fullmatch(gloss.tail):
+    if (head.scale == "stage" or (head.roman and not head.scale)) and _CATEGORIES.fullmatch(split.tail):
         return True
-    if tail := read_notation(gloss.tail):
+    if tail := read_notation(split.tail):
         if head.scale in TNM and tail.scale not in TNM:
-            return (tail.roman and not gloss.tail.islower()) or bool(tail.scale)
+            return (tail.roman and not split.tail.islower()) or bool(tail.scale)
         return tail.level == head.level and tail.scale in {head.scale, ""} and bool(head.scale)
-    prose = words(gloss.tail)
+    prose = words(split.tail)
     levels = any(not word.isalpha() or re.fullmatch("[ivx]+[a-c]?", word) for word in prose)
-    return gloss.mark == ":" and bool(head.scale) and len(prose) > 2 and not levels and not is_hedged(gloss.tail)
+    certain = word_set("uncertain").isdisjoint(tokens(split.tail))
+    return split.mark == ":" and bool(head.scale) and len(prose) > 2 and not levels and certain
 
 
 def _repeated_level(text: str) -> Notation | None:

@@ -2,13 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache, lru_cache
+from typing import Literal
 
 from harmolog.primitives.matching.data import data_file, preferred, word_set
 
 Words = tuple[str, ...]
+Form = Literal["folded", "tokens", "joined", "unordered", "meaning"]
+Key = tuple[Form, str]
 
 _REMEMBERED = 1 << 16
+_LONGEST = 300
 _MARKS = str.maketrans(
     {"≤": "<=", "≥": ">=", "≠": "!=", "’": "'", "\u200b": "", "\ufeff": ""} | dict.fromkeys("‐‑‒–—−", "-")
 )
@@ -72,13 +77,22 @@ def terms(text: str) -> Words:
     return tuple(re.sub(r"\b(?:non|not) (?=\w)", "non", kept).split())
 
 
+def keys_of(text: str) -> Iterator[Key]:
+    """The forms of a text, strictest first."""
+    yield "folded", fold(text)
+    yield "tokens", " ".join(tokens(text))
+    if counted := terms(text):
+        yield "joined", joined(counted)
+        yield "unordered", _unordered(counted)
+
+
 def joined(parts: Words) -> str:
     """One key for `nasal cavity` and `nasalcavity`, but not for `I II` and `III`."""
     plain = all(part.isalpha() and len(part) > 1 and not _NUMERAL.fullmatch(part) for part in parts)
     return ("" if plain else " ").join(parts)
 
 
-def unordered(parts: Words) -> str:
+def _unordered(parts: Words) -> str:
     """One key for the words in any order, unless their order could carry meaning."""
     marked = sum(map(is_marked, parts))
     ordered = marked > 1 or not word_set("relations").isdisjoint(parts)
@@ -111,3 +125,15 @@ def _american(word: str) -> str:
 def _singular(word: str) -> str:
     plural = len(word) > 4 and word.endswith("s") and not word.endswith(("ss", "us", "is", "as", "ces"))
     return word[:-1] if plural else word
+
+
+@lru_cache(_REMEMBERED)
+def content(text: str) -> Words:
+    """The terms once each, with close words read as one. Good for likeness, and too loose to accept anything."""
+    related = preferred("words", "related")
+    return tuple(dict.fromkeys(related.get(word, word) for word in terms(text[:_LONGEST])))
+
+
+@lru_cache(_REMEMBERED)
+def opposites(word: str) -> frozenset[str]:
+    return frozenset(other for row in data_file("words")["opposites"] if word in row for other in row) - {word}

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from harmolog.primitives.engine.conversion import Converted, convert, describe_fault
 from harmolog.primitives.matching.language.headers import wording
-from harmolog.primitives.matching.language.meanings import is_missing_word
+from harmolog.primitives.matching.language.meanings import is_damaged, is_missing_word
 from harmolog.primitives.matching.language.words import fold
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
 from harmolog.primitives.matching.numbers.spread import (
@@ -20,13 +20,11 @@ from harmolog.primitives.matching.numbers.spread import (
     sentinels,
     spread_of,
 )
-from harmolog.primitives.matching.numbers.stated_units import listed_unit
 from harmolog.primitives.matching.results import Candidate, Match
-from harmolog.primitives.matching.values.objections import is_damaged
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.units.dates import ORDERS
 from harmolog.primitives.units.numbers import number_text, parse_number, to_decimal
-from harmolog.primitives.units.units import convertible
+from harmolog.primitives.units.units import convertible, listed_unit
 
 _NUMBER = r"\d{1,30}(?:\.\d{1,30})?"
 _CENSORED = re.compile(

@@ -47,7 +47,7 @@ def numbers_in(counts: Mapping[str, int]) -> dict[str, float]:
     return {text: float(number) for text in counts if (number := parse_number(pointed.get(text, text))) is not None}
 
 
-def quantiles(numbers: Mapping[str, float], counts: Mapping[str, int], *shares: float) -> list[float]:
+def _quantiles(numbers: Mapping[str, float], counts: Mapping[str, int], *shares: float) -> list[float]:
     """By rows. Of three rows or more, the greatest is never taken: it may be a slip."""
     texts = sorted(numbers, key=numbers.__getitem__)
     reached = list(accumulate(counts[text] for text in texts))
@@ -91,7 +91,7 @@ def _unknown_years(numbers: Mapping[str, float]) -> set[str]:
 
 def _top_of_bulk(numbers: Mapping[str, float], counts: Mapping[str, int]) -> float:
     """The end of the tail, short of any number that lies far beyond the one before it."""
-    (top,) = quantiles(numbers, counts, 0.9)
+    (top,) = _quantiles(numbers, counts, 0.9)
     for number in sorted(number for number in numbers.values() if number > top):
         if top >= 0 and number > 4 * top + 10:
             break
@@ -113,7 +113,7 @@ def _cluster(numbers: Mapping[str, float], counts: Mapping[str, int], suspects: 
     # In a large registry the true tail reaches up to the codes, which then show as a pile at its end.
     pile = {text for text in cluster if numbers[text] >= 0.95 * limit}
     tail = sum(counts[text] for text, number in numbers.items() if 0.5 * limit <= number < 0.95 * limit)
-    small = top < limit and quantiles(bulk, counts, 0.5)[0] < limit / 4
+    small = top < limit and _quantiles(bulk, counts, 0.5)[0] < limit / 4
     return pile if small and pile & suspects and sum(counts[text] for text in pile) >= max(_PILE, tail) else set()
 
 
@@ -136,7 +136,7 @@ def spread_of(counts: Mapping[str, int]) -> Spread | None:
     kept = {text: abs(number) for text, number in numbers.items() if text not in codes} or numbers
     if not kept:
         return None
-    low, lower, median, upper, high = quantiles(kept, counts, 0.1, 0.25, 0.5, 0.75, 0.9)
+    low, lower, median, upper, high = _quantiles(kept, counts, 0.1, 0.25, 0.5, 0.75, 0.9)
     fractional = high <= 1 and any(0 < number < 1 for number in kept.values())
     return Spread(low, lower, median, upper, high, fractional, len(kept))
 

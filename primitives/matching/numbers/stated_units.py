@@ -1,10 +1,7 @@
 """The units that a file states: in a header, in a description, or in a column such as `Weight unit`."""
 
 import re
-import tomllib
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +9,7 @@ import pyarrow.compute as pc
 from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.tables.profile import value_counts
-from harmolog.primitives.units.units import convertible, same_unit
+from harmolog.primitives.units.units import convertible, listed_unit, same_unit
 
 _CAMEL = re.compile("(?<=[a-z]{2})(?=[A-Z][a-z])")
 _WORD = re.compile(r"[^\W_]+|%")
@@ -22,19 +19,6 @@ _ALSO_WORDS = frozenset({"a", "in", "min", "second", "sec", "mon", "stone", "foo
 # After these, a unit tells when or how often, and not what the column holds.
 _NOT_THE_UNIT_AFTER = frozenset({"per", "each", "every", "last", "past", "first", "same", "one", "two", "five"})
 _UNIT_WORD = re.compile(r"\b(?:unit (?:of )?measure(?:ment)?|unit(?: of| for)?|uom)\b|(?:units?|uom|\bu)$")
-
-
-def listed_unit(text: str) -> str | None:
-    """The name of the common unit spelled so. Rarer ones are not sought: pint reads almost any word as a unit."""
-    spelling = text.strip().rstrip(".").replace("µ", "u").replace("μ", "u")
-    return _spellings().get(spelling) or _spellings().get(spelling.lower())
-
-
-@cache
-def _spellings() -> dict[str, str]:
-    groups = tomllib.loads((files("harmolog.primitives.units") / "units.toml").read_text(encoding="utf-8"))
-    units = (unit for group in groups.values() for unit in group.items())
-    return {text: name for name, facts in units for text in (name, name.lower(), *facts.get("spellings", ()))}
 
 
 def named_units(text: str, like: str, *, prose: bool = False) -> list[str]:

@@ -1,4 +1,4 @@
-"""The unit of a column of numbers, or the order of day and month in a column of dates."""
+"""Deciding the unit of a column of numbers, or the order of day and month in a column of dates."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,12 +10,12 @@ from harmolog.primitives.matching.language.headers import wording
 from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
 from harmolog.primitives.matching.numbers.spread import Spread, numbers_in, spread_of
-from harmolog.primitives.matching.numbers.stated_units import UnitColumn, listed_unit, named_units, unit_column
+from harmolog.primitives.matching.numbers.stated_units import UnitColumn, named_units, unit_column
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.primitives.units.dates import ORDERS, parse_date, possible_orders
-from harmolog.primitives.units.units import convert_unit
+from harmolog.primitives.units.units import convert_unit, listed_unit
 
 _WRITTEN_ORDER = {"day-first": r"\bdd?\W?mm?\W?yy|\bdmy\b", "month-first": r"\bmm?\W?dd?\W?yy|\bmdy\b"}
 _NUMBERS_TO_SHOW_A_RANGE = 10

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from harmolog.primitives.matching.data import word_set
-from harmolog.primitives.matching.language.meanings import OPPOSITE, answer_of, is_missing_word, yes_or_no
+from harmolog.primitives.matching.language.meanings import OPPOSITE, answer_of, is_damaged, is_missing_word, yes_or_no
 from harmolog.primitives.matching.language.two_parts import after_code, read_legend, split_in_two
 from harmolog.primitives.matching.language.words import header_words, is_code, tokens
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
 from harmolog.primitives.matching.values.lexicon import lexicon_of
-from harmolog.primitives.matching.values.objections import Codes, is_damaged, reversing_word
-from harmolog.primitives.matching.values.retrieve import LIKELY, RULE_EVIDENCE, THRESHOLD, Reader
+from harmolog.primitives.matching.values.objections import Codes, reversing_word
+from harmolog.primitives.matching.values.retrieve import LIKELY, THRESHOLD, Reader
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
     """What the rules found, and why it must be asked, if it must."""
 
     candidates: tuple[Candidate, ...]
-    doubt: str | None
+    objection: str | None
 
 
 @dataclass
@@ -38,12 +38,12 @@ class Judge:
     column: ColumnProfile
     attribute: Attribute
     counts: Mapping[str, int]
-    evidence: frozenset[str] = RULE_EVIDENCE
+    form_only: bool = False
     verdicts: dict[str, Verdict] = field(init=False)
 
     def __post_init__(self) -> None:
         self.lexicon = lexicon_of(self.attribute)
-        self._reader = Reader(self.lexicon, self.evidence)
+        self._reader = Reader(self.lexicon, self.form_only)
         self._legend = read_legend(self.column.description)
         self._reversal = reversing_word(self.column, self.lexicon)
         readings = {text: self._read(text) for text in self.counts}
@@ -52,11 +52,11 @@ class Judge:
 
     def match(self, text: str, others: Iterable[Candidate] = ()) -> Match:
         """The value's match, with further candidates that cannot change its status."""
-        found, doubt = self.verdicts[text]
+        found, objection = self.verdicts[text]
         rows = self.counts[text]
-        if doubt:
-            candidates = found if doubt == _DAMAGED else self._ordered([*found, *self._allowed(text, others)])
-            return Match(source=text, status="open", reason=doubt, candidates=candidates, rows=rows)
+        if objection:
+            candidates = found if objection == _DAMAGED else self._ordered([*found, *self._allowed(text, others)])
+            return Match(source=text, status="open", reason=objection, candidates=candidates, rows=rows)
         best = found[0]
         return Match(
             source=text, status="accepted", target=best.target, reason=best.reason, candidates=found, rows=rows
@@ -70,7 +70,7 @@ class Judge:
         if self._answers_header(text) or self._reverses(text, found) or _is_opaque(text):
             # A yes, a no or a letter looks like one value as much as its opposite.
             offered = {each.target for each in found}
-            return (_at_most(other, 0, other.reason) for other in others if other.target not in offered)
+            return (_at_most(other, 0) for other in others if other.target not in offered)
         return others
 
     @cached_property
@@ -90,7 +90,7 @@ class Judge:
         said = f"the description says that this is '{meant}'"
         found = [_at_most(each, 1, f"{said}: {each.reason}") for each in self._reader.read(meant)]
         plain_codes = not self.attribute.labels and text in self.lexicon.values
-        return found or [_at_most(each, 1 if plain_codes else 0.5, each.reason) for each in self._reader.read(text)]
+        return found or [_at_most(each, 1 if plain_codes else 0.5) for each in self._reader.read(text)]
 
     def _verdict(self, text: str, readings: list[Candidate]) -> Verdict:
         found = self._ordered(readings)
@@ -107,16 +107,16 @@ class Judge:
         if self._reverses(text, found):
             reason = f"'{self._reversal}' may reverse the answer between the column and {self.attribute.name}"
             return Verdict(self._swapped(found), reason)
-        if doubt := self._doubt(text, readings, found):
-            return Verdict(tuple(_at_most(each, LIKELY, each.reason) for each in found), doubt)
+        if objection := self._objection(text, readings, found):
+            return Verdict(tuple(_at_most(each, LIKELY) for each in found), objection)
         return Verdict(found, None)
 
-    def _doubt(self, text: str, readings: list[Candidate], found: tuple[Candidate, ...]) -> str | None:
+    def _objection(self, text: str, readings: list[Candidate], found: tuple[Candidate, ...]) -> str | None:
         if not found or found[0].score < THRESHOLD:
             return self._why_unsure(text, readings)
         if len(found) > 1 and found[0].score - found[1].score < MARGIN:
             return f"it fits both '{found[0].target}' and '{found[1].target}'"
-        return None if self._meant(text) else self._codes.doubt(text, found[0].target)
+        return None if self._meant(text) else self._codes.objection(text, found[0].target)
 
     def _why_unsure(self, text: str, readings: list[Candidate]) -> str:
         if sure := [each.target for each in readings if each.score >= THRESHOLD]:
@@ -134,15 +134,15 @@ class Judge:
         """Whether the value is a yes or a no, in any form, under a header that asks the opposite."""
         if not self._reversal or not found:
             return False
-        gloss = split_in_two(text)
-        parts = (after_code(text) or text, self._meant(text) or text, *((gloss.head, gloss.tail) if gloss else ()))
+        split = split_in_two(text)
+        parts = (after_code(text) or text, self._meant(text) or text, *((split.head, split.tail) if split else ()))
         return any(map(answer_of, parts)) or answer_of(self.lexicon.wording(found[0].target)) in {"yes", "no"}
 
     def _swapped(self, found: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
         opposite = OPPOSITE.get(answer_of(self.lexicon.wording(found[0].target)) or "", "")
         reason = f"the opposite answer, because of '{self._reversal}'"
         swapped = [Candidate(target=target, score=LIKELY, reason=reason) for target in self.lexicon.meaning(opposite)]
-        return self._ordered([*swapped, *(_at_most(each, 0.5 if swapped else 0, each.reason) for each in found)])
+        return self._ordered([*swapped, *(_at_most(each, 0.5 if swapped else 0) for each in found)])
 
     def _ordered(self, candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
         """The best ten, each target once, with deprecated ones marked and held back."""
@@ -163,8 +163,8 @@ def _is_opaque(text: str) -> bool:
     return letter or tokens(text) in {("yes",), ("no",), ("true",), ("false",)}
 
 
-def _at_most(candidate: Candidate, limit: float, reason: str) -> Candidate:
-    return Candidate(target=candidate.target, score=min(candidate.score, limit), reason=reason)
+def _at_most(candidate: Candidate, limit: float, reason: str = "") -> Candidate:
+    return Candidate(target=candidate.target, score=min(candidate.score, limit), reason=reason or candidate.reason)
 
 
 def value_in_header(header: str, reader: Reader) -> str | None:

@@ -15,12 +15,10 @@ from harmolog.primitives.matching.language.meanings import (
     mentions_missing,
     senses,
 )
-from harmolog.primitives.matching.language.notation import Notation
+from harmolog.primitives.matching.language.notation import Notation, same_scale
 from harmolog.primitives.matching.language.two_parts import level_in, split_in_two
-from harmolog.primitives.matching.language.words import is_code
-from harmolog.primitives.matching.values.lexicon import Key, keys_of, lexicon_of
-from harmolog.primitives.matching.values.retrieve import same_scale
-from harmolog.primitives.matching.values.score import content
+from harmolog.primitives.matching.language.words import Key, content, is_code, keys_of
+from harmolog.primitives.matching.values.lexicon import Lexicon, lexicon_of
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.primitives.units.dates import parse_date
@@ -45,13 +43,11 @@ class Fit:
         """The share of the values that fit, a rough fit counting half."""
         return (self.sure + self.rough / 2) / self.total if self.total else 0.0
 
-    def __float__(self) -> float:
-        return self.share
-
 
 def value_fit(column: ColumnProfile, attributes: Sequence[Attribute]) -> list[Fit]:
     """One fit for each attribute. Only categories can fit."""
-    index, texts = _index(_Attributes(attributes)), _informative(column)
+    lexicons = tuple(lexicon_of(attribute) if attribute.type == "category" else None for attribute in attributes)
+    index, texts = _index(lexicons), _informative(column)
     sure: Counter[int] = Counter()
     rough: Counter[int] = Counter()
     rarity: dict[int, float] = defaultdict(float)
@@ -59,9 +55,9 @@ def value_fit(column: ColumnProfile, attributes: Sequence[Attribute]) -> list[Fi
         surely, roughly = index.look_up(text)
         sure.update(surely)
         rough.update(roughly)
-        for holders, rivals in ((surely, len(surely)), (roughly, len(surely) + len(roughly))):
+        for holders, sharers in ((surely, len(surely)), (roughly, len(surely) + len(roughly))):
             for at in holders:
-                rarity[at] += 1 / math.sqrt(rivals)
+                rarity[at] += 1 / math.sqrt(sharers)
     fits = [Fit(total=len(texts))] * len(attributes)
     for at, rare in rarity.items():
         fits[at] = Fit(sure[at], rough[at], len(texts), rare / (sure[at] + rough[at]))
@@ -83,8 +79,7 @@ def column_fits(column: ColumnProfile, attribute: Attribute) -> bool:
 
 def _sharing_a_word(texts: Sequence[str], attribute: Attribute) -> int:
     lexicon = lexicon_of(attribute)
-    known = {word for name, _ in lexicon.names for word in content(name)}.union(lexicon.header)
-    telling = {word for word in known if len(word) > 4}
+    telling = {word for word in lexicon.words.union(lexicon.header) if len(word) > 4}
     return sum(not telling.isdisjoint(content(text)) for text in texts)
 
 
@@ -98,38 +93,23 @@ def _uninformative(text: str) -> bool:
     return other or is_missing_word(text) or (mentions_missing(text) and not split_in_two(text))
 
 
-class _Attributes:
-    """Attributes as a cache key. They are frozen, so their identity is enough, and far cheaper than their contents."""
-
-    def __init__(self, attributes: Sequence[Attribute]) -> None:
-        self.attributes = tuple(attributes)
-        self._ids = tuple(map(id, attributes))
-
-    def __hash__(self) -> int:
-        return hash(self._ids)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Attributes) and self._ids == other._ids
-
-
 class _Index:
     """The permissible values of many attributes. Each entry holds the positions of the attributes that have it."""
 
-    def __init__(self, attributes: Sequence[Attribute]) -> None:
+    def __init__(self, lexicons: Sequence[Lexicon | None]) -> None:
         self._keys: dict[Key, set[int]] = defaultdict(set)
         self._words: dict[str, set[int]] = defaultdict(set)
         self._levels: dict[str, list[tuple[Notation, int]]] = defaultdict(list)
         self._countries: set[int] = set()
-        for at, attribute in enumerate(attributes):
-            if attribute.type == "category":
-                self._add(at, attribute)
+        for at, lexicon in enumerate(lexicons):
+            if lexicon:
+                self._add(at, lexicon)
         self.look_up = lru_cache(1 << 12)(self._look_up)
 
-    def _add(self, at: int, attribute: Attribute) -> None:
-        lexicon = lexicon_of(attribute)
+    def _add(self, at: int, lexicon: Lexicon) -> None:
         for key in lexicon.index:
             self._keys[key].add(at)
-        for word in {word for name, _ in lexicon.names for word in content(name)}:
+        for word in lexicon.words:
             self._words[word].add(at)
         for level, listed in lexicon.levels.items():
             self._levels[level] += [(notation, at) for notation, _ in listed]
@@ -138,8 +118,8 @@ class _Index:
 
     def _look_up(self, text: str) -> tuple[set[int], set[int]]:
         sure, rough = self._by_keys(text)
-        if (gloss := split_in_two(text)) and not sure:
-            sure, rough = self._by_keys(gloss.tail if is_code(gloss.head) else gloss.head)
+        if (split := split_in_two(text)) and not sure:
+            sure, rough = self._by_keys(split.tail if is_code(split.head) else split.head)
         if notation := level_in(text):
             leveled = {at for listed, at in self._levels.get(notation.level, ()) if same_scale(notation, listed)}
             (rough if is_code(text) else sure).update(leveled)
@@ -169,6 +149,4 @@ class _Index:
         return {at for at, count in found.items() if count >= _FOUND_WORDS * len(telling)}
 
 
-@lru_cache(64)
-def _index(key: _Attributes) -> _Index:
-    return _Index(key.attributes)
+_index = lru_cache(64)(_Index)

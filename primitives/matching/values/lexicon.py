@@ -2,27 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Literal
 
 from harmolog.primitives.matching.language.meanings import country_coded, country_named, is_missing_word, senses
 from harmolog.primitives.matching.language.notation import Notation, scale_in, systems_in
 from harmolog.primitives.matching.language.two_parts import abbreviates, level_in, split_in_two
 from harmolog.primitives.matching.language.words import (
+    Key,
+    content,
     fold,
     header_words,
     is_code,
     is_marked,
-    joined,
+    keys_of,
     terms,
-    tokens,
-    unordered,
 )
 from harmolog.primitives.standards.standard import Attribute
-
-Form = Literal["folded", "tokens", "joined", "unordered", "meaning"]
-Key = tuple[Form, str]
 
 SHORT_LIST = 40
 """Up to this many values are the answers to one question. A longer list is a terminology, where every word counts."""
@@ -31,21 +27,12 @@ _CODE_AND_NAME = re.compile(r"([A-Z]{1,4})-([A-Z][a-z].+)")
 _SEMANTIC_TAGS = {"finding", "disorder", "situation", "organism", "procedure", "qualifier value", "body structure"}
 
 
-def keys_of(text: str) -> Iterator[Key]:
-    """The forms of a text, strictest first."""
-    yield "folded", fold(text)
-    yield "tokens", " ".join(tokens(text))
-    if counted := terms(text):
-        yield "joined", joined(counted)
-        yield "unordered", unordered(counted)
-
-
 class Lexicon:
     """Each index is built when it is first needed, since most columns are settled by the first."""
 
-    def __init__(self, name: str, values: Sequence[str], labels: dict[str, str]) -> None:
+    def __init__(self, name: str, values: Sequence[str], labels: tuple[tuple[str, str], ...]) -> None:
         self.values = tuple(dict.fromkeys(values))
-        self.labels = labels
+        self.labels = dict(labels)
         self.header = header_words(name)
         self.systems = systems_in(word for word in self.header if len(word) > 1)
 
@@ -61,6 +48,10 @@ class Lexicon:
             for value in self.values
             for name in dict.fromkeys((value, self.wording(value), *_parts(self.wording(value), coded)))
         ]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(word for name, _ in self.names for word in content(name))
 
     @cached_property
     def index(self) -> dict[Key, list[str]]:
@@ -133,19 +124,17 @@ def _parts(value: str, coded: bool) -> tuple[str, ...]:
     """The parts of a permissible value that name it alone, as both do in `CR-Complete Response`."""
     if coded and (found := _CODE_AND_NAME.fullmatch(value)):
         return found.groups()
-    if not (gloss := split_in_two(value)):
+    if not (split := split_in_two(value)):
         return ()
-    if abbreviates(gloss.head, gloss.tail) or abbreviates(gloss.tail, gloss.head):
-        return gloss.head, gloss.tail
-    if gloss.tail in _SEMANTIC_TAGS:
-        return (gloss.head,)
-    return (gloss.tail,) if is_code(gloss.head) and gloss.mark != "(" and gloss.tail[0].isalpha() else ()
+    if abbreviates(split.head, split.tail) or abbreviates(split.tail, split.head):
+        return split.head, split.tail
+    if split.tail in _SEMANTIC_TAGS:
+        return (split.head,)
+    return (split.tail,) if is_code(split.head) and split.mark != "(" and split.tail[0].isalpha() else ()
 
 
 def lexicon_of(attribute: Attribute) -> Lexicon:
     return _lexicon(attribute.name, attribute.values, tuple(attribute.labels.items()))
 
 
-@lru_cache(2048)
-def _lexicon(name: str, values: tuple[str, ...], labels: tuple[tuple[str, str], ...]) -> Lexicon:
-    return Lexicon(name, values, dict(labels))
+_lexicon = lru_cache(2048)(Lexicon)

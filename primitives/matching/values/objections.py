@@ -5,27 +5,16 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from harmolog.primitives.matching.data import data_file, word_set
-from harmolog.primitives.matching.language.meanings import country_named, is_missing_word, regions_named, senses
+from harmolog.primitives.matching.language.meanings import country_named, is_damaged, is_missing_word, regions, senses
 from harmolog.primitives.matching.language.notation import scale_in
 from harmolog.primitives.matching.language.two_parts import level_in
-from harmolog.primitives.matching.language.words import header_words, is_code, is_filler_code, tokens
+from harmolog.primitives.matching.language.words import fold, header_words, is_code, is_filler_code, tokens
 from harmolog.primitives.matching.results import Candidate
 from harmolog.primitives.matching.values.lexicon import Lexicon
 from harmolog.primitives.matching.values.retrieve import THRESHOLD
 from harmolog.primitives.tables.profile import ColumnProfile
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DAMAGE = re.compile(
-    rf"\d\d?(?:[-/ ]|\. ?){_MONTH}(?:[-/ ]\d{{2,4}})?|{_MONTH}[-/ ]\d\d?|\d{{4}}-\d\d-\d\d(?:[ T]00:00:00)?"
-    r"|#(?:value!|ref!|div/0!|name\?|num!|null!|#+)|\d\.\d+e\+\d+",
-    re.I,
-)
 _BOTH_ANSWERS = re.compile(r"\byes (?:or )?no\b|\bno (?:or )?yes\b|\bpositive (?:or )?negative\b|\bno of\b")
-
-
-def is_damaged(text: str) -> bool:
-    """Whether a spreadsheet has turned the value into a date, an error or a rounded number."""
-    return _DAMAGE.fullmatch(text.strip()) is not None
 
 
 def reversing_word(column: ColumnProfile, lexicon: Lexicon) -> str | None:
@@ -61,7 +50,7 @@ class Codes:
         self._texts = [text for text in readings if not is_missing_word(text)]
         self._strays = [t for t in self._texts if all(found.score < THRESHOLD for found in readings[t])]
 
-    def doubt(self, text: str, target: str) -> str | None:
+    def objection(self, text: str, target: str) -> str | None:
         wording = self._lexicon.wording(target)
         if self._lexicon.lists_countries and (region := self._fellow_region(text)):
             return f"the column also has '{region}', so this may be the state or province of that name"
@@ -87,8 +76,8 @@ class Codes:
 
     def _fellow_region(self, text: str) -> str | None:
         """A region of another country, of which the text names a region too: `Texas`, beside `Georgia`."""
-        countries = regions_named(text) - {country_named(text)} if self._strays else frozenset()
-        return next((stray for stray in self._strays if countries & regions_named(stray)), None) if countries else None
+        countries = regions().get(fold(text), set()) - {country_named(text)} if self._strays else set()
+        return next((stray for stray in self._strays if countries.intersection(regions().get(fold(stray), ()))), None)
 
     @cached_property
     def _stray_numbers(self) -> list[str]:

@@ -1,8 +1,9 @@
 """Step 1: rules that read a value as a permissible value. Each gives a score, and a reason that can be checked."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 from harmolog.primitives.matching.data import data_file, word_set
@@ -13,7 +14,7 @@ from harmolog.primitives.matching.language.meanings import (
     mentions_missing,
     senses,
 )
-from harmolog.primitives.matching.language.notation import TNM, Notation, read_notation
+from harmolog.primitives.matching.language.notation import TNM, read_notation, same_scale
 from harmolog.primitives.matching.language.two_parts import (
     abbreviates,
     after_classification,
@@ -22,9 +23,9 @@ from harmolog.primitives.matching.language.two_parts import (
     level_in,
     split_in_two,
 )
-from harmolog.primitives.matching.language.words import is_code, is_filler_code, tokens
+from harmolog.primitives.matching.language.words import Form, is_code, is_filler_code, keys_of, tokens
 from harmolog.primitives.matching.results import Candidate
-from harmolog.primitives.matching.values.lexicon import SHORT_LIST, Form, Lexicon, keys_of
+from harmolog.primitives.matching.values.lexicon import SHORT_LIST, Lexicon
 
 EXACT = 1.0
 SURE = 0.95
@@ -45,15 +46,7 @@ _FORMS: dict[Form, tuple[float, str]] = {
 }
 
 
-def by_form(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    return _by_keys(text, lexicon, {"folded", "tokens"})
-
-
-def by_wording(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
-    return _by_keys(text, lexicon, {"joined", "unordered"})
-
-
-def _by_keys(text: str, lexicon: Lexicon, forms: set[Form]) -> Iterator[Candidate]:
+def by_form(text: str, lexicon: Lexicon, forms: Collection[Form] = ("folded", "tokens")) -> Iterator[Candidate]:
     for form, key in keys_of(text):
         if form in forms and (targets := lexicon.index.get((form, key))):
             score, reason = _FORMS[form]
@@ -85,12 +78,6 @@ def by_notation(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
             yield Candidate(target=target, score=0.8, reason="the broader level that holds it")
 
 
-def same_scale(source: Notation, listed: Notation) -> bool:
-    if source.scale:
-        return source.scale == listed.scale or (not listed.scale and listed.roman and source.scale == "stage")
-    return not (source.roman and listed.scale in TNM) and bool(listed.scale or listed.roman)
-
-
 def by_morphology_code(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
     found = _MORPHOLOGY.fullmatch(text.strip())
     for target in lexicon.index.get(("folded", f"{found[1]}/{found[2]}"), ()) if found else ():
@@ -117,14 +104,11 @@ def by_missing_words(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
     whole = is_missing_word(text)
     if whole or mentions_missing(text) or is_filler_code(text):
         reason = "often a code for a missing value" if is_code(text) else "both say that the value is missing"
+        plainest = [*lexicon.meaning("not_reported"), *lexicon.meaning("unknown")]
         unassessed = [target for _, target in lexicon.levels.get("x", ())]
-        for rank, target in enumerate(_plainest_first(lexicon) + unassessed):
+        for rank, target in enumerate(dict.fromkeys([*plainest, *lexicon.missing_values, *unassessed])):
             score = (0.8 if whole else 0.55) - min(rank, 5) / 100
             yield Candidate(target=target, score=score, reason=reason)
-
-
-def _plainest_first(lexicon: Lexicon) -> list[str]:
-    return list(dict.fromkeys([*lexicon.meaning("not_reported"), *lexicon.meaning("unknown"), *lexicon.missing_values]))
 
 
 def by_opening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
@@ -167,7 +151,7 @@ def by_shortening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
 
 RULES: Mapping[str, Rule] = {
     "form": by_form,
-    "wording": by_wording,
+    "wording": partial(by_form, forms=("joined", "unordered")),
     "meaning": by_meaning,
     "notation": by_notation,
     "ICD-O": by_morphology_code,
@@ -177,30 +161,28 @@ RULES: Mapping[str, Rule] = {
     "opening": by_opening,
     "shortening": by_shortening,
 }
-GLOSS = "gloss"
-RULE_EVIDENCE = frozenset({*RULES, GLOSS})
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Applies the rules named in `evidence`, strictest first, until one is sure."""
+    """Applies the rules, strictest first, until one is sure: to the whole value, and then to its parts."""
 
     lexicon: Lexicon
-    evidence: frozenset[str] = RULE_EVIDENCE
+    form_only: bool = False
 
     def read(self, text: str) -> list[Candidate]:
         if text in self.lexicon.values:
             twins = [found for found in by_form(text, self.lexicon) if found.target != text]
             return [Candidate(target=text, score=EXACT, reason="the same text"), *twins]
+        if self.form_only:
+            return list(by_form(text, self.lexicon))
         found = self._whole(text)
-        if GLOSS in self.evidence and not _sure(found):
-            found += self._in_parts(text)
-        return found
+        return found if _sure(found) else found + self._in_parts(text)
 
     def _whole(self, text: str) -> list[Candidate]:
         found: list[Candidate] = []
-        for name, rule in RULES.items():
-            if name in self.evidence and not _sure(found):
+        for rule in RULES.values():
+            if not _sure(found):
                 found += rule(text, self.lexicon)
         return found
 
@@ -211,19 +193,19 @@ class Reader:
         label = after_code(text) if len(self.lexicon.values) <= SHORT_LIST else after_classification(text)
         if label and (labelled := self._whole(label)):
             return [_as_part(found, f"'{label}' follows a code", SURE) for found in labelled]
-        if not (gloss := split_in_two(text)):
+        if not (split := split_in_two(text)):
             return []
-        heads, tails = self._whole(gloss.head), self._whole(gloss.tail)
-        if is_code(gloss.head) and gloss.tail[0].isalpha() and (tails or not heads):
-            return [_as_part(found, f"'{gloss.tail}' follows a code", SURE) for found in tails]
+        heads, tails = self._whole(split.head), self._whole(split.tail)
+        if is_code(split.head) and split.tail[0].isalpha() and (tails or not heads):
+            return [_as_part(found, f"'{split.tail}' follows a code", SURE) for found in tails]
         agreed = _sure(heads) == _sure(tails)
-        spelled_out = abbreviates(gloss.head, gloss.tail) and not _sure(heads)
-        specified = tokens(gloss.head)[0] == "other" and gloss.mark == ":" and not heads
-        defined = not _sure(tails) and (abbreviates(gloss.tail, gloss.head) or self._defines(gloss.mark, gloss.tail))
+        spelled_out = abbreviates(split.head, split.tail) and not _sure(heads)
+        specified = tokens(split.head)[0] == "other" and split.mark == ":" and not heads
+        defined = not _sure(tails) and (abbreviates(split.tail, split.head) or self._defines(split.mark, split.tail))
         head_limit = SURE if agreed or defined else LIKELY
         tail_limit = SURE if spelled_out or specified else POSSIBLE if heads else 0.75
-        return [_as_part(found, f"going by '{gloss.head}'", head_limit) for found in heads] + [
-            _as_part(found, f"going by '{gloss.tail}'", tail_limit) for found in tails
+        return [_as_part(found, f"going by '{split.head}'", head_limit) for found in heads] + [
+            _as_part(found, f"going by '{split.tail}'", tail_limit) for found in tails
         ]
 
     def _defines(self, mark: str, tail: str) -> bool:

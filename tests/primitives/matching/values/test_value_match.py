@@ -7,7 +7,7 @@ from benchmarks import matching_values
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word
 from harmolog.primitives.matching.results import Hint
 from harmolog.primitives.matching.values.fit import column_fits, value_fit
-from harmolog.primitives.matching.values.match import EVIDENCE, match_column_values
+from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.standard import Attribute
 from tests.primitives.matching.values.sample_columns import column, matched, targets
@@ -234,7 +234,7 @@ def test_any_text_gets_a_verdict_with_permissible_candidates(text, name):
 def test_nothing_wrong_is_accepted_in_the_labelled_sets():
     shared("cptac"), shared("metagenomics")
     columns = matching_values.cptac() + matching_values.metagenomics()
-    results = matching_values.outcomes(columns, matching_values.harmolog(EVIDENCE - {"embedding"}))
+    results = matching_values.outcomes(columns, matching_values.harmolog("lexical"))
     accepted = [each for each in results if each.match.status == "accepted"]
     assert len(accepted) > len(results) / 2
     assert [each.match.source for each in accepted if not each.right] == []
