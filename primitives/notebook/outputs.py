@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from harmolog.primitives.engine.materialize.output import materialize
-from harmolog.primitives.engine.spec.files import load_spec
-from harmolog.primitives.engine.spec.spec import Spec, SpecDataset
-from harmolog.primitives.engine.spec.steps import Coalesce, ColumnName, MapColumn
+from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.engine.spec import Spec, SpecDataset, load_spec
+from harmolog.primitives.engine.steps.coalesce import Coalesce
+from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.notebook.decisions import ColumnMapping, Decision, read_decisions
 from harmolog.primitives.notebook.inputs import Target, as_table, cells_of, load_standard, with_notes

@@ -11,9 +11,9 @@ from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.memory.sameness import fold_header
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.lineage.queries.datasets import get_datasets
-from harmolog.primitives.engine.spec.expressions import Call, Column, Expression, columns_in
-from harmolog.primitives.engine.spec.steps import Derive, columns_read
-from harmolog.primitives.engine.transforms.trial import Trial
+from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, columns_in
+from harmolog.primitives.engine.local.trial import Trial
+from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.tables.profile import profile_table
 from harmolog.primitives.tables.table import Table
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, settled
@@ -92,7 +92,7 @@ def _fitted(state: RunState, dataset: str, past: Decision) -> Derive | None:
 
 def _same_code(decision: Decision, step: Derive) -> bool:
     other = function_of(decision)
-    return other is not None and code_in(other) == code_in(step) and len(columns_read(other)) == len(columns_read(step))
+    return other is not None and code_in(other) == code_in(step) and len(other.reads()) == len(step.reads())
 
 
 def _on(expression: Expression, columns: dict[Column, Column]) -> Expression:
@@ -114,7 +114,7 @@ def _doubt(state: RunState, past: Decision, step: Derive, trial: Trial, *, dispu
 
 
 def _reads_numbers(state: RunState, step: Derive) -> bool:
-    cells = state.prepared().tables[step.dataset].select([name.column for name in columns_read(step)])
+    cells = state.prepared().tables[step.dataset].select([name.column for name in step.reads()])
     return any(profile.kind == "number" for profile in profile_table(Table(cells)))
 
 

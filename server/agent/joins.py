@@ -4,7 +4,7 @@ from dataclasses import asdict
 from itertools import combinations
 
 from harmolog.lineage.decisions.decision import Candidate
-from harmolog.primitives.engine.combine.keys import propose_keys
+from harmolog.primitives.engine.join_keys import propose_keys
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.state import RunState
 

@@ -1,8 +1,9 @@
 """Answers that shape the tables: transforms, filters, joins and wide to long."""
 
 from harmolog.lineage.decisions.decision import Decision, DecisionKind
-from harmolog.primitives.engine.spec.notation import parse_step
-from harmolog.primitives.engine.spec.steps import Join, TableStep, columns_made, columns_read
+from harmolog.primitives.engine.steps.join import Join
+from harmolog.primitives.engine.steps.registry import parse_step
+from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.errors import InputError
 from harmolog.server.answers.functions import answer_proposal, note_correction, transform_meant
 from harmolog.server.answers.places import datasets_meant
@@ -42,7 +43,7 @@ def answer_table(draft: Draft, answer: Answer) -> list[Answer]:
         )
     if kind != "transform":
         return []
-    made = [columns_made(step)[0] for step in steps]
+    made = [step.makes()[0] for step in steps]
     return [answer.model_copy(update={"kind": "column", "dataset": m.dataset, "column": m.column}) for m in made]
 
 
@@ -60,7 +61,7 @@ def _steps(state: RunState, kind: DecisionKind, answer: Answer) -> list[TableSte
         if isinstance(step, Join):
             if step.right != dataset or len(state.datasets) == 1:
                 steps.setdefault("", step)
-        elif answer.dataset.strip() or all(name.dataset in stack for name in columns_read(step)):
+        elif answer.dataset.strip() or all(name.dataset in stack for name in step.reads()):
             steps.setdefault(stack[0], step)
         else:
             errors.append(InputError(f"The {kind} reads columns of several datasets. Join them first."))

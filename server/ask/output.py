@@ -10,7 +10,7 @@ import pyarrow.csv
 
 from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.sql.tables import Column, Table
-from harmolog.primitives.engine.spec.spec import Spec
+from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.runs.stored import StoredOutput
 

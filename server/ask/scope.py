@@ -16,7 +16,7 @@ from harmolog.lineage.sql.reader import connect_reader
 from harmolog.lineage.sql.statement import parse_statement
 from harmolog.lineage.sql.tables import Table
 from harmolog.lineage.sql.views import driver_of, views_of
-from harmolog.primitives.engine.spec.spec import Spec
+from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.errors import InputError
 from harmolog.server.ask.english.words import mentions, tags_in
 from harmolog.server.ask.output import OUTPUT, attributes_of, output_table

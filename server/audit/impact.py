@@ -7,9 +7,11 @@ from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import datasets_from, outputs_from
 from harmolog.lineage.queries.runs import latest_output
-from harmolog.primitives.engine.materialize.origins import rows_from
-from harmolog.primitives.engine.materialize.trace import attributes_fed
-from harmolog.primitives.engine.spec.steps import ColumnName, Filter, Join, columns_read
+from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.engine.rows import rows_from
+from harmolog.primitives.engine.steps.filter import Filter
+from harmolog.primitives.engine.steps.join import Join
+from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.server.audit.earlier_outputs import output_rows
 from harmolog.server.door.operation import Result
 from harmolog.server.door.work import Work
@@ -83,4 +85,4 @@ def _made_from(stored: StoredOutput, source: Cell) -> Iterator[OutputCell]:
 
 def _shapes_rows(stored: StoredOutput, source: Cell) -> bool:
     name = ColumnName(dataset=source.dataset.name, column=source.column)
-    return any(isinstance(step, Filter | Join) and name in columns_read(step) for step in stored.spec.steps)
+    return any(isinstance(step, Filter | Join) and name in step.reads() for step in stored.spec.steps)

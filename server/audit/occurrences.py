@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.lineage.contents.blocks import read_table
-from harmolog.primitives.engine.materialize.trace import attributes_fed, rows_with
-from harmolog.primitives.engine.spec.steps import MapColumn
+from harmolog.primitives.engine.local.execution import rows_with
+from harmolog.primitives.engine.steps.map import MapColumn
+from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.primitives.errors import UnknownName
 from harmolog.server.runs.spelling import meant
 from harmolog.server.runs.stored import StoredOutput

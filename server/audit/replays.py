@@ -9,8 +9,8 @@ from harmolog.lineage.contents import blocks
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes, read_payload
 from harmolog.lineage.graph.tables import Node, Payload
 from harmolog.lineage.verification.faults import Faults
-from harmolog.primitives.engine.materialize.output import materialize
-from harmolog.primitives.engine.spec.files import parse_spec
+from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.spec import parse_spec
 from harmolog.primitives.tables.read import reread
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.runs.output import csv_sha256

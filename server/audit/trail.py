@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.errors import Erased
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.primitives.engine.materialize.trace import SourceCell, Trace, attributes_fed
+from harmolog.primitives.engine.cells import SourceCell, Trace
+from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.server.audit.earlier_outputs import earlier_output, output_rows
 from harmolog.server.door.operation import Result
 from harmolog.server.door.work import Work

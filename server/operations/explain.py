@@ -9,7 +9,7 @@ from pydantic import Field
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.sentences import describe_decision, subject_of
 from harmolog.lineage.queries.history import successors
-from harmolog.primitives.engine.materialize.trace import Trace
+from harmolog.primitives.engine.cells import Trace
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.audit.exports.record import record_download
 from harmolog.server.audit.occurrences import Occurrences, find_value

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from harmolog.primitives.engine.materialize.replay import replay
-from harmolog.primitives.engine.spec.files import load_spec
+from harmolog.primitives.engine.local.replay import replay
+from harmolog.primitives.engine.spec import load_spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading

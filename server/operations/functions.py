@@ -6,12 +6,12 @@ import pyarrow as pa
 from pydantic import Field
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.primitives.engine.spec.expressions import Column
-from harmolog.primitives.engine.spec.names import spelled
-from harmolog.primitives.engine.spec.steps import Derive, columns_read
-from harmolog.primitives.engine.transforms.code import check_code, code_call
-from harmolog.primitives.engine.transforms.syntax import expression_text
-from harmolog.primitives.engine.transforms.trial import Sample, Trial, try_step
+from harmolog.primitives.engine.expressions.code import check_code, code_call
+from harmolog.primitives.engine.expressions.syntax import expression_text
+from harmolog.primitives.engine.expressions.tree import Column
+from harmolog.primitives.engine.local.trial import Sample, Trial, try_step
+from harmolog.primitives.engine.names import spelled
+from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.agent.columns import profile_datasets
 from harmolog.server.agent.outlines import may_see
@@ -103,7 +103,7 @@ def _dataset(state: RunState, request: ProposalRequest) -> str:
 
 def _try_examples(step: Derive, examples: list[list[str]]) -> list[Sample]:
     """With no examples it still runs once, so that a fault that needs no patient's cell is told to any caller."""
-    names = [name.column for name in columns_read(step)]
+    names = [name.column for name in step.reads()]
     if any(len(example) != len(names) for example in examples):
         raise OpenRefusal(f"Each example needs one text for each of the columns: {', '.join(names)}.")
     cells = {name: [example[index] for example in examples] or ["1"] for index, name in enumerate(names)}
@@ -115,7 +115,7 @@ def _try_examples(step: Derive, examples: list[list[str]]) -> list[Sample]:
 
 def _may_be_told(work: Work, state: RunState, step: Derive) -> bool:
     """The cells of several columns together are part of a patient's row, even where each is categorical."""
-    first, *others = columns_read(step)
+    first, *others = step.reads()
     return not work.caller.is_model or (not others and may_see(state, first.dataset, first.column))
 
 
@@ -163,11 +163,11 @@ def show_function(work: Work, request: FunctionRequest) -> FunctionView:
     if step is None or decision.run is None:
         raise InputError(f"{decision.id} holds no transform.")
     tables = prepared_before(RunState.load(work.connection, enter_run(work, decision.run)), decision).tables
-    gone = [name.column for name in columns_read(step) if name.column not in tables[name.dataset].column_names]
+    gone = [name.column for name in step.reads() if name.column not in tables[name.dataset].column_names]
     fault = f"The run no longer has the column {', '.join(gone)}."
     return FunctionView(
         column=step.column,
-        columns=[name.column for name in columns_read(step)],
+        columns=[name.column for name in step.reads()],
         code=code_in(step),
         expression=expression_text(step.expression),
         attribute=decision.attribute,

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
-from harmolog.primitives.engine.spec.steps import Coalesce, Join
+from harmolog.primitives.engine.steps.coalesce import Coalesce
+from harmolog.primitives.engine.steps.join import Join
 from harmolog.server.runs.draft import RULE_PLANNER, Draft, settled
 from harmolog.server.runs.state import RunState
 

@@ -1,12 +1,12 @@
 """Functions in a run: trying one on the record, and asking a person to approve it."""
 
 from harmolog.lineage.decisions.decision import Candidate, Decision
-from harmolog.primitives.engine.materialize.prepare import Prepared, prepare
-from harmolog.primitives.engine.spec.expressions import Text, call
-from harmolog.primitives.engine.spec.sentences import describe_step
-from harmolog.primitives.engine.spec.steps import ColumnName, Derive, columns_read
-from harmolog.primitives.engine.transforms.code import code_of, find_code
-from harmolog.primitives.engine.transforms.trial import Trial, try_step
+from harmolog.primitives.engine.expressions.code import code_of, find_code
+from harmolog.primitives.engine.expressions.tree import Text, call
+from harmolog.primitives.engine.local.execution import Prepared, prepare
+from harmolog.primitives.engine.local.trial import Trial, try_step
+from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.wording import counted
 from harmolog.server.runs.draft import Draft
@@ -54,9 +54,9 @@ def require_inputs(state: RunState) -> None:
     """Refuses to go on while a step reads the column of a transform that was withdrawn."""
     for question in state.find("transform", status="open"):
         made = ColumnName(dataset=question.dataset or "", column=question.column or "")
-        if readers := [step for step in state.table_steps() if made in columns_read(step)]:
+        if readers := [step for step in state.table_steps() if made in step.reads()]:
             raise InputError(
-                f"The transform {made.column} was withdrawn, and a later step reads it: {describe_step(readers[0])} "
+                f"The transform {made.column} was withdrawn, and a later step reads it: {readers[0].sentence()} "
                 f"Give the transform anew, approve it again ({question.id}), or remove that step."
             )
 
@@ -64,7 +64,7 @@ def require_inputs(state: RunState) -> None:
 def record_trial(draft: Draft, step: Derive) -> tuple[Trial, str]:
     """The trial, and the id of its record."""
     state = draft.state
-    parameters = {"dataset": step.dataset, "columns": [name.column for name in columns_read(step)]}
+    parameters = {"dataset": step.dataset, "columns": [name.column for name in step.reads()]}
     used, about = [state.datasets[step.dataset].id], state.sources_of(step.dataset)
     with draft.work.call("try_function", parameters, used=used, about=about) as made:
         trial = try_step(step, state.prepared().tables)

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-from collections import Counter
 from typing import Any, BinaryIO, cast
 
 import pyarrow as pa
@@ -10,10 +9,8 @@ import pyarrow as pa
 from harmolog.lineage.contents import blocks
 from harmolog.lineage.graph.batch import Record
 from harmolog.lineage.queries.runs import latest_output
-from harmolog.primitives.engine.materialize.output import Output, materialize
-from harmolog.primitives.engine.materialize.trace import attributes_fed
-from harmolog.primitives.engine.spec.files import dump_spec
-from harmolog.primitives.engine.spec.steps import Coalesce, Derive, MapColumn, Step
+from harmolog.primitives.engine.local.execution import Output, materialize
+from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.spec import Plan, plan_of
@@ -60,24 +57,11 @@ def _add_spec(draft: Draft, plan: Plan) -> Record:
 
 
 def _cells_by_decision(plan: Plan, output: Output) -> dict[str, int]:
-    by_attribute: Counter[str] = Counter()
-    for index, usage in output.usage.items():
-        by_attribute[cast(MapColumn, plan.spec.steps[index]).attribute] += sum(usage.values())
-    cells: dict[str, int] = {}
-    for index, (step, makers) in enumerate(zip(plan.spec.steps, plan.makers, strict=True)):
-        usage = output.usage.get(index, {})
-        governed = sum(usage.values()) if isinstance(step, MapColumn) else _reach(plan, output, step, by_attribute)
-        cells |= {d.id: usage.get(d.value or "", 0) if d.kind == "value" else governed for d in makers}
-    return cells
-
-
-def _reach(plan: Plan, output: Output, step: Step, by_attribute: Counter[str]) -> int:
-    """A step that chooses or pairs rows bears on every cell."""
-    if isinstance(step, Coalesce):
-        return by_attribute[step.attribute]
-    if isinstance(step, Derive):
-        return sum(by_attribute[name] for name in attributes_fed(plan.spec, step.dataset, step.column))
-    return int(output.coded.num_rows * output.coded.num_columns)
+    return {
+        d.id: output.usage[index].get(d.value or "", 0) if d.kind == "value" else output.governed[index]
+        for index, makers in enumerate(plan.makers)
+        for d in makers
+    }
 
 
 class _Hashing(io.RawIOBase):

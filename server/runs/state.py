@@ -16,8 +16,9 @@ from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.runs import Run, nodes_of_run
 from harmolog.lineage.queries.standards import StandardVersion, get_standard
-from harmolog.primitives.engine.materialize.prepare import Prepared, prepare
-from harmolog.primitives.engine.spec.steps import TableStep
+from harmolog.primitives.engine.local.execution import Prepared, prepare
+from harmolog.primitives.engine.steps.registry import AnyTableStep
+from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile, value_counts
 from harmolog.primitives.tables.table import Table
@@ -25,7 +26,7 @@ from harmolog.server.recent import Recent
 from harmolog.server.sources.datasets import load_table
 from harmolog.server.sources.standards import load_stored
 
-TABLE_STEP: TypeAdapter[TableStep] = TypeAdapter(TableStep)
+TABLE_STEP: TypeAdapter[TableStep] = TypeAdapter(AnyTableStep)
 _recent: Recent[dict[str, Decision]] = Recent(64)
 
 

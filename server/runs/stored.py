@@ -15,10 +15,10 @@ from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import recent_ids
 from harmolog.lineage.queries.runs import Output, Run, latest_output, nodes_of_run, output_of
-from harmolog.primitives.engine.materialize.trace import SourceCell, Trace, trace
-from harmolog.primitives.engine.spec.files import parse_spec
-from harmolog.primitives.engine.spec.spec import Spec
-from harmolog.primitives.engine.spec.steps import MapColumn
+from harmolog.primitives.engine.cells import SourceCell, Trace
+from harmolog.primitives.engine.spec import Spec, parse_spec
+from harmolog.primitives.engine.steps.map import MapColumn
+from harmolog.primitives.engine.trace import Tracer
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
@@ -91,9 +91,13 @@ class StoredOutput:
     def source_row(self, dataset: str, row: int) -> Mapping[str, str]:
         return dict(self._row(self.datasets[dataset].id, "cells", row).to_pylist()[0])
 
+    @cached_property
+    def tracer(self) -> Tracer:
+        return Tracer(self.spec, self.source_row)
+
     def trace(self, row: int, attribute: str) -> Trace:
         """Recomputes a cell from its sources. Rows count from 0."""
-        return trace(self.spec, self._row(self.node.id, "origins", row), attribute, self.source_row)
+        return self.tracer.trace(self._row(self.node.id, "origins", row).to_pylist()[0], attribute)
 
     def cells_behind(self, row: int, column: str) -> list[SourceCell]:
         """A source column's cells in the rows that an output row came from, whether or not the column was used."""

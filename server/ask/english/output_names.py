@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.lineage.sql.tables import Table
-from harmolog.primitives.engine.spec.spec import Spec
-from harmolog.primitives.engine.spec.steps import MapColumn
+from harmolog.primitives.engine.spec import Spec
+from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.ask.english.lexicon import Lexicon
 from harmolog.server.ask.english.select import identifier

@@ -12,7 +12,7 @@ from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.links import exported_from
 from harmolog.lineage.queries.runs import nodes_of_run
 from harmolog.lineage.queries.standards import get_standard
-from harmolog.primitives.engine.spec.steps import Derive, columns_read
+from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.server.audit.report.content import Entry, Report, ReportStatus, Shaping, Share, Software, Unused
 from harmolog.server.audit.report.discretion import Discretion
 from harmolog.server.audit.report.entries import Entries
@@ -91,7 +91,7 @@ def _shares(decided: Sequence[Entry]) -> list[Share]:
 def _unused(stored: StoredOutput) -> Iterator[Unused]:
     seen = {(decision.dataset, decision.column) for decision in stored.decisions}
     if not stored.erased:
-        seen |= {(name.dataset, name.column) for step in stored.spec.steps for name in columns_read(step)}
+        seen |= {(name.dataset, name.column) for step in stored.spec.steps for name in step.reads()}
     for name, dataset in stored.datasets.items():
         if columns := [column for column in dataset.columns if (name, column) not in seen]:
             yield Unused(dataset=name, columns=columns)

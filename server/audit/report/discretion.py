@@ -8,7 +8,6 @@ from typing import Self
 import pyarrow.compute as pc
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.primitives.engine.spec.steps import columns_read
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.column_words import names_personal_text
 from harmolog.primitives.tables.profile import profile_table
@@ -122,5 +121,5 @@ def _declared_identifiers(decisions: Iterable[Decision], standard: Standard) -> 
 
 
 def _read_by(decision: Decision) -> list[_Column]:
-    names = columns_read(TABLE_STEP.validate_python(decision.step)) if decision.step else []
+    names = TABLE_STEP.validate_python(decision.step).reads() if decision.step else []
     return [(name.dataset, name.column) for name in names]

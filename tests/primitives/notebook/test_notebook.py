@@ -16,9 +16,8 @@ from harmolog.primitives import (
     read_table,
     top_matches,
 )
-from harmolog.primitives.engine.spec.files import dump_spec
-from harmolog.primitives.engine.spec.spec import Spec, SpecDataset
-from harmolog.primitives.engine.spec.steps import MapColumn
+from harmolog.primitives.engine.spec import Spec, SpecDataset, dump_spec
+from harmolog.primitives.engine.steps.map import MapColumn
 from tests.shared_data import ROOT, shared
 
 PAGE = ROOT / "docs/reference/api.md"

@@ -1,6 +1,6 @@
 from harmolog.lineage.memory.hints import RECENT
-from harmolog.primitives.engine.materialize.replay import replay
-from harmolog.primitives.engine.spec.files import parse_spec
+from harmolog.primitives.engine.local.replay import replay
+from harmolog.primitives.engine.spec import parse_spec
 from tests.server.curator import decision
 from tests.server.memory.cases import correct, meet, offered, retract, run, standard, table, teach
 from tests.server.memory.mapping_sets import MANUAL, load

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from harmolog.lineage.graph.batch import Agent
-from harmolog.primitives.engine.sandbox import execution
+from harmolog.primitives.engine.expressions.sandbox import execution
 from harmolog.primitives.errors import InputError
 from harmolog.server.errors import Forbidden, Superseded
 from harmolog.server.fronts.cli import interview

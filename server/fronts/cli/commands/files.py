@@ -87,8 +87,8 @@ def apply(
 ) -> None:
     """Replay a spec on files. Needs no database, model or network."""
     # Straight to the primitive, which streams from file to file: the operation would hold the output in memory.
-    from harmolog.primitives.engine.materialize.replay import replay
-    from harmolog.primitives.engine.spec.files import load_spec
+    from harmolog.primitives.engine.local.replay import replay
+    from harmolog.primitives.engine.spec import load_spec
     from harmolog.primitives.errors import InputError
     from harmolog.primitives.wording import counted
     from harmolog.server.fronts.cli.terminal import say

@@ -1,0 +1,106 @@
+"""The one builder of specs. Each decision gives one part, and need know nothing of the others."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.engine.spec import Spec, SpecDataset
+from harmolog.primitives.engine.steps.map import MapColumn
+from harmolog.primitives.engine.steps.step import Step
+from harmolog.primitives.standards.standard import Standard
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """A column that fills an attribute."""
+
+    dataset: str
+    column: str
+    attribute: str
+
+
+@dataclass(frozen=True)
+class Unmapped:
+    """A column that is left out, or whose attribute awaits an answer."""
+
+    dataset: str
+    column: str
+    open: bool = False
+
+
+@dataclass(frozen=True)
+class UnitChoice:
+    of: Mapped
+    unit: str | None
+    """For dates, their order. None where there is nothing to convert."""
+    open: bool = False
+
+
+@dataclass(frozen=True)
+class ValueChoice:
+    of: Mapped
+    value: str
+    target: str | None
+    """None leaves the value out, unless it is open."""
+    open: bool = False
+
+
+SpecPart = Step | Mapped | Unmapped | UnitChoice | ValueChoice
+"""A table step, a coalesce and a keep-first stand for themselves."""
+
+
+@dataclass(frozen=True)
+class Built:
+    spec: Spec
+    makers: list[list[int]]
+    """For each step, the positions of the parts that it is made of: for a map, the column, its unit, its values."""
+
+
+def build_spec(
+    standard: Standard, datasets: Sequence[SpecDataset], parts: Sequence[SpecPart], columns: Iterable[tuple[str, str]]
+) -> Built:
+    """Steps of one stage keep the order of their parts, and unmapped columns that of `columns` (dataset and name).
+
+    A unit or a value of a column that is not mapped has no effect.
+    """
+    units = {part.of: (at, part) for at, part in enumerate(parts) if isinstance(part, UnitChoice)}
+    values: dict[Mapped, dict[str, tuple[int, ValueChoice]]] = defaultdict(dict)
+    for at, part in enumerate(parts):
+        if isinstance(part, ValueChoice):
+            values[part.of][part.value] = at, part
+    steps: list[tuple[Step, list[int]]] = []
+    for at, part in enumerate(parts):
+        if isinstance(part, Mapped):
+            steps.append(_map(at, part, units.get(part), [values[part][value] for value in sorted(values[part])]))
+        elif isinstance(part, Step):
+            steps.append((part, [at]))
+    steps.sort(key=lambda pair: pair[0].stage)
+    filled = dict.fromkeys(part.attribute for part in parts if isinstance(part, Mapped))
+    attributes = tuple(map(standard.attribute, filled))
+    unmapped, ordered = {part for part in parts if isinstance(part, Unmapped)}, list(columns)
+    cut = Standard(name=standard.name, version=standard.version, credit=standard.credit, attributes=attributes)
+    fields = {
+        "standard": cut,
+        "datasets": datasets,
+        "steps": [step for step, _ in steps],
+        "left_out": [ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c) in unmapped],
+        "open": [ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c, open=True) in unmapped],
+    }
+    return Built(Spec.model_validate(fields), [makers for _, makers in steps])
+
+
+def _map(
+    at: int, mapped: Mapped, unit: tuple[int, UnitChoice] | None, values: list[tuple[int, ValueChoice]]
+) -> tuple[Step, list[int]]:
+    step = MapColumn(
+        dataset=mapped.dataset,
+        column=mapped.column,
+        attribute=mapped.attribute,
+        unit=unit[1].unit if unit else None,
+        unit_open=unit is not None and unit[1].open,
+        values={each.value: each.target for _, each in values if each.target},
+        left_out=tuple(each.value for _, each in values if not each.target and not each.open),
+        open=tuple(each.value for _, each in values if each.open),
+    )
+    return step, [at, *([unit[0]] if unit else []), *(position for position, _ in values)]

@@ -1,1 +1,0 @@
-"""Combining tables: joins, wide to long, and the source rows that each resulting row came from."""

@@ -1,0 +1,195 @@
+"""One pass of a spec over its sources, and the harmonized table that it makes of tables in memory."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmolog.primitives.engine.cells import Cells
+from harmolog.primitives.engine.findings import Findings, StepReport
+from harmolog.primitives.engine.layout import Layout
+from harmolog.primitives.engine.rows import Stack, origins_of
+from harmolog.primitives.engine.spec import Spec
+from harmolog.primitives.engine.steps.step import Context, Step, TableStep, in_order, lay_out
+from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.tables.write import CODED_TEXT
+from harmolog.primitives.wording import counted, quoted
+
+
+class _Pass:
+    """Runs steps on whole tables, or on one batch after another, and sums what they find."""
+
+    def __init__(self, steps: Sequence[Step], layout: Layout, *, partial: bool = False) -> None:
+        self.steps, self.layout = steps, layout
+        self.findings = Findings([step.tally() for step in steps], partial)
+
+    def shaped(self, stacks: list[Stack]) -> list[Stack]:
+        for index, step in in_order(self.steps):
+            stacks = step.run(stacks, Context(index, self.layout, self.findings.tallies[index]))
+        return stacks
+
+    def reports(self) -> list[StepReport]:
+        reports = (step.report(index, self.findings.tallies[index]) for index, step in enumerate(self.steps))
+        return [report for report in reports if report]
+
+
+class Execution(_Pass):
+    def __init__(self, spec: Spec, *, partial: bool) -> None:
+        super().__init__(spec.steps, spec.layout(), partial=partial)
+        self.spec, self.schema = spec, pa.schema([(name, CODED_TEXT) for name in self.layout.columns])
+        self.rows = self.open_cells = 0
+        self._identifiers: dict[str, dict[str, list[pa.Array]]] = defaultdict(lambda: defaultdict(list))
+
+    def check_columns(self, dataset: str, columns: Sequence[str], place: str) -> list[str]:
+        """Those of a source's columns that the spec reads. Each that it lacks is a fault."""
+        needed, present = self.layout.needed(dataset), set(columns)
+        missing = [column for column in needed if column not in present]
+        if len(missing) == len(needed) > 1:
+            self.findings.missing.append(
+                f"{place} has none of the spec's columns for {dataset}, which are {quoted(needed, 100)}. "
+                f"It has {quoted(columns)}."
+            )
+        else:
+            strangers = self.strangers(dataset, columns)
+            self.findings.missing += [str(UnknownName("column", name, strangers, place=place)) for name in missing]
+        return [column for column in needed if column in present]
+
+    def strangers(self, dataset: str, columns: Sequence[str]) -> list[str]:
+        """Those of a source's columns that the spec does not mention."""
+        known = {name.column for name in (*self.spec.left_out, *self.spec.open) if name.dataset == dataset}
+        known.update(self.layout.needed(dataset))
+        return [column for column in columns if column not in known]
+
+    def stacks_of(self, tables: Mapping[str, pa.Table]) -> list[Stack]:
+        """The output's stacks, from whole tables."""
+        stacks = []
+        for dataset in self.layout.datasets:
+            if dataset not in tables:
+                raise InputError(f"The spec needs a table for dataset {dataset!r}, and got {quoted(tables) or 'none'}.")
+            columns = self.check_columns(dataset, tables[dataset].column_names, f"dataset {dataset!r}")
+            stacks.append(Stack.of(dataset, tables[dataset].select(columns)))
+        return self.shaped(stacks)
+
+    def cells(self, stack: Stack) -> pa.RecordBatch:
+        """The output's rows, with each column as its distinct texts and a position among them for each row."""
+        columns = [Cells.all(stack.rows, stack.datasets[0]).coded()] if self.layout.dataset_column else []
+        for name, attribute in self.layout.attributes.items():
+            fill = self.layout.fill(stack.datasets, name)
+            cells = fill.cells(stack, None, self.findings.tallies) if fill else Cells.all(stack.rows)
+            columns.append(cells.coded())
+            self.open_cells += cells.count_open()
+            if attribute.identifier and self.layout.dataset_column:
+                self._identifiers[name][stack.datasets[0]].append(columns[-1].dictionary_decode().unique())
+        self.rows += stack.rows
+        return pa.RecordBatch.from_arrays(columns, schema=self.schema)
+
+    def governed(self) -> list[int]:
+        """For each step, how many output cells it bore on."""
+        used = [tally.usage.total() if tally.usage else None for tally in self.findings.tallies]
+        by_attribute: Counter[str] = Counter()
+        for step, cells in zip(self.steps, used, strict=True):
+            by_attribute.update(dict.fromkeys(step.feeds(self.layout), cells) if cells else {})
+        every = self.rows * len(self.schema)
+        fed = (every if s.changes_rows else sum(by_attribute[a] for a in s.feeds(self.layout)) for s in self.steps)
+        return [wider if own is None else own for own, wider in zip(used, fed, strict=True)]
+
+    def notes(self) -> list[str]:
+        return [*self.findings.notes(), *self._lacks(), *self._overlaps()]
+
+    def _lacks(self) -> Iterator[str]:
+        for stack in self.layout.stacks:
+            if lacking := [name for name in self.layout.attributes if not self.layout.fill(stack, name)]:
+                yield f"{' joined with '.join(stack)} lacks {', '.join(lacking)}: those cells are empty."
+
+    def _overlaps(self) -> Iterator[str]:
+        for attribute, stacks in self._identifiers.items():
+            distinct = {dataset: pa.chunked_array(parts).unique() for dataset, parts in stacks.items()}
+            for a, b in combinations(distinct, 2):
+                shared = pc.and_(pc.is_in(distinct[a], distinct[b]), pc.not_equal(distinct[a], "")).true_count
+                if shared:
+                    yield f"Identifiers overlap: {a} and {b} share {counted(shared, 'value')} of {attribute}."
+
+
+@dataclass(frozen=True)
+class Output:
+    coded: pa.Table
+    """Each column as its distinct texts and a position among them for each row, which is faster to write and store."""
+    origins: pa.Table
+    """Row for row with `cells`. The column named after a dataset lists that row's source rows in it, from 0."""
+    usage: dict[int, dict[str, int]]
+    """By a map step's index, the output cells that each listed value governs; under "", all the others."""
+    governed: list[int]
+    """For each step, how many cells it bore on. One that changes the rows bears on them all."""
+    open_cells: int
+    """Cells left empty for want of an answer."""
+    reports: list[StepReport]
+    notes: list[str]
+
+    @cached_property
+    def cells(self) -> pa.Table:
+        names = self.coded.column_names
+        return self.coded.cast(pa.schema([(name, pa.string()) for name in names])) if names else self.coded
+
+
+def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = False) -> Output:
+    """Refuses tables that the spec does not fit, listing every fault. `partial` leaves such cells empty instead."""
+    execution = Execution(spec, partial=partial)
+    stacks = execution.stacks_of(tables)
+    batches = [execution.cells(stack) for stack in stacks]
+    execution.findings.refuse()
+    origins = origins_of(execution.layout.datasets, stacks)
+    return Output(
+        # A table of no columns keeps its count of rows only when it is cut from another.
+        coded=pa.Table.from_batches(batches) if execution.schema.names else origins.select([]),
+        origins=origins,
+        usage={index: dict(tally.usage) for index, tally in enumerate(execution.findings.tallies) if tally.usage},
+        governed=execution.governed(),
+        open_cells=execution.open_cells,
+        reports=execution.reports(),
+        notes=execution.notes(),
+    )
+
+
+def rows_with(spec: Spec, tables: Mapping[str, pa.Table], step_index: int, value: str) -> list[int]:
+    """The output rows whose cell a map step governs with this source text; with "", all that it converts or copies."""
+    execution, step, offset = Execution(spec, partial=True), spec.maps[step_index], 0
+    for stack in execution.stacks_of(tables):
+        fill = execution.layout.fill(stack.datasets, step.attribute)
+        tried = fill.cells(stack, None, None).tried if fill else {}
+        if step_index in tried:
+            governed, rows = step.governs(stack, value), tried[step_index]
+            return [offset + row for row in np.flatnonzero(governed if rows is None else governed & rows).tolist()]
+        offset += stack.rows
+    return []
+
+
+@dataclass(frozen=True)
+class Prepared:
+    tables: dict[str, pa.Table]
+    """Each dataset's own and derived columns. The tables of one stack match row for row."""
+    stacks: list[list[str]]
+    """The datasets that are joined together, leftmost first."""
+    reports: list[StepReport]
+
+
+def prepare(steps: Sequence[TableStep], tables: Mapping[str, pa.Table]) -> Prepared:
+    """The sources as they stand after the table steps, which is how they are matched."""
+    if not steps:
+        return Prepared(dict(tables), [[dataset] for dataset in tables], [])
+    run = _Pass(steps, lay_out(steps, list(tables), {}))
+    for dataset, cells in tables.items():
+        known = cells.column_names
+        if lacking := [column for column in run.layout.needed(dataset) if column not in known]:
+            raise UnknownName("column", lacking[0], known, place=f"dataset {dataset!r}")
+        if taken := [name.column for name in run.layout.made if name.dataset == dataset and name.column in known]:
+            raise InputError(f"{dataset} already has a column {taken[0]!r}. Give the new one another name.")
+    stacks = run.shaped([Stack.of(dataset, cells) for dataset, cells in tables.items()])
+    if run.findings.refused:
+        raise InputError("\n".join(run.findings.faults()))
+    shaped = {dataset: stack.table(dataset) for stack in stacks for dataset in stack.datasets}
+    return Prepared({dataset: shaped[dataset] for dataset in tables}, run.layout.stacks, run.reports())

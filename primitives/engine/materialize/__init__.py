@@ -1,1 +1,0 @@
-"""Running a spec: the output table, its replay from files, and the trace of one cell."""

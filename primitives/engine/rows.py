@@ -1,0 +1,116 @@
+"""Rows on their way through a spec, with the source row behind each, and their distinct combinations of cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.errors import UnknownName
+from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
+
+Indices = npt.NDArray[np.integer]
+Mask = npt.NDArray[np.bool_]
+NO_ROW = -1
+
+
+@dataclass(frozen=True)
+class Stack:
+    """One dataset, or several that are joined. Stacks that no join connects stand one under another in the output."""
+
+    datasets: tuple[str, ...]
+    columns: dict[ColumnName, pa.ChunkedArray]
+    origins: dict[str, Indices]
+    """For each dataset, each row's source row, or NO_ROW. A step may add what it needs to trace a row."""
+
+    @classmethod
+    def of(cls, dataset: str, cells: pa.Table, first_row: int = 0) -> "Stack":
+        columns = {ColumnName(dataset=dataset, column=name): cells[name] for name in cells.column_names}
+        return cls((dataset,), columns, {dataset: np.arange(first_row, first_row + cells.num_rows, dtype=np.int32)})
+
+    @property
+    def rows(self) -> int:
+        return len(self.origins[self.datasets[0]])
+
+    def table(self, dataset: str) -> pa.Table:
+        return pa.table({name.column: cells for name, cells in self.columns.items() if name.dataset == dataset})
+
+    def adding(self, name: ColumnName, cells: pa.Array) -> "Stack":
+        return replace(self, columns=self.columns | {name: pa.chunked_array([cells])})
+
+    def take(self, rows: Indices) -> "Stack":
+        """These rows, in this order. NO_ROW gives a row of empty cells."""
+        picks = pa.array(rows, mask=rows == NO_ROW)
+        columns = {name: column.take(picks).fill_null("") for name, column in self.columns.items()}
+        # NO_ROW is -1, which picks the mark appended here.
+        origins = {name: np.append(origin, np.int32(NO_ROW))[rows] for name, origin in self.origins.items()}
+        return Stack(self.datasets, columns, origins)
+
+    def place(self, dataset: str, row: int) -> str:
+        """Where a person finds this row: its number among the data rows of a source."""
+        source = next(name for name in (dataset, *self.datasets) if self.origins[name][row] != NO_ROW)
+        return f"row {self.origins[source][row] + 1}" + ("" if source == dataset else f" of {source}")
+
+
+def origins_of(datasets: Sequence[str], stacks: Sequence[Stack]) -> pa.Table:
+    """A list of source rows for each dataset, and then a number for each origin that a step added."""
+    names = dict.fromkeys([*datasets, *(name for stack in stacks for name in stack.origins)])
+    rows = {
+        name: np.concatenate([stack.origins.get(name, np.full(stack.rows, NO_ROW, np.int32)) for stack in stacks])
+        for name in names
+    }
+    columns = [_as_sets(r) if name in datasets else pa.array(r, mask=r == NO_ROW) for name, r in rows.items()]
+    return pa.Table.from_arrays(columns, names=list(rows))
+
+
+def rows_from(origins: pa.Table, dataset: str, row: int) -> list[int]:
+    """The output rows that came from this source row. All rows count from 0."""
+    if dataset not in origins.column_names:
+        raise UnknownName("dataset", dataset, origins.column_names)
+    sets = origins[dataset].combine_chunks()
+    found: list[int] = pc.list_parent_indices(sets).filter(pc.equal(pc.list_flatten(sets), row)).to_pylist()
+    return found
+
+
+def _as_sets(rows: Indices) -> pa.ListArray:
+    present = rows != NO_ROW
+    offsets = np.append(0, np.cumsum(present)).astype(np.int32)
+    return pa.ListArray.from_arrays(from_numpy(offsets), from_numpy(rows[present]))
+
+
+@dataclass(frozen=True)
+class Combinations:
+    codes: Indices
+    """For each row, the number of its combination. They are numbered in the order in which they first occur."""
+    count: int
+
+    def first_rows(self) -> Indices:
+        return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
+
+    def sizes(self) -> Indices:
+        return np.bincount(self.codes, minlength=self.count)
+
+
+def combinations(columns: Sequence[pa.ChunkedArray], rows: int) -> Combinations:
+    found = Combinations(np.zeros(rows, np.int64), min(rows, 1))
+    for position, column in enumerate(columns):
+        codes, values = encode(column)
+        if position:
+            codes, values = encode(pa.chunked_array([from_numpy(found.codes.astype(np.int64) * len(values) + codes)]))
+        found = Combinations(codes, len(values))
+    return found
+
+
+def encode(column: pa.ChunkedArray) -> tuple[Indices, pa.Array]:
+    """Each cell's position among the column's distinct values, and those values."""
+    chunks = pc.dictionary_encode(column).chunks
+    if not chunks:
+        return np.zeros(0, np.int32), pa.nulls(0, column.type)
+    return np.concatenate([to_numpy(chunk.indices) for chunk in chunks]), chunks[-1].dictionary
+
+
+def filled(column: pa.Array | pa.ChunkedArray) -> Mask:
+    return to_numpy(pc.not_equal(column, text_scalar("")))

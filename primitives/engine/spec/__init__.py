@@ -1,1 +1,0 @@
-"""The spec: a harmonization as ordered steps, in versioned JSON."""

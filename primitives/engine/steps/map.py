@@ -1,0 +1,203 @@
+"""Filling an attribute from a column, value by value."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import field_serializer
+
+from harmolog.primitives.engine.cells import Cells, Row, State, Trace
+from harmolog.primitives.engine.conversion import check_cell, convert, describe_fault
+from harmolog.primitives.engine.findings import BadValues, Tally
+from harmolog.primitives.engine.layout import Layout
+from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.engine.rows import Indices, Mask, Stack, encode, filled
+from harmolog.primitives.engine.steps.step import Stage, Step
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.buffers import from_numpy, text_array, text_scalar, to_numpy
+from harmolog.primitives.tables.headers import plain_name
+from harmolog.primitives.units.dates import canonical_order
+from harmolog.primitives.units.units import convertible, same_unit
+
+_FEW_VALUES = 200
+_REMEMBERED_VALUES = 50_000
+_AS_WRITTEN = {"integer": r"^(0|-?[1-9][0-9]{0,14})$", "number": r"^-?[0-9]{1,30}(\.[0-9]{1,30})?$"}
+
+
+class MapColumn(Step):
+    """Fills an attribute from a column. A value that is not listed is converted or copied, unless it is a category."""
+
+    step: Literal["map"] = "map"
+    dataset: str
+    column: str
+    attribute: str
+    unit: str | None = None
+    """The source's unit, or for dates its order. None where there is nothing to convert."""
+    unit_open: bool = False
+    """Whether the unit awaits an answer, which leaves the cells empty."""
+    values: dict[str, str] = {}
+    """Source text to output text."""
+    left_out: tuple[str, ...] = ()
+    open: tuple[str, ...] = ()
+
+    stage = Stage.ATTRIBUTES
+
+    @field_serializer("values")
+    def _sorted(self, values: dict[str, str]) -> dict[str, str]:
+        return dict(sorted(values.items()))
+
+    def sentence(self) -> str:
+        unit = f", read as {self.unit}" if self.unit else ""
+        return f"Fill {self.attribute} from {self.column!r} of {self.dataset}{unit}."
+
+    def reads(self) -> list[ColumnName]:
+        return [ColumnName(dataset=self.dataset, column=self.column)]
+
+    def questions(self) -> list[str]:
+        unit = [f"the unit of {self.column!r}"] if self.unit_open else []
+        return [*unit, *(f"value {value!r} of {self.column!r}" for value in self.open)]
+
+    def feeds(self, layout: Layout) -> list[str]:
+        return [self.attribute]
+
+    def plan(self, index: int, layout: Layout) -> None:
+        attribute = layout.attribute(self.attribute)
+        super().plan(index, layout)
+        layout.disallowed += [f"{self.column!r} to {self.attribute}: {why}." for why in self._disallowed(attribute)]
+        place = layout.stack_of(self.dataset)[0], self.attribute
+        layout.fills.setdefault(place, []).append(_Mapper(index, self, attribute))
+
+    def tally(self) -> Tally:
+        return Tally(usage=Counter(dict.fromkeys(["", *self.values, *self.left_out, *self.open], 0)))
+
+    def governs(self, stack: Stack, value: str) -> Mask:
+        """The rows that hold this listed value; for "", those whose cell it converts or copies."""
+        texts = text_array([value] if value else self.tally().usage)
+        among = to_numpy(pc.is_in(stack.columns[self.reads()[0]].cast(pa.string()), texts))
+        return among if value else ~among
+
+    def _disallowed(self, attribute: Attribute) -> list[str]:
+        whys = {target: check_cell(target, attribute) for target in dict.fromkeys(self.values.values())}
+        faults = [f"{target!r} {why}" for target, why in whys.items() if why]
+        listed = Counter([*self.values, *set(self.left_out), *set(self.open)])
+        faults += [f"{value!r} is decided in two ways" for value, count in listed.items() if count > 1]
+        if self.unit and attribute.type == "date":
+            canonical_order(self.unit)
+        elif self.unit and attribute.unit and not convertible(self.unit, attribute.unit):
+            faults.append(f"{self.unit!r} cannot be converted to {attribute.unit!r}")
+        return faults
+
+
+def maps_among(steps: Sequence[Step]) -> dict[int, MapColumn]:
+    return {index: step for index, step in enumerate(steps) if isinstance(step, MapColumn)}
+
+
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    state: State
+    text: str = ""
+    fault: str | None = None
+
+
+class _Mapper:
+    """The `Fill` of a map step. Each distinct value is worked out once."""
+
+    def __init__(self, index: int, step: MapColumn, attribute: Attribute) -> None:
+        self.index, self.step, self.attribute, self.columns = index, step, attribute, step.reads()
+        self.listed = {v: _Outcome(State.FILLED if text else State.LEFT_OUT, text) for v, text in step.values.items()}
+        self.listed |= dict.fromkeys(step.left_out, _Outcome(State.LEFT_OUT))
+        self.listed |= dict.fromkeys(step.open, _Outcome(State.OPEN))
+        self.listed.pop("", None)
+        self._known = self.listed | {"": _Outcome(State.EMPTY)}
+
+    def cells(self, stack: Stack, rows: Mask | None, tallies: Sequence[Tally] | None) -> Cells:
+        if self.columns[0] not in stack.columns:
+            return Cells.all(stack.rows, state=State.OPEN)
+        codes, values = encode(stack.columns[self.columns[0]].cast(pa.string()))
+        others = ~self._copied(values)
+        worked = values.filter(from_numpy(others)).to_pylist()
+        outcomes = [self._outcome(value) for value in worked]
+        states = np.full(len(values), State.FILLED, np.int8)
+        states[others] = [outcome.state for outcome in outcomes]
+        texts = pc.replace_with_mask(values, from_numpy(others), text_array(outcome.text for outcome in outcomes))
+        if tallies:
+            sizes = np.bincount(codes if rows is None else codes[rows], minlength=len(values))
+            usage, positions = tallies[self.index].usage, np.flatnonzero(others).tolist()
+            listed = {
+                value: int(sizes[at]) for at, value in zip(positions, worked, strict=True) if value in self.listed
+            }
+            usage.update(listed | {"": int(sizes[filled(values)].sum()) - sum(listed.values())})
+            if faults := {at: o.fault for at, o in zip(positions, outcomes, strict=True) if o.fault and sizes[at]}:
+                self._add_faults(faults, sizes, _first_rows(codes, len(values), rows), stack, tallies[self.index])
+        return Cells(codes, texts, states, {self.index: rows})
+
+    def trace(self, row: Row) -> Trace:
+        cell = row.cell(self.columns[0])
+        outcome = _Outcome(State.OPEN) if cell.state == State.OPEN else self._outcome(cell.result)
+        return replace(Trace.of(outcome.text, outcome.state, [cell], [self.index]), mapped=[(self.index, cell.result)])
+
+    def _add_faults(self, faults: dict[int, str], sizes: Indices, firsts: Indices, stack: Stack, tally: Tally) -> None:
+        step = self.step
+        heading = f"Column {step.column!r} of {step.dataset} has values that the spec cannot turn into {step.attribute}"
+        tally.bad = tally.bad or BadValues(heading, "Decide them in a run on this file.", fatal=False)
+        for at, fault in faults.items():
+            tally.bad.add(fault, int(sizes[at]), stack.place(step.dataset, firsts[at]))
+
+    def _outcome(self, value: str) -> _Outcome:
+        outcome = self._known.get(value)
+        if outcome is None:
+            outcome = self._convert(value)
+            if len(self._known) < _REMEMBERED_VALUES:
+                self._known[value] = outcome
+        return outcome
+
+    def _copied(self, values: pa.Array) -> Mask:
+        """Those of many distinct values that are seen at a glance to go to the output as they are."""
+        if len(values) <= _FEW_VALUES or not self._copies():
+            return np.zeros(len(values), np.bool_)
+        plain = filled(values) if self.attribute.type == "text" else self._plain_numbers(values)
+        return plain & ~to_numpy(pc.is_in(values, text_array(self.listed)))
+
+    def _copies(self) -> bool:
+        unit, wanted = self.step.unit, self.attribute.unit
+        converts = bool(unit and wanted and not same_unit(unit, wanted))
+        return self.attribute.type in ("text", *_AS_WRITTEN) and not self.step.unit_open and not converts
+
+    def _plain_numbers(self, values: pa.Array) -> Mask:
+        plain = pc.match_substring_regex(values, _AS_WRITTEN[self.attribute.type])
+        numbers = to_numpy(pc.if_else(plain, values, text_scalar("nan")).cast(pa.float64()))
+        low, high = self.attribute.minimum, self.attribute.maximum
+        # Strictly inside, so that a number which only rounds to a bound is left to exact arithmetic.
+        inside: Mask = (numbers > (-np.inf if low is None else low)) & (numbers < (np.inf if high is None else high))
+        return inside
+
+    def _likeness(self, value: str) -> str:
+        alike = self._spellings.get(plain_name(value))
+        return f", though it differs from {alike[:200]!r} only in letter case, spacing or form" if alike else ""
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {plain_name(value): value for value in self.listed}
+
+    def _convert(self, value: str) -> _Outcome:
+        if self.step.unit_open:
+            return _Outcome(State.OPEN)
+        if self.attribute.type == "category":
+            return _Outcome(State.OPEN, fault=f"{value[:200]!r} is a new value{self._likeness(value)}")
+        converted = convert(value, self.attribute, self.step.unit)
+        if converted.fault:
+            return _Outcome(State.OPEN, fault=f"{value[:200]!r} {describe_fault(converted.fault, self.attribute)}")
+        return _Outcome(State.FILLED, converted.text or "")
+
+
+def _first_rows(codes: Indices, count: int, rows: Mask | None) -> Indices:
+    """For each of `count` codes, the first of the rows that has it."""
+    tried = np.arange(len(codes)) if rows is None else np.flatnonzero(rows)
+    firsts = np.full(count, len(codes))
+    np.minimum.at(firsts, codes[tried], tried)
+    return firsts

@@ -1,0 +1,60 @@
+"""Cell lineage, computed from the spec and a row's origin: backward from an output cell, forward from a column."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from harmolog.primitives.engine.cells import SourceCell, State, Trace
+from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.engine.spec import Spec
+from harmolog.primitives.errors import UnknownName
+
+
+class Tracer:
+    """Recomputes single cells of an output. `fetch(dataset, row)` gives a source row."""
+
+    def __init__(self, spec: Spec, fetch: Callable[[str, int], Mapping[str, str]]) -> None:
+        self.steps, self.layout, self.fetch = spec.steps, spec.layout(), lru_cache(maxsize=64)(fetch)
+
+    def trace(self, origin: Mapping[str, Any], attribute: str) -> Trace:
+        """`origin` is the cell's row of the output's origins."""
+        if attribute not in self.layout.columns:
+            raise UnknownName("column", attribute, self.layout.columns, place="the output")
+        row = _Row(self, origin)
+        if fill := self.layout.fill(row.stack, attribute):
+            cell = fill.trace(row)
+        else:
+            cell = Trace(row.stack[0], State.FILLED) if attribute == self.layout.dataset_column else Trace()
+        return Trace.of(cell.result, cell.state, [cell], (i for i, step in enumerate(self.steps) if step.bears_on(row)))
+
+
+def attributes_fed(spec: Spec, dataset: str, column: str) -> list[str]:
+    """The attributes whose cells are made from this column, directly or through derived ones, in the output's order."""
+    return spec.layout().attributes_fed([ColumnName(dataset=dataset, column=column)])
+
+
+class _Row:
+    """Asks the step that last wrote to a column where its cell came from."""
+
+    def __init__(self, tracer: Tracer, origin: Mapping[str, Any]) -> None:
+        self.tracer, self.layout, self.origin = tracer, tracer.layout, origin
+        self.stack: Sequence[str] = self.layout.stack_of(next(name for name in self.layout.datasets if origin[name]))
+        self._traced: dict[tuple[int, ColumnName], Trace] = {}
+
+    def has(self, dataset: str, before: int) -> bool:
+        stack = next(stack for stack in self.layout.stacks_before[before] if dataset in stack)
+        return any(self.origin[name] for name in stack)
+
+    def cell(self, name: ColumnName, before: int | None = None) -> Trace:
+        for index, made in reversed(self.layout.made_from.items()):
+            if (before is None or index < before) and name in made:
+                if (index, name) not in self._traced:
+                    self._traced[index, name] = self.tracer.steps[index].trace(index, name, self)
+                return self._traced[index, name]
+        if not self.origin[name.dataset]:
+            return Trace()
+        row = self.origin[name.dataset][0]
+        value = self.tracer.fetch(name.dataset, row).get(name.column)
+        if value is None:
+            return Trace(state=State.OPEN)
+        return Trace(value, State.FILLED, [SourceCell(name.dataset, row, name.column, value)])

@@ -1,1 +1,0 @@
-"""Transforms: expressions that compute a column from others, kept as data and never run as code."""
