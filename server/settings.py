@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from harmolog.lineage.database.home import default_home
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -20,11 +18,17 @@ class Settings:
     def from_environment(cls) -> Self:
         home = os.environ.get("HARMOLOG_HOME")
         return cls(
-            home=Path(home).expanduser() if home else default_home(),
+            home=Path(home).expanduser() if home else _default_home(),
             user=os.environ.get("HARMOLOG_USER", "").strip() or _login_name(),
             database_url=os.environ.get("HARMOLOG_DATABASE_URL") or None,
             token=os.environ.get("HARMOLOG_TOKEN", "").strip() or None,
         )
+
+
+def _default_home() -> Path:
+    data = Path(os.environ.get("XDG_DATA_HOME", ""))
+    # The XDG specification says to ignore a relative path.
+    return (data if data.is_absolute() else Path.home() / ".local" / "share") / "harmolog"
 
 
 def _login_name() -> str:

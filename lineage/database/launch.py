@@ -44,7 +44,7 @@ def launch(layout: Layout, server_lock: int) -> None:
     sockets = _make_socket_folder(server_lock)
     binaries = _runnable(binaries, account, sockets)
     account.take(sockets)
-    with _reachable(layout.data) as (data, descriptor), opened(layout.users_lock) as users_lock:
+    with _short_path(layout.data) as (data, descriptor), opened(layout.users_lock) as users_lock:
         settings = [f"--{setting}" for setting in (*_SETTINGS, f'unix_socket_directories="{sockets}"')]
         orders: Orders = {
             "command": [*account.prefix, str(binaries / "postgres"), "-D", data, *settings],
@@ -62,7 +62,7 @@ def _create_data(layout: Layout, binaries: Path, account: Account, server_lock: 
     shutil.rmtree(layout.unfinished_data, ignore_errors=True)
     layout.unfinished_data.mkdir()
     account.take(layout.unfinished_data)
-    with _reachable(layout.unfinished_data) as (data, descriptor), tempfile.TemporaryDirectory() as scratch:
+    with _short_path(layout.unfinished_data) as (data, descriptor), tempfile.TemporaryDirectory() as scratch:
         initdb = _runnable(binaries, account, Path(scratch)) / "initdb"
         account.take(Path(scratch))
         command = [str(initdb), "-D", data, *_INITDB]
@@ -110,7 +110,7 @@ def _make_socket_folder(server_lock: int) -> Path:
 
 
 @contextmanager
-def _reachable(folder: Path) -> Iterator[tuple[str, int]]:
+def _short_path(folder: Path) -> Iterator[tuple[str, int]]:
     """A path to the folder, and the descriptor that it needs.
 
     On Linux the path goes through the descriptor, so it is short and needs no access to the folder's parents.

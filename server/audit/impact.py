@@ -37,7 +37,7 @@ class Cell(NamedTuple):
     column: str
 
 
-class Ripple:
+class DerivedCells:
     def __init__(self, work: Work) -> None:
         self.work = work
         self.cells: dict[tuple[str, int, str], OutputCell] = {}

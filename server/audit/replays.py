@@ -14,7 +14,7 @@ from harmolog.primitives.engine.spec import parse_spec
 from harmolog.primitives.tables.read import reread
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.runs.output import csv_sha256
-from harmolog.server.sources.remnants import stored_copy
+from harmolog.server.sources.datasets import stored_copy
 
 
 def reread_datasets(faults: Faults, project_ids: Sequence[str], progress: Callable[[str], None]) -> int:

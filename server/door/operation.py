@@ -4,9 +4,12 @@ import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from harmolog.primitives.errors import InputError
+from harmolog.server.errors import describe_invalid
 
 if TYPE_CHECKING:
     from harmolog.server.door.work import Work
@@ -16,6 +19,14 @@ class Request(BaseModel):
     """An operation's input. The docstrings of its fields are what the API's page shows."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    @classmethod
+    def parse(cls, fields: dict[str, Any]) -> Self:
+        """From what a caller sent."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(describe_invalid(error)) from None
 
     @model_validator(mode="after")
     def _can_be_stored(self) -> Self:
@@ -92,14 +103,11 @@ class Operation(Generic[In, Out]):
 
     @property
     def request(self) -> type[In]:
-        return self._annotation("request")  # type: ignore[no-any-return]
+        return cast(type[In], self.function.__annotations__["request"])
 
     @property
     def result(self) -> type[Out]:
-        return self._annotation("return")  # type: ignore[no-any-return]
-
-    def _annotation(self, name: str) -> Any:
-        return self.function.__annotations__[name]
+        return cast(type[Out], self.function.__annotations__["return"])
 
 
 def operation(

@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any, Self, get_args, get_origin
 
 import pandas as pd
-from pydantic import ValidationError
 
-from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.errors import UnknownName
 from harmolog.primitives.tables.frames import from_frame
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.door.door import Door, local_caller
 from harmolog.server.door.files import File
-from harmolog.server.errors import describe_invalid
 from harmolog.server.operations.catalog import all_operations
 from harmolog.server.settings import Settings
 
@@ -59,11 +57,7 @@ class Client:
             raise UnknownName("field", unknown[0], known, place=f"operation {operation}")
         with ExitStack() as copies:
             given = {name: _field(known[name].annotation, value, copies) for name, value in fields.items()}
-            try:
-                request = found.request.model_validate(given)
-            except ValidationError as error:
-                raise InputError(describe_invalid(error)) from None
-            return self._door.perform(found, request, local_caller(self._door, "python"))
+            return self._door.perform(found, found.request.parse(given), local_caller(self._door, "python"))
 
 
 def _field(annotation: Any, value: object, copies: ExitStack) -> object:

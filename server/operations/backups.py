@@ -29,7 +29,7 @@ def record_backup(work: Work, request: Request) -> Result:
 @operation(Effect.LEADS, role=Role.SERVER_ADMIN)
 def backup(work: Work, request: BackupRequest) -> Backup:
     """Write everything to one file, as it is at one moment. Others can work meanwhile."""
-    from harmolog.server.admin.backups.archive import write_backup
+    from harmolog.server.admin.backups import write_backup
 
     work.perform(record_backup, Request())
     work.caller.progress("Copying the tables")

@@ -4,8 +4,7 @@ from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.queries.links import links_from
 from harmolog.lineage.queries.runs import Output
 from harmolog.primitives.errors import InputError
-from harmolog.server.audit.alignment import Basis, align
-from harmolog.server.audit.differences import CellChange, CellChanges, DecisionChange, changed_decisions
+from harmolog.server.audit.differences import Basis, CellChange, CellChanges, DecisionChange, align, changed_decisions
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work

@@ -25,7 +25,7 @@ from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.operations.chat.erasure import turns_on
-from harmolog.server.sources.remnants import refusals_of, standards_from
+from harmolog.server.sources.quoting import refusals_of, standards_from
 
 
 class ErasureRequest(Request):
@@ -99,12 +99,12 @@ def _plan(work: Work, request: ErasureRequest) -> _Plan:
     versions = [dataset for dataset in named if request.version in (None, dataset.version)]
     if named and not versions:
         raise InputError(f"Dataset {request.dataset!r} has no version {request.version}: its newest is {len(named)}.")
-    remnants = refusals_of(work.connection, project, request.dataset, versions)
-    if not named and not remnants:
+    quoting = refusals_of(work.connection, project, request.dataset, versions)
+    if not named and not quoting:
         raise NotFound("dataset", request.dataset, {d.name for d in stored}, place=f"project {project.name}")
-    remnants += standards_from(work.connection, project, versions)
-    remnants += turns_on(work.connection, project.id, versions)
-    return _Plan(versions, holders(work.connection, [version.id for version in versions], remnants))
+    quoting += standards_from(work.connection, project, versions)
+    quoting += turns_on(work.connection, project.id, versions)
+    return _Plan(versions, holders(work.connection, [version.id for version in versions], quoting))
 
 
 def _require_complete(connection: Connection, plan: _Plan) -> None:

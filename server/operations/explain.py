@@ -11,7 +11,7 @@ from harmolog.lineage.decisions.sentences import describe_decision, subject_of
 from harmolog.lineage.queries.history import successors
 from harmolog.primitives.engine.cells import Trace
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.server.audit.exports.record import record_download
+from harmolog.server.audit.exports.format import Rendered, record_export
 from harmolog.server.audit.occurrences import Occurrences, find_value
 from harmolog.server.audit.pictures.lineage import lineage_svg
 from harmolog.server.audit.trail import Source, Trail, columns_fed
@@ -102,9 +102,8 @@ def draw_explanation(work: Work, request: ExplainRequest) -> Download:
     explanation = explain.function(work, request)
     # Following an earlier output entered its run, and the export belongs to this one.
     stored = StoredOutput.find(work, explanation.run, explanation.output)
-    content = lineage_svg(explanation.steps).encode()
-    download = Download(name=f"{stored.run.id}.svg", media_type="image/svg+xml", content=content)
-    return record_download(work, download, "svg", [stored.node.id])
+    picture = Rendered(lineage_svg(explanation.steps).encode(), [stored.node.id])
+    return record_export(work, f"{stored.run.id}.svg", "image/svg+xml", "svg", picture)
 
 
 def _check_row(stored: StoredOutput, request: ExplainRequest) -> None:

@@ -1,12 +1,15 @@
-"""Taking a run's results out."""
+"""Taking a run's results and its audit report out."""
+
+from typing import Literal
 
 from harmolog.primitives.errors import UnknownName
-from harmolog.server.audit.exports.format import ExportRequest, all_formats
-from harmolog.server.audit.exports.record import record_download
+from harmolog.server.audit.exports.format import ExportRequest, Rendered, all_formats, record_export
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Role, operation
+from harmolog.server.door.requests import OutputRequest
 from harmolog.server.door.work import Work
+from harmolog.server.runs.stored import StoredOutput
 
 
 @operation(Effect.WRITES, "GET /runs/{run}/export", role=Role.VIEWER)
@@ -16,8 +19,25 @@ def export(work: Work, request: ExportRequest) -> Download:
     if request.format not in all_formats():
         raise UnknownName("format", request.format, all_formats())
     format = all_formats()[request.format]
-    rendered = format.render(work, request)
-    download = Download(
-        name=run.id + format.suffix, media_type=format.media_type, content=rendered.content, notes=tuple(rendered.notes)
+    return record_export(work, run.id + format.suffix, format.media_type, request.format, format.render(work, request))
+
+
+class ReportRequest(OutputRequest):
+    format: Literal["html", "json"] = "html"
+
+
+@operation(Effect.WRITES, "GET /runs/{run}/report", role=Role.VIEWER)
+def report(work: Work, request: ReportRequest) -> Download:
+    """Write the audit report of a run's output. It lists no row, and is recorded as an export."""
+    from harmolog.server.audit.report.assembly import assemble
+    from harmolog.server.audit.report.page import report_html
+
+    stored = StoredOutput.find(work, request.run, request.output)
+    content = assemble(stored, work.caller.actor.name)
+    text = content.model_dump_json(indent=2) if request.format == "json" else report_html(content)
+    notes = ["The run's decisions have changed since this output."] if content.status == "stale" else []
+    media_type = "application/json" if request.format == "json" else "text/html"
+    rendered = Rendered(f"{text}\n".encode(), [stored.node.id], notes)
+    return record_export(
+        work, f"{stored.run.id}.report.{request.format}", media_type, f"report-{request.format}", rendered
     )
-    return record_download(work, download, request.format, rendered.sources)

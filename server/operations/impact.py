@@ -7,10 +7,10 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
+from harmolog.lineage.queries.impact import AffectedOutput, affected_by, agents, decisions_by, decisions_on, versions_of
 from harmolog.lineage.queries.links import get_nodes
-from harmolog.lineage.queries.reach import ReachedOutput, agents, decisions_by, decisions_on, reach, versions_of
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.server.audit.impact import Cell, OutputCell, Ripple
+from harmolog.server.audit.impact import Cell, DerivedCells, OutputCell
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, may_see, visible_projects
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter
@@ -36,7 +36,7 @@ class Impact(Result):
     total_outputs: int
     decisions: list[Decision]
     """A page of those that were asked about and all that reused them, oldest first."""
-    outputs: list[ReachedOutput]
+    outputs: list[AffectedOutput]
     """A page of those that applied the decisions, or were made from such an output; oldest first."""
 
 
@@ -48,12 +48,14 @@ def impact(work: Work, request: ImpactRequest) -> Impact:
     projects = [project.id for project in visible_projects(work, request.project)]
     if request.dataset is not None:
         dataset = _dataset(work, request.dataset, request.project)
-        found = reach(work.connection, projects, decisions_on(work.connection, dataset), [dataset.id])
+        found = affected_by(work.connection, projects, decisions_on(work.connection, dataset), [dataset.id])
     elif request.decision is not None:
-        found = reach(work.connection, projects, [enter_decision(work, request.decision).id])
+        found = affected_by(work.connection, projects, [enter_decision(work, request.decision).id])
     else:
         kind: Literal["person", "model"] = "model" if request.person is None else "person"
-        found = reach(work.connection, projects, _decided_by(work, projects, kind, request.person or request.model))
+        found = affected_by(
+            work.connection, projects, _decided_by(work, projects, kind, request.person or request.model)
+        )
     return Impact(
         runs=len({output.run for output in found.outputs}),
         cells=sum(output.cells or 0 for output in found.outputs if output.latest),
@@ -118,14 +120,14 @@ def cell_impact(work: Work, request: CellImpactRequest) -> CellImpact:
     if not 1 <= request.row <= dataset.rows:
         raise InputError(f"There is no row {request.row}: the rows of {dataset.name} are 1 to {dataset.rows}.")
     value = read_rows(work.connection, dataset.id, "cells", request.row - 1, 1)[column][0].as_py()
-    ripple = Ripple(work)
-    ripple.follow(Cell(dataset, request.row - 1, column))
+    derived = DerivedCells(work)
+    derived.follow(Cell(dataset, request.row - 1, column))
     return CellImpact(
         dataset=dataset,
         row=request.row,
         column=column,
         value=value,
-        total=len(ripple.cells),
-        cells=request.page(list(ripple.cells.values())),
-        notes=list(dict.fromkeys(ripple.notes)),
+        total=len(derived.cells),
+        cells=request.page(list(derived.cells.values())),
+        notes=list(dict.fromkeys(derived.notes)),
     )

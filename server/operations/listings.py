@@ -1,17 +1,15 @@
 """Looking at projects, runs, questions and outputs."""
 
-from harmolog.lineage.contents.blocks import read_rows
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, count_decisions, find_decisions, of_run
 from harmolog.lineage.graph.projects import ProjectHead
 from harmolog.lineage.queries import runs
 from harmolog.server.door.access import enter_run, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import OutputRequest, PageRequest, ProjectFilter, RunRequest
+from harmolog.server.door.requests import PageRequest, ProjectFilter, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.state import RunState
-from harmolog.server.runs.stored import StoredOutput
-from harmolog.server.runs.view import RunSummary, RunView, is_stale, summary_of, view_of
+from harmolog.server.runs.view import RunSummary, RunView, summary_of, view_of
 
 
 class Projects(Result):
@@ -65,24 +63,3 @@ def list_questions(work: Work, request: QuestionsRequest) -> Questions:
         work.connection, *open_here, order=MOST_ROWS_FIRST, limit=request.limit, offset=request.offset
     )
     return Questions(run=run.id, total=count_decisions(work.connection, *open_here), questions=page)
-
-
-class RowsRequest(OutputRequest, PageRequest):
-    pass
-
-
-class Rows(Result):
-    holds_rows = True
-
-    output: runs.Output
-    stale: bool
-    rows: list[list[str]]
-
-
-@operation(Effect.READS, "GET /runs/{run}/rows", role=Role.VIEWER)
-def list_rows(work: Work, request: RowsRequest) -> Rows:
-    """Read a page of a run's output."""
-    stored = StoredOutput.find(work, request.run, request.output)
-    page = read_rows(work.connection, stored.node.id, "cells", request.offset, request.limit)
-    rows = [list(row.values()) for row in page.to_pylist()]
-    return Rows(output=stored.output, stale=is_stale(work.connection, stored.node), rows=rows)

@@ -14,7 +14,7 @@ from harmolog.lineage.memory.libraries import libraries_by_name
 from harmolog.lineage.memory.listing import Use, in_memory, uses_of
 from harmolog.lineage.memory.shelves import library_shelf, shelves_of
 from harmolog.primitives.standards.standard import Standard
-from harmolog.server.audit.exports.record import record_download
+from harmolog.server.audit.exports.format import record_export
 from harmolog.server.audit.exports.sssom import SSSOM, render_memory
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.files import Download, File
@@ -148,10 +148,4 @@ def export_memory(work: Work, request: OfProject) -> Download:
     """Export a project's own mappings and rejections as SSSOM/TSV."""
     project = enter_project(work, request.project)
     rendered = render_memory(work.connection, project.id)
-    download = Download(
-        name=project.id + SSSOM.suffix,
-        media_type=SSSOM.media_type,
-        content=rendered.content,
-        notes=tuple(rendered.notes),
-    )
-    return record_download(work, download, "sssom", rendered.sources)
+    return record_export(work, project.id + SSSOM.suffix, SSSOM.media_type, "sssom", rendered)

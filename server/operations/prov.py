@@ -9,7 +9,7 @@ from harmolog.lineage.graph.chain import Edge, canonical_json
 from harmolog.lineage.prov.excerpt import Excerpt, Implied, project_excerpt, steps_excerpt
 from harmolog.lineage.prov.notations import NOTATIONS
 from harmolog.primitives.errors import UnknownName
-from harmolog.server.audit.exports.record import record_download
+from harmolog.server.audit.exports.format import Rendered, record_export
 from harmolog.server.door.access import enter_project
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Request, Role, operation
@@ -53,8 +53,8 @@ def export_prov(work: Work, request: ProvRequest) -> Download:
     else:
         source, excerpt = _lineage(work, request)
     notation = NOTATIONS[request.format]
-    download = Download(name=source + notation.suffix, media_type=notation.media_type, content=notation.write(excerpt))
-    return record_download(work, download, request.format, [source])
+    rendered = Rendered(notation.write(excerpt), [source])
+    return record_export(work, source + notation.suffix, notation.media_type, request.format, rendered)
 
 
 def _lineage(work: Work, request: ProvRequest) -> tuple[str, Excerpt]:

@@ -1,7 +1,10 @@
 """Storing a file as a version of a dataset, and getting its table back."""
 
 import re
+import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -108,3 +111,13 @@ def _details(table: Table) -> dict[str, Any]:
         "groups": table.groups,
         "doubts": [doubt.model_dump(mode="json") for doubt in table.doubts],
     }
+
+
+@contextmanager
+def stored_copy(connection: Connection, id: str, name: str) -> Iterator[Path]:
+    """A record's stored file, in a private folder for as long as it is needed."""
+    with tempfile.TemporaryDirectory(prefix="harmolog-") as folder:
+        path = Path(folder, File(name=name).stored_name)
+        with path.open("wb") as file:
+            file.writelines(blocks.read_file(connection, id))
+        yield path

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harmolog.server.admin.backups.restoring import restore_backup
+from harmolog.server.admin.backups import restore_backup
 from tests.compatibility.make_sample import EXPLAINED, REPLAYED, explained, shown
 from tests.server.command_line import CommandLine
 from tests.server.curator import decision

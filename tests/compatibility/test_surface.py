@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import text
 
 from harmolog import primitives, server
-from harmolog.server.fronts.api.app import create_app
+from harmolog.server.fronts.serving import create_app
 from tests.command_tree import all_commands
 
 LISTED = set(Path(__file__).with_name("surface.txt").read_text().splitlines())

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from harmolog.server.fronts.api.app import create_app
-from harmolog.server.fronts.api.serving import listening
+from harmolog.server.fronts.serving import create_app, listening
 from harmolog.server.fronts.worker.worker import work_until
 
 

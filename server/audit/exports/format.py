@@ -1,5 +1,6 @@
-"""What an export format is. A module of this package offers its own in a dict named FORMATS."""
+"""What an export is, and its record. A module of this package offers its formats in a dict named FORMATS."""
 
+import hashlib
 import importlib
 import pkgutil
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from harmolog.server.audit import exports
+from harmolog.server.door.files import Download
 from harmolog.server.door.requests import OutputRequest
 from harmolog.server.door.work import Work
 
@@ -38,3 +40,11 @@ class Format:
 def all_formats() -> dict[str, Format]:
     modules = (importlib.import_module(f"{exports.__name__}.{m.name}") for m in pkgutil.iter_modules(exports.__path__))
     return {name: format for module in modules for name, format in getattr(module, "FORMATS", {}).items()}
+
+
+def record_export(work: Work, name: str, media_type: str, format: str, rendered: Rendered) -> Download:
+    """The file as a download. Its hash is added to the graph, derived from the entities that it was made from."""
+    content = rendered.content
+    record = work.add("export", {"format": format, "sha256": hashlib.sha256(content).hexdigest(), "size": len(content)})
+    record.link("wasGeneratedBy", work.activity.id).link("wasDerivedFrom", *rendered.sources)
+    return Download(name=name, media_type=media_type, content=content, notes=tuple(rendered.notes))

@@ -1,24 +1,37 @@
 """The FastAPI application: every operation that has a route, under /v1."""
 
+import json
 import logging
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from functools import cache
+from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
+from fastapi_offline import FastAPIOffline
+from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 
 from harmolog.lineage.errors import DatabaseUnavailable, Erased
 from harmolog.server.door.door import Door
+from harmolog.server.door.files import Download
+from harmolog.server.door.operation import Operation, Result
 from harmolog.server.door.work import VERSION
 from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn, Superseded, TooManyAttempts
 from harmolog.server.fronts.api.chat import add_chat_routes
 from harmolog.server.fronts.api.guard import Guard, TooLarge
-from harmolog.server.fronts.api.logins import add_login_routes
+from harmolog.server.fronts.api.inputs import read_request
+from harmolog.server.fronts.api.logins import add_login_routes, caller_of
 from harmolog.server.fronts.api.monitoring import add_monitoring
-from harmolog.server.fronts.api.reference import add_reference
-from harmolog.server.fronts.api.routes import add_route
-from harmolog.server.fronts.web.pages import add_pages
+from harmolog.server.fronts.api.openapi import openapi_document
 from harmolog.server.operations.catalog import all_operations
+
+
+class Refusal(BaseModel):
+    detail: str
+
 
 _STATUS = {
     NotLoggedIn: 401,
@@ -30,12 +43,14 @@ _STATUS = {
     TooManyAttempts: 429,
     DatabaseUnavailable: 503,
 }
+_REFUSED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal, "description": "Refused; `detail` says why."}}
+_FILE = {"description": "The file.", "content": {"application/octet-stream": {}}}
 
 
-def create_app(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
+def create_api(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
     """`hosts` are the names that it answers to, beside those of loopback."""
-    # FastAPI's own pages load scripts from a CDN.
-    app = FastAPI(title="Harmolog", version=VERSION, docs_url=None, redoc_url=None)
+    # FastAPI with the scripts of /docs at hand. From a CDN they would need a network, and run beside patients' data.
+    app = FastAPIOffline(title="Harmolog", version=VERSION, redoc_url=None)
     app.add_middleware(Guard, hosts=hosts)
     add_monitoring(app, door)
     app.add_exception_handler(DBAPIError, _database_failed)
@@ -43,11 +58,10 @@ def create_app(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
         app.add_exception_handler(refusal, _refuse)
     routed = [operation for operation in all_operations().values() if operation.route]
     for operation in routed:
-        add_route(app, door, operation)
+        _add_route(app, door, operation)
     add_login_routes(app, door)
     add_chat_routes(app, door)
-    add_reference(app, routed)
-    add_pages(app, door)
+    app.openapi = cache(lambda: openapi_document(app, routed))  # type: ignore[method-assign]
     return app
 
 
@@ -60,3 +74,37 @@ def _refuse(request: Request, error: Exception) -> JSONResponse:
 def _database_failed(request: Request, error: Exception) -> JSONResponse:
     logging.getLogger("harmolog.requests").error("database error", exc_info=error)
     return JSONResponse({"detail": "The database failed. Each step is recorded whole or not at all; try again."}, 503)
+
+
+def _add_route(app: FastAPI, door: Door, operation: Operation[Any, Any]) -> None:
+    method, path = (operation.route or "").split()
+    downloads = issubclass(operation.result, Download)
+
+    async def endpoint(http: Request) -> Response:
+        # Before the body is read, so that a stranger cannot upload.
+        caller = await run_in_threadpool(caller_of, http, door)
+        async with AsyncExitStack() as uploads:
+            request = await read_request(http, operation.request, uploads)
+            return await run_in_threadpool(lambda: _respond(door.perform(operation, request, caller)))
+
+    summary, _, description = operation.description.partition("\n")
+    app.add_api_route(
+        f"/v1{path}",
+        endpoint,
+        methods=[method],
+        operation_id=operation.name,
+        summary=summary,
+        description=description.strip(),
+        response_model=None if downloads else operation.result,
+        responses=_REFUSED | ({200: _FILE} if downloads else {}),
+        **({"response_class": Response} if downloads else {}),  # type: ignore[arg-type]
+    )
+
+
+def _respond(result: Result) -> Response:
+    if not isinstance(result, Download):
+        return Response(result.model_dump_json(), media_type="application/json")
+    # Download names are made of ids and fixed suffixes. As JSON, the notes are one line of ASCII.
+    headers = {"Content-Disposition": f'attachment; filename="{result.name}"'}
+    notes = {"Harmolog-Notes": json.dumps([note[:300] for note in result.notes[:10]])} if result.notes else {}
+    return Response(result.content, media_type=result.media_type, headers=headers | notes)

@@ -11,9 +11,13 @@ from harmolog.primitives.errors import InputError
 
 MAX_REQUEST_BYTES = 1 << 30
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+# FastAPI's page starts Swagger UI by an inline script. It shows nothing that a user wrote.
+_DOCS_POLICY = _POLICY.replace("script-src", "script-src 'unsafe-inline'").replace("img-src", "img-src data:")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
@@ -36,6 +40,7 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
+                headers["Content-Security-Policy"] = _DOCS_POLICY if scope["path"] == "/docs" else _POLICY
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)

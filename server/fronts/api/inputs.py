@@ -10,13 +10,12 @@ from typing import Any, get_args, get_origin
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import In
-from harmolog.server.errors import describe_invalid
 
 _FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
 _MAX_FIELD_BYTES = 16 << 20
@@ -24,13 +23,10 @@ _MAX_FIELD_BYTES = 16 << 20
 
 async def read_request(http: Request, model: type[In], uploads: AsyncExitStack) -> In:
     """Uploaded files last until `uploads` is closed."""
-    try:
-        fields = _fields(model, http.query_params.multi_items())
-        if http.method != "GET":
-            fields |= await _body(http, model, uploads)
-        return model.model_validate(fields | http.path_params)
-    except ValidationError as error:
-        raise InputError(describe_invalid(error)) from None
+    fields = _fields(model, http.query_params.multi_items())
+    if http.method != "GET":
+        fields |= await _body(http, model, uploads)
+    return model.parse(fields | http.path_params)
 
 
 async def _body(http: Request, model: type[In], uploads: AsyncExitStack) -> dict[str, Any]:
@@ -45,7 +41,7 @@ async def _body(http: Request, model: type[In], uploads: AsyncExitStack) -> dict
 
 
 async def _kept(upload: UploadFile, uploads: AsyncExitStack) -> File:
-    named = File(name=upload.filename or "upload")
+    named = File.parse({"name": upload.filename or "upload"})
     path = Path(uploads.enter_context(tempfile.TemporaryDirectory(prefix="harmolog-")), named.stored_name)
     with path.open("wb") as copy:
         await run_in_threadpool(shutil.copyfileobj, upload.file, copy)

@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harmolog.lineage.errors import DatabaseUnavailable
-from harmolog.server.admin.jobs.queue import count_jobs, count_workers
+from harmolog.server.admin.jobs import count_jobs, count_workers
 from harmolog.server.door.door import Door
 from harmolog.server.door.work import VERSION
 from harmolog.server.fronts.api.logins import caller_of

@@ -8,15 +8,12 @@ from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
-from pydantic import ValidationError
 
-from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import DEFAULT_PROJECT
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.door.operation import In, Operation, Out
 from harmolog.server.door.requests import PageRequest
-from harmolog.server.errors import describe_invalid
 from harmolog.server.fronts.api.logins import caller_of
 from harmolog.server.fronts.web.templating import templates
 from harmolog.server.operations.logins import Me, show_me
@@ -43,10 +40,10 @@ class Visit:
     @property
     def offset(self) -> int:
         """Where the page's list starts."""
-        return _request(PageRequest, {"offset": self.asked.get("offset", 0)}).offset
+        return PageRequest.parse({"offset": self.asked.get("offset", 0)}).offset
 
     def do(self, operation: Operation[In, Out], /, **fields: Any) -> Out:
-        return self.door.perform(operation, _request(operation.request, fields), self.caller)
+        return self.door.perform(operation, operation.request.parse(fields), self.caller)
 
     def ask(self, operation: Operation[In, Out], /, **fields: Any) -> Out:
         """Performs an operation with `fields`, and with all that the address says to it."""
@@ -78,10 +75,3 @@ class Visit:
 
 
 View = Callable[[Visit], Response]
-
-
-def _request(model: type[In], fields: dict[str, Any]) -> In:
-    try:
-        return model.model_validate(fields)
-    except ValidationError as error:
-        raise InputError(describe_invalid(error)) from None

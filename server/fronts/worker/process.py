@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from harmolog.server.admin.monitoring.logs import log_as_json
+from harmolog.server.admin.logs import log_as_json
 from harmolog.server.door.door import Door
 from harmolog.server.settings import Settings
 

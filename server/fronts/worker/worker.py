@@ -10,15 +10,29 @@ from typing import Any
 from procrastinate import App, JobContext, PsycopgConnector, RetryStrategy
 from procrastinate.exceptions import ConnectorException, JobAborted
 from procrastinate.jobs import Job, Status
+from sqlalchemy import select, update
+from sqlmodel import col
 
-from harmolog.server.admin.jobs.queue import STALLED_AFTER, TASK
-from harmolog.server.admin.jobs.tables import QUEUE_SCHEMA
+from harmolog.lineage.errors import DatabaseUnavailable
+from harmolog.lineage.graph.batch import Actor
+from harmolog.server.admin.jobs import QUEUE, QUEUE_SCHEMA, STALLED_AFTER, TASK, JobRow
+from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
-from harmolog.server.fronts.worker.execution import Interrupted, execute
+from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn
+from harmolog.server.operations.jobs import EndJobRequest, end_job
+from harmolog.server.operations.runs import ResumeRequest, resume
 
 _log = logging.getLogger("harmolog.worker")
 _MAX_ATTEMPTS = 10
 _BEAT_SECONDS = 2.0
+
+
+class Interrupted(Exception):
+    """The job may well work if it is tried again."""
+
+
+class Refused(Exception):
+    """The job would fail in the same way again."""
 
 
 def work_until(door: Door, stop: threading.Event) -> None:
@@ -38,7 +52,7 @@ async def _work(door: Door, stop: threading.Event) -> None:
     @app.task(name=TASK, pass_context=True, retry=retry)
     def perform(context: JobContext, job: str) -> None:
         try:
-            execute(door, job, context.should_abort)
+            _execute(door, job, context.should_abort)
         finally:
             ended.add((context.job.id, context.job.attempts))
 
@@ -98,3 +112,37 @@ async def _recover(app: App, job: Job) -> None:
         await app.job_manager.retry_job(job)
     else:
         await app.job_manager.finish_job(job, Status.FAILED, delete_job=False)
+
+
+def _execute(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
+    """A job starts again from the top after a fault. That is safe, since a run goes on from what the graph has."""
+    try:
+        _resume(door, job_id, should_stop)
+    except (JobAborted, Refused):
+        raise
+    except Exception:
+        _log.exception("job interrupted", extra={"job": job_id})
+        raise Interrupted from None
+
+
+def _resume(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
+    """Goes on with the job's run, through the door, as the person who asked for it."""
+
+    def progress(doing: str) -> None:
+        with door.engine.begin() as connection:
+            connection.execute(update(JobRow).where(col(JobRow.id) == job_id).values(progress=doing))
+            cancelled = connection.scalar(select(QUEUE.c.abort_requested).where(QUEUE.c.id == job.queue_id))
+        if cancelled or should_stop():
+            raise JobAborted
+
+    with door.engine.connect() as connection:
+        job = connection.execute(select(JobRow).where(col(JobRow.id) == job_id)).one()
+    caller = Caller(Actor(job.actor, job.actor_known), "job", progress=progress)
+    try:
+        door.perform(resume, ResumeRequest(**job.request), caller)
+    except DatabaseUnavailable:
+        raise
+    except REFUSALS as error:
+        with suppress(NotLoggedIn, NotFound, Forbidden):
+            door.perform(end_job, EndJobRequest(job=job_id, error=str(error)), caller)
+        raise Refused from None

@@ -130,7 +130,7 @@ def test_a_conflict_is_tried_again_but_not_for_ever(curator):
 def test_a_model_is_given_no_result_that_holds_rows(curator):
     view = curator.run(COHORT, ANSWERS)
     model = Caller(Actor("ada"), "test", Agent("model", "any"))
-    rows = all_operations()["list_rows"]
+    rows = all_operations()["list_cells"]
     with pytest.raises(Forbidden, match="rows"):
         curator.door.perform(rows, rows.request(run=view.run), model)
 

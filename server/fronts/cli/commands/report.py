@@ -23,7 +23,7 @@ def report(
     from harmolog.server.fronts.cli.outputs import check_run_destination, save
     from harmolog.server.fronts.cli.session import open_session
     from harmolog.server.fronts.cli.terminal import warn
-    from harmolog.server.operations import report as audit
+    from harmolog.server.operations import exports as audit
 
     if out is None and not as_json:
         raise InputError("Say where the report goes: -o FILE.html, -o FILE.json, or --json to print it.")

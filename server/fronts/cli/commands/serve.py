@@ -15,7 +15,7 @@ def serve(
     no_worker: Annotated[bool, Option("--no-worker", help="Leave jobs to `harmolog worker`.")] = False,
 ) -> None:
     """Serve the web app and the REST API."""
-    from harmolog.server.fronts.api.serving import serve_forever
+    from harmolog.server.fronts.serving import serve_forever
     from harmolog.server.settings import Settings
 
     serve_forever(Settings.from_environment(), host, port, allow_host or [], with_worker=not no_worker)

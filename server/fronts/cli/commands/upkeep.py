@@ -30,7 +30,7 @@ def backup(out: options.Out, as_json: options.AsJson = False) -> None:
 def restore(file: Annotated[Path, Argument(metavar="FILE")], as_json: options.AsJson = False) -> None:
     """Restore a backup into an empty home or database, and verify it."""
     from harmolog.lineage.graph.batch import Actor
-    from harmolog.server.admin.backups.restoring import restore_backup
+    from harmolog.server.admin.backups import restore_backup
     from harmolog.server.door.caller import Caller
     from harmolog.server.door.door import Door
     from harmolog.server.fronts.cli.terminal import print_json, print_table, say
@@ -52,7 +52,7 @@ def restore(file: Annotated[Path, Argument(metavar="FILE")], as_json: options.As
 @commands.command()
 def doctor(as_json: options.AsJson = False) -> None:
     """Check the installation, the database and the settings."""
-    from harmolog.server.admin.monitoring.checkup import check_up
+    from harmolog.server.admin.checkup import check_up
     from harmolog.server.door.door import Door
     from harmolog.server.fronts.cli.terminal import print_json, print_table
     from harmolog.server.settings import Settings

@@ -52,7 +52,7 @@ def test_the_papers_case_through_rest(client):
 def test_a_stored_dataset_can_be_run_and_paged(client):
     added = client.post("/v1/datasets", files={"file": ("x.csv", COHORT["text"])}, data={"project": "stored"}).json()
     view = client.post("/v1/runs", json={"datasets": [added["dataset"]["id"]], "project": "stored"}).json()
-    assert client.get(f"/v1/runs/{view['run']}/rows", params={"offset": 1}).json()["rows"][0][0] == "female"
+    assert client.get(f"/v1/runs/{view['run']}/cells", params={"offset": 1}).json()["rows"][0][0]["text"] == "female"
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,6 @@ def test_the_reference_has_every_route_and_loads_nothing_from_outside(client):
     named = set(re.findall(r'#/components/schemas/([^"]+)"', document.text))
     assert named <= set(document.json()["components"]["schemas"])
     page = client.get("/docs")
-    assert "POST /v1/runs/{run}/answers" in page.text
     assert not re.search(r"(src|href)=\"(https?:)?//", page.text)
     assert "default-src 'none'" in page.headers["content-security-policy"]
 

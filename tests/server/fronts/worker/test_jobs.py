@@ -76,12 +76,6 @@ def test_a_job_that_is_refused_says_why_and_is_not_repeated(curator, door):
     assert (job.status, "transform a was withdrawn" in job.error) == ("failed", True)
 
 
-def test_verify_runs_as_a_job(curator, door):
-    curator.do("run", files=[COHORT])
-    with working(door):
-        assert ended(curator, curator.do("verify_in_background", project="default")).result["ok"] is True
-
-
 def test_serve_works_jobs_and_keeps_cells_out_of_logs_and_metrics(harmolog, tmp_path):
     with (
         (tmp_path / "log").open("w") as log,

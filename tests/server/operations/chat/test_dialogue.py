@@ -7,8 +7,8 @@ from fastapi.testclient import TestClient
 
 from harmolog.lineage.graph.reading import find_nodes
 from harmolog.server.errors import Forbidden
-from harmolog.server.fronts.api.app import create_app
 from harmolog.server.fronts.cli.chat import _Disk
+from harmolog.server.fronts.serving import create_app
 from harmolog.server.operations.chat.talk import ChatRequest, chat
 from tests.paper_case import COLUMNS
 from tests.scripted_model import calls, error, scripted_model

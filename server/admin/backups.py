@@ -7,24 +7,25 @@ import shutil
 import zlib
 from datetime import datetime
 from graphlib import TopologicalSorter
+from pathlib import Path
 from typing import Any, BinaryIO, Literal
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import psycopg
 from psycopg import sql
 from pydantic import BaseModel, ValidationError
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, Engine, func, select, text
 
-from harmolog.lineage.database.revisions import known_revisions
+from harmolog.lineage.database.revisions import SCHEMA, known_revisions, migrate, upgrade
 from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.graph.projects import list_projects
 from harmolog.primitives.errors import InputError
 
 _MANIFEST = "manifest.json"
-_TABLES = load_query(__package__, "tables.sql")
+_TABLES = load_query(__package__, "backup_tables.sql")
 # Work in progress. An unfinished run is in the graph, and can be resumed.
 _NOT_KEPT = ("alembic_version", "job", "login_attempt")
-DAMAGE = (BadZipFile, KeyError, EOFError, zlib.error, NotImplementedError, RuntimeError, ValidationError)
+_DAMAGE = (BadZipFile, KeyError, EOFError, zlib.error, NotImplementedError, RuntimeError, ValidationError)
 
 
 class Manifest(BaseModel):
@@ -45,7 +46,7 @@ def write_backup(connection: Connection, sink: BinaryIO) -> Manifest:
         revision=known_revisions()[-1],
         time=connection.execute(select(func.now())).scalar_one(),
         heads={project.name: project.hash for project in list_projects(connection)},
-        tables=kept_tables(connection),
+        tables=_kept_tables(connection),
     )
     with ZipFile(sink, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
@@ -57,14 +58,14 @@ def write_backup(connection: Connection, sink: BinaryIO) -> Manifest:
     return manifest
 
 
-def kept_tables(connection: Connection) -> dict[str, list[str]]:
+def _kept_tables(connection: Connection) -> dict[str, list[str]]:
     """The columns of each table, with every table after those that it refers to."""
     found = {row.name: row for row in connection.execute(_TABLES) if row.name not in _NOT_KEPT}
     order = TopologicalSorter({name: set(row.referred) - {name} for name, row in found.items()}).static_order()
     return {name: found[name].columns for name in order}
 
 
-def read_manifest(archive: ZipFile) -> Manifest:
+def _read_manifest(archive: ZipFile) -> Manifest:
     with archive.open(_MANIFEST) as member:
         manifest = Manifest.model_validate_json(member.read(16 << 20))
     if manifest.version != 1 or manifest.revision not in known_revisions():
@@ -72,9 +73,9 @@ def read_manifest(archive: ZipFile) -> Manifest:
     return manifest
 
 
-def load_tables(connection: Connection, archive: ZipFile, manifest: Manifest) -> None:
+def _load_tables(connection: Connection, archive: ZipFile, manifest: Manifest) -> None:
     """Into empty tables of the manifest's revision."""
-    for table in kept_tables(connection):
+    for table in _kept_tables(connection):
         try:
             member = archive.open(f"{table}.copy")
             with member, _copy(connection, table, manifest.tables[table], "FROM STDIN") as rows:
@@ -89,3 +90,33 @@ def _copy(connection: Connection, table: str, columns: list[str], direction: Lit
     names = sql.SQL(", ").join(map(sql.Identifier, columns))
     statement = sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), names, sql.SQL(direction))
     return connection.connection.cursor().copy(statement)
+
+
+def restore_backup(engine: Engine, path: Path) -> Manifest:
+    """Into a database with no records, whole or not at all. It adds no record, so the heads are the backup's.
+
+    It comes before the door: there is no record yet to write to, and no account to check.
+    """
+    try:
+        with ZipFile(path) as archive, engine.begin() as connection:
+            manifest = _read_manifest(archive)
+            connection.execute(text("LOCK TABLE project"))
+            if list_projects(connection):
+                raise InputError("This database already has records. Restore into an empty HARMOLOG_HOME or database.")
+            if manifest.revision != known_revisions()[-1]:
+                _lay_out_as(connection, manifest.revision)
+            _load_tables(connection, archive, manifest)
+            migrate(connection)
+            return manifest
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except _DAMAGE as error:
+        raise InputError(f"{path} is not a Harmolog backup, or is damaged ({type(error).__name__}).") from None
+
+
+def _lay_out_as(connection: Connection, revision: str) -> None:
+    """An older backup is loaded into the tables of its day, and then goes through the same migrations as a database."""
+    schemas = text("SELECT quote_ident(nspname) FROM pg_namespace WHERE nspname ~ '^harmolog(_|$)'")
+    connection.execute(text(f"DROP SCHEMA {', '.join(connection.scalars(schemas))} CASCADE"))
+    connection.execute(text(f"CREATE SCHEMA {SCHEMA}"))
+    upgrade(connection, revision)

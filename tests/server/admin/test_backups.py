@@ -9,7 +9,7 @@ from sqlalchemy import text
 from harmolog.lineage.database.connect import open_database
 from harmolog.lineage.database.revisions import known_revisions
 from harmolog.primitives.errors import InputError
-from harmolog.server.admin.backups.restoring import restore_backup
+from harmolog.server.admin.backups import restore_backup
 from tests.server.command_line import CommandLine
 
 COHORT = 'gender,race\nM,"Mar\\tian\t\n"\nF,White\n'

@@ -2,7 +2,7 @@
 
 import platform
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Literal
 
 from pydantic import BaseModel
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select, text
 from harmolog.lineage.database.revisions import known_revisions
 from harmolog.lineage.verification.record import unguarded_tables
 from harmolog.primitives.matching.embedding import load_embedder
-from harmolog.server.admin.jobs.queue import count_jobs, count_workers
+from harmolog.server.admin.jobs import count_jobs, count_workers
 from harmolog.server.door.accounts.rights import has_accounts
 from harmolog.server.door.door import Door
 from harmolog.server.door.work import VERSION
@@ -35,37 +35,28 @@ class Checkup(BaseModel):
 
 
 def check_up(door: Door) -> Checkup:
-    findings = [
-        _finding("program", lambda: ("ok", f"Harmolog {VERSION} on Python {platform.python_version()}.")),
-        *_database_findings(door),
-        _finding("embeddings", _embeddings),
-        _finding("model", _model),
-    ]
+    verdicts = {"program": _verdict(_program), "database": _verdict(lambda: _database(door))}
+    if verdicts["database"][0] != "fault":
+        with door.engine.connect() as connection:
+            checks = {"durability": _durability, "guards": _guards, "access": _access, "jobs": _jobs}
+            verdicts |= {check: look(connection) for check, look in checks.items()}
+        if not door.settings.database_url:
+            free = shutil.disk_usage(door.settings.home).free
+            verdicts["disk"] = "ok" if free > _LOW_DISK else "warning", f"{free / 2**30:.1f} GiB free."
+    verdicts |= {"embeddings": _verdict(_embeddings), "model": _verdict(_model)}
+    findings = [Finding(check=check, state=state, detail=detail) for check, (state, detail) in verdicts.items()]
     return Checkup(ok=all(finding.state != "fault" for finding in findings), findings=findings)
 
 
-def _finding(check: str, look: Callable[[], Verdict]) -> Finding:
+def _verdict(look: Callable[[], Verdict]) -> Verdict:
     try:
-        state, detail = look()
+        return look()
     except REFUSALS as error:
-        state, detail = "fault", str(error)
-    return Finding(check=check, state=state, detail=detail)
+        return "fault", str(error)
 
 
-def _database_findings(door: Door) -> Iterator[Finding]:
-    reached = _finding("database", lambda: _database(door))
-    yield reached
-    if reached.state == "fault":
-        return
-    with door.engine.connect() as connection:
-        for check, look in {"durability": _durability, "guards": _guards, "access": _access, "jobs": _jobs}.items():
-            state, detail = look(connection)
-            yield Finding(check=check, state=state, detail=detail)
-    if not door.settings.database_url:
-        free = shutil.disk_usage(door.settings.home).free
-        yield Finding(
-            check="disk", state="ok" if free > _LOW_DISK else "warning", detail=f"{free / 2**30:.1f} GiB free."
-        )
+def _program() -> Verdict:
+    return "ok", f"Harmolog {VERSION} on Python {platform.python_version()}."
 
 
 def _database(door: Door) -> Verdict:

@@ -16,20 +16,20 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.links import datasets_from, links_from, outputs_from, subjects_of
 
-_REACH = load_query(__package__, "reach.sql")
+_WITH_REUSES = load_query(__package__, "impact.sql")
 
 
-class ReachedOutput(BaseModel):
+class AffectedOutput(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     run: str
     output: str
     cells: int | None
-    """The cells that the decisions govern. None for an output that is reached only through a dataset."""
+    """The cells that the decisions govern. None for an output that is affected only through a dataset."""
     latest: bool
     """Whether it is its run's newest output."""
     through: str | None = None
-    """The dataset version by which it is reached: the one asked about, or an earlier output that came back."""
+    """The dataset version by which it is affected: the one asked about, or an earlier output that came back."""
 
 
 class _Place(NamedTuple):
@@ -42,16 +42,18 @@ class _Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reach:
+class Affected:
     decision_ids: list[str]
-    outputs: list[ReachedOutput]
+    outputs: list[AffectedOutput]
 
 
-def reach(
+def affected_by(
     connection: Connection, project_ids: Sequence[str], decision_ids: Sequence[str], dataset_ids: Sequence[str] = ()
-) -> Reach:
+) -> Affected:
     """All that some decisions and datasets touched within some projects, oldest first."""
-    places = [_Place(*row) for row in connection.execute(_REACH, {"ids": [*decision_ids], "projects": [*project_ids]})]
+    places = [
+        _Place(*row) for row in connection.execute(_WITH_REUSES, {"ids": [*decision_ids], "projects": [*project_ids]})
+    ]
     by_run = defaultdict(list)
     for place in places:
         by_run[place.run or ""].append(place)
@@ -64,10 +66,10 @@ def reach(
     found.sort(key=lambda entry: entry[0].time)
     older = _superseded(connection, [node.id for node, _, _ in found])
     outputs = [
-        ReachedOutput(run=node.run_id or "", output=node.id, cells=cells, latest=node.id not in older, through=through)
+        AffectedOutput(run=node.run_id or "", output=node.id, cells=cells, latest=node.id not in older, through=through)
         for node, cells, through in found
     ]
-    return Reach([place.id for place in places], outputs)
+    return Affected([place.id for place in places], outputs)
 
 
 def _cells(output: StoredNode, applied: Sequence[_Place]) -> int:
@@ -87,7 +89,7 @@ def _cells(output: StoredNode, applied: Sequence[_Place]) -> int:
 def _onward(
     connection: Connection, output_ids: Collection[str], dataset_ids: Sequence[str]
 ) -> Iterator[tuple[StoredNode, str]]:
-    """The other outputs that were made from the datasets, or from an export of an output that is reached."""
+    """The other outputs that were made from the datasets, or from an export of an output that is affected."""
     seen = set(output_ids)
     waiting = [*dataset_ids, *datasets_from(connection, seen)]
     while waiting:

@@ -1,4 +1,4 @@
-"""Running the API."""
+"""The API and the web app, as one server."""
 
 import signal
 import socket
@@ -7,17 +7,25 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 import uvicorn
+from fastapi import FastAPI
 
 from harmolog.primitives.errors import InputError
-from harmolog.server.admin.monitoring.logs import log_as_json
+from harmolog.server.admin.logs import log_as_json
 from harmolog.server.door.accounts.rights import has_accounts
 from harmolog.server.door.door import Door
-from harmolog.server.fronts.api.app import create_app
+from harmolog.server.fronts.api.app import create_api
 from harmolog.server.fronts.api.guard import LOOPBACK
+from harmolog.server.fronts.web.pages import add_pages
 from harmolog.server.fronts.worker.process import own_worker
 from harmolog.server.settings import Settings
 
 _STOP_SECONDS = 30
+
+
+def create_app(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
+    app = create_api(door, hosts)
+    add_pages(app, door)
+    return app
 
 
 def serve_forever(settings: Settings, host: str, port: int, names: Sequence[str], *, with_worker: bool) -> None:

@@ -1,17 +1,13 @@
-"""The OpenAPI document, and a page of it that loads nothing from outside."""
+"""The OpenAPI document."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import HTMLResponse, Response
 from pydantic.json_schema import models_json_schema
 
 from harmolog.server.door.operation import Operation
-from harmolog.server.templating import html_templates
 
 Schema = dict[str, Any]
 _REFERENCE = "#/components/schemas/"
@@ -21,21 +17,7 @@ _INTRODUCTION = (
 )
 
 
-def add_reference(app: FastAPI, operations: Sequence[Operation[Any, Any]]) -> None:
-    document = cache(lambda: _document(app, operations))
-    app.openapi = document  # type: ignore[method-assign]
-    pages = html_templates(__package__, strict=False)
-
-    @app.get("/docs", include_in_schema=False)
-    def page() -> HTMLResponse:
-        return HTMLResponse(pages.get_template("reference.html").render(document()))
-
-    @app.get("/docs/style.css", include_in_schema=False)
-    def style() -> Response:
-        return Response(files(__package__).joinpath("templates/reference.css").read_text(), media_type="text/css")
-
-
-def _document(app: FastAPI, operations: Sequence[Operation[Any, Any]]) -> Schema:
+def openapi_document(app: FastAPI, operations: Sequence[Operation[Any, Any]]) -> Schema:
     """FastAPI describes the responses. The requests are added here, because a route takes them in several forms."""
     document = get_openapi(title=app.title, version=app.version, description=_INTRODUCTION, routes=app.routes)
     models = [(request, "validation") for request in dict.fromkeys(operation.request for operation in operations)]
@@ -53,13 +35,18 @@ def _document(app: FastAPI, operations: Sequence[Operation[Any, Any]]) -> Schema
 def _inputs(method: str, path: str, request: Schema) -> Schema:
     fields, required = request["properties"], request.get("required", [])
     places = {name: "path" if f"{{{name}}}" in path else "query" if method == "GET" else "body" for name in fields}
-    inputs: Schema = {
-        "parameters": [
-            {"name": name, "in": place, "required": name in required, "schema": fields[name]}
-            for name, place in places.items()
-            if place != "body"
-        ]
-    }
+    parameters = [
+        {
+            "name": name,
+            "in": place,
+            "required": name in required,
+            "schema": fields[name],
+            "description": fields[name].get("description", ""),
+        }
+        for name, place in places.items()
+        if place != "body"
+    ]
+    inputs: Schema = {"parameters": parameters}
     if body := {name: fields[name] for name, place in places.items() if place == "body"}:
         schema = {"type": "object", "properties": body, "required": [name for name in required if name in body]}
         form = schema | {"properties": _with_uploads(body)}

@@ -1,13 +1,13 @@
-"""Putting jobs in the queue and taking them out, in the transaction that records it."""
+"""Long operations as procrastinate jobs, queued in the transaction that records them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Text, cast, func, select
-
-from harmolog.server.admin.jobs.tables import QUEUE, QUEUE_SCHEMA, WORKERS
+from sqlalchemy import BigInteger, Connection, DateTime, Index, Text, cast, column, func, select, table
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlmodel import Field, SQLModel
 
 if TYPE_CHECKING:
     from procrastinate import App
@@ -15,6 +15,30 @@ if TYPE_CHECKING:
 TASK = "perform"
 STALLED_AFTER = timedelta(seconds=10)
 """How long a worker may be silent before its jobs go to another."""
+QUEUE_SCHEMA = "harmolog_jobs"
+QUEUE = table("procrastinate_jobs", column("id"), column("status"), column("abort_requested"), schema=QUEUE_SCHEMA)
+WORKERS = table("procrastinate_workers", column("last_heartbeat"), schema=QUEUE_SCHEMA)
+
+
+class JobRow(SQLModel, table=True):
+    """What a job is about. Its state is procrastinate's."""
+
+    __tablename__ = "job"
+    __table_args__ = (Index("job_by_project", "project_id", "time"),)
+
+    id: str = Field(primary_key=True, sa_type=Text)
+    queue_id: int = Field(sa_type=BigInteger)
+    project_id: str = Field(sa_type=Text)
+    run: str | None = Field(sa_type=Text)
+    operation: str = Field(sa_type=Text)
+    request: dict[str, Any] = Field(sa_type=JSONB)
+    """Only ids and options. Files and answers are stored, where they can be erased, before a job is made."""
+    actor: str = Field(sa_type=Text)
+    actor_known: str = Field(sa_type=Text)
+    time: datetime = Field(sa_type=DateTime(timezone=True))
+    progress: str = Field(sa_type=Text)
+    ending: str | None = Field(sa_type=Text)
+    """The record whose payload has the job's error."""
 
 
 def enqueue(connection: Connection, job_id: str) -> int:

@@ -1,9 +1,7 @@
 """Records that may quote a dataset's file, though they do not say that they are about it."""
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection
@@ -20,7 +18,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.door.access import DEFAULT_PROJECT
 from harmolog.server.door.files import File
-from harmolog.server.sources.datasets import default_name
+from harmolog.server.sources.datasets import default_name, stored_copy
 
 
 def refusals_of(connection: Connection, project: ProjectHead, name: str, versions: Sequence[Dataset]) -> list[str]:
@@ -66,16 +64,6 @@ def _as_standard(connection: Connection, version: Dataset) -> Standard | None:
     with suppress(InputError, Erased), stored_copy(connection, version.id, version.file) as path:
         return load_standard(path)
     return None
-
-
-@contextmanager
-def stored_copy(connection: Connection, id: str, name: str) -> Iterator[Path]:
-    """A record's stored file, in a private folder for as long as it is needed."""
-    with tempfile.TemporaryDirectory(prefix="harmolog-") as folder:
-        path = Path(folder, File(name=name).stored_name)
-        with path.open("wb") as file:
-            file.writelines(blocks.read_file(connection, id))
-        yield path
 
 
 def _and_system(connection: Connection, project: ProjectHead) -> list[str]:

@@ -1,1 +1,0 @@
-"""Long operations as procrastinate jobs in the same Postgres, and the worker that runs them."""
