@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec, SpecDataset
@@ -64,43 +64,37 @@ def build_spec(
 
     A unit or a value of a column that is not mapped has no effect.
     """
-    units = {part.of: (at, part) for at, part in enumerate(parts) if isinstance(part, UnitChoice)}
-    values: dict[Mapped, dict[str, tuple[int, ValueChoice]]] = defaultdict(dict)
-    for at, part in enumerate(parts):
-        if isinstance(part, ValueChoice):
-            values[part.of][part.value] = at, part
+    position = {part: at for at, part in enumerate(parts) if not isinstance(part, Step)}
+    units = {part.of: part for part in parts if isinstance(part, UnitChoice)}
+    values: dict[Mapped, list[ValueChoice]] = defaultdict(list)
+    for choice in sorted((part for part in parts if isinstance(part, ValueChoice)), key=lambda part: part.value):
+        values[choice.of].append(choice)
     steps: list[tuple[Step, list[int]]] = []
     for at, part in enumerate(parts):
         if isinstance(part, Mapped):
-            steps.append(_map(at, part, units.get(part), [values[part][value] for value in sorted(values[part])]))
+            choices = [position[choice] for choice in (units.get(part), *values[part]) if choice]
+            steps.append((_map(part, units.get(part), values[part]), [at, *choices]))
         elif isinstance(part, Step):
             steps.append((part, [at]))
     steps.sort(key=lambda pair: pair[0].stage)
     filled = dict.fromkeys(part.attribute for part in parts if isinstance(part, Mapped))
-    attributes = tuple(map(standard.attribute, filled))
-    unmapped, ordered = {part for part in parts if isinstance(part, Unmapped)}, list(columns)
-    cut = Standard(name=standard.name, version=standard.version, credit=standard.credit, attributes=attributes)
-    fields = {
-        "standard": cut,
-        "datasets": datasets,
-        "steps": [step for step, _ in steps],
-        "left_out": [ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c) in unmapped],
-        "open": [ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c, open=True) in unmapped],
-    }
-    return Built(Spec.model_validate(fields), [makers for _, makers in steps])
-
-
-def _map(
-    at: int, mapped: Mapped, unit: tuple[int, UnitChoice] | None, values: list[tuple[int, ValueChoice]]
-) -> tuple[Step, list[int]]:
-    step = MapColumn(
-        dataset=mapped.dataset,
-        column=mapped.column,
-        attribute=mapped.attribute,
-        unit=unit[1].unit if unit else None,
-        unit_open=unit is not None and unit[1].open,
-        values={each.value: each.target for _, each in values if each.target},
-        left_out=tuple(each.value for _, each in values if not each.target and not each.open),
-        open=tuple(each.value for _, each in values if each.open),
+    attributes, ordered = tuple(map(standard.attribute, filled)), list(columns)
+    spec = Spec(
+        standard=Standard(name=standard.name, version=standard.version, credit=standard.credit, attributes=attributes),
+        datasets=tuple(datasets),
+        steps=tuple(step for step, _ in steps),
+        left_out=tuple(ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c) in position),
+        open=tuple(ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c, open=True) in position),
     )
-    return step, [at, *([unit[0]] if unit else []), *(position for position, _ in values)]
+    return Built(spec, [makers for _, makers in steps])
+
+
+def _map(mapped: Mapped, unit: UnitChoice | None, values: list[ValueChoice]) -> MapColumn:
+    return MapColumn(
+        **asdict(mapped),
+        unit=unit.unit if unit else None,
+        unit_open=unit is not None and unit.open,
+        values={each.value: each.target for each in values if each.target},
+        left_out=tuple(each.value for each in values if not each.target and not each.open),
+        open=tuple(each.value for each in values if each.open),
+    )

@@ -15,6 +15,7 @@ class Tracer:
 
     def __init__(self, spec: Spec, fetch: Callable[[str, int], Mapping[str, str]]) -> None:
         self.steps, self.layout, self.fetch = spec.steps, spec.layout(), lru_cache(maxsize=64)(fetch)
+        self._row_steps = {index: step for index, step in enumerate(spec.steps) if step.changes_rows}
 
     def trace(self, origin: Mapping[str, Any], attribute: str) -> Trace:
         """`origin` is the cell's row of the output's origins."""
@@ -25,7 +26,7 @@ class Tracer:
             cell = fill.trace(row)
         else:
             cell = Trace(row.stack[0], State.FILLED) if attribute == self.layout.dataset_column else Trace()
-        return Trace.of(cell.result, cell.state, [cell], (i for i, step in enumerate(self.steps) if step.bears_on(row)))
+        return Trace.of(cell.result, cell.state, [cell], [i for i, s in self._row_steps.items() if s.bears_on(row)])
 
 
 def attributes_fed(spec: Spec, dataset: str, column: str) -> list[str]:

@@ -75,21 +75,16 @@ def match_values(
 
 
 def unit_decision(table: Table, column: str, attribute: Attribute, given: str | None) -> Decision | None:
-    if given:
-        return Decision(
-            "unit", column, attribute.name, target=checked_unit(given, column, attribute), status="accepted"
-        )
-    match = infer_unit(profile_of(table, column), value_counts(cells_of(table, column)), attribute, table.cells)
-    return decision_of("unit", column, match, attribute.name) if match else None
-
-
-def checked_unit(unit: str, column: str, attribute: Attribute) -> str:
+    """The unit that is given, once it is checked, or else the matcher's."""
+    if not given:
+        match = infer_unit(profile_of(table, column), value_counts(cells_of(table, column)), attribute, table.cells)
+        return decision_of("unit", column, match, attribute.name) if match else None
     if attribute.type == "date":
-        return canonical_order(unit)
-    if not attribute.unit or not convertible(unit, attribute.unit):
+        given = canonical_order(given)
+    elif not attribute.unit or not convertible(given, attribute.unit):
         takes = f"is in {attribute.unit}" if attribute.unit else "has no unit"
-        raise InputError(f"Column {column!r} cannot be converted from {unit!r}: {attribute.name} {takes}.")
-    return unit
+        raise InputError(f"Column {column!r} cannot be converted from {given!r}: {attribute.name} {takes}.")
+    return Decision("unit", column, attribute.name, target=given, status="accepted")
 
 
 def value_decisions(

@@ -2,21 +2,19 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from harmolog.primitives.engine.builder import Mapped, SpecPart, UnitChoice, Unmapped, ValueChoice, build_spec
 from harmolog.primitives.engine.local.execution import materialize
-from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec, SpecDataset, load_spec
-from harmolog.primitives.engine.steps.coalesce import Coalesce
-from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.notebook.decisions import ColumnMapping, Decision, read_decisions
 from harmolog.primitives.notebook.inputs import Target, as_table, cells_of, load_standard, with_notes
-from harmolog.primitives.notebook.matches import checked_unit, unit_decision, value_decisions
+from harmolog.primitives.notebook.matches import unit_decision, value_decisions
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.frames import to_frame
 from harmolog.primitives.tables.profile import value_counts
@@ -40,11 +38,9 @@ def materialize_mapping(
     frames = source if isinstance(source, list) else [source]
     tables = [as_table(frame) for frame in frames]
     if isinstance(mapping, Spec | str | os.PathLike):
-        spec = mapping if isinstance(mapping, Spec) else load_spec(Path(mapping))
-        _check_count(tables, len(spec.datasets))
-        return _output(spec, tables)
-    _check_count(tables, 1)
+        return _output(mapping if isinstance(mapping, Spec) else load_spec(Path(mapping)), tables)
     standard = load_standard(target)
+    _check_count(tables, 1)
     output = _output(_spec(tables[0], read_decisions(mapping, standard), standard), tables)
     output.index = frames[0].index
     return output
@@ -56,45 +52,29 @@ def _check_count(tables: Sequence[Table], expected: int) -> None:
 
 
 def _output(spec: Spec, tables: Sequence[Table]) -> pd.DataFrame:
+    _check_count(tables, len(spec.datasets))
     output = materialize(spec, {each.name: table.cells for each, table in zip(spec.datasets, tables, strict=True)})
     frame = with_notes(to_frame(output.cells), output.notes)
-    frame.attrs["open"] = questions = list(_questions(spec))
+    frame.attrs["open"] = questions = spec.questions()
     if questions:
         shown = "; ".join(questions[:_QUESTIONS_SHOWN]) + ("; ..." if len(questions) > _QUESTIONS_SHOWN else "")
         warnings.warn(f"This is a draft: {len(questions)} open question(s) were left empty: {shown}", stacklevel=3)
     return frame
 
 
-def _questions(spec: Spec) -> Iterator[str]:
-    for step in spec.steps:
-        if isinstance(step, MapColumn):
-            yield from [f"the unit of {step.column!r}"] if step.unit_open else []
-            yield from (f"value {value!r} of {step.column!r}" for value in step.open)
-        elif isinstance(step, Coalesce) and step.open:
-            yield f"which column fills {step.attribute}"
-    yield from (f"the attribute of {name.column!r}" for name in spec.open)
-
-
 def _spec(table: Table, decisions: Sequence[Decision], standard: Standard) -> Spec:
     columns = [each for each in decisions if each.kind == "column"]
     sources = _sources(columns)
     _check_belonging(decisions, columns)
-    steps = [
-        _step(
-            table, column, standard.attribute(name), [d for d in decisions if (d.column, d.attribute) == (column, name)]
-        )
-        for name, column in sources.items()
-    ]
-    return Spec(
-        standard=Standard(
-            name=standard.name,
-            version=standard.version,
-            attributes=tuple(standard.attribute(step.attribute) for step in steps),
-        ),
-        datasets=(SpecDataset(name=_DATASET),),
-        steps=tuple(steps),
-        open=tuple(ColumnName(dataset=_DATASET, column=each.column) for each in columns if each.is_open),
-    )
+    parts: list[SpecPart] = [Unmapped(_DATASET, each.column, open=True) for each in columns if each.is_open]
+    for name, column in sources.items():
+        mapped, attribute = Mapped(_DATASET, column, name), standard.attribute(name)
+        own = [each for each in decisions if (each.column, each.attribute) == (column, name)]
+        unit = _unit(table, column, attribute, [each for each in own if each.kind == "unit"])
+        values = _values(table, column, attribute, unit, [each for each in own if each.kind == "value"])
+        parts += [mapped, *(ValueChoice(mapped, each.value, each.target, each.is_open) for each in values)]
+        parts += [UnitChoice(mapped, unit.target or None, unit.is_open)] if unit else []
+    return build_spec(standard, [SpecDataset(name=_DATASET)], parts, [(_DATASET, each.column) for each in columns]).spec
 
 
 def _sources(columns: Sequence[Decision]) -> dict[str, str]:
@@ -120,29 +100,10 @@ def _check_belonging(decisions: Sequence[Decision], columns: Sequence[Decision])
             )
 
 
-def _step(table: Table, column: str, attribute: Attribute, decisions: Sequence[Decision]) -> MapColumn:
-    unit = next((each for each in decisions if each.kind == "unit" and each.target), None)
-    if unit:
-        unit = replace(unit, target=checked_unit(unit.target, column, attribute))
-    else:
-        unit = _unanswered_unit(table, column, attribute, decisions)
-    values = _values(table, column, attribute, unit, [each for each in decisions if each.kind == "value"])
-    return MapColumn(
-        dataset=_DATASET,
-        column=column,
-        attribute=attribute.name,
-        unit=(unit.target or None) if unit else None,
-        unit_open=bool(unit and unit.is_open),
-        values={each.value: each.target for each in values if each.target},
-        left_out=tuple(each.value for each in values if not each.target and not each.is_open),
-        open=tuple(each.value for each in values if each.is_open),
-    )
-
-
-def _unanswered_unit(table: Table, column: str, attribute: Attribute, decisions: Sequence[Decision]) -> Decision | None:
+def _unit(table: Table, column: str, attribute: Attribute, given: Sequence[Decision]) -> Decision | None:
     """A unit that a person erased is open again, and one that was never looked for is inferred now."""
-    listed = next((each for each in decisions if each.kind == "unit"), None)
-    return replace(listed, status="open") if listed else unit_decision(table, column, attribute, None)
+    answer = next((each.target for each in given if each.target), None)
+    return replace(given[0], status="open") if given and not answer else unit_decision(table, column, attribute, answer)
 
 
 def _values(
@@ -150,7 +111,8 @@ def _values(
 ) -> list[Decision]:
     """The given decisions for the values that the column holds, and the matcher's own where none are given."""
     if attribute.type == "category" and given:
-        _check_permissible(given, attribute)
+        if wrong := [each.target for each in given if each.target and each.target not in attribute.values]:
+            raise UnknownName("permissible value", wrong[0], attribute.values, place=attribute.name)
         fresh = [Decision("value", column, value=text, status="open") for text in value_counts(cells_of(table, column))]
     else:
         # What the matcher said of a number holds for one unit only, and the unit may have been edited since.
@@ -169,9 +131,3 @@ def _agreeing(decisions: Sequence[Decision]) -> Sequence[Decision]:
                 f"{each.target!r}. Keep one of the rows."
             )
     return decisions
-
-
-def _check_permissible(decisions: Sequence[Decision], attribute: Attribute) -> None:
-    permissible = {"", *attribute.values}
-    if wrong := [each.target for each in decisions if each.target not in permissible]:
-        raise UnknownName("permissible value", wrong[0], attribute.values, place=attribute.name)

@@ -6,10 +6,16 @@ from fractions import Fraction
 from typing import Any
 
 from harmolog.primitives.engine.expressions.calendar import is_date, whole_date
-from harmolog.primitives.engine.expressions.values import Uncomputable, Value, as_number, as_text, as_truth, yes_no
+from harmolog.primitives.engine.expressions.values import (
+    Result,
+    Uncomputable,
+    Value,
+    as_number,
+    as_text,
+    as_truth,
+    yes_no,
+)
 from harmolog.primitives.units.numbers import parse_number
-
-Result = Value | Uncomputable
 
 
 def equal(a: Value, b: Value) -> bool:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from harmolog.primitives.engine.expressions import code, strings
-from harmolog.primitives.engine.expressions.conditions import Result
 from harmolog.primitives.engine.expressions.functions import FUNCTIONS, Function
 from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Number, Text, nodes
-from harmolog.primitives.engine.expressions.values import Uncomputable, as_number, as_text, yes_no
+from harmolog.primitives.engine.expressions.values import Result, Uncomputable, as_number, as_text, yes_no
 
 _LARGEST_BITS = 1000
 
@@ -50,7 +49,9 @@ def _results(expression: Expression, cases: Cases) -> Sequence[Result]:
     arguments = [_results(argument, cases) for argument in expression.arguments]
     function = FUNCTIONS[expression.function]
     if expression.function == code.PYTHON:
-        return code.run_code(code.code_of(expression), arguments[1:])
+        from harmolog.primitives.engine.expressions.sandbox import run_code  # Only code needs the interpreter.
+
+        return run_code(code.read_definition(code.code_of(expression)), arguments[1:])
     if function.apply is None:
         return _by_pattern(expression.function, arguments[0], str(arguments[1][0])) if cases.count else []
     return [_apply(function, values) for values in zip(*arguments, strict=True)]

@@ -8,9 +8,8 @@ from fractions import Fraction
 from typing import Literal
 
 from harmolog.primitives.engine.expressions import arithmetic, calendar, code, conditions, strings
-from harmolog.primitives.engine.expressions.conditions import Result
 from harmolog.primitives.engine.expressions.tree import Call, Expression, Number, Text, nodes
-from harmolog.primitives.engine.expressions.values import as_number, as_text, as_truth, yes_no
+from harmolog.primitives.engine.expressions.values import Result, as_number, as_text, as_truth, yes_no
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.units.dates import canonical_order
 from harmolog.primitives.units.numbers import parse_number

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmolog.primitives.engine.expressions.values import Uncomputable, Value, as_text, as_whole
+from harmolog.primitives.engine.expressions.values import Result, Uncomputable, Value, as_text, as_whole
 from harmolog.primitives.errors import InputError
 
 _LONGEST = 1_000_000
@@ -50,7 +50,7 @@ def matches(texts: Sequence[str], pattern: str) -> list[bool]:
     return found[1:]
 
 
-def extract(texts: Sequence[str], pattern: str) -> list[Value | Uncomputable]:
+def extract(texts: Sequence[str], pattern: str) -> list[Result]:
     """The first group of the first match, or all of that match where the pattern has no group."""
     found = matches(texts, pattern)
     cells, whole = pa.array(["", *texts], pa.large_string()), rf"\A(?s:.*?)({pattern})(?s:.*)\z"

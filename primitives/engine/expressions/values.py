@@ -13,6 +13,9 @@ class Uncomputable(Exception):
     """Why a function has no result for these values."""
 
 
+Result = Value | Uncomputable
+
+
 def as_text(value: Value) -> str:
     return value if isinstance(value, str) else number_text(to_decimal(value))
 

@@ -90,13 +90,15 @@ class Execution(_Pass):
 
     def governed(self) -> list[int]:
         """For each step, how many output cells it bore on."""
-        used = [tally.usage.total() if tally.usage else None for tally in self.findings.tallies]
-        by_attribute: Counter[str] = Counter()
-        for step, cells in zip(self.steps, used, strict=True):
-            by_attribute.update(dict.fromkeys(step.feeds(self.layout), cells) if cells else {})
+        used = {index: self.findings.tallies[index].usage.total() for index in self.spec.maps}
+        filled: Counter[str] = Counter()
+        for index, step in self.spec.maps.items():
+            filled[step.attribute] += used[index]
         every = self.rows * len(self.schema)
-        fed = (every if s.changes_rows else sum(by_attribute[a] for a in s.feeds(self.layout)) for s in self.steps)
-        return [wider if own is None else own for own, wider in zip(used, fed, strict=True)]
+        return [
+            every if step.changes_rows else used.get(index, sum(filled[name] for name in step.feeds(self.layout)))
+            for index, step in enumerate(self.steps)
+        ]
 
     def notes(self) -> list[str]:
         return [*self.findings.notes(), *self._lacks(), *self._overlaps()]

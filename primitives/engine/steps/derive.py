@@ -5,7 +5,7 @@ from typing import Literal, Self
 import pyarrow as pa
 
 from harmolog.primitives.engine.cells import Row, State, Trace
-from harmolog.primitives.engine.expressions.code import code_call, find_code, is_code, parameters_of
+from harmolog.primitives.engine.expressions.code import code_call, find_code, is_code, read_definition
 from harmolog.primitives.engine.expressions.evaluation import Cases, evaluate
 from harmolog.primitives.engine.expressions.syntax import expression_text, parse_expression
 from harmolog.primitives.engine.expressions.tree import Column, Expression, Text, columns_in
@@ -83,5 +83,6 @@ def _expression(names: Names, value: str) -> Expression:
     if names.has(value):
         return Column(column=names.own(value))
     if is_code(value):  # A bare function reads the columns that its parameters are named after.
-        return code_call(value, [names.find_column(None, names.of_parameter(name)) for name in parameters_of(value)])
+        headers = map(names.of_parameter, read_definition(value).parameters)
+        return code_call(value, [names.find_column(None, header) for header in headers])
     return parse_expression(value, names.find_column)

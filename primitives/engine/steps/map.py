@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import field_serializer
+from pydantic import field_validator
 
 from harmolog.primitives.engine.cells import Cells, Row, State, Trace
 from harmolog.primitives.engine.conversion import check_cell, convert, describe_fault
@@ -47,8 +47,10 @@ class MapColumn(Step):
 
     stage = Stage.ATTRIBUTES
 
-    @field_serializer("values")
-    def _sorted(self, values: dict[str, str]) -> dict[str, str]:
+    @field_validator("values")
+    @classmethod
+    def _sorted(cls, values: dict[str, str]) -> dict[str, str]:
+        """So that the same decisions always give the same file."""
         return dict(sorted(values.items()))
 
     def sentence(self) -> str:
@@ -81,6 +83,10 @@ class MapColumn(Step):
         among = to_numpy(pc.is_in(stack.columns[self.reads()[0]].cast(pa.string()), texts))
         return among if value else ~among
 
+    def failure(self) -> BadValues:
+        heading = f"Column {self.column!r} of {self.dataset} has values that the spec cannot turn into {self.attribute}"
+        return BadValues(heading, "Decide them in a run on this file.", fatal=False)
+
     def _disallowed(self, attribute: Attribute) -> list[str]:
         whys = {target: check_cell(target, attribute) for target in dict.fromkeys(self.values.values())}
         faults = [f"{target!r} {why}" for target, why in whys.items() if why]
@@ -101,6 +107,8 @@ def maps_among(steps: Sequence[Step]) -> dict[int, MapColumn]:
 class _Outcome:
     state: State
     text: str = ""
+    listed: str = ""
+    """The value, where the step names it, as opposed to converting or copying it."""
     fault: str | None = None
 
 
@@ -109,10 +117,9 @@ class _Mapper:
 
     def __init__(self, index: int, step: MapColumn, attribute: Attribute) -> None:
         self.index, self.step, self.attribute, self.columns = index, step, attribute, step.reads()
-        self.listed = {v: _Outcome(State.FILLED if text else State.LEFT_OUT, text) for v, text in step.values.items()}
-        self.listed |= dict.fromkeys(step.left_out, _Outcome(State.LEFT_OUT))
-        self.listed |= dict.fromkeys(step.open, _Outcome(State.OPEN))
-        self.listed.pop("", None)
+        self.listed = {v: _Outcome(State.FILLED if t else State.LEFT_OUT, t, v) for v, t in step.values.items() if v}
+        self.listed |= {value: _Outcome(State.LEFT_OUT, listed=value) for value in step.left_out if value}
+        self.listed |= {value: _Outcome(State.OPEN, listed=value) for value in step.open if value}
         self._known = self.listed | {"": _Outcome(State.EMPTY)}
 
     def cells(self, stack: Stack, rows: Mask | None, tallies: Sequence[Tally] | None) -> Cells:
@@ -120,20 +127,13 @@ class _Mapper:
             return Cells.all(stack.rows, state=State.OPEN)
         codes, values = encode(stack.columns[self.columns[0]].cast(pa.string()))
         others = ~self._copied(values)
-        worked = values.filter(from_numpy(others)).to_pylist()
-        outcomes = [self._outcome(value) for value in worked]
+        outcomes = [self._outcome(value) for value in values.filter(from_numpy(others)).to_pylist()]
         states = np.full(len(values), State.FILLED, np.int8)
         states[others] = [outcome.state for outcome in outcomes]
         texts = pc.replace_with_mask(values, from_numpy(others), text_array(outcome.text for outcome in outcomes))
         if tallies:
-            sizes = np.bincount(codes if rows is None else codes[rows], minlength=len(values))
-            usage, positions = tallies[self.index].usage, np.flatnonzero(others).tolist()
-            listed = {
-                value: int(sizes[at]) for at, value in zip(positions, worked, strict=True) if value in self.listed
-            }
-            usage.update(listed | {"": int(sizes[filled(values)].sum()) - sum(listed.values())})
-            if faults := {at: o.fault for at, o in zip(positions, outcomes, strict=True) if o.fault and sizes[at]}:
-                self._add_faults(faults, sizes, _first_rows(codes, len(values), rows), stack, tallies[self.index])
+            worked_out = dict(zip(np.flatnonzero(others).tolist(), outcomes, strict=True))
+            self._count(tallies[self.index], stack, rows, codes, values, worked_out)
         return Cells(codes, texts, states, {self.index: rows})
 
     def trace(self, row: Row) -> Trace:
@@ -141,12 +141,25 @@ class _Mapper:
         outcome = _Outcome(State.OPEN) if cell.state == State.OPEN else self._outcome(cell.result)
         return replace(Trace.of(outcome.text, outcome.state, [cell], [self.index]), mapped=[(self.index, cell.result)])
 
-    def _add_faults(self, faults: dict[int, str], sizes: Indices, firsts: Indices, stack: Stack, tally: Tally) -> None:
-        step = self.step
-        heading = f"Column {step.column!r} of {step.dataset} has values that the spec cannot turn into {step.attribute}"
-        tally.bad = tally.bad or BadValues(heading, "Decide them in a run on this file.", fatal=False)
-        for at, fault in faults.items():
-            tally.bad.add(fault, int(sizes[at]), stack.place(step.dataset, firsts[at]))
+    def _count(
+        self,
+        tally: Tally,
+        stack: Stack,
+        rows: Mask | None,
+        codes: Indices,
+        values: pa.Array,
+        outcomes: dict[int, _Outcome],
+    ) -> None:
+        step, counted = self.step, codes if rows is None else codes[rows]
+        sizes = np.bincount(counted, minlength=len(values))
+        listed = {outcome.listed: int(sizes[at]) for at, outcome in outcomes.items() if outcome.listed}
+        tally.usage.update(listed | {"": int(sizes[filled(values)].sum()) - sum(listed.values())})
+        if faults := {at: outcome.fault for at, outcome in outcomes.items() if outcome.fault and sizes[at]}:
+            firsts = np.full(len(values), stack.rows)
+            np.minimum.at(firsts, counted, np.arange(stack.rows) if rows is None else np.flatnonzero(rows))
+            tally.bad = tally.bad or step.failure()
+            for at, fault in faults.items():
+                tally.bad.add(fault, int(sizes[at]), stack.place(step.dataset, firsts[at]))
 
     def _outcome(self, value: str) -> _Outcome:
         outcome = self._known.get(value)
@@ -193,11 +206,3 @@ class _Mapper:
         if converted.fault:
             return _Outcome(State.OPEN, fault=f"{value[:200]!r} {describe_fault(converted.fault, self.attribute)}")
         return _Outcome(State.FILLED, converted.text or "")
-
-
-def _first_rows(codes: Indices, count: int, rows: Mask | None) -> Indices:
-    """For each of `count` codes, the first of the rows that has it."""
-    tried = np.arange(len(codes)) if rows is None else np.flatnonzero(rows)
-    firsts = np.full(count, len(codes))
-    np.minimum.at(firsts, codes[tried], tried)
-    return firsts

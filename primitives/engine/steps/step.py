@@ -92,7 +92,7 @@ class Step(Part):
         return None
 
     def bears_on(self, row: Row) -> bool:
-        """Whether it had a say in this row's being there."""
+        """Whether a step that changes rows had a say in this one's being there."""
         return False
 
     def trace(self, index: int, name: ColumnName, row: Row) -> Trace:
@@ -151,7 +151,7 @@ class RowStep(Step):
         return f"{counted(report.rows_before, 'row')} became {report.rows_after:,}, with {report.dropped:,} dropped"
 
     def bears_on(self, row: Row) -> bool:
-        return self.changes_rows and self.dataset in row.stack
+        return self.dataset in row.stack
 
 
 class TableStep(RowStep):

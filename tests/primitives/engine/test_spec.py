@@ -31,6 +31,12 @@ def test_a_spec_reads_back_the_same_and_fits_its_schema(tmp_path, encoding):
     jsonschema.validate(json.loads(text), json.loads(spec_schema()))
 
 
+def test_a_step_is_written_without_its_defaults_and_with_its_values_in_order():
+    plain = {"step": "map", "dataset": "d", "column": "c", "attribute": "a"}
+    text = dump_spec(parse_spec(spec(steps=[plain | {"values": {}}, plain | {"values": {"b": "1", "a": "2"}}])))
+    assert json.dumps(json.loads(text)["steps"]) == json.dumps([plain, plain | {"values": {"a": "2", "b": "1"}}])
+
+
 def test_the_published_schema_is_current():
     assert (ROOT / "docs/spec.schema.json").read_text() == spec_schema()
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from harmolog.lineage.graph.batch import Agent
-from harmolog.primitives.engine.expressions.sandbox import execution
+from harmolog.primitives.engine.expressions import sandbox
 from harmolog.primitives.errors import InputError
 from harmolog.server.errors import Forbidden, Superseded
 from harmolog.server.fronts.cli import interview
@@ -121,7 +121,7 @@ def test_a_row_that_repeats_the_code_approves_it_for_another_attribute(curator):
 
 
 def test_a_model_learns_nothing_of_a_column_that_is_not_categorical(curator, monkeypatch):
-    monkeypatch.setattr(execution, "SECONDS", 0.2)
+    monkeypatch.setattr(sandbox, "SECONDS", 0.2)
     view, model = start(curator, answers=OWN + "categorical,Tumor size,,no"), as_model(curator)
     for code in (CODE, "def f(x): raise ValueError(x)", "def f(x):\n  while 'mm' in x: pass"):
         proposal = propose(model, view, code, examples=[["7 cm"]])

@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
-from harmolog.primitives.engine.expressions.sandbox import execution
-from harmolog.primitives.engine.expressions.sandbox.definition import CodeError, read_definition
-from harmolog.primitives.engine.expressions.sandbox.execution import Failure, call_function
+from harmolog.primitives.engine.expressions import sandbox
+from harmolog.primitives.engine.expressions.code import CodeError, read_definition
+from harmolog.primitives.engine.expressions.values import Uncomputable
 
 
 def results(code, *texts):
-    return call_function(read_definition(code), [(text,) for text in texts])
+    return sandbox.run_code(read_definition(code), [texts])
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def results(code, *texts):
     ids=lambda text: text[:40],
 )
 def test_code_that_breaks_a_limit_ends_in_a_clear_error_that_quotes_no_cell(code, message, monkeypatch):
-    monkeypatch.setattr(execution, "SECONDS", 0.2)
+    monkeypatch.setattr(sandbox, "SECONDS", 0.2)
     with pytest.raises(CodeError, match=message) as raised:
         results(code, "Jane Roe")
     assert "Jane" not in str(raised.value)
@@ -71,8 +71,8 @@ def test_results_become_plain_text(returned, expected):
 )
 def test_a_result_that_cannot_be_a_cell_fails_that_value_alone(returned, why):
     failure, fine = results(f"def f(x): return x if x == 'b' else {returned}", "a", "b")
-    assert isinstance(failure, Failure)
-    assert why in failure.why
+    assert isinstance(failure, Uncomputable)
+    assert why in str(failure)
     assert fine == "b"
 
 

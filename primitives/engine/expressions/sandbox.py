@@ -1,4 +1,4 @@
-"""Calling a function on many cases, a batch at a time, in a Monty interpreter in a process of its own."""
+"""Calling a function in a Monty interpreter, in a process that has no files, network, clock or randomness."""
 
 import math
 import sys
@@ -9,7 +9,8 @@ from typing import NoReturn
 
 from pydantic_monty import Monty, MontyCrashedError, MontyError, MontySession, OSPolicy, ResourceLimits
 
-from harmolog.primitives.engine.expressions.sandbox.definition import CodeError, Definition
+from harmolog.primitives.engine.expressions.code import CodeError, Definition
+from harmolog.primitives.engine.expressions.values import Result, Uncomputable, as_text
 from harmolog.primitives.units.numbers import number_text
 
 SECONDS = 5.0
@@ -44,14 +45,25 @@ None
 Case = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Failure:
-    why: str
-    """Such as `raised ValueError: ...`. It may quote the case's cells."""
+def run_code(definition: Definition, arguments: Sequence[Sequence[Result]]) -> list[Result]:
+    """The function is not called where all its arguments are empty, nor where one of them failed."""
+    cases = [_case(values) for values in zip(*arguments, strict=True)]
+    distinct = list(dict.fromkeys(case for case in cases if isinstance(case, tuple) and any(case)))
+    results: dict[Case, Result] = {}
+    for case, result in zip(distinct, _call(definition, distinct), strict=True):
+        if isinstance(result, Uncomputable):
+            result = Uncomputable(f"{definition.name}({', '.join(repr(text[:80]) for text in case)}) {result}")
+        results[case] = result
+    return [results.get(case, "") if isinstance(case, tuple) else case for case in cases]
 
 
-def call_function(definition: Definition, cases: Sequence[Case]) -> list[str | Failure]:
-    """Each case's result as text, or why it has none. Raises CodeError if the function breaks a limit."""
+def _case(values: Sequence[Result]) -> Case | Uncomputable:
+    failures = (value for value in values if isinstance(value, Uncomputable))
+    return next(failures, None) or tuple(as_text(value) for value in values if not isinstance(value, Uncomputable))
+
+
+def _call(definition: Definition, cases: Sequence[Case]) -> list[Result]:
+    """Raises CodeError if the function breaks a limit."""
     limits: ResourceLimits = {
         "max_feed_duration_secs": SECONDS,
         "max_memory": MEGABYTES * 2**20,
@@ -126,7 +138,7 @@ def _batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
         yield batch
 
 
-def _text(outcome: object) -> str | Failure:
+def _text(outcome: object) -> Result:
     match outcome:
         case None:
             return ""
@@ -134,9 +146,9 @@ def _text(outcome: object) -> str | Failure:
             return "yes" if outcome else "no"
         case int() | float():
             plain = math.isfinite(outcome)
-            return number_text(Decimal(repr(outcome))) if plain else Failure(f"returned {outcome}")
+            return number_text(Decimal(repr(outcome))) if plain else Uncomputable(f"returned {outcome}")
         case str():
-            return Failure("returned a NUL character") if "\0" in outcome else outcome
+            return Uncomputable("returned a NUL character") if "\0" in outcome else outcome
         case [str() as why]:
-            return Failure(why.replace("\0", " "))
-    return Failure("returned something that is not text, a number or None")
+            return Uncomputable(why.replace("\0", " "))
+    return Uncomputable("returned something that is not text, a number or None")
