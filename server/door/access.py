@@ -47,6 +47,16 @@ def visible_projects(work: Work, name: str | None = None) -> list[ProjectHead]:
     return named
 
 
+def visible_ids(work: Work, name: str | None = None) -> list[str]:
+    return [project.id for project in visible_projects(work, name)]
+
+
+def look_from(work: Work, name: str) -> list[str]:
+    """Enters a project to read. Gives its id, or none while the default project is still empty."""
+    work.project = next(iter(visible_projects(work, name)), None)
+    return [work.project.id] if work.project else []
+
+
 def _permitted(work: Work, project: ProjectHead) -> ProjectHead:
     role = work.rights.role_in(project.id)
     if role < work.needs:
@@ -82,7 +92,7 @@ def enter_run(work: Work, id: str) -> Run:
 
 
 def _run_by_alias(work: Work, id: str) -> Run:
-    projects = [project.id for project in visible_projects(work)]
+    projects = visible_ids(work)
     if id == LATEST:
         for run in list_runs(work.connection, projects, col(Node.actor) == work.caller.actor.name, limit=1):
             return run
@@ -92,7 +102,7 @@ def _run_by_alias(work: Work, id: str) -> Run:
 def enter_decision(work: Work, id: str) -> Decision:
     nodes = find_nodes(work.connection, col(Node.id) == id, col(Node.type).in_(("decision", "question")))
     if not nodes or not may_see(work, nodes[0].project_id):
-        visible = among(DecisionRow.project_id, [project.id for project in visible_projects(work)])
+        visible = among(DecisionRow.project_id, visible_ids(work))
         recent = find_decisions(work.connection, visible, order=[col(DecisionRow.seq).desc()], limit=_NEAR_IDS)
         raise NotFound("decision", id, [decision.id for decision in recent])
     if nodes[0].run_id:

@@ -19,7 +19,7 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.datasets import Dataset, list_datasets
 from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_ids
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
@@ -115,7 +115,7 @@ def _require_complete(connection: Connection, plan: _Plan) -> None:
 
 def _erasure(work: Work, request: ErasureRequest, plan: _Plan, *, dry_run: bool) -> Erasure:
     connection, ids = work.connection, {node.id for node in plan.holders}
-    project_ids = [project.id for project in visible_projects(work)]
+    project_ids = visible_ids(work)
     every_run = list_runs(connection, project_ids)
     runs = [run.id for run in every_run if not set(run.dataset_ids).isdisjoint(plan.dataset_ids)]
     return Erasure(

@@ -11,7 +11,7 @@ from harmolog.lineage.queries.impact import AffectedOutput, affected_by, agents,
 from harmolog.lineage.queries.links import get_nodes
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.audit.impact import Cell, DerivedCells, OutputCell
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, may_see, visible_projects
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, may_see, visible_ids
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
@@ -45,7 +45,7 @@ def impact(work: Work, request: ImpactRequest) -> Impact:
     """List the decisions and outputs that a decision, a dataset version, a person or a model touched."""
     if sum(name is not None for name in (request.decision, request.dataset, request.person, request.model)) != 1:
         raise InputError("Name one thing to follow: a decision, a dataset, a person or a model.")
-    projects = [project.id for project in visible_projects(work, request.project)]
+    projects = visible_ids(work, request.project)
     if request.dataset is not None:
         dataset = _dataset(work, request.dataset, request.project)
         found = affected_by(work.connection, projects, decisions_on(work.connection, dataset), [dataset.id])

@@ -12,7 +12,7 @@ from harmolog.lineage.graph.batch import new_id
 from harmolog.lineage.graph.reading import among, read_payload
 from harmolog.primitives.errors import InputError
 from harmolog.server.admin.jobs import QUEUE, JobRow, cancel, count_workers, enqueue
-from harmolog.server.door.access import enter_run, may_see, visible_projects
+from harmolog.server.door.access import enter_run, may_see, visible_ids
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
@@ -86,7 +86,7 @@ class Jobs(Result):
 @operation(Effect.READS, "GET /jobs", role=Role.VIEWER)
 def list_jobs(work: Work, request: JobsRequest) -> Jobs:
     """List jobs, newest first."""
-    visible = among(JobRow.project_id, [project.id for project in visible_projects(work, request.project)])
+    visible = among(JobRow.project_id, visible_ids(work, request.project))
     rows = _rows(work.connection, visible, request.limit, request.offset)
     return Jobs(jobs=[_job(work.connection, row) for row in rows], workers=count_workers(work.connection))
 

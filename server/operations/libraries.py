@@ -12,7 +12,7 @@ from harmolog.lineage.memory.libraries import libraries_by_name, obstacle
 from harmolog.lineage.memory.listing import in_memory
 from harmolog.lineage.memory.shelves import library_shelf, subscriptions
 from harmolog.primitives.errors import InputError
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, enter_run, visible_projects
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, enter_run, visible_ids
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name
 from harmolog.server.door.work import Work
@@ -39,7 +39,7 @@ class Libraries(Result):
 @operation(Effect.READS, "GET /libraries", role=Role.VIEWER)
 def list_libraries(work: Work, request: LibrariesRequest) -> Libraries:
     """List the libraries, and say which of them a project publishes or subscribes to."""
-    project_ids = [project.id for project in visible_projects(work, request.project)]
+    project_ids = visible_ids(work, request.project)
     subscribed = {name for id in project_ids for name in subscriptions(work.connection, id)}
     return Libraries(
         libraries=[

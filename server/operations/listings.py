@@ -4,7 +4,7 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, count_decisions, find_decisions, of_run
 from harmolog.lineage.graph.projects import ProjectHead
 from harmolog.lineage.queries import runs
-from harmolog.server.door.access import enter_run, visible_projects
+from harmolog.server.door.access import enter_run, visible_ids, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter, RunRequest
 from harmolog.server.door.work import Work
@@ -34,7 +34,7 @@ class Runs(Result):
 @operation(Effect.READS, "GET /runs", role=Role.VIEWER)
 def list_runs(work: Work, request: RunsRequest) -> Runs:
     """List runs, newest first."""
-    found = runs.list_runs(work.connection, [project.id for project in visible_projects(work, request.project)])
+    found = runs.list_runs(work.connection, visible_ids(work, request.project))
     return Runs(total=len(found), runs=[summary_of(work.connection, run) for run in request.page(found)])
 
 

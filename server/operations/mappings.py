@@ -6,7 +6,7 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import count_decisions, find_decisions
 from harmolog.lineage.queries.mappings import BY_VALUE, Conditions, disputed, spelled, spellings, standing_mappings
 from harmolog.primitives.errors import UnknownName
-from harmolog.server.door.access import visible_projects
+from harmolog.server.door.access import visible_ids
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
@@ -31,7 +31,7 @@ class ValueMappings(Result):
 @operation(Effect.READS, "GET /mappings", role=Role.VIEWER)
 def list_mappings(work: Work, request: MappingsRequest) -> ValueMappings:
     """List the decisions on values that stand in any run, or those that disagree."""
-    standing = standing_mappings([project.id for project in visible_projects(work, request.project)])
+    standing = standing_mappings(visible_ids(work, request.project))
     asked = request.model_dump(include={"value", "target", "attribute"}, exclude_none=True)
     wanted = [*standing, *(spelled(field, text) for field, text in asked.items())]
     wanted += [disputed(standing)] if request.conflicts else []

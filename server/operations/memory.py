@@ -16,7 +16,7 @@ from harmolog.lineage.memory.shelves import library_shelf, shelves_of
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.audit.exports.format import record_export
 from harmolog.server.audit.exports.sssom import SSSOM, render_memory
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, look_from, visible_projects
 from harmolog.server.door.files import Download, File
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, PageRequest
@@ -79,7 +79,7 @@ def list_memory(work: Work, request: MemoryRequest) -> Memory:
 
 
 def _shelves(work: Work, request: MemoryRequest) -> list[str]:
-    work.project = next(iter(visible_projects(work, request.project)), None)
+    look_from(work, request.project)
     if request.library is None:
         return shelves_of(work.connection, work.project.id) if work.project else []
     if request.library not in (libraries := libraries_by_name(work.connection)):
@@ -122,9 +122,8 @@ class StaleRequest(OfProject, PageRequest):
 @operation(Effect.READS, "GET /standards/{standard}/stale", role=Role.VIEWER)
 def list_stale(work: Work, request: StaleRequest) -> Stale:
     """List a project's decisions that were made under other versions of a standard, and do not stand under this one."""
-    projects = visible_projects(work, request.project)
-    work.project = next(iter(projects), None)
-    return find_stale(work.connection, find_standard(work, request.standard), [p.id for p in projects], request)
+    projects = look_from(work, request.project)
+    return find_stale(work.connection, find_standard(work, request.standard), projects, request)
 
 
 class ImportRequest(OfProject):

@@ -13,7 +13,7 @@ from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
 from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
-from harmolog.server.door.access import enter_decision, may_see, visible_projects
+from harmolog.server.door.access import enter_decision, may_see, visible_ids
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import ProjectFilter
 from harmolog.server.door.work import Work
@@ -90,7 +90,7 @@ class Refreshed(Result):
 @operation(Effect.LEADS, "POST /refresh", role=Role.CURATOR)
 def refresh(work: Work, request: ProjectFilter) -> Refreshed:
     """Give every stale run a new output. The old outputs stay, and can still be explained."""
-    runs = list_runs(work.connection, [project.id for project in visible_projects(work, request.project)])
+    runs = list_runs(work.connection, visible_ids(work, request.project))
     refreshed, faults = [], []
     for run in [run for run in reversed(runs) if summary_of(work.connection, run).status == "stale"]:
         try:

@@ -9,7 +9,7 @@ from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.table import Reading
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, look_from, visible_ids, visible_projects
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, PageRequest, ProjectFilter
@@ -83,17 +83,13 @@ class AddedStandard(Result):
 def add_standard(work: Work, request: AddStandardRequest) -> AddedStandard:
     """Add a standard, or a new version of one, for every project to use."""
     standard = read_standard(work, request.file, request.name, request.version)
-    stale = find_stale(work.connection, standard, [project.id for project in visible_projects(work)], PageRequest())
+    stale = find_stale(work.connection, standard, visible_ids(work), PageRequest())
     return AddedStandard(standard=store_standard(work, standard, shared=True).stored, stale=stale)
 
 
 class InProject(Request):
     project: str = DEFAULT_PROJECT
     """Whose own standards count too, beside the shared ones."""
-
-
-def _look_from(work: Work, request: InProject) -> None:
-    work.project = next(iter(visible_projects(work, request.project)), None)
 
 
 class ListedStandard(Result):
@@ -110,7 +106,7 @@ class Standards(Result):
 @operation(Effect.READS, "GET /standards", role=Role.VIEWER)
 def list_standards(work: Work, request: InProject) -> Standards:
     """List the standards that a run can name, newest first."""
-    _look_from(work, request)
+    look_from(work, request.project)
     stored = [ListedStandard.model_validate(standard, from_attributes=True) for standard in known_standards(work)]
     own = ListedStandard(name=gdc().name, version=gdc().version, attribute_count=len(gdc().attributes), built_in=True)
     return Standards(standards=stored if own in stored else [*stored, own])
@@ -137,7 +133,7 @@ class StandardView(Result):
 @operation(Effect.READS, "GET /standards/{standard}", role=Role.VIEWER)
 def show_standard(work: Work, request: StandardRequest) -> StandardView:
     """Show or search a standard's attributes."""
-    _look_from(work, request)
+    look_from(work, request.project)
     standard = find_standard(work, request.standard)
     one = [standard.attribute(request.attribute)] if request.attribute else []
     return StandardView(

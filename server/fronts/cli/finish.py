@@ -8,8 +8,8 @@ import typer
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.write import format_of
 from harmolog.server.audit.exports.format import ExportRequest
+from harmolog.server.fronts.cli.commands.serve import print_job
 from harmolog.server.fronts.cli.interview import can_ask, interview
-from harmolog.server.fronts.cli.job_display import print_job
 from harmolog.server.fronts.cli.outputs import check_destination, check_run_destination, save
 from harmolog.server.fronts.cli.run_display import print_run
 from harmolog.server.fronts.cli.session import Session

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from harmolog.server.fronts.cli import commands
+from harmolog.server.fronts.cli.terminal import warn
 
 app = typer.Typer(
     help="Harmonize clinical tables to a standard, with every step on the record.",
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 # The help lists the daily work first.
-_FIRST = ("runs", "explain", "files", "report", "serve", "chat", "memory")
+_FIRST = ("runs", "explain", "files", "serve", "chat", "memory")
 for name in dict.fromkeys([*_FIRST, *(module.name for module in pkgutil.iter_modules(commands.__path__))]):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{name}").commands)
 
@@ -51,7 +52,6 @@ def main() -> None:
         sys.exit(1)
     except Exception as error:
         from harmolog.server.errors import refusal_message
-        from harmolog.server.fronts.cli.terminal import warn
 
         message = refusal_message(error)
         if message is None:

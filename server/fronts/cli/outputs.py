@@ -8,7 +8,8 @@ from pathlib import Path
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.files import Download
-from harmolog.server.door.requests import RunRequest
+from harmolog.server.door.operation import In, Operation
+from harmolog.server.door.requests import ProjectFilter, RunRequest
 from harmolog.server.fronts.cli.session import Session
 from harmolog.server.fronts.cli.terminal import warn
 from harmolog.server.operations.listings import show_run
@@ -50,3 +51,18 @@ def save(download: Download, out: Path) -> None:
     download.save(out)
     for note in download.notes:
         warn(f"Note: {note}")
+
+
+def download(
+    session: Session, operation: Operation[In, Download], request: In, out: Path, run: str | None = None
+) -> Download:
+    """Performs an export of a run, or else of a whole project, and saves it."""
+    if run:
+        check_run_destination(session, run, out)
+    else:
+        from harmolog.server.operations.sources import list_datasets
+
+        check_destination(out, datasets=session.perform(list_datasets, ProjectFilter()).datasets)
+    made = session.perform(operation, request)
+    save(made, out)
+    return made

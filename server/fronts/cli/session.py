@@ -1,15 +1,20 @@
 """A command's way to the door."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from harmolog.server.door.caller import Caller
-from harmolog.server.door.door import Door, local_caller
-from harmolog.server.door.operation import In, Operation, Out
-from harmolog.server.fronts.cli.terminal import errors, text
+from harmolog.server.fronts.cli.terminal import console, text
 from harmolog.server.settings import Settings
+
+if TYPE_CHECKING:
+    from harmolog.server.door.caller import Caller
+    from harmolog.server.door.door import Door
+    from harmolog.server.door.operation import In, Operation, Out
 
 
 @dataclass(frozen=True)
@@ -18,27 +23,26 @@ class Session:
     caller: Caller
 
     def perform(self, operation: Operation[In, Out], request: In) -> Out:
-        with _progress() as show:
-            return self.door.perform(operation, request, replace(self.caller, progress=show))
+        from rich.text import Text
+
+        if not sys.stderr.isatty():
+            return self.door.perform(operation, request, self.caller)
+        with console(stderr=True).status("Working") as status:
+            caller = replace(self.caller, progress=lambda doing: status.update(Text(text(doing))))
+            return self.door.perform(operation, request, caller)
 
 
 @contextmanager
-def open_session() -> Iterator[Session]:
+def open_session(*, use_token: bool = True, operator: bool = False) -> Iterator[Session]:
+    """An `operator` needs no account, or a lost password would be the end of the server. A token's own rights apply."""
+    from harmolog.server.door.door import Door, local_caller
+
     settings = Settings.from_environment()
-    with Door(settings) as door:
-        yield Session(door, local_caller(door, "cli"))
+    with Door(settings if use_token else replace(settings, token=None)) as door:
+        yield Session(door, replace(local_caller(door, "cli"), operator=operator and not door.settings.token))
 
 
-def perform(operation: Operation[In, Out], request: In) -> Out:
+def perform(operation: Operation[In, Out], request: In, *, operator: bool = False) -> Out:
     """For a command that is one operation."""
-    with open_session() as session:
+    with open_session(operator=operator) as session:
         return session.perform(operation, request)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str], None]]:
-    if not sys.stderr.isatty():
-        yield lambda doing: None
-        return
-    with errors.status("Working") as status:
-        yield lambda doing: status.update(text(doing))

@@ -1,35 +1,44 @@
 """Printing. Whatever a cell holds stays text: it is neither markup nor an escape sequence."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-
-from pydantic import BaseModel
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from functools import cache
+from typing import TYPE_CHECKING
 
 from harmolog.primitives.wording import counted
 
-# Into a pipe or a file, lines are not folded.
-console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 10_000)
-errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+    from rich.console import Console, RenderableType
+
+    from harmolog.lineage.decisions.decision import Decision
+
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def text(value: object, style: str = "") -> Text:
-    shown = "" if value is None else str(value)
-    return Text(_CONTROL.sub(lambda found: repr(found.group())[1:-1], shown), style=style)
+@cache
+def console(*, stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    # Into a pipe or a file, lines are not folded.
+    width = None if stderr or sys.stdout.isatty() else 10_000
+    return Console(markup=False, highlight=False, emoji=False, stderr=stderr, width=width)
+
+
+def text(value: object) -> str:
+    return _CONTROL.sub(lambda found: repr(found.group())[1:-1], "" if value is None else str(value))
 
 
 def say(line: str = "", style: str = "") -> None:
-    console.print(text(line, style))
+    console().print(text(line), style=style)
 
 
 def warn(line: str) -> None:
-    errors.print(text(line), soft_wrap=True)
+    console(stderr=True).print(text(line), soft_wrap=True)
 
 
 def print_notes(notes: Iterable[str], style: str = "dim") -> None:
@@ -43,14 +52,21 @@ def print_json(result: BaseModel) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for header in headers:
         # An id that is cut or folded cannot be copied.
         table.add_column(text(header), overflow="fold", no_wrap=header in ("Run", "Id"))
     for row in rows:
         table.add_row(*map(text, row))
-    with console.capture() as captured:
-        console.print(table)
+    print_unpadded(table)
+
+
+def print_unpadded(shown: RenderableType) -> None:
+    with console().capture() as captured:
+        console().print(shown)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
@@ -64,3 +80,15 @@ def print_remainder(total: int, offset: int, shown: int, noun: str) -> None:
         say(f"There are no {noun}s.")
     elif offset + shown < total:
         say(f"{shown:,} of {counted(total, noun)}. For more: --offset {offset + shown}")
+
+
+def print_page(headers: Sequence[str], rows: Sequence[Sequence[object]], total: int, offset: int, noun: str) -> None:
+    if rows:
+        print_table(headers, rows)
+    print_remainder(total, offset, len(rows), noun)
+
+
+def outcome(decision: Decision) -> str:
+    from harmolog.lineage.decisions.sentences import outcome_of
+
+    return outcome_of(decision)

@@ -3,7 +3,7 @@ import pytest
 from harmolog.lineage.graph.append import append
 from harmolog.lineage.graph.batch import Actor, Agent, Batch
 from harmolog.primitives.errors import InputError
-from harmolog.server.fronts.cli.explanation_display import print_explanation
+from harmolog.server.fronts.cli.commands.explain import print_explanation
 from tests.server.curator import decision
 from tests.server.stories import (
     ADENOCARCINOMA,

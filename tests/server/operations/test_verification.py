@@ -13,7 +13,7 @@ from harmolog.lineage.graph.chain import payload_digest
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import File
 from harmolog.server.errors import NotFound
-from harmolog.server.fronts.cli.record_display import print_verification
+from harmolog.server.fronts.cli.commands.record import print_verification
 from harmolog.server.settings import Settings
 from tests.lineage.histories import COLUMNS, TABLE, harmonize
 from tests.lineage.owner import as_owner, rewrite_chains

@@ -1,1 +1,4 @@
-"""The commands. Each imports its operation only when it runs, which keeps `--help` quick."""
+"""The commands, each with what it prints.
+
+Every module here is loaded at each start. So a command imports its operation, and with it the libraries, when it runs.
+"""

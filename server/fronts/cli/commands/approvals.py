@@ -4,7 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.session import perform
+from harmolog.server.fronts.cli.terminal import outcome, print_json, print_page, say
 
 commands = Typer()
 group = Typer(help="Have decisions approved before they become precedents.", no_args_is_help=True)
@@ -18,8 +21,6 @@ def require(
     as_json: options.AsJson = False,
 ) -> None:
     """Require a second reviewer for the project's decisions from now on."""
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, say
     from harmolog.server.operations import approvals
 
     policy = perform(approvals.set_policy, approvals.PolicyRequest(project=project, second_review=not off))
@@ -36,26 +37,18 @@ def list_unapproved(
     as_json: options.AsJson = False,
 ) -> None:
     """List the decisions that wait for approval."""
-    from harmolog.lineage.decisions.sentences import outcome_of
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, print_remainder, print_table
     from harmolog.server.operations import approvals
 
     found = perform(approvals.list_unapproved, approvals.WaitingRequest(project=project, limit=limit, offset=offset))
     if as_json:
         return print_json(found)
-    if found.decisions:
-        rows = ((d.id, d.author, d.dataset, outcome_of(d), d.reason) for d in found.decisions)
-        print_table(("Id", "By", "Dataset", "Decision", "Reason"), rows)
-    return print_remainder(found.total, offset, len(found.decisions), "waiting decision")
+    rows = [(d.id, d.author, d.dataset, outcome(d), d.reason) for d in found.decisions]
+    return print_page(("Id", "By", "Dataset", "Decision", "Reason"), rows, found.total, offset, "waiting decision")
 
 
 @group.command("add")
 def approve(decisions: Annotated[list[str], Argument(metavar="DECISION...")], as_json: options.AsJson = False) -> None:
     """Approve other people's decisions."""
-    from harmolog.primitives.wording import counted
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, say
     from harmolog.server.operations import approvals
 
     approved = perform(approvals.approve, approvals.ApproveRequest(decisions=decisions))

@@ -1,13 +1,17 @@
 """Commands that read or write files."""
 
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.session import open_session
+from harmolog.server.fronts.cli.terminal import print_json, print_notes, print_table, say, warn
 
 commands = Typer()
 _COLUMNS_ACROSS = 8
@@ -27,18 +31,15 @@ def preview(
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a file is read. Needs no database."""
-    from harmolog.primitives.wording import counted
     from harmolog.server.door.files import File
     from harmolog.server.fronts.cli.reading import reading_from
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, print_notes, print_table, say
     from harmolog.server.operations import files
 
     reading = reading_from(read, encoding=encoding, separator=separator, sheet=sheet, header_row=header_row)
     codes = File.at(dictionary) if dictionary else None
-    shown = perform(
-        files.preview, files.PreviewRequest(file=File.at(file), rows=rows, reading=reading, dictionary=codes)
-    )
+    request = files.PreviewRequest(file=File.at(file), rows=rows, reading=reading, dictionary=codes)
+    with open_session(use_token=False) as session:
+        shown = session.perform(files.preview, request)
     if as_json:
         return print_json(shown)
     if len(shown.columns) <= _COLUMNS_ACROSS:
@@ -61,19 +62,15 @@ def export(
 ) -> None:
     """Write a run's table, spec, questions or record to a file."""
     from harmolog.server.audit.exports.format import ExportRequest
-    from harmolog.server.fronts.cli.outputs import check_run_destination, save
-    from harmolog.server.fronts.cli.session import open_session
-    from harmolog.server.fronts.cli.terminal import print_json
+    from harmolog.server.fronts.cli.outputs import download
     from harmolog.server.operations import exports
 
     format = "questions-xlsx" if (format, out.suffix.lower()) == ("questions", ".xlsx") else format
+    request = ExportRequest(run=run, format=format, output=output_id, for_spreadsheet=for_spreadsheet)
     with open_session() as session:
-        check_run_destination(session, run, out)
-        request = ExportRequest(run=run, format=format, output=output_id, for_spreadsheet=for_spreadsheet)
-        download = session.perform(exports.export, request)
-    save(download, out)
+        made = download(session, exports.export, request, out, run)
     if as_json:
-        print_json(download)
+        print_json(made)
 
 
 @commands.command()
@@ -90,8 +87,6 @@ def apply(
     from harmolog.primitives.engine.local.replay import replay
     from harmolog.primitives.engine.spec import load_spec
     from harmolog.primitives.errors import InputError
-    from harmolog.primitives.wording import counted
-    from harmolog.server.fronts.cli.terminal import say
 
     loaded = load_spec(spec)
     if out.exists() and out.samefile(spec):
@@ -101,9 +96,32 @@ def apply(
         print(json.dumps(asdict(done), indent=2))
     else:
         empty = f"; {counted(done.open_cells, 'cell')} empty for want of an answer" if done.open_cells else ""
-        say(
-            "\n".join(
-                [*(f"Note: {note}" for note in done.notes), f"Wrote {counted(done.rows, 'row')} to {out}{empty}."]
-            )
-        )
+        print_notes(done.notes, style="")
+        say(f"Wrote {counted(done.rows, 'row')} to {out}{empty}.")
     raise Exit(3 if done.open_cells or loaded.open else 0)
+
+
+@commands.command()
+def report(
+    run: options.RunId,
+    out: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Write it here: .html or .json.")] = None,
+    output_id: options.OutputId = None,
+    as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Write a run's audit report."""
+    from harmolog.primitives.errors import InputError
+    from harmolog.server.fronts.cli.outputs import download
+    from harmolog.server.operations import exports
+
+    if out is None and not as_json:
+        raise InputError("Say where the report goes: -o FILE.html, -o FILE.json, or --json to print it.")
+    if out and out.suffix.lower() not in ("", ".html", ".htm", ".json"):
+        raise InputError(f"Cannot write {out}: a report is .html or .json. For a PDF, print the page from a browser.")
+    page = exports.ReportRequest(run=run, output=output_id)
+    data = exports.ReportRequest(run=run, output=output_id, format="json")
+    with open_session() as session:
+        if out:
+            download(session, exports.report, data if out.suffix.lower() == ".json" else page, out, run)
+            warn(f"Wrote the report to {out}.")
+        if as_json:
+            sys.stdout.buffer.write(session.perform(exports.report, data).content)

@@ -1,11 +1,19 @@
 """Commands on past decisions."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.commands.sources import print_stale
+from harmolog.server.fronts.cli.session import open_session, perform
+from harmolog.server.fronts.cli.terminal import outcome, print_json, print_notes, print_page, print_table, say, warn
+
+if TYPE_CHECKING:
+    from harmolog.server.operations.libraries import Subscription
+    from harmolog.server.operations.memory import MemoryEntry
 
 commands = Typer()
 memory = Typer(help="Search past decisions, and move them in and out as SSSOM.", no_args_is_help=True)
@@ -25,9 +33,6 @@ def retract(
 ) -> None:
     """Withdraw a decision, and all that reused it."""
     from harmolog.primitives.errors import InputError
-    from harmolog.server.fronts.cli.memory_display import print_retraction
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations import retraction
 
     if dry_run:
@@ -36,7 +41,17 @@ def retract(
         result = perform(retraction.retract, retraction.RetractRequest(decision=decision, why=why))
     else:
         raise InputError("A retraction needs its reason: --why TEXT")
-    (print_json if as_json else print_retraction)(result)
+    if as_json:
+        print_json(result)
+        return
+    say(f"{'Would withdraw' if result.dry_run else 'Withdrew'} {counted(len(result.decisions), 'decision')}:")
+    print_table(("Id", "Dataset", "By", "Decision"), ((d.id, d.dataset, d.by, outcome(d)) for d in result.details))
+    if result.outputs:
+        say("\nOutputs that applied them:")
+        rows = ((o.run, o.output + ("" if o.latest else " (older)"), f"{o.cells:,}") for o in result.outputs)
+        print_table(("Run", "Output", "Cells"), rows)
+    if result.stale_runs and not result.dry_run:
+        say(f"\nThe question is open again in {counted(len(result.stale_runs), 'run')}. Next: harmolog refresh")
 
 
 @commands.command()
@@ -44,8 +59,6 @@ def refresh(project: options.AnyProject = None, as_json: options.AsJson = False)
     """Give every stale run a new output."""
     from harmolog.server.door.requests import ProjectFilter
     from harmolog.server.fronts.cli.run_display import print_runs
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, say, warn
     from harmolog.server.operations import retraction
 
     result = perform(retraction.refresh, ProjectFilter(project=project))
@@ -70,14 +83,21 @@ def list_memory(
     as_json: options.AsJson = False,
 ) -> None:
     """List or search what a project remembers, with how often and where each entry was used."""
-    from harmolog.server.fronts.cli.memory_display import print_memory
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations.memory import MemoryRequest, list_memory
 
     request = MemoryRequest(project=project, search=search, library=library, limit=limit, offset=offset)
     found = perform(list_memory, request)
-    return print_json(found) if as_json else print_memory(found, offset)
+    if as_json:
+        return print_json(found)
+    headers = ("Id", "Decision", "Role", "Author", "From", "Uses", "Used in")
+    return print_page(headers, [*map(_memory_row, found.entries)], found.total, offset, "remembered decision")
+
+
+def _memory_row(entry: "MemoryEntry") -> tuple[object, ...]:
+    decision, role = entry.decision, entry.role + (", stale" if entry.stale else "")
+    datasets = list(dict.fromkeys(place.dataset for place in entry.used_in))
+    used_in = ", ".join(datasets[:3]) + (" and more" if datasets[3:] else "")
+    return decision.id, outcome(decision), role, decision.author, entry.origin, f"{entry.uses:,}", used_in
 
 
 @memory.command()
@@ -89,17 +109,12 @@ def stale(
     as_json: options.AsJson = False,
 ) -> None:
     """List the decisions that a version of a standard makes stale."""
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.standard_display import print_stale
-    from harmolog.server.fronts.cli.terminal import print_json, print_remainder
     from harmolog.server.operations.memory import StaleRequest, list_stale
 
     found = perform(list_stale, StaleRequest(standard=standard, project=project, limit=limit, offset=offset))
     if as_json:
         return print_json(found)
-    if found.decisions:
-        print_stale(found)
-    return print_remainder(found.total, offset, len(found.decisions), "stale decision")
+    return print_stale(found, offset)
 
 
 @memory.command("import")
@@ -114,39 +129,45 @@ def import_memory(
 ) -> None:
     """Add the mappings of an SSSOM file to a project's memory."""
     from harmolog.server.door.files import File
-    from harmolog.server.fronts.cli.memory_display import print_imported
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations.memory import ImportRequest, import_memory
 
     request = ImportRequest(file=File.at(file), attribute=attribute, target=target, project=project)
-    (print_json if as_json else print_imported)(perform(import_memory, request))
+    done = perform(import_memory, request)
+    if as_json:
+        return print_json(done)
+    kinds = {"precedent": done.precedents, "suggestion": done.suggestions, "rejection": done.rejections}
+    known = f", {done.known:,} imported before" if done.known else ""
+    say(f"Read {counted(done.rows, 'row')}: {', '.join(counted(n, noun) for noun, n in kinds.items())}{known}.")
+    return print_notes(done.notes)
 
 
 @memory.command("export")
 def export_memory(out: options.Out, project: options.Project = "default", as_json: options.AsJson = False) -> None:
     """Write a project's mappings and rejections as SSSOM/TSV."""
-    from harmolog.server.fronts.cli.outputs import check_destination, save
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
+    from harmolog.server.fronts.cli.outputs import download
     from harmolog.server.operations.memory import OfProject, export_memory
 
-    check_destination(out)
-    download = perform(export_memory, OfProject(project=project))
-    save(download, out)
+    with open_session() as session:
+        made = download(session, export_memory, OfProject(project=project), out)
     if as_json:
-        print_json(download)
+        print_json(made)
 
 
 @libraries.command("list")
 def list_libraries(project: options.Project = "default", as_json: options.AsJson = False) -> None:
     """List the libraries."""
-    from harmolog.server.fronts.cli.memory_display import print_libraries
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations.libraries import LibrariesRequest, list_libraries
 
-    (print_json if as_json else print_libraries)(perform(list_libraries, LibrariesRequest(project=project)))
+    found = perform(list_libraries, LibrariesRequest(project=project))
+    if as_json:
+        return print_json(found)
+    if not found.libraries:
+        return say("There are no libraries.")
+    rows = (
+        (each.name, f"{each.mappings:,}", "publishes" if each.own else "subscribes" if each.subscribed else "")
+        for each in found.libraries
+    )
+    return print_table(("Library", "Mappings", "This project"), rows)
 
 
 @libraries.command()
@@ -157,34 +178,35 @@ def publish(
     as_json: options.AsJson = False,
 ) -> None:
     """Copy decisions to a library: the mapping, its author and its reason."""
-    from harmolog.server.fronts.cli.memory_display import print_published
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations.libraries import PublishRequest, publish
 
-    request = PublishRequest(library=library, decisions=decisions or [], run=run)
-    (print_json if as_json else print_published)(perform(publish, request))
+    published = perform(publish, PublishRequest(library=library, decisions=decisions or [], run=run))
+    if as_json:
+        return print_json(published)
+    say(f"Published {counted(len(published.copies), 'decision')} in library {published.library}.")
+    if published.copies:
+        rows = ((copy.id, outcome(copy), copy.author, copy.reason) for copy in published.copies)
+        print_table(("Id", "Decision", "Author", "Reason"), rows)
+    return print_notes(published.notes)
 
 
 @libraries.command()
 def subscribe(library: LibraryName, project: options.Project = "default", as_json: options.AsJson = False) -> None:
     """Add a library to a project's memory."""
-    from harmolog.server.fronts.cli.memory_display import print_subscription
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations.libraries import SubscriptionRequest, subscribe
 
     request = SubscriptionRequest(library=library, project=project)
-    (print_json if as_json else print_subscription)(perform(subscribe, request))
+    (print_json if as_json else _print_subscription)(perform(subscribe, request))
 
 
 @libraries.command()
 def unsubscribe(library: LibraryName, project: options.Project = "default", as_json: options.AsJson = False) -> None:
     """Take a library out of a project's memory. What it has answered stays."""
-    from harmolog.server.fronts.cli.memory_display import print_subscription
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations.libraries import SubscriptionRequest, unsubscribe
 
     request = SubscriptionRequest(library=library, project=project)
-    (print_json if as_json else print_subscription)(perform(unsubscribe, request))
+    (print_json if as_json else _print_subscription)(perform(unsubscribe, request))
+
+
+def _print_subscription(done: "Subscription") -> None:
+    say(f"Project {done.project} {'subscribes' if done.subscribed else 'does not subscribe'} to {done.library}.")

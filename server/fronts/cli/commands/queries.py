@@ -1,10 +1,19 @@
 """Commands that ask the record what something touched, and what changed."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.session import perform
+from harmolog.server.fronts.cli.terminal import outcome, print_json, print_notes, print_page, say, when
+
+if TYPE_CHECKING:
+    from harmolog.lineage.decisions.decision import Decision
+    from harmolog.server.operations.history import RunAsOf
+    from harmolog.server.operations.impact import CellImpact, Impact
 
 commands = Typer()
 
@@ -24,9 +33,6 @@ def impact(
 ) -> None:
     """List all that a decision, a dataset, a cell, a person or a model touched."""
     from harmolog.primitives.errors import InputError
-    from harmolog.server.fronts.cli import query_display
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations import impact as forward
 
     if row is None and column is None:
@@ -34,14 +40,37 @@ def impact(
             decision=decision, dataset=dataset, person=person, model=model, project=project, limit=limit, offset=offset
         )
         found = perform(forward.impact, request)
-        return print_json(found) if as_json else query_display.print_impact(found, offset)
+        return print_json(found) if as_json else _print_impact(found, offset)
     if dataset is None or row is None or column is None or decision or person or model:
         raise InputError("A source cell takes --dataset, --row and --column, and nothing else to follow.")
     cell = forward.CellImpactRequest(
         dataset=dataset, row=row, column=column, project=project, limit=limit, offset=offset
     )
     cells = perform(forward.cell_impact, cell)
-    return print_json(cells) if as_json else query_display.print_cell_impact(cells, offset)
+    return print_json(cells) if as_json else _print_cell_impact(cells, offset)
+
+
+def _print_impact(impact: "Impact", offset: int) -> None:
+    say(
+        f"{counted(impact.total_decisions, 'decision')}, and {counted(impact.total_outputs, 'output')} of "
+        f"{counted(impact.runs, 'run')}; {counted(impact.cells, 'cell')} in their newest outputs.",
+        "bold",
+    )
+    decisions = [(d.id, d.dataset, _author(d), outcome(d), d.standing) for d in impact.decisions]
+    _print_part(("Id", "Dataset", "By", "Decision", "Now"), decisions, impact.total_decisions, offset, "decision")
+    outputs = [
+        (o.run, _output(o.output, o.latest), f"through {o.through}" if o.cells is None else f"{o.cells:,}")
+        for o in impact.outputs
+    ]
+    _print_part(("Run", "Output", "Cells"), outputs, impact.total_outputs, offset, "output")
+
+
+def _print_cell_impact(impact: "CellImpact", offset: int) -> None:
+    place = f"{impact.dataset.name} v{impact.dataset.version}, column {impact.column}, row {impact.row}"
+    say(f"{impact.value!r} in {place} went into {counted(impact.total, 'cell')}.", "bold")
+    rows = [(c.run, _output(c.output, c.latest), c.row, c.column, c.value) for c in impact.cells]
+    _print_part(("Run", "Output", "Row", "Column", "Value"), rows, impact.total, offset, "cell")
+    print_notes(impact.notes, style="")
 
 
 @commands.command()
@@ -56,9 +85,6 @@ def mappings(
     as_json: options.AsJson = False,
 ) -> None:
     """List where values became what, across runs."""
-    from harmolog.server.fronts.cli.query_display import print_mappings
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations.mappings import MappingsRequest, list_mappings
 
     request = MappingsRequest(
@@ -71,7 +97,15 @@ def mappings(
         offset=offset,
     )
     found = perform(list_mappings, request)
-    return print_json(found) if as_json else print_mappings(found, offset)
+    if as_json:
+        return print_json(found)
+    headers = ("Attribute", "Value", "Became", "Rows", "Dataset", "Column", "By", "Id")
+    rows = [
+        (d.attribute, d.value, d.target or "(left out)", f"{d.rows:,}", d.dataset, d.column, _author(d), d.id)
+        for d in found.mappings
+    ]
+    print_page(headers, rows, found.total, offset, "such mapping")
+    return print_notes(found.notes, style="")
 
 
 @commands.command()
@@ -85,19 +119,26 @@ def history(
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a run or a decision changed, or a run as of a time."""
-    from harmolog.server.fronts.cli.query_display import print_as_of, print_history
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations import history as past
 
     if as_of is not None:
         then = perform(past.run_as_of, past.AsOfRequest(run=id, time=as_of, limit=limit, offset=offset))
-        return print_json(then) if as_json else print_as_of(then, offset)
+        return print_json(then) if as_json else _print_as_of(then, offset)
     if id.startswith(("decision-", "question-")):
         found = perform(past.decision_history, past.DecisionHistoryRequest(decision=id, limit=limit, offset=offset))
     else:
         found = perform(past.run_history, past.RunHistoryRequest(run=id, limit=limit, offset=offset))
-    return print_json(found) if as_json else print_history(found, offset)
+    if as_json:
+        return print_json(found)
+    rows = [(when(step.time), step.id, step.summary) for step in found.steps]
+    return print_page(("Time", "Id", "What happened"), rows, found.total, offset, "step")
+
+
+def _print_as_of(then: "RunAsOf", offset: int) -> None:
+    counts = f"{counted(then.total - then.questions, 'decision')}, {counted(then.questions, 'open question')}"
+    say(f"{then.run} as of {when(then.time)}: {counts}, {then.output.id if then.output else 'no output'}.", "bold")
+    rows = [(d.id, d.dataset, _author(d), outcome(d), d.standing) for d in then.decisions]
+    _print_part(("Id", "Dataset", "By", "Decision", "Now"), rows, then.total, offset, "decision")
 
 
 @commands.command()
@@ -109,11 +150,40 @@ def diff(
     as_json: options.AsJson = False,
 ) -> None:
     """Compare two runs, or one run's last two outputs."""
-    from harmolog.server.fronts.cli.query_display import print_diff
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations import diff as comparison
 
     before, after = (None, first) if second is None else (first, second)
     found = perform(comparison.diff, comparison.DiffRequest(before=before, after=after, limit=limit, offset=offset))
-    return print_json(found) if as_json else print_diff(found, offset)
+    if as_json:
+        return print_json(found)
+    changed = f"{counted(found.total_decisions, 'decision')} and {counted(found.total_cells, 'cell')} changed"
+    say(f"From {found.before.id} to {found.after.id}: {changed}.", "bold")
+    say(f"Rows were paired by {found.aligned_by}: {found.rows_added:,} added, {found.rows_removed:,} removed.")
+    by_column = [f"{name} ({count:,})" for name, count in found.cells_by_column.items()]
+    for what, names in (("added", found.columns_added), ("removed", found.columns_removed), ("changed", by_column)):
+        if names:
+            say(f"Columns {what}: {', '.join(names)}.")
+    decisions = [(_side(change.before), _side(change.after)) for change in found.decisions]
+    _print_part(("Before", "After"), decisions, found.total_decisions, offset, "decision")
+    cells = [(cell.row, cell.column, repr(cell.before), repr(cell.after)) for cell in found.cells]
+    return _print_part(("Row", "Column", "Before", "After"), cells, found.total_cells, offset, "cell")
+
+
+def _print_part(headers: Sequence[str], rows: Sequence[Sequence[object]], total: int, offset: int, noun: str) -> None:
+    if rows:
+        say()
+        print_page(headers, rows, total, offset, noun)
+
+
+def _author(decision: "Decision") -> str | None:
+    return decision.author if decision.by in ("user", "llm") else decision.by
+
+
+def _side(decision: "Decision | None") -> str:
+    if decision is None:
+        return "(none)"
+    return outcome(decision) + (f" ({_author(decision)})" if decision.by else "")
+
+
+def _output(id: str, latest: bool) -> str:
+    return id if latest else f"{id} (older)"

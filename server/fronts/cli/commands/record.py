@@ -1,10 +1,17 @@
 """Commands on the record as a whole."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer, prompt
 
+from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.session import open_session, perform
+from harmolog.server.fronts.cli.terminal import print_json, print_notes, say, text
+
+if TYPE_CHECKING:
+    from harmolog.server.operations.erasure import Erasure
+    from harmolog.server.operations.verification import Verification
 
 commands = Typer()
 
@@ -24,25 +31,16 @@ def prov(
     as_json: options.AsJson = False,
 ) -> None:
     """Write W3C PROV of a project, or of one cell's or value's lineage."""
-    from harmolog.server.door.requests import ProjectFilter
-    from harmolog.server.fronts.cli.outputs import check_destination, check_run_destination, save
-    from harmolog.server.fronts.cli.session import open_session
-    from harmolog.server.fronts.cli.terminal import print_json
+    from harmolog.server.fronts.cli.outputs import download
     from harmolog.server.operations.prov import ProvRequest, export_prov
-    from harmolog.server.operations.sources import list_datasets
 
     request = ProvRequest(
         format=format, project=project, run=run, column=column, value=value, row=row, output=output_id
     )
     with open_session() as session:
-        if run:
-            check_run_destination(session, run, out)
-        else:
-            check_destination(out, datasets=session.perform(list_datasets, ProjectFilter(project=project)).datasets)
-        download = session.perform(export_prov, request)
-    save(download, out)
+        made = download(session, export_prov, request, out, run)
     if as_json:
-        print_json(download)
+        print_json(made)
 
 
 @commands.command()
@@ -54,9 +52,6 @@ def verify(
     as_json: options.AsJson = False,
 ) -> None:
     """Check that nothing in the record was changed, removed or added."""
-    from harmolog.server.fronts.cli.record_display import print_verification
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations import verification
 
     result = perform(verification.verify, verification.VerifyRequest(project=project, heads=head or []))
@@ -64,13 +59,24 @@ def verify(
     raise Exit(0 if result.ok else 1)
 
 
+def print_verification(result: "Verification") -> None:
+    for fault in result.faults:
+        say(fault)
+    print_notes(result.notes)
+    if not result.ok:
+        first = f" The first bad record is {result.first_bad_record}." if result.first_bad_record else ""
+        return say(f"The record is NOT sound.{first}", "bold red")
+    for head in result.heads:
+        # Not through the console, which would fold the line and with it the hash.
+        print(f"{head.hash}  {text(head.project)}, {counted(head.records, 'record')}")
+    checked = f"{counted(result.datasets, 'file')} read again, {counted(result.outputs, 'output')} replayed"
+    return say(f"The record is sound: {checked}. Keep the heads elsewhere, for --head.", "green")
+
+
 @commands.command()
 def rebuild(as_json: options.AsJson = False) -> None:
     """Make every look-up table again from the graph."""
-    from harmolog.primitives.wording import counted
     from harmolog.server.door.operation import Request
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, say
     from harmolog.server.operations import verification
 
     result = perform(verification.rebuild, Request())
@@ -92,9 +98,7 @@ def erase(
 ) -> None:
     """Remove a dataset's contents for good, and record that."""
     from harmolog.primitives.errors import InputError
-    from harmolog.server.fronts.cli.record_display import ask_to_confirm, print_erasure
-    from harmolog.server.fronts.cli.session import open_session
-    from harmolog.server.fronts.cli.terminal import print_json
+    from harmolog.server.fronts.cli.interview import can_ask
     from harmolog.server.operations import erasure
 
     if not dry_run and not why.strip():
@@ -103,7 +107,31 @@ def erase(
     with open_session() as session:
         if dry_run or confirm is None:
             result = session.perform(erasure.preview_erasure, asked)
+        if not dry_run and confirm is None:
+            if as_json or not can_ask():
+                raise InputError(
+                    "An erasure cannot be undone. See it with --dry-run, then give the name again: --confirm DATASET"
+                )
+            _print_erasure(result)
+            confirm = prompt("This cannot be undone. To go on, type the dataset's name")
         if not dry_run:
-            confirm = ask_to_confirm(result, as_json) if confirm is None else confirm
-            result = session.perform(erasure.erase, erasure.EraseRequest(**dict(asked), why=why, confirm=confirm))
-    (print_json if as_json else print_erasure)(result)
+            result = session.perform(erasure.erase, erasure.EraseRequest(**dict(asked), why=why, confirm=confirm or ""))
+    (print_json if as_json else _print_erasure)(result)
+
+
+def _print_erasure(erasure: "Erasure") -> None:
+    versions = f", version {', '.join(map(str, erasure.versions))}" if erasure.versions else ""
+    records = ", ".join(counted(count, type) for type, count in erasure.records.items()) or "nothing"
+    verb = "Would erase" if erasure.dry_run else "Erased"
+    say(f"{verb} dataset {erasure.dataset}{versions}, in project {erasure.project}: the contents of {records}.")
+    if erasure.runs:
+        say(f"These runs lose their outputs: {', '.join(erasure.runs)}")
+    if erasure.stranded_runs:
+        say(f"These runs keep their outputs, and lose their standard: {', '.join(erasure.stranded_runs)}")
+    if erasure.reuses:
+        say(f"Kept: {counted(erasure.reuses, 'decision')} on other datasets that reused its answers.")
+    for kin in erasure.kin:
+        how = "is the same file" if kin.same_file else "was made from its output"
+        say(f"Kept: dataset {kin.name}, version {kin.version}, in project {kin.project}, {how}. Erase it too.", "bold")
+    if erasure.exports:
+        say(f"Out of reach: {counted(erasure.exports, 'file')} exported from these runs.")

@@ -7,6 +7,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.session import open_session, perform
+from harmolog.server.fronts.cli.terminal import print_json, print_remainder
 
 commands = Typer()
 AnswersFile = Annotated[Path | None, Option("--answers", metavar="FILE", help="A table of kind,column,value,target.")]
@@ -41,7 +43,6 @@ def run(
     from harmolog.server.door.files import File
     from harmolog.server.fronts.cli.finish import Finish
     from harmolog.server.fronts.cli.reading import reading_from
-    from harmolog.server.fronts.cli.session import open_session
     from harmolog.server.operations import runs
 
     target_path = Path(target) if _is_path(target) else None
@@ -89,7 +90,6 @@ def answer(
     from harmolog.server.door.files import File
     from harmolog.server.fronts.cli.finish import Finish
     from harmolog.server.fronts.cli.interview import can_ask
-    from harmolog.server.fronts.cli.session import open_session
     from harmolog.server.operations import runs
 
     if not answers and not accept_suggestions and (as_json or not can_ask()):
@@ -116,7 +116,6 @@ def resume(
 ) -> None:
     """Go on with a run that was interrupted or is stale."""
     from harmolog.server.fronts.cli.finish import Finish
-    from harmolog.server.fronts.cli.session import open_session
     from harmolog.server.operations import runs
 
     finish = Finish(out, for_spreadsheet, as_json)
@@ -134,8 +133,6 @@ def list_runs(
 ) -> None:
     """List runs, newest first."""
     from harmolog.server.fronts.cli.run_display import print_runs
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, print_remainder
     from harmolog.server.operations import listings
 
     found = perform(listings.list_runs, listings.RunsRequest(project=project, limit=limit, offset=offset))
@@ -154,8 +151,6 @@ def show(
     """Show a run."""
     from harmolog.server.door.requests import RunRequest
     from harmolog.server.fronts.cli.run_display import print_decisions, print_run
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations.listings import show_run
 
     view = perform(show_run, RunRequest(run=run))
@@ -173,8 +168,6 @@ def questions(
 ) -> None:
     """List a run's open questions, most rows first."""
     from harmolog.server.fronts.cli.run_display import print_questions
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, print_remainder
     from harmolog.server.operations import listings
 
     found = perform(listings.list_questions, listings.QuestionsRequest(run=run, limit=limit, offset=offset))

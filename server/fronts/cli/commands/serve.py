@@ -1,10 +1,22 @@
-"""The command that runs the server."""
+"""Commands that run the server and its workers, and watch their jobs."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
+
+from harmolog.primitives.wording import counted
+from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.session import perform
+from harmolog.server.fronts.cli.terminal import print_json, print_table, say, when
+from harmolog.server.settings import Settings
+
+if TYPE_CHECKING:
+    from harmolog.server.operations.jobs import Job
 
 commands = Typer()
+jobs = Typer(help="List, cancel and retry background jobs.", no_args_is_help=True)
+commands.add_typer(jobs, name="jobs")
+JobId = Annotated[str, Argument(metavar="JOB")]
 
 
 @commands.command()
@@ -16,6 +28,51 @@ def serve(
 ) -> None:
     """Serve the web app and the REST API."""
     from harmolog.server.fronts.serving import serve_forever
-    from harmolog.server.settings import Settings
 
     serve_forever(Settings.from_environment(), host, port, allow_host or [], with_worker=not no_worker)
+
+
+@commands.command()
+def worker() -> None:
+    """Run background jobs, until stopped."""
+    from harmolog.server.fronts.worker.process import work_forever
+
+    work_forever(Settings.from_environment())
+
+
+@jobs.command("list")
+def list_jobs(project: options.AnyProject = None, limit: options.Limit = 50, as_json: options.AsJson = False) -> None:
+    """List jobs, newest first."""
+    from harmolog.server.operations import jobs
+
+    found = perform(jobs.list_jobs, jobs.JobsRequest(project=project, limit=limit))
+    if as_json:
+        return print_json(found)
+    rows = [(j.job, j.run, j.status, j.error or j.progress, j.author, when(j.time)) for j in found.jobs]
+    if rows:
+        print_table(("Id", "Run", "Status", "", "By", "Asked"), rows)
+    hint = "" if found.workers else " Jobs wait for `harmolog serve` or `harmolog worker`."
+    return say(f"{counted(len(rows), 'job')}, {counted(found.workers, 'worker')}.{hint}")
+
+
+@jobs.command()
+def cancel(job: JobId, as_json: options.AsJson = False) -> None:
+    """Cancel a job. What it has recorded stays."""
+    from harmolog.server.operations import jobs
+
+    print_job(perform(jobs.cancel_job, jobs.JobRequest(job=job)), as_json)
+
+
+@jobs.command()
+def retry(job: JobId, as_json: options.AsJson = False) -> None:
+    """Try a failed or cancelled job again."""
+    from harmolog.server.operations import jobs
+
+    print_job(perform(jobs.retry_job, jobs.JobRequest(job=job)), as_json)
+
+
+def print_job(job: "Job", as_json: bool) -> None:
+    if as_json:
+        print_json(job)
+    else:
+        say(f"{job.job} on {job.run} is {job.status}. To watch it: harmolog jobs list")

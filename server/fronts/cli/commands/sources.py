@@ -1,23 +1,29 @@
 """Commands on projects, datasets and standards."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.session import perform
+from harmolog.server.fronts.cli.terminal import outcome, print_json, print_page, print_table, say, when
+
+if TYPE_CHECKING:
+    from harmolog.primitives.standards.standard import Attribute
+    from harmolog.server.memory.staleness import Stale
 
 commands = Typer()
 standards = Typer(help="List, search and add standards.", no_args_is_help=True)
 commands.add_typer(standards, name="standards")
+_VALUES_SHOWN = 4
 
 
 @commands.command()
 def projects(as_json: options.AsJson = False) -> None:
     """List projects."""
     from harmolog.server.door.operation import Request
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, print_table
     from harmolog.server.operations.listings import list_projects
 
     found = perform(list_projects, Request())
@@ -30,8 +36,6 @@ def projects(as_json: options.AsJson = False) -> None:
 def datasets(project: options.AnyProject = None, as_json: options.AsJson = False) -> None:
     """List datasets and their versions."""
     from harmolog.server.door.requests import ProjectFilter
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, print_table, when
     from harmolog.server.operations.sources import list_datasets
 
     found = perform(list_datasets, ProjectFilter(project=project))
@@ -47,8 +51,6 @@ def datasets(project: options.AnyProject = None, as_json: options.AsJson = False
 @standards.command("list")
 def list_standards(project: options.Project = "default", as_json: options.AsJson = False) -> None:
     """List the standards that --target can name."""
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json, print_table
     from harmolog.server.operations import sources
 
     found = perform(sources.list_standards, sources.InProject(project=project))
@@ -68,15 +70,32 @@ def show_standard(
     as_json: options.AsJson = False,
 ) -> None:
     """Show or search a standard's attributes."""
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.standard_display import print_standard
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations import sources
 
     request = sources.StandardRequest(
         standard=standard, attribute=attribute, search=search, project=project, limit=limit
     )
-    (print_json if as_json else print_standard)(perform(sources.show_standard, request))
+    view = perform(sources.show_standard, request)
+    if as_json:
+        print_json(view)
+        return
+    say(f"{view.name} {view.version}: {len(view.attributes):,} of {counted(view.attribute_count, 'attribute')}", "bold")
+    print_table(
+        ("Attribute", "Type", "Unit", "Permits"), ((a.name, a.type, a.unit, _permits(a)) for a in view.attributes)
+    )
+    if len(view.attributes) == 1:
+        (only,) = view.attributes
+        say(only.description)
+        for value in only.values:
+            label = f" ({only.labels[value]})" if value in only.labels else ""
+            say(f"  {value}{label}{' (deprecated)' if value in only.deprecated_values else ''}")
+
+
+def _permits(attribute: "Attribute") -> str:
+    more = len(attribute.values) - _VALUES_SHOWN
+    values = " | ".join(attribute.values[:_VALUES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    bounds = (("from", attribute.minimum), ("to", attribute.maximum))
+    return values or " ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
 
 
 @standards.command("add")
@@ -88,10 +107,20 @@ def add_standard(
 ) -> None:
     """Add a standard, or a new version of one."""
     from harmolog.server.door.files import File
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.standard_display import print_added
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations import sources
 
-    request = sources.AddStandardRequest(file=File.at(file), name=name, version=version)
-    (print_json if as_json else print_added)(perform(sources.add_standard, request))
+    added = perform(sources.add_standard, sources.AddStandardRequest(file=File.at(file), name=name, version=version))
+    if as_json:
+        print_json(added)
+        return
+    standard = added.standard
+    say(f"Added {standard.name} {standard.version}, with {counted(standard.attribute_count, 'attribute')}.")
+    if added.stale.total:
+        say(f"It makes {counted(added.stale.total, 'decision')} stale. They are kept, and their outputs still replay.")
+        print_stale(added.stale, 0)
+        say(f"To list a project's again: harmolog memory stale {standard.name}")
+
+
+def print_stale(stale: "Stale", offset: int) -> None:
+    rows = [(s.decision.id, s.decision.dataset, outcome(s.decision), s.problem) for s in stale.decisions]
+    print_page(("Id", "Dataset", "Decision", "Why it is stale"), rows, stale.total, offset, "stale decision")

@@ -1,10 +1,20 @@
 """Commands on accounts, roles and API tokens."""
 
-from typing import Annotated
+import getpass
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.session import perform
+from harmolog.server.fronts.cli.terminal import print_json, print_table, when
+
+if TYPE_CHECKING:
+    from pydantic import SecretStr
+
+    from harmolog.server.operations.accounts import Members, Users
+    from harmolog.server.operations.logins import Tokens
 
 commands = Typer()
 users = Typer(help="Manage accounts and their roles.", no_args_is_help=True)
@@ -21,11 +31,12 @@ def add_user(
     as_json: options.AsJson = False,
 ) -> None:
     """Make an account. The password is asked for, or read from standard input."""
-    from harmolog.server.fronts.cli.accounts import as_operator, print_users, read_password
     from harmolog.server.operations import accounts
 
-    user = as_operator(accounts.add_user, accounts.AddUserRequest(name=name, password=read_password(), admin=admin))
-    print_users(accounts.Users(users=[user]), as_json)
+    user = perform(
+        accounts.add_user, accounts.AddUserRequest(name=name, password=_read_password(), admin=admin), operator=True
+    )
+    _print_users(accounts.Users(users=[user]), as_json)
 
 
 @users.command("change")
@@ -37,12 +48,11 @@ def change_user(
     as_json: options.AsJson = False,
 ) -> None:
     """Change an account. Its logins end."""
-    from harmolog.server.fronts.cli.accounts import as_operator, print_users, read_password
     from harmolog.server.operations import accounts
 
-    new = read_password() if password else None
+    new = _read_password() if password else None
     request = accounts.ChangeUserRequest(name=name, password=new, admin=admin, disabled=disabled)
-    print_users(accounts.Users(users=[as_operator(accounts.change_user, request)]), as_json)
+    _print_users(accounts.Users(users=[perform(accounts.change_user, request, operator=True)]), as_json)
 
 
 @users.command("grant")
@@ -53,24 +63,22 @@ def grant(
     as_json: options.AsJson = False,
 ) -> None:
     """Give an account a role in a project."""
-    from harmolog.server.fronts.cli.accounts import as_operator, print_members
     from harmolog.server.operations import accounts
 
     request = accounts.MemberRequest.model_validate({"project": project, "account": name, "role": role})
-    print_members(as_operator(accounts.set_member, request), as_json)
+    _print_members(perform(accounts.set_member, request, operator=True), as_json)
 
 
 @users.command("list")
 def list_users(project: options.AnyProject = None, as_json: options.AsJson = False) -> None:
     """List the accounts, or a project's members."""
     from harmolog.server.door.operation import Request
-    from harmolog.server.fronts.cli.accounts import as_operator, print_members, print_users
     from harmolog.server.operations import accounts
 
     if project:
-        print_members(as_operator(accounts.list_members, accounts.ProjectRequest(project=project)), as_json)
+        _print_members(perform(accounts.list_members, accounts.ProjectRequest(project=project), operator=True), as_json)
     else:
-        print_users(as_operator(accounts.list_users, Request()), as_json)
+        _print_users(perform(accounts.list_users, Request(), operator=True), as_json)
 
 
 @tokens.command("add")
@@ -80,8 +88,6 @@ def add_token(
     as_json: options.AsJson = False,
 ) -> None:
     """Make an API token that acts as you, and print its secret this once."""
-    from harmolog.server.fronts.cli.session import perform
-    from harmolog.server.fronts.cli.terminal import print_json
     from harmolog.server.operations import logins
 
     token = perform(logins.add_token, logins.TokenRequest(label=label, days=days))
@@ -95,18 +101,47 @@ def add_token(
 def list_tokens(as_json: options.AsJson = False) -> None:
     """List API tokens."""
     from harmolog.server.door.operation import Request
-    from harmolog.server.fronts.cli.accounts import print_tokens
-    from harmolog.server.fronts.cli.session import perform
     from harmolog.server.operations import logins
 
-    print_tokens(perform(logins.list_tokens, Request()), as_json)
+    _print_tokens(perform(logins.list_tokens, Request()), as_json)
 
 
 @tokens.command("revoke")
 def revoke_token(token: Annotated[str, Argument(metavar="ID")], as_json: options.AsJson = False) -> None:
     """Revoke an API token."""
-    from harmolog.server.fronts.cli.accounts import print_tokens
-    from harmolog.server.fronts.cli.session import perform
     from harmolog.server.operations import logins
 
-    print_tokens(logins.Tokens(tokens=[perform(logins.revoke_token, logins.RevokeRequest(token=token))]), as_json)
+    _print_tokens(logins.Tokens(tokens=[perform(logins.revoke_token, logins.RevokeRequest(token=token))]), as_json)
+
+
+def _read_password() -> "SecretStr":
+    from pydantic import SecretStr
+
+    from harmolog.primitives.errors import InputError
+
+    if not sys.stdin.isatty():
+        return SecretStr(sys.stdin.readline().rstrip("\r\n"))
+    password = getpass.getpass("Password: ")
+    if getpass.getpass("Again: ") != password:
+        raise InputError("The two passwords differ.")
+    return SecretStr(password)
+
+
+def _print_users(found: "Users", as_json: bool) -> None:
+    if as_json:
+        return print_json(found)
+    rows = ((user.name, "admin" if user.admin else "", "disabled" if user.disabled else "") for user in found.users)
+    return print_table(("Account", "Server role", "State"), rows)
+
+
+def _print_members(found: "Members", as_json: bool) -> None:
+    if as_json:
+        return print_json(found)
+    return print_table(("Account", f"Role in {found.project}"), ((m.account, m.role) for m in found.members))
+
+
+def _print_tokens(found: "Tokens", as_json: bool) -> None:
+    if as_json:
+        return print_json(found)
+    rows = ((token.id, token.account, token.label, when(token.created), when(token.expires)) for token in found.tokens)
+    return print_table(("Id", "Account", "Label", "Made", "Expires"), rows)
