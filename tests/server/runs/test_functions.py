@@ -16,7 +16,7 @@ from tests.server.curator import decision
 from tests.shared_data import ROOT
 
 SIZE = "tumor_largest_dimension_diameter"
-MANUAL = (ROOT / "docs/functions.md").read_text()
+MANUAL = (ROOT / "docs/how-to/transforms.md").read_text().partition("## Use a Python function")[2]
 CODE = re.search(r"```python\n(.*?)\n```", MANUAL, re.DOTALL)[1]
 TABLE = "Tumor size\n3 x 4.5 cm\n12 x 25 mm\n2 cm\n"
 OWN = "column,Tumor size,,\n"
