@@ -1,1 +1,1 @@
-"""Language models: the one client that calls them, their tools, and what they may see."""
+"""Language models: the one client that calls them, on the record."""

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -78,7 +79,7 @@ def call_model(
         budget.tokens += call.facts.get("prompt_tokens", 0) + call.facts.get("completion_tokens", 0)
         record = CallRecord(asker=work, call=call, used=(sent.id, *used), details=details)
         work.perform(receive_reply, record, software=model.agent)
-    return Reply(completion.text, completion.tool_calls(), call.id, call.result_id)
+    return completion.reply(call.id, call.result_id)
 
 
 def _keep(completion: Completion, call: Call, prompt_size: int) -> None:
@@ -132,16 +133,27 @@ def _attempt(
         try:
             response = client.chat.completions.with_raw_response.create(model=model.name, **prompt, **parameters)
             return completion_of(model.without_key(response.text))
-        except openai.OpenAIError as error:
+        except openai.APIError as error:
             failure = failure_of(error, model)
-            if failure.fault != "rejected" or not _drop_unsupported(parameters, str(error)):
+            if not _adapt(parameters, failure, str(error.body)):
                 raise failure from None
 
 
-def _drop_unsupported(parameters: dict[str, Any], complaint: str) -> bool:
-    """Reasoning models take no temperature, and older servers know only `max_tokens`."""
-    name = next((name for name in parameters if name in complaint), None)
-    if name is not None:
-        value = parameters.pop(name)
-        parameters |= {"max_tokens": value} if name == "max_completion_tokens" else {}
-    return name is not None
+def _adapt(parameters: dict[str, Any], failure: ModelFailed, complaint: str) -> bool:
+    """Changes the parameter that the server complains of, if any. No list of models could stay true."""
+    named = [name for name in ("reasoning_effort", *parameters) if name in complaint and failure.fault == "rejected"]
+    budget = next((name for name in ("max_completion_tokens", "max_tokens") if name in parameters), None)
+    if "reasoning_effort" in named:
+        # Some reasoning models take tools only with their reasoning off.
+        untried, parameters["reasoning_effort"] = "reasoning_effort" not in parameters, "none"
+        return untried
+    if named:
+        # Reasoning models take no temperature, and older servers know only `max_tokens`.
+        value = parameters.pop(named[0])
+        parameters |= {"max_tokens": value} if named[0] == "max_completion_tokens" else {}
+        return True
+    if budget and failure.fault in ("rejected", "overlong") and re.search(rf"\b{parameters[budget]}\b", complaint):
+        # The reply's budget does not fit. With none, the server gives the reply what room there is.
+        del parameters[budget]
+        return True
+    return False

@@ -26,7 +26,9 @@ Fault = Literal[
 ]
 _PASSING: tuple[Fault, ...] = ("unreachable", "timeout", "rate limit", "server error")
 # OpenAI has a code for it. Compatible servers each have their own words.
-_OVERLONG = re.compile(r"context[_ ](length|size|window)|too many tokens|prompt is too long|request too large", re.I)
+_OVERLONG = re.compile(
+    r"context[_ ](length|size|window)|(too many|maximum number of) tokens|prompt is too long|request too large", re.I
+)
 
 
 class ModelFailed(InputError):
@@ -42,7 +44,7 @@ class ModelFailed(InputError):
         return self.fault in _PASSING
 
 
-def failure_of(error: "openai.OpenAIError", model: ModelSettings) -> ModelFailed:
+def failure_of(error: "openai.APIError", model: ModelSettings) -> ModelFailed:
     import openai
 
     if isinstance(error, openai.APITimeoutError):
@@ -60,7 +62,7 @@ def _status_failure(error: "openai.APIStatusError", model: ModelSettings) -> Mod
         return ModelFailed("settings", f"{server} refused access (HTTP {status}). Check OPENAI_API_KEY.")
     if "insufficient_quota" in (error.code, error.type) or status == 402:
         return ModelFailed("quota", f"{server} says that the account's quota is spent. Check its plan and billing.")
-    if status == 413 or (status < 500 and _OVERLONG.search(f"{error.code} {error.message}")):
+    if status == 413 or (status < 500 and _OVERLONG.search(str(error.body))):
         return ModelFailed("overlong", f"The prompt is too long for the context of model {model.name}.")
     if status == 429:
         return ModelFailed("rate limit", f"{server} limits the rate of calls. Try later.", wait=_wait(error))
@@ -68,9 +70,18 @@ def _status_failure(error: "openai.APIStatusError", model: ModelSettings) -> Mod
         return ModelFailed("server error", f"{server} failed (HTTP {status}). Try later.", wait=_wait(error))
     if status == 404:
         return ModelFailed("settings", f"{server} has no model {model.name}. Check HARMOLOG_MODEL and OPENAI_BASE_URL.")
-    said = error.body.get("message") if isinstance(error.body, dict) else None
-    detail = f": {ascii(model.without_key(said))[1:-1][:300].rstrip('.')}" if isinstance(said, str) else ""
+    said = _words(error.body)
+    detail = f": {ascii(model.without_key(said))[1:-1][:300].rstrip('.')}" if said else ""
     return ModelFailed("rejected", f"{server} rejected the request (HTTP {status}){detail}.")
+
+
+def _words(body: object) -> str:
+    """Servers wrap their message in an `error`, in a list, or in both."""
+    if isinstance(body, dict):
+        return _words(body.get("message") or body.get("error"))
+    if isinstance(body, list):
+        return " ".join(map(_words, body))
+    return body if isinstance(body, str) else ""
 
 
 def _wait(error: "openai.APIStatusError") -> float | None:

@@ -1,10 +1,11 @@
 """A model's reply, read with no trust in its shape."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from harmolog.server.llm.faults import ModelFailed
 
@@ -14,29 +15,15 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class ToolCall:
-    id: str
-    name: str
-    arguments: str
-    """JSON as the model wrote it, which may not be valid."""
-
-
-@dataclass(frozen=True)
 class Reply:
     text: str
-    tool_calls: tuple[ToolCall, ...]
+    tool_calls: Sequence["ToolCall"]
+    message: Message
+    """The reply as it came, for the next prompt: servers demand their own fields back, such as signed reasoning."""
     call: str
     """The id of the call's record."""
     result: str
     """The id of the reply's record. What follows from the reply derives from it, with the role `evidence`."""
-
-    def message(self) -> Message:
-        """The reply as the next prompt repeats it."""
-        calls = [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            for call in self.tool_calls
-        ]
-        return {"role": "assistant", "content": self.text or None, **({"tool_calls": calls} if calls else {})}
 
     def parsed(self, shape: type[Shape]) -> Shape:
         """The JSON object in the text, which models often wrap in a fence or a sentence."""
@@ -46,20 +33,32 @@ class Reply:
             raise ModelFailed("bad reply", "The model's reply was not the JSON that was asked for.") from None
 
 
-class _Function(BaseModel):
+def _as_json(given: object) -> str:
+    return given if given and isinstance(given, str) else json.dumps(given or {})
+
+
+class _Function(BaseModel, extra="allow"):
     name: str
-    arguments: str | None = None
+    arguments: Annotated[str, BeforeValidator(_as_json)] = "{}"
+    """JSON as the model wrote it, which may not be valid. Some compatible servers give an object."""
 
 
-class _ToolCall(BaseModel):
+class ToolCall(BaseModel, extra="allow"):
     id: str | None = None
+    type: str = "function"
     function: _Function
 
 
-class _Message(BaseModel):
+class _Message(BaseModel, extra="allow"):
+    role: str = "assistant"
     content: str | None = None
     refusal: str | None = None
-    tool_calls: list[_ToolCall] | None = None
+    tool_calls: list[ToolCall] | None = None
+
+    def model_post_init(self, context: object) -> None:
+        """Some compatible servers leave out the ids."""
+        for index, call in enumerate(self.tool_calls or ()):
+            call.id = call.id or f"call_{index}"
 
 
 class _Choice(BaseModel):
@@ -79,14 +78,10 @@ class Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: Usage | None = None
 
-    @property
-    def text(self) -> str:
-        return self.choices[0].message.content or ""
-
-    def tool_calls(self) -> tuple[ToolCall, ...]:
-        """Some compatible servers leave out the id."""
-        calls = enumerate(self.choices[0].message.tool_calls or ())
-        return tuple(ToolCall(c.id or f"call_{i}", c.function.name, c.function.arguments or "{}") for i, c in calls)
+    def reply(self, call: str, result: str) -> Reply:
+        message = self.choices[0].message
+        whole = {"content": None} | message.model_dump(exclude_none=True)
+        return Reply(message.content or "", message.tool_calls or (), whole, call, result)
 
     def check(self) -> None:
         choice = self.choices[0]
@@ -94,7 +89,7 @@ class Completion(BaseModel):
             raise ModelFailed("refusal", "The model refused to reply.")
         if choice.finish_reason == "length":
             raise ModelFailed("cut off", "The model's reply was cut off at its limit of tokens.")
-        if not self.text.strip() and not choice.message.tool_calls:
+        if not (choice.message.content or "").strip() and not choice.message.tool_calls:
             raise ModelFailed("bad reply", "The model's reply was empty.")
 
 
@@ -110,10 +105,5 @@ def _storable(value: Any) -> Any:
     if isinstance(value, str):
         return value.replace("\0", "").encode(errors="replace").decode()
     if isinstance(value, dict):
-        return {_storable(key): json.dumps(v) if _is_object(key, v) else _storable(v) for key, v in value.items()}
+        return {_storable(key): _storable(item) for key, item in value.items()}
     return [_storable(item) for item in value] if isinstance(value, list) else value
-
-
-def _is_object(key: str, value: Any) -> bool:
-    """Some compatible servers give a tool's arguments as an object, where the API has a string."""
-    return key == "arguments" and not isinstance(value, str | None)

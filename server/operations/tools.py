@@ -1,7 +1,7 @@
 """The operations that a model may use, as tools. There are no others, and nothing of a result but what is listed."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -33,9 +33,9 @@ class Tool:
     """The fields of the request that a model may give. Files and answers are never among them."""
     shown: Shown
 
-    def schema(self) -> dict[str, Any]:
+    def schema(self, without: Collection[str] = ()) -> dict[str, Any]:
         whole = self.operation.request.model_json_schema()
-        properties = {name: _untitled(whole["properties"][name]) for name in self.fields}
+        properties = {name: _untitled(whole["properties"][name]) for name in self.fields if name not in without}
         required = [name for name in whole.get("required", ()) if name in properties]
         return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 

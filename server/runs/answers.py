@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import get_args
 
 from harmolog.lineage.decisions.decision import Decision, DecisionKind
+from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.door.operation import Request
 from harmolog.server.errors import Superseded
@@ -49,6 +50,12 @@ def blaming(answer: Answer) -> Iterator[None]:
     except InputError as error:
         kind = Superseded if isinstance(error, Superseded) else InputError
         raise kind(f"{answer.source}: {error}" if answer.source else str(error)) from None
+
+
+def overtaken_by(theirs: Decision) -> Superseded:
+    return Superseded(
+        f"{theirs.author} answered meanwhile: {outcome_of(theirs)}. To change that, answer {theirs.id} instead."
+    )
 
 
 def answered(question: Decision, target: str | None, answer: Answer) -> Decision:

@@ -15,7 +15,7 @@ from harmolog.server.door.door import Door
 from harmolog.server.errors import refusal_message
 from harmolog.server.fronts.api.inputs import read_request
 from harmolog.server.fronts.api.logins import caller_of
-from harmolog.server.operations.chat.messages import Turn
+from harmolog.server.operations.chat.messages import TurnResult
 from harmolog.server.operations.chat.talk import ChatRequest, chat
 
 _NDJSON = "application/x-ndjson"
@@ -52,7 +52,7 @@ def add_chat_routes(app: FastAPI, door: Door) -> None:
         return StreamingResponse(_events(first, steps, turn), media_type=_NDJSON, headers=headers)
 
 
-async def _events(step: str | None, steps: Steps, turn: "asyncio.Future[Turn]") -> AsyncIterator[str]:
+async def _events(step: str | None, steps: Steps, turn: "asyncio.Future[TurnResult]") -> AsyncIterator[str]:
     while step is not None:
         yield _line("step", {"text": step})
         step = await steps.get()

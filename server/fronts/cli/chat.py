@@ -18,7 +18,7 @@ from harmolog.server.fronts.cli.finish import QUESTIONS_OPEN
 from harmolog.server.fronts.cli.outputs import check_destination, save
 from harmolog.server.fronts.cli.session import Session
 from harmolog.server.fronts.cli.terminal import print_json, print_table, say, warn
-from harmolog.server.operations.chat.messages import ChatMessage, Turn
+from harmolog.server.operations.chat.messages import ChatMessage, TurnResult
 from harmolog.server.operations.chat.talk import ChatRequest, ConversationRequest, chat, show_conversation
 from harmolog.server.operations.listings import QuestionsRequest, list_questions
 
@@ -60,7 +60,7 @@ class Chat:
     run: str | None
     conversation: str | None
     as_json: bool
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[TurnResult] = field(default_factory=list)
     refused: bool = False
 
     def talk(self) -> None:
@@ -92,7 +92,7 @@ class Chat:
                     say(f"> {line.strip()}", "bold")
                 yield line
 
-    def _show(self, turn: Turn) -> None:
+    def _show(self, turn: TurnResult) -> None:
         self.turns.append(turn)
         self.conversation, self.run, self.refused = turn.conversation, turn.run, self.refused or turn.reply.failed
         if self.as_json:
@@ -113,7 +113,8 @@ class Chat:
             say(f"To go on later: harmolog chat --conversation {self.conversation}", "dim")
         if self.refused and not sys.stdin.isatty():
             raise typer.Exit(_REFUSED)
-        if self.run and self.session.perform(list_questions, QuestionsRequest(run=self.run, limit=1)).total:
+        unconfirmed = self.turns and any(asked.typed for asked in self.turns[-1].reply.questions)
+        if unconfirmed or (self.run and self.session.perform(list_questions, QuestionsRequest(run=self.run)).total):
             raise typer.Exit(QUESTIONS_OPEN)
 
 

@@ -22,7 +22,11 @@ class Asked(Result):
     subject: str
     candidates: list[Candidate]
     proposal: str | None = None
-    """The target that the person's "yes" would give it."""
+    """The target that the person's "yes" would give it. An empty one leaves it out."""
+    typed: str = ""
+    """The person's words, if the proposal is their own. It then waits until they say "yes" or "no"."""
+    undo: str = ""
+    """The id of the answer's operation, if the proposal is to take that back."""
 
 
 class Link(Result):
@@ -51,7 +55,7 @@ class Focus(Result):
     run: str | None = None
 
 
-class Turn(Result):
+class TurnResult(Result):
     holds_rows = True
 
     conversation: str

@@ -6,7 +6,6 @@ from typing import Annotated, Self
 from pydantic import Field, InstanceOf, PrivateAttr, StringConstraints
 from sqlmodel import col
 
-from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.graph.reading import find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.primitives.errors import InputError
@@ -18,9 +17,9 @@ from harmolog.server.errors import Forbidden
 from harmolog.server.llm.record import Recorded
 from harmolog.server.llm.settings import configured_model, without_any_key
 from harmolog.server.operations.chat.conversation import Said, add_message, enter_conversation, last_said
-from harmolog.server.operations.chat.desk import Desk, LocalFiles
-from harmolog.server.operations.chat.messages import ChatMessage, Focus, Part, Turn
-from harmolog.server.operations.chat.turn import take_turn
+from harmolog.server.operations.chat.messages import ChatMessage, Focus, Part, TurnResult
+from harmolog.server.operations.chat.respond import respond
+from harmolog.server.operations.chat.turn import LocalFiles, Turn
 from harmolog.server.runs.draft import RULE_PLANNER
 
 _REMEMBERED = 12
@@ -57,27 +56,22 @@ class ReplyRequest(Request):
 
 
 @operation(Effect.LEADS, "POST /chat", role=Role.CURATOR)
-def chat(work: Work, request: ChatRequest) -> Turn:
+def chat(work: Work, request: ChatRequest) -> TurnResult:
     """Say something to the agent, and get its reply. POST /v1/chat/stream also tells of each step as it happens."""
     model = configured_model()
     request = request.model_copy(update={"message": without_any_key(request.message)})
     heard = work.perform(hear, request)
     enter_conversation(work, heard.conversation)
     history = [said for said in last_said(work, heard.conversation, _REMEMBERED) if said.message.id != heard.message]
-    desk = Desk(work, heard.project, heard.focus, request.message, history, request._files, heard.message)
-    for focus in [*(said.focus for said in history), heard.focus]:
-        desk.turn_to(focus)
-    take_turn(desk)
-    author = model.agent if model and desk.evidence else RULE_PLANNER
-    return _reply(desk, heard.conversation, author)
-
-
-def _reply(desk: Desk, conversation: str, author: Agent) -> Turn:
-    about, evidence = tuple(sorted(desk.work.about)), tuple(desk.evidence)
-    request = ReplyRequest(conversation=conversation, said=desk.reply(), about=about, evidence=evidence)
-    sent = desk.work.perform(send_reply, request, software=author)
-    message = request.said.message.model_copy(update={"id": sent.id})
-    return Turn(conversation=conversation, run=desk.focus.run, reply=message)
+    work.about.update(id for said in history for id in said.focus.datasets)
+    turn = Turn(work, heard.project, heard.focus, request.message, history, request._files, heard.message)
+    turn.focus_on(heard.focus)
+    respond(turn, model)
+    said, about = turn.reply(), tuple(sorted(work.about))
+    reply = ReplyRequest(conversation=heard.conversation, said=said, about=about, evidence=tuple(turn.evidence))
+    sent = work.perform(send_reply, reply, software=model.agent if model and turn.evidence else RULE_PLANNER)
+    message = said.message.model_copy(update={"id": sent.id})
+    return TurnResult(conversation=heard.conversation, run=turn.focus.run, reply=message)
 
 
 @operation(Effect.WRITES, role=Role.CURATOR)

@@ -9,9 +9,9 @@ from harmolog.server.errors import REFUSALS
 from harmolog.server.llm.reply import ToolCall
 from harmolog.server.llm.settings import ModelSettings
 from harmolog.server.llm.sizes import bounded_json
-from harmolog.server.operations.chat import intents, matching, showing, tables
-from harmolog.server.operations.chat.desk import Desk
-from harmolog.server.operations.chat.words import file_names
+from harmolog.server.operations.chat import answers, matching, showing, tables
+from harmolog.server.operations.chat.commands import words_in
+from harmolog.server.operations.chat.turn import Turn
 from harmolog.server.operations.tools import all_tools, call_tool, definition, parsed_arguments
 from harmolog.server.privacy.refusals import OpenRefusal, outline_error
 
@@ -34,19 +34,12 @@ def definitions() -> list[dict[str, Any]]:
         for name, (text, fields) in _OWN.items()
     ]
     usual = {name: tool for name, tool in all_tools().items() if name not in _WITHHELD}
-    return own + [
-        definition(name, tool.operation.description, replace(tool, fields=_free(tool.fields)).schema())
-        for name, tool in usual.items()
-    ]
-
-
-def _free(fields: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in fields if name not in _BOUND)
+    return own + [definition(name, t.operation.description, t.schema(without=_BOUND)) for name, t in usual.items()]
 
 
 @dataclass
 class Toolbox:
-    desk: Desk
+    turn: Turn
     model: ModelSettings
     proposed: list[str] | None = None
     """The questions that the model's tools opened; empty where they may have changed any."""
@@ -54,40 +47,41 @@ class Toolbox:
 
     def use(self, call: ToolCall, evidence: str) -> str:
         """Every result is safe for the model, and a refusal is a result."""
-        self.desk.work.release()
+        self.turn.work.release()
+        name = call.function.name
         try:
-            arguments = parsed_arguments(call.arguments)
-            if call.name in self.used and call.name in _ONCE_A_TURN:
-                raise OpenRefusal(f"{call.name} has already been done for this message.")
-            if call.name in _OWN:
-                result = bounded_json(self._own(call.name, str(arguments.get("name", ""))))
+            arguments = parsed_arguments(call.function.arguments)
+            if name in self.used and name in _ONCE_A_TURN:
+                raise OpenRefusal(f"{name} has already been done for this message.")
+            if name in _OWN:
+                result = bounded_json(self._own(name, str(arguments.get("name", ""))))
             else:
-                result = self._usual(call.name, arguments, evidence)
-            self.used |= set() if "error" in json.loads(result) else {call.name}
+                result = self._usual(name, arguments, evidence)
+            self.used |= set() if "error" in json.loads(result) else {name}
             return result
         except REFUSALS as error:
             message = outline_error(error)
             if message != str(error):
-                self.desk.refuse(str(error))
+                self.turn.refuse(str(error))
             return bounded_json({"error": message})
 
     def _own(self, tool: str, name: str) -> dict[str, Any]:
-        desk, told = self.desk, len(self.desk.for_model)
+        turn, told = self.turn, len(self.turn.for_model)
         if tool == "review":
-            matching.review(desk, again=False)
+            matching.review(turn)
             self.proposed = []
-        elif name not in (*file_names(desk.words), *(desk.words.split() if not desk.files else ())):
+        elif name not in words_in(turn.words):
             raise OpenRefusal("The curator did not name that file in their last message. Ask them for its name.")
         elif tool == "load_table":
-            tables.load(desk, intents.Load((name,)))
-        elif desk.files and desk.files.find(name):
+            tables.load(turn, f'"{name}"')
+        elif turn.files and turn.files.find(name):
             raise OpenRefusal('That file exists. Only the curator can replace it, by saying "save as" and its name.')
         else:
-            tables.save(desk, intents.Save(name))
-        return {"done": desk.for_model[told:], "columns": [c for d in desk.datasets() for c in d.columns]}
+            tables.save(turn, name)
+        return {"done": turn.for_model[told:], "columns": [c for d in turn.datasets() for c in d.columns]}
 
     def _usual(self, name: str, arguments: dict[str, Any], evidence: str) -> str:
-        work = self.desk.work
+        work = self.turn.work
         if name not in all_tools() or name in _WITHHELD:
             known = ", ".join(tool["function"]["name"] for tool in definitions())
             raise OpenRefusal(f"There is no tool {name[:80]!a}. The tools are: {known}.")
@@ -100,25 +94,25 @@ class Toolbox:
 
     def _bound(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """A conversation tells a model of its own run alone, so that erasing a dataset reaches every prompt on it."""
-        focus, fields = self.desk.focus, all_tools()[name].fields
+        focus, fields = self.turn.focus, all_tools()[name].fields
         if (focus.run is None and {"run", "decision"} & set(fields)) or (name == "run" and not focus.datasets):
             raise OpenRefusal("Load a table and call `run` first.")
-        if "decision" in fields and str(arguments.get("decision")) not in self.desk.state().decisions:
+        if "decision" in fields and str(arguments.get("decision")) not in self.turn.state().decisions:
             raise OpenRefusal("That is not the id of a current decision or question of this run. List them again.")
-        own = {"run": focus.run, "project": self.desk.project, "datasets": list(focus.datasets)}
+        own = {"run": focus.run, "project": self.turn.project, "datasets": list(focus.datasets)}
         columns = {"columns": list(focus.columns)} if name == "run" else {}
         return columns | arguments | {key: own[key] for key in _BOUND if key in fields}
 
     def _follow(self, name: str, result: dict[str, Any]) -> None:
         """What the person is shown comes from the record, and not from the model's telling."""
-        desk = self.desk
+        turn = self.turn
         if name in ("run", "resume") and "run" in result:
-            desk.turn_to_run(result["run"])
-            showing.show_columns(desk, desk.state())
+            turn.focus_on_run(result["run"])
+            showing.show_decisions(turn, "column")
             self.proposed = []
         elif name == "top_matches" and "candidates" in result:
-            for decision in desk.state().find("column", column=result["column"])[:1]:
-                showing.offer(desk, decision, [Candidate.model_validate(offer) for offer in result["candidates"]])
+            decision = answers.decisions_named(turn, result["column"])[0]
+            showing.offer(turn, decision, [Candidate.model_validate(offer) for offer in result["candidates"]])
         elif name == "propose_function" and "question" in result:
             self.proposed = [*(self.proposed or ()), result["question"]]
         elif added := [d["id"] for d in result.get("added", ()) if isinstance(d, dict) and d["status"] == "open"]:

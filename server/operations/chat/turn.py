@@ -1,117 +1,103 @@
-"""Taking a turn: the rules do what they understand, and a model, if there is one, gets the rest."""
+"""One turn of a conversation: what is at hand, and the reply as it grows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
 
-from harmolog.server.errors import REFUSALS
-from harmolog.server.llm.client import ModelFailed, configured_model
-from harmolog.server.operations.chat import intents, matching, reasons, showing, tables
-from harmolog.server.operations.chat.answering import Context
-from harmolog.server.operations.chat.desk import Desk
-from harmolog.server.operations.chat.intents import Answering, Intent, Unclear
-from harmolog.server.operations.chat.planner import converse
-from harmolog.server.operations.chat.understanding import understand
-from harmolog.server.operations.chat.words import has
-
-ABILITIES = [
-    ("load cohort.csv and keep Age, Race and Grade", "Read a table, and choose its columns"),
-    ("match them to GDC, and fix what looks wrong", "Match the columns; a model, if there is one, reviews them"),
-    ("yes", "Take what my last reply proposed"),
-    ("alternatives for Age, then: use the second one", "List candidates, and pick one"),
-    ("map Grade to tumor_grade; Age is in years; leave out Race", "Answer or correct a column, a value or a unit"),
-    ("undo", "Take back your last answer"),
-    ("find the value mappings", "Show how values are mapped"),
-    ("questions", "Show what is open"),
-    ("save as harmonized.csv", "Write the output; a .json file gets the spec"),
-    ("why did FIGO grade 1 become G1?", "Explain a value, a column or a row"),
-    ("how many decisions did each person make?", "Query the record"),
-]
-_LEAD_TO_QUESTIONS = (
-    intents.Match | intents.Review | intents.ShowValues | intents.ShowQuestions | intents.Undo | Answering
-)
+from harmolog.lineage.errors import Erased
+from harmolog.lineage.queries.datasets import Dataset, get_datasets, list_datasets
+from harmolog.primitives.errors import InputError
+from harmolog.server.door.access import enter_run
+from harmolog.server.door.files import Download, File
+from harmolog.server.door.work import Work
+from harmolog.server.operations.chat.conversation import Said
+from harmolog.server.operations.chat.messages import Asked, ChatMessage, Focus, Link, Part
+from harmolog.server.runs.state import RunState
 
 
-def take_turn(desk: Desk) -> None:
-    """A refusal ends the turn, and is part of the reply. What was done before it stands."""
-    try:
-        wanted = understand(desk.words, _context(desk))
-        if unclear := [intent.words for intent in wanted if isinstance(intent, Unclear)]:
-            _beyond_the_rules(desk, unclear)
-        else:
-            _do_all(desk, wanted)
-    except REFUSALS as error:
-        desk.refuse(str(error).replace(f"{desk.source}: ", ""))
-    if desk.failed:
-        # A slip in answering should not cost the person the list that they were choosing from.
-        desk.asked = desk.asked or [asked.model_copy(update={"proposal": None}) for asked in desk.last_asked]
+class LocalFiles(Protocol):
+    """The person's own disk. Only a front that runs on their machine has one."""
+
+    def find(self, name: str) -> File | None: ...
+
+    def check(self, name: str, sources: Sequence[Dataset]) -> None:
+        """Refuses a place that cannot be written, or that holds a source."""
+
+    def save(self, name: str, download: Download) -> None: ...
 
 
-def _beyond_the_rules(desk: Desk, unclear: Sequence[str]) -> None:
-    """Whatever else can make sense of a message is tried here, the surest first."""
-    if not has("order", desk.words) and reasons.ask_the_record(desk):
-        return None
-    if model := configured_model():
-        try:
-            return converse(desk, model)
-        except ModelFailed as failure:
-            desk.refuse(f"The model could not help. {failure}")
-    else:
-        desk.refuse(f"I did not understand {unclear[0][:200]!r}, so I did nothing.")
-    return _help(desk)
+@dataclass
+class Turn:
+    work: Work
+    project: str
+    focus: Focus
+    words: str
+    """What the person has just said."""
+    history: Sequence[Said]
+    """The messages before that, as far back as a model is reminded."""
+    files: LocalFiles | None = None
+    source: str = ""
+    """The id of the person's message."""
+    parts: list[Part] = field(default_factory=list)
+    asked: list[Asked] = field(default_factory=list)
+    waiting: list[Asked] = field(default_factory=list)
+    """The answers that the person typed and has yet to confirm."""
+    downloads: list[Link] = field(default_factory=list)
+    failed: bool = False
+    for_model: list[str] = field(default_factory=list)
+    """What a model will be told of this reply, which itself may quote any cell."""
+    heard: str = ""
+    evidence: list[str] = field(default_factory=list)
 
+    @property
+    def last_asked(self) -> list[Asked]:
+        return [q for said in self.history[-1:] if said.focus.run == self.focus.run for q in said.message.questions]
 
-def _context(desk: Desk) -> Context:
-    if desk.focus.run is None or any(dataset.erased for dataset in desk.datasets()):
-        return Context(columns=[column for dataset in desk.datasets() for column in dataset.columns])
-    state = desk.state()
-    columns = [
-        *(c for dataset in state.datasets.values() for c in dataset.columns),
-        *(c for _, c in state.all_columns()),
-    ]
-    values = list(reasons.sources_of_values(state))
-    return Context(columns, list(state.decisions.values()), state.standard, desk.last_asked, values)
+    def say(self, text: str, *, public: bool = False) -> None:
+        """`public` is for a text that quotes no cell."""
+        self.parts.append(Part(text=text))
+        self.for_model += [text] if public else []
 
+    def show(self, text: str, headers: Sequence[str], rows: Sequence[Sequence[object]], limit: int = 60) -> None:
+        cells = [["" if cell is None else str(cell) for cell in row] for row in rows[:limit]]
+        more = f" These are the first {limit} of {len(rows):,}." if len(rows) > limit else ""
+        self.parts.append(Part(text=text + more, headers=list(headers), rows=cells))
 
-def _do_all(desk: Desk, wanted: Sequence[Intent]) -> None:
-    """Answers are about what was there when the person wrote, so they go first, and together."""
-    answers = [intent for intent in wanted if isinstance(intent, Answering)]
-    # In "Looks good, save it", with nothing proposed, the praise is no answer and no slip either.
-    praise = answers == [intents.Agree()] and len(wanted) > 1 and not any(a.proposal for a in desk.last_asked)
-    if intents.Undo() in wanted:
-        matching.undo(desk)
-    if answers and not praise:
-        matching.answer(desk, answers)
-    for intent in wanted:
-        if not isinstance(intent, Answering | intents.Undo | Unclear):
-            _do(desk, intent, alone=len(wanted) == 1)
-    if not desk.asked and desk.focus.run and any(isinstance(intent, _LEAD_TO_QUESTIONS) for intent in wanted):
-        showing.ask(desk, desk.state())
+    def tell(self, notes: Sequence[str]) -> None:
+        self.parts += [Part(text=note) for note in notes if Part(text=note) not in self.parts]
 
+    def refuse(self, text: str) -> None:
+        self.failed = True
+        self.say(text)
 
-def _do(desk: Desk, intent: intents.Asking, *, alone: bool) -> None:  # noqa: C901 - one line for each request
-    match intent:
-        case intents.Load():
-            tables.load(desk, intent)
-        case intents.Keep():
-            tables.keep(desk, intent)
-        case intents.Save():
-            tables.save(desk, intent)
-        case intents.Match():
-            matching.match(desk, intent)
-        case intents.Review():
-            matching.review(desk, again=alone)
-        case intents.ShowValues():
-            matching.show_values(desk, intent)
-        case intents.Alternatives():
-            matching.alternatives(desk, intent)
-        case intents.ShowQuestions():
-            showing.ask(desk, desk.state())
-        case intents.Why():
-            reasons.why(desk, intent)
-        case intents.Decline():
-            desk.say('I recorded nothing. Say "map X to Y", or ask for "alternatives for X".', public=True)
-        case intents.Help():
-            _help(desk)
+    def datasets(self) -> list[Dataset]:
+        return get_datasets(self.work.connection, self.focus.datasets)
 
+    def stored(self) -> list[Dataset]:
+        """Every version in the project that is not erased, newest first."""
+        return [dataset for dataset in list_datasets(self.work.connection, self.work.project_id) if not dataset.erased]
 
-def _help(desk: Desk) -> None:
-    desk.show("This is what I can do:", ("Say, for example", "To"), ABILITIES)
+    def state(self) -> RunState:
+        if self.focus.run is None:
+            raise InputError('Nothing has been matched yet. Load a table, and say "match it to GDC".')
+        state = RunState.load(self.work.connection, enter_run(self.work, self.focus.run))
+        if erased := [dataset.name for dataset in state.datasets.values() if dataset.erased]:
+            raise Erased(f"Dataset {erased[0]} was erased, so its run cannot go on. Load another table.")
+        return state
+
+    def focus_on(self, focus: Focus) -> None:
+        if self.waiting and focus.run != self.focus.run:
+            self.waiting = []
+            self.say("The answers that you had not confirmed are dropped.", public=True)
+        self.focus, self.work.run_id = focus, focus.run
+        self.work.about.update(focus.datasets)
+
+    def focus_on_run(self, id: str) -> None:
+        run = enter_run(self.work, id)
+        self.focus_on(Focus(datasets=run.dataset_ids, columns=run.columns, run=run.id))
+
+    def reply(self) -> Said:
+        message = ChatMessage(
+            role="agent", parts=self.parts, questions=self.asked, downloads=self.downloads, failed=self.failed
+        )
+        return Said(message, self.focus, " ".join(self.for_model), self.heard)

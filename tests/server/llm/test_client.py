@@ -7,7 +7,7 @@ from sqlalchemy import text
 
 from harmolog.lineage.graph.reading import find_nodes
 from harmolog.primitives.errors import InputError
-from harmolog.server.door.operation import Effect, Request, operation
+from harmolog.server.door.operation import Effect, Request, Role, operation
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelFailed, call_model, configured_model
 from harmolog.server.operations.listings import Projects
@@ -17,7 +17,7 @@ from tests.scripted_model import KEY, Response, calls, error, says, scripted_mod
 def ask(curator, prompt="Hello?", effect=Effect.LEADS, then=lambda: None, **options):
     replies = []
 
-    @operation(effect)
+    @operation(effect, role=Role.CURATOR)
     def asking(work: Work, request: Request) -> Projects:
         work.queue_for("a run")
         replies.append(call_model(work, configured_model(), "test", [{"role": "user", "content": prompt}], **options))
@@ -145,6 +145,50 @@ def test_parameters_that_a_server_does_not_take_are_dropped(curator, monkeypatch
     assert the_call(curator).attributes["parameters"] == {"max_tokens": 50}
 
 
+def test_reasoning_is_turned_off_for_a_model_that_takes_tools_only_so(curator, monkeypatch):
+    refusal = error(400, "Function tools with reasoning_effort are not supported. Set reasoning_effort to 'none'.")
+    with scripted_model(monkeypatch, lambda request: "Hi." if request.get("reasoning_effort") == "none" else refusal):
+        assert ask(curator).text == "Hi."
+    assert the_call(curator).attributes["parameters"]["reasoning_effort"] == "none"
+    with scripted_model(monkeypatch, refusal) as model, pytest.raises(ModelFailed, match="not supported"):
+        ask(curator)
+    assert [request.get("reasoning_effort") for request in model.requests] == [None, "none"]
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "'max_tokens' or 'max_completion_tokens' is too large: 8192. This model's maximum context length is 4096.",
+        "This model's maximum context length is 4096 tokens. You requested 8200 (8 in the messages, 8192 to complete).",
+        "max_tokens is too large: 8192. This model supports at most 4096 completion tokens.",
+    ],
+)
+def test_a_reply_budget_that_does_not_fit_is_left_to_the_server(curator, monkeypatch, complaint):
+    refusal = Response({"object": "error", "message": complaint, "code": 400}, 400)
+    with scripted_model(monkeypatch, lambda request: refusal if 8192 in request.values() else "Hi.") as model:
+        assert ask(curator).text == "Hi."
+    assert set(model.requests[-1]) == {"model", "messages", "temperature"}
+
+
+@pytest.mark.parametrize(
+    ("message", "told"),
+    [
+        ("API key not valid.", "rejected the request .HTTP 400.: API key not valid"),
+        ("The input token count (9) exceeds the maximum number of tokens allowed (5).", "too long"),
+    ],
+)
+def test_an_error_in_a_list_is_read_like_any_other(curator, monkeypatch, message, told):
+    listed = Response([{"error": {"code": 400, "message": message, "status": "INVALID_ARGUMENT"}}], 400)
+    with scripted_model(monkeypatch, listed), pytest.raises(ModelFailed, match=told):
+        ask(curator)
+
+
+def test_a_parameter_named_in_a_listed_error_is_dropped(curator, monkeypatch):
+    listed = Response([{"error": {"code": 400, "message": 'Unknown name "temperature": Cannot find field.'}}], 400)
+    with scripted_model(monkeypatch, lambda request: listed if "temperature" in request else "Hi."):
+        assert ask(curator).text == "Hi."
+
+
 def test_a_local_server_needs_no_key_and_may_bend_the_format(curator, monkeypatch):
     bent = {
         "choices": [
@@ -154,13 +198,15 @@ def test_a_local_server_needs_no_key_and_may_bend_the_format(curator, monkeypatc
     with scripted_model(monkeypatch, Response(bent)), monkeypatch.context() as patch:
         patch.delenv("OPENAI_API_KEY")
         reply = ask(curator)
-    assert (reply.text, reply.tool_calls[0].id, reply.tool_calls[0].arguments) == ("a?", "call_0", '{"n": 1}')
+    mended = {"id": "call_0", "type": "function", "function": {"name": "f", "arguments": '{"n": 1}'}}
+    assert reply.message == {"role": "assistant", "content": "a?", "tool_calls": [mended]}
     assert the_call(curator).attributes["tokens_estimated"]
 
 
 def test_parallel_tool_calls_come_in_order(curator, monkeypatch):
     with scripted_model(monkeypatch, calls(("a", {}), ("b", "{oops"))):
-        assert [(call.name, call.arguments) for call in ask(curator).tool_calls] == [("a", "{}"), ("b", "{oops")]
+        functions = [call.function for call in ask(curator).tool_calls]
+    assert [(function.name, function.arguments) for function in functions] == [("a", "{}"), ("b", "{oops")]
 
 
 @pytest.mark.parametrize(("setting", "limit"), [("HARMOLOG_MODEL_CALLS", "1"), ("HARMOLOG_MODEL_TOKENS", "125")])

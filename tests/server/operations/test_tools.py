@@ -55,7 +55,7 @@ def test_planted_identifiers_dates_and_free_text_are_in_no_tool_result(curator, 
 def test_planted_cells_are_in_no_request_of_a_review_or_a_chat(curator, monkeypatch):
     with scripted_model(monkeypatch, reviewer()) as reviewing:
         view = curator.run(COHORT, ANSWERS)
-        turn = curator.do("chat", message="Explain patient_id in row 1. Show the values.", run=view.run)
+        turn = curator.do("chat", message="Explain patient_id in row 1. Show the value mappings.", run=view.run)
     assert all(cell in turn.model_dump_json() for cell in ("ZQX", "Quillfeather"))
     with scripted_model(monkeypatch, calls(("list_decisions", {"limit": 100})), "I see.") as chatting:
         curator.do("chat", message="Was zqx-7004, born 1961-03-05, a Martian?", conversation=turn.conversation)

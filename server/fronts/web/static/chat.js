@@ -36,7 +36,9 @@ function bringUp(node) {
 
 function drawn({ role, failed, parts, questions = [], downloads = [] }) {
   const speaker = element("span", { className: "unseen" }, role === "person" ? "You: " : "Agent: ");
-  const content = [...parts.flatMap(drawnPart), ...questions.map(drawnQuestion), ...downloads.map(drawnDownload)];
+  const asked = questions.filter(({ typed }) => !typed).map(drawnQuestion);
+  if (asked.length < questions.length) asked.push(drawnConfirmation());
+  const content = [...parts.flatMap(drawnPart), ...asked, ...downloads.map(drawnDownload)];
   return element("div", { className: `message ${role} ${failed ? "failed" : ""}` }, speaker, ...content);
 }
 
@@ -64,6 +66,12 @@ function drawnQuestion({ id, subject, proposal, candidates }) {
   form.append(element("p", { className: "error", role: "alert" }));
   Object.assign(form.dataset, { question: id, run });
   return form;
+}
+
+function drawnConfirmation() {
+  const buttons = ["yes", "no"].map((word) => element("button", { type: "button" }, word));
+  for (const button of buttons) button.dataset.say = "";
+  return element("form", { className: "asked" }, element("p", { className: "row" }, ...buttons));
 }
 
 function drawnDownload({ name, url }) {

@@ -21,6 +21,7 @@ def test_a_question_in_the_chat_is_answered_by_a_click_and_the_conversation_stay
     expect(tab.locator("#question-title")).to_contain_text("greeny")
     assert decision(curator.show(view), "value", "paint", "reddish").target == "red"
     say(tab, "greeny in paint means green")
+    tab.locator("form.asked").get_by_role("button", name="yes", exact=True).click()
     expect(tab.locator("#question-title")).to_contain_text("bluey")
     expect(tab.locator(".doing li").first).to_be_visible()
     tab.goto(f"/runs/{view.run}/decisions")

@@ -7,32 +7,14 @@ from fastapi.testclient import TestClient
 
 from harmolog.lineage.graph.reading import find_nodes
 from harmolog.server.errors import Forbidden
-from harmolog.server.fronts.cli.chat import _Disk
 from harmolog.server.fronts.serving import create_app
-from harmolog.server.operations.chat.talk import ChatRequest, chat
 from tests.paper_case import COLUMNS
 from tests.scripted_model import calls, error, scripted_model
 from tests.scripted_reviewer import reviewer
-from tests.server.curator import decision
+from tests.server.operations.chat.talk import Talk
 from tests.shared_data import shared
 
 COHORT = "patient_id,Histologic_type,race\n" + "".join(f"PX-{n:04},Serous,White\n" for n in range(12))
-
-
-class Talk:
-    def __init__(self, curator, run=None, disk=True):
-        self.curator, self.run, self.conversation, self.disk = curator, run, None, disk
-
-    def __call__(self, message):
-        request = ChatRequest(message=message, conversation=self.conversation, run=self.run)
-        turn = self.curator.door.perform(
-            chat, request.with_files(_Disk()) if self.disk else request, self.curator.caller
-        )
-        self.conversation, self.run, self.reply = turn.conversation, turn.run, turn.reply
-        return " ".join(" ".join([part.text, *map(" ".join, part.rows)]) for part in turn.reply.parts)
-
-    def decision(self, *place):
-        return decision(self.curator.show(self), *place)
 
 
 def paper_dialogue():
@@ -42,6 +24,7 @@ def paper_dialogue():
         "Yes",
         "Show me alternatives for Tumor_Size_cm",
         "Use the first one",
+        "Yes",
         "Find the value mappings, and review them",
         "Save as dou_harmonized.csv",
         "Why did FIGO grade 1 become G1?",
@@ -61,8 +44,8 @@ def test_the_papers_dialogue_through_a_pipe_with_no_model(harmolog, tmp_path):
     assert "There is no method ct_learning" in replies[1]
     assert "with the method " in replies[1]
     assert "Histologic_type feeds primary_diagnosis" in replies[2]
-    assert "Tumor_Size_cm feeds tumor_largest_dimension_diameter" in replies[4]
-    assert "'FIGO grade 1' in Histologic_Grade_FIGO is 'G1'" in replies[7]
+    assert "Tumor_Size_cm feeds tumor_largest_dimension_diameter" in replies[5]
+    assert "'FIGO grade 1' in Histologic_Grade_FIGO is 'G1'" in replies[8]
     check_paper_output(tmp_path)
 
 
@@ -100,6 +83,25 @@ def test_a_model_works_with_tools_and_only_the_persons_yes_is_an_answer(curator,
     assert talk.decision("column", "Histologic_type").by == "user"
 
 
+def test_a_models_message_goes_back_as_it_came_and_none_is_made_up(curator, monkeypatch):
+    signed = calls(("list_standards", {}))
+    message = signed.body["choices"][0]["message"]
+    message["reasoning_content"] = "I should look."
+    message["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "c2lnbmVk"}}
+    talk = Talk(curator)
+    with scripted_model(monkeypatch, "Hello.", signed, "There is one.") as model:
+        talk("Good morning")
+        talk("Any standards here?")
+    assert [sent for sent in model.requests[-1]["messages"] if sent["role"] == "assistant"] == [message]
+    assert "You: Hello." in model.sent
+
+
+def test_words_that_only_look_like_a_command_go_to_the_model(curator, monkeypatch):
+    talk = Talk(curator, curator.run(COHORT).run)
+    with scripted_model(monkeypatch, "I matched them."):
+        assert talk("explain what you did") == "scripted: I matched them."
+
+
 def test_bad_tool_calls_get_an_error_each_and_touch_no_file(curator, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for name in ("secret.csv", "notes.csv"):
@@ -125,18 +127,18 @@ def test_bad_tool_calls_get_an_error_each_and_touch_no_file(curator, monkeypatch
 
 
 @pytest.mark.parametrize(("step", "why"), [(calls(("list_standards", {})), "10 steps"), (error(401), "refused access")])
-def test_a_model_that_fails_or_never_ends_leaves_the_list_of_what_works(curator, monkeypatch, step, why):
+def test_a_model_that_fails_or_never_ends_leaves_a_short_help(curator, monkeypatch, step, why):
     with scripted_model(monkeypatch, step):
         said = Talk(curator)("Surprise me")
     assert why in said
-    assert "This is what I can do" in said
+    assert '"help" has more' in said
 
 
 def test_the_prompt_stays_bounded_and_is_shortened_when_the_server_finds_it_long(curator, monkeypatch):
     talk = Talk(curator)
     with scripted_model(monkeypatch, *["Quite so."] * 8, error(400, code="context_length_exceeded"), "Fine.") as model:
         said = [talk(f"Musing {n}") for n in range(9)]
-    assert [len(request["messages"]) for request in model.requests] == [2, 4, 6, 8, 10, 12, 14, 14, 14, 2]
+    assert [json.dumps(request).count("Musing") for request in model.requests] == [1, 2, 3, 4, 5, 6, 7, 7, 7, 1]
     assert "Musing 7" in json.dumps(model.requests[-2])
     assert said[-1] == "scripted: Fine."
 
@@ -147,12 +149,15 @@ def test_slips_are_refused_in_words_and_change_nothing(curator, tmp_path, monkey
     talk = Talk(curator)
     assert "no file or stored dataset 'cohrt.csv'" in talk("load cohrt.csv")
     assert "Nearest: 'race'" in talk("load cohort.csv and keep Histologic_type and rase")
-    talk("keep race")
-    assert "Keeping 2 columns: race, Histologic_type" in talk("also keep Histologic_type")
+    assert "Keeping 2 columns: patient_id, race" in talk("keep everything except Histologic_type")
+    assert "Keeping 1 column: race" in talk("drop patient_id")
+    assert "Keeping 2 columns: Histologic_type, race" in talk("load cohort.csv and drop patient_id")
     assert "Nothing has been matched" in talk("yes")
     talk("match it to GDC")
-    assert "Nearest: 'gender'" in talk("map race to gendr")
-    assert "proposed nothing" in talk("yes")
+    assert "Nearest: 'gender'" in talk("yes, map race to gendr")
+    talk("no")
+    assert "no proposal to take" in talk("yes")
+    assert "starts another run" in talk("keep race")
     assert "replace its own source" in talk("save as cohort.csv")
     assert "did not understand" in talk("make me a sandwich")
     assert "user" not in curator.show(talk).decided_by
@@ -193,7 +198,7 @@ def test_over_http_steps_stream_a_file_is_a_stored_dataset_and_saving_is_a_link(
 
 def test_a_named_column_is_answered_in_every_dataset_that_has_it(curator):
     talk = Talk(curator, curator.run({"a": COHORT, "b": COHORT.replace("PX", "QX")}).run)
-    talk("map Histologic_type to primary_diagnosis")
+    talk("yes, map Histologic_type to primary_diagnosis")
     answered = [(d.dataset, d.target) for d in curator.show(talk).decisions if d.by == "user"]
     assert answered == [("a", "primary_diagnosis"), ("b", "primary_diagnosis")]
 
@@ -220,6 +225,8 @@ def test_a_models_function_is_shown_with_its_effect_before_a_yes_approves_it(cur
         said = talk("I'd love race in capitals")
     assert code in said
     assert "White WHITE 12" in said
+    assert code in talk("ok")
+    assert talk.decision("transform", "loud").status == "open"
     talk("yes")
     assert (talk.decision("transform", "loud").status, talk.decision("transform", "loud").by) == ("accepted", "user")
 
@@ -230,15 +237,12 @@ def test_a_question_about_the_record_is_answered_with_its_query(curator):
     assert "ada 1" in said
 
 
-def test_why_names_a_value_that_is_not_there_and_undo_takes_an_answer_back(curator):
+def test_a_value_a_cell_and_a_column_are_explained(curator):
     talk = Talk(curator, curator.run("Grade\n" + "FIGO grade 1\nFIGO grade 3\n" * 6, "column,Grade,,tumor_grade\n").run)
-    for question in ("why did FIGO grade 4 become G3?", "How did we get G4 from FIGO grade 4 in Grade?"):
-        assert "There is no value 'FIGO grade 4' in this run. Nearest: 'FIGO grade" in talk(question)
-    assert "no value 'Klingon'" in talk("Why did you map Klingon to G1?")
-    assert "is 'G1'" in talk("What is the reason FIGO grade 1 turned into G1?")
-    talk("map FIGO grade 3 to G2")
-    assert "I took back your last answer" in talk("undo that")
-    assert talk.decision("value", "Grade", "FIGO grade 3").target == "G3"
+    assert "about 'FIGO grade 4' in this run. Nearest: \"'FIGO grade" in talk("why did FIGO grade 4 become G3?")
+    assert "'FIGO grade 1' in Grade is 'G1'" in talk("why did FIGO grade 1 become G1?")
+    assert "Row 2 of Grade is 'G3' in tumor_grade" in talk("explain Grade in row 2")
+    assert "Column Grade feeds tumor_grade" in talk("explain Grade")
 
 
 def test_an_unknown_conversation_is_refused_before_anything_is_said(harmolog):
