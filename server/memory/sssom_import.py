@@ -39,9 +39,10 @@ class RowReader:
         """Raises InputError, which says what is wrong with the row."""
         row = row | {"mapping_justification": _justification(row)}
         prefixes = self._checked_prefixes(row)
+        row = _as_reviewed(row)
         subject, rejection = _term(row, "subject"), _is_negated(row)
         exact = row["predicate_id"] in terms.EXACT
-        confident = _confidence(row) >= _CONFIDENT
+        confident = _score(row, "confidence", lowest=0) >= _CONFIDENT
         by_person = exact and confident and row["mapping_justification"] in terms.BY_A_PERSON
         of_column = row.get("object_type") in terms.PROPERTIES
         attribute, target = self._object(row, of_column=of_column, strict=by_person and not rejection)
@@ -137,11 +138,24 @@ def _is_negated(row: Row) -> bool:
     return "predicate_modifier" in row
 
 
-def _confidence(row: Row) -> float:
-    text = row.get("confidence", "1").replace(",", ".")
-    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) or float(text) > 1:
-        raise InputError(f"confidence is {row['confidence']!r}, and should be a number from 0 to 1, or empty.")
+def _score(row: Row, slot: str, *, lowest: int) -> float:
+    text = row.get(slot, "1").replace(",", ".").replace("−", "-")
+    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) or not lowest <= float(text) <= 1:
+        raise InputError(f"{slot} is {row[slot]!r}, and should be a number from {lowest} to 1, or empty.")
     return float(text)
+
+
+def _as_reviewed(row: Row) -> Row:
+    """What stands of a row after its review. A reviewer's doubt leaves a suggestion, and dissent a rejection."""
+    agreement = _score(row, "reviewer_agreement", lowest=-1)
+    if agreement > 0:
+        return row
+    if agreement == 0:
+        return row | {"mapping_justification": terms.UNSPECIFIED}
+    own = {slot: cell for slot, cell in row.items() if slot not in (*_AUTHORS[:2], "predicate_modifier", "confidence")}
+    if _is_negated(row):
+        return own | {"mapping_justification": terms.UNSPECIFIED}
+    return own | {"mapping_justification": terms.REVIEW, "predicate_modifier": "Not"}
 
 
 def _author(row: Row) -> str:

@@ -8,7 +8,8 @@ NO_TERM = "sssom:NoTermFound"
 MANUAL = "semapv:ManualMappingCuration"
 COMPOSITE = "semapv:CompositeMatching"
 UNSPECIFIED = "semapv:UnspecifiedMatching"
-BY_A_PERSON = {MANUAL, "semapv:MappingReview"}
+REVIEW = "semapv:MappingReview"
+BY_A_PERSON = {MANUAL, REVIEW}
 MATCH_TYPES = {
     "Lexical": "semapv:LexicalMatching",
     "Logical": "semapv:LogicalReasoning",

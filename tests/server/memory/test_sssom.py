@@ -73,6 +73,33 @@ def test_a_row_may_name_its_attribute_map_a_header_or_doubt_itself(curator, load
 
 
 @pytest.mark.parametrize(
+    ("modifier", "agreement", "role"),
+    [
+        ("", "", "precedent"),
+        ("", "0.8", "precedent"),
+        ("", "0", "suggestion"),
+        ("", "-0,4", "rejection"),
+        ("", "-1.0", "rejection"),
+        ("Not", "1", "rejection"),
+        ("Not", "-1", "suggestion"),
+    ],
+)
+def test_s4_a_reviewer_has_the_last_word_on_a_row(curator, load, modifier, agreement, role):
+    load(f"{GOOD}\t{modifier}\tnoor\t{agreement}", header=HEADER + "\treviewer_label\treviewer_agreement")
+    (entry,) = curator.do("list_memory").entries
+    assert (entry.role, entry.decision.author == "noor") == (role, agreement.startswith("-"))
+    again = reimport(curator, curator.do("export_memory").content, "other")
+    assert getattr(again, f"{role}s") == 1
+    (odd,) = [d for d in run(curator, "a", "odd").decisions if d.kind == "value"]
+    assert odd.target == ("beta" if role == "precedent" else None)
+
+
+def test_s4_an_agreement_off_the_scale_is_refused(load):
+    with pytest.raises(InputError, match=r"line 4: reviewer_agreement .* from -1 to 1"):
+        load(f"{GOOD}\t\t-2", header=HEADER + "\treviewer_agreement")
+
+
+@pytest.mark.parametrize(
     ("row", "message"),
     [
         (GOOD.replace("beta", "betta"), "Nearest: 'beta'"),
