@@ -1,7 +1,10 @@
 """JSON and YAML documents, parsed so that `No`, `010` and `2020-01-01` stay the text that was typed."""
 
 import json
+import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import yaml
@@ -80,6 +83,15 @@ def _check_shape(text: str, place: str) -> None:
             raise InputError(f"{place} is over {MAX_DEPTH} levels deep or unfolds to over {MAX_YAML_PARTS:,} parts.")
 
 
+@contextmanager
+def inside(place: str) -> Iterator[None]:
+    """Names the part of a document in which a refusal arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
 def as_mapping(value: object, what: str) -> Schema:
     """A part that must be an object if it is there."""
     if value is None:
@@ -105,3 +117,21 @@ def as_text(value: object, what: str) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value)
+
+
+def as_texts(value: object, what: str) -> tuple[str, ...]:
+    """The distinct values of a list, without empty ones."""
+    return tuple(dict.fromkeys(filter(None, (as_text(item, what) for item in as_list(value, what)))))
+
+
+def as_number(value: object) -> float | None:
+    """A bound, typed as a number or as text. An infinite one is none."""
+    if value is None or value == "" or isinstance(value, bool):
+        return None
+    try:
+        number = float(as_text(value, "A bound"))
+    except ValueError:
+        number = math.nan
+    if math.isnan(number):
+        raise InputError(f"Its bound {value!r:.40} is not a number. Give a plain number, or none.")
+    return (int(number) if number.is_integer() else number) if math.isfinite(number) else None

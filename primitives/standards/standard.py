@@ -1,13 +1,15 @@
 """A standard and its attributes."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.units.times import FORMAT
 
 AttributeType = Literal["category", "integer", "number", "date", "text"]
 
@@ -23,7 +25,7 @@ class Attribute(BaseModel):
     """The group that the standard puts it in, such as GDC's `diagnosis`."""
     description: str = ""
     values: tuple[str, ...] = ()
-    """The permissible values of a category; for a number, the words that may stand in its place."""
+    """The permissible values of a category; for a number or a date, the words that may stand in its place."""
     deprecated_values: tuple[str, ...] = ()
     """Those of `values` that only a person may choose."""
     labels: dict[str, str] = {}
@@ -39,21 +41,50 @@ class Attribute(BaseModel):
     identifier: bool = False
     system: bool = False
     """Whether the standard's own system fills it (a link between nodes, a timestamp), so that no column should."""
+    required: bool = False
+    """Whether every row needs a value. For an attribute of a node, only in an output that fills some of that node."""
+    many: bool = False
+    """Whether the standard takes a list of values here."""
+    decimals: int | None = Field(None, ge=0, le=30)
+    """How many decimals a number is written with, exactly."""
+    decimal_mark: Literal[".", ","] | None = None
+    """Where it is set, a number is written with this mark, and with no exponent."""
+    time_format: str | None = Field(None, pattern=FORMAT)
+    """How a date, or for text a time of day, is written. With none, a date is ISO and as precise as its source."""
+    earliest: datetime | None = None
+    latest: datetime | None = None
+    constraints: dict[str, Any] = {}
+    """A JSON Schema with whatever else a cell must meet, such as a pattern."""
+
+    @property
+    def takes_any_text(self) -> bool:
+        return self.type == "text" and not self.constraints and not self.time_format
 
     @property
     def bare_name(self) -> str:
         return self.name.removeprefix(f"{self.node}.") if self.node else self.name
 
 
+def qualified(attributes: Iterable[Attribute]) -> list[Attribute]:
+    """Renames to `node.name` the attributes whose name repeats."""
+    listed = list(attributes)
+    uses = Counter(attribute.name for attribute in listed)
+    return [a.model_copy(update={"name": f"{a.node}.{a.name}"}) if a.node and uses[a.name] > 1 else a for a in listed]
+
+
 class Standard(BaseModel):
     """One version of a target."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
     name: str
     version: str
     credit: str = ""
     attributes: tuple[Attribute, ...]
+    unique: tuple[tuple[str, ...], ...] = ()
+    """Sets of attributes in which no two rows may agree. A primary key is one whose attributes are `required`."""
+    columns: Literal["any", "own", "all"] = "any"
+    """An output may have `any` columns; or only the standard's `own`, in its order; or must have `all` of a node's."""
 
     @cached_property
     def by_name(self) -> dict[str, Attribute]:
@@ -68,6 +99,15 @@ class Standard(BaseModel):
             raise InputError(f"{self._ambiguity(name, found)} Name one of them.")
         return found[0]
 
+    def for_output(self, filled: Iterable[str]) -> Self:
+        """The standard cut down to the columns of an output that fills these attributes, in the output's order."""
+        chosen = {attribute.name: attribute for attribute in map(self.attribute, filled)}
+        if self.columns != "any":
+            whole = {attribute.node for attribute in chosen.values() if self.columns == "all"}
+            chosen = {a.name: a for a in self.attributes if a.name in chosen or a.node in whole}
+        unique = tuple(key for key in self.unique if chosen.keys() >= set(key))
+        return self.model_copy(update={"attributes": tuple(chosen.values()), "unique": unique})
+
     def problem(self, attribute: str, value: str | None = None) -> str | None:
         """Why a past decision for this attribute, and value if any, is stale under this version; None if it stands."""
         found = self._named(attribute)
@@ -78,7 +118,7 @@ class Standard(BaseModel):
         current = found[0]
         if current.deprecated:
             return f"Attribute {attribute!r} is deprecated in {self._title}."
-        if value and current.values and value not in current.values:
+        if value and current.type == "category" and value not in current.values:
             return f"{value!r} is not a permissible value of {attribute!r} in {self._title}."
         if value in current.deprecated_values:
             return f"Value {value!r} of {attribute!r} is deprecated in {self._title}."

@@ -107,9 +107,13 @@ class Standards(Result):
 def list_standards(work: Work, request: InProject) -> Standards:
     """List the standards that a run can name, newest first."""
     look_from(work, request.project)
-    stored = [ListedStandard.model_validate(standard, from_attributes=True) for standard in known_standards(work)]
+    stored = [
+        ListedStandard.model_validate(standard, from_attributes=True)
+        for standard in known_standards(work)
+        if not standard.built_in
+    ]
     own = ListedStandard(name=gdc().name, version=gdc().version, attribute_count=len(gdc().attributes), built_in=True)
-    return Standards(standards=stored if own in stored else [*stored, own])
+    return Standards(standards=[*stored, own])
 
 
 class StandardRequest(InProject):

@@ -41,7 +41,8 @@ def find_standard(work: Work, name: str) -> Standard:
     """By `NAME@VERSION`, or the newest that was added under that name, or the built-in one."""
     known = known_standards(work)
     for stored in known:
-        if name in (stored.id, f"{stored.name}@{stored.version}") or (name == stored.name and not stored.built_in):
+        # An earlier release may have stored another edition of the built-in one. Only its runs still mean that.
+        if name == stored.id or (name in (stored.name, f"{stored.name}@{stored.version}") and not stored.built_in):
             return load_stored(work.connection, stored)
     if name.lower() in (BUILT_IN, f"{BUILT_IN}@{gdc().version}".lower()):
         return gdc()

@@ -93,3 +93,14 @@ def test_stored_precedents_and_libraries_still_answer_and_retracted_ones_do_not(
     assert decision(run, "value", "race", "Venusian").status == "open"
     subscribed = curator.run({"other": "race\nMartian\n"}, project="lung")
     assert decision(subscribed, "value", "race").by == "precedent"
+
+
+def test_a_stored_run_keeps_its_edition_of_the_built_in_standard_and_new_runs_get_todays(curator):
+    restore(curator, FULL)
+    old = curator.answer(view(curator, "draft"), "column,data_format,,data_format\nvalue,data_format,BAM,BCR XML\n")
+    assert curator.output(old)["data_format"] == ["BCR XML", "BCR XML"]
+    today = curator.do("show_standard", standard="gdc@3.0.3", attribute="data_format")
+    assert today.attributes[0].values == ("MAF", "TSV")
+    curator.run({"new": "race\nwhite\n"})
+    assert sorted(standard.name for standard in curator.do("list_standards").standards) == ["gdc", "trial"]
+    assert curator.do("verify").faults == []

@@ -72,6 +72,7 @@ def test_a_missing_file_and_an_empty_folder_are_refused(tmp_path):
 
 PROPERTY = {
     "title": "T",
+    "not": {"pattern": "^b", "format": "email", "multipleOf": 0.5, "maxLength": 2},
     "oneOf": [{"type": "integer", "minimum": 0}, {"const": "a", "title": "A"}, {"$ref": "#/_definitions/x"}],
 }
 SAMPLES = [
@@ -98,6 +99,15 @@ SAMPLES = [
             {"name": "s", "schema": {"fields": [{"name": "a", "categories": [{"value": 1, "label": "L"}]}]}},
             {"name": "t", "schema": {"fields": [{"name": "a", "type": "boolean", "constraints": {"enum": [True]}}]}},
         ]
+    },
+    {
+        "missingValues": ["NA"],
+        "uniqueKeys": [["a"]],
+        "fields": [
+            {"name": "a", "type": "date", "format": "%d/%m/%Y", "constraints": {"minimum": "01/02/2020"}},
+            {"name": "b", "type": "number", "decimalChar": ",", "constraints": {"enum": [1], "maximum": 2}},
+            {"name": "c", "format": "email", "constraints": {"pattern": "a", "maxLength": 9, "required": True}},
+        ],
     },
     {"name": "s", "version": "1", "attributes": [{"name": "a", "type": "number", "minimum": 1, "unit": "kg"}]},
     {"gender": {"attribute_description": "D", "value_data": {"male": "M"}}},

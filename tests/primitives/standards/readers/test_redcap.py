@@ -45,10 +45,23 @@ def test_fields_become_attributes_with_codes_labels_and_bounds(load):
     assert found["pain"].maximum == 100
 
 
-def test_a_checkbox_gives_the_field_and_the_columns_of_an_export(load):
+def test_a_checkbox_gives_only_the_columns_that_an_import_takes(load):
     found = load(as_csv(DOWNLOAD)).by_name
-    assert found["drugs"].values == ("A", "-9")
+    assert "drugs" not in found
     assert found["drugs___a"].values == found["drugs____9"].values == ("1", "0")
+
+
+def test_s3_validations_say_how_a_cell_is_written(load):
+    found = load(as_csv(DOWNLOAD)).by_name
+    assert (found["weight"].decimals, found["weight"].decimal_mark) == (1, ",")
+    assert (found["seen"].time_format, found["seen"].earliest.year, found["seen"].latest) == ("%Y-%m-%d", 2020, None)
+    assert [name for name in found if found[name].required] == ["record_id"]
+    assert [name for name in found if found[name].system] == ["bmi"]
+
+
+def test_s3_a_validation_of_one_site_is_refused_by_name(load):
+    with pytest.raises(InputError, match=r"'chart'.*validation 'mrn_lakeside'"):
+        load(as_csv(API, [*ROWS, ["chart", "base", "text", "Chart", "", "mrn_lakeside", "", ""]]))
 
 
 def test_every_way_of_saving_gives_the_same_standard(load):
@@ -76,11 +89,13 @@ def test_published_dictionaries():
     small = load_standard(shared("files/redcap_longitudinal_dictionary.csv"))
     assert small.attribute("sex").labels == {"0": "Female", "1": "Male"}
     large = load_standard(shared("files/redcap_large_DataDictionary.csv"))
-    assert sum("___" not in name for name in large.by_name) == 2480 - 660
+    assert sum("___" not in name for name in large.by_name) == 2480 - 660 - 673, (
+        "all but the descriptive fields and the checkboxes"
+    )
     assert not any("<div" in attribute.description for attribute in large.attributes)
 
 
 @pytest.mark.parametrize("text", ["5 kg", "1,000", "NaN"])
 def test_an_unreadable_bound_is_refused_and_not_dropped(load, text):
-    with pytest.raises(InputError, match=f"'dose' has the bound '{text}'"):
+    with pytest.raises(InputError, match=f"'dose': Its bound '{text}'"):
         load(as_csv(API, [ROWS[0], ["dose", "base", "text", "Dose", "", "number", "[weight]", text]]))

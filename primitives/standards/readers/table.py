@@ -1,44 +1,23 @@
-"""A table as a standard: a REDCap dictionary's fields, or any other table's own columns and categories."""
+"""Any table as a standard: its own columns, with their categories."""
 
 import math
 
 import numpy as np
-import pyarrow as pa
 
-from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.contents import Contents
-from harmolog.primitives.standards.documents import as_mapping, as_text
-from harmolog.primitives.standards.redcap import is_redcap_dictionary, redcap_fields
-from harmolog.primitives.standards.redcap_attributes import redcap_attributes
-from harmolog.primitives.standards.standard import Attribute, AttributeType
+from harmolog.primitives.standards.source import Source
+from harmolog.primitives.standards.standard import Attribute, AttributeType, Standard
 from harmolog.primitives.standards.stated_units import with_stated_unit
 from harmolog.primitives.tables.column_words import is_missing, names_category
 from harmolog.primitives.tables.profile import ColumnProfile, profile_table
-from harmolog.primitives.tables.table import Table
 from harmolog.primitives.units.numbers import parse_number
 
-_MAX_RECORD_KEYS = 100
 _ROWS_TO_HIDE_ONE = 5
 
 
-def table_contents(table: Table) -> Contents:
-    if is_redcap_dictionary(table):
-        return Contents(redcap_attributes(redcap_fields(table)))
-    return Contents([_attribute(profile) for profile in profile_table(table)])
-
-
-def records_contents(records: list[object]) -> Contents:
-    """A REDCap dictionary as its API gives it in JSON: a list with an object for each field."""
-    rows = [as_mapping(record, "Each item of the list") for record in records]
-    keys = list(rows[0])[:_MAX_RECORD_KEYS] if rows else []
-    if "field_name" not in keys:
-        raise InputError("It is a list, but not of REDCap fields. If it holds a table's rows, save them as CSV.")
-    columns = {key: [as_text(row.get(key), repr(key)) for row in rows] for key in keys}
-    try:
-        table = Table(pa.table(columns))
-    except UnicodeError:
-        raise InputError("It holds text that is not valid Unicode. Export it again.") from None
-    return Contents(redcap_attributes(redcap_fields(table)))
+def read(source: Source) -> Standard | None:
+    if source.table is None:
+        return None
+    return Standard(name="", version="", attributes=tuple(map(_attribute, profile_table(source.table))))
 
 
 def _attribute(profile: ColumnProfile) -> Attribute:

@@ -1,4 +1,4 @@
-"""Telling a folder or a document from a table, and reading it within a cap on size."""
+"""What a standard is read from: a document, a folder or a table, each within a cap on size."""
 
 import gzip
 import lzma
@@ -7,11 +7,14 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 from typing import TypeVar
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.documents import decode, parse_json, parse_yaml
+from harmolog.primitives.standards.documents import Schema, as_mapping, decode, parse_json, parse_yaml
+from harmolog.primitives.tables.read import read_table
+from harmolog.primitives.tables.table import Table
 
 MAX_BYTES = 64 * 2**20
 MAX_FILES = 1000
@@ -29,7 +32,36 @@ _MARKUP_START = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, NotImplementedError, UnicodeError)
 
 
-def folder_at(path: Path) -> Folder | None:
+@dataclass(frozen=True)
+class Source:
+    """One of these is set."""
+
+    document: object = None
+    """Parsed JSON or YAML."""
+    folder: Folder = field(default_factory=dict)
+    table: Table | None = None
+
+    @property
+    def mapping(self) -> Schema:
+        """The document if it is an object, and otherwise empty."""
+        return as_mapping(self.document, "The file") if isinstance(self.document, dict) else {}
+
+
+def open_source(path: Path) -> Source:
+    if folder := _folder_at(path):
+        package = next((name for name in PACKAGE_FILES if name in folder), None)
+        return Source(document=parse_member(folder, package)) if package else Source(folder=folder)
+    document = _document_at(path)
+    return Source(table=read_table(path)) if document is None else Source(document=document)
+
+
+def parse_member(folder: Folder, name: str) -> object:
+    """The document in a file of the folder, or None where there is no such file."""
+    parse = parse_json if name.endswith(".json") else parse_yaml
+    return parse(decode(folder[name]), name) if name in folder else None
+
+
+def _folder_at(path: Path) -> Folder | None:
     """The dictionary's files in a folder or a zip of one. None for any other file, a workbook included."""
     if path.is_dir():
         return _read_directory(path)
@@ -46,7 +78,7 @@ def folder_at(path: Path) -> Folder | None:
         raise InputError(f"The archive is damaged or locked ({error}). Save it again.") from None
 
 
-def document_at(path: Path) -> object:
+def _document_at(path: Path) -> object:
     """The JSON or YAML in a file, which may be gzipped. None for a table."""
     # A cut through a character must not change the encoding that is found, and only ASCII is looked for.
     head = _read(path, _HEAD_BYTES).replace(b"\0", b"").decode("ascii", errors="ignore")

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards import files
+from harmolog.primitives.standards import source
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.load import load_standard
 from tests.shared_data import shared
@@ -53,13 +53,13 @@ def test_a_name_stays_bare_where_only_one_node_takes_it_for_a_patient(official, 
     assert official.by_name[name].node == node
 
 
-def test_the_official_dictionary_agrees_with_the_built_in_one(official):
-    patient = [a for a in gdc().attributes if a.node in ("demographic", "diagnosis", "exposure") and not a.system]
-    assert len(patient) > 100
-    for built_in in patient:
-        loaded = official.attribute(f"{built_in.node}.{built_in.name}")
-        assert loaded.description
-        assert loaded.model_copy(update={"name": built_in.name, "description": ""}) == built_in
+def test_s5_the_official_dictionary_agrees_with_the_built_in_one(official):
+    for built_in in gdc().attributes:
+        if not built_in.system and built_in.node != "clinical":
+            loaded = official.attribute(f"{built_in.node}.{built_in.name}")
+            assert loaded.model_copy(update={"name": built_in.name, "description": "", "labels": {}}) == built_in
+    assert {a.bare_name for a in official.attributes} <= gdc().by_name.keys()
+    assert official.attribute("age_at_diagnosis").description
 
 
 def test_a_zip_a_folder_and_json_give_the_same_standard(tmp_path, load):
@@ -109,7 +109,7 @@ def test_a_damaged_node_is_named(tmp_path, change, message):
 
 
 def test_a_zip_is_refused_past_the_cap_on_unpacked_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(source, "MAX_BYTES", 2**20)
     with pytest.raises(InputError, match="over 1 MiB unpacked"):
         load_standard(zipped(tmp_path, FOLDER | {"big.yaml": " " * 2**21}))
 

@@ -23,7 +23,33 @@ def test_a_table_schema_in_yaml(load):
     assert sex.labels == {"1": "Male", "2": "Female"}
     assert alive.labels == {"Y": "true", "N": "false"}
     assert (height.unit, height.minimum, height.maximum) == ("cm", 30, 250)
-    assert (seen.type, seen.minimum) == ("date", None)
+    assert (seen.type, seen.earliest.year) == ("date", 2020)
+
+
+def test_keys_and_required_fields_are_carried_as_data(load):
+    fields = [{"name": "id"}, {"name": "day"}, {"name": "tube", "constraints": {"unique": True}}]
+    visits = {"name": "visits", "schema": {"fields": fields, "primaryKey": ["id", "day"]}}
+    people = {"name": "people", "schema": {"fields": [{"name": "id"}], "uniqueKeys": [["id"]]}}
+    standard = load({"resources": [visits, people]})
+    assert standard.unique == (("tube",), ("visits.id", "day"), ("people.id",))
+    assert [a.name for a in standard.attributes if a.required] == ["visits.id", "day"]
+    output = standard.for_output(["tube"])
+    assert (list(output.by_name), len(output.unique)) == (["visits.id", "day", "tube"], 2)
+
+
+def test_listed_values_must_meet_the_other_constraints(load):
+    fields = [
+        {"name": "dose", "type": "number", "constraints": {"enum": [0.5, 1.0, 8], "maximum": 2}},
+        {"name": "agreed", "type": "boolean", "trueValues": ["Y"], "constraints": {"enum": [True]}},
+        {"name": "arm", "constraints": {"enum": ["A", "Ab"], "pattern": "[A-Z]"}},
+    ]
+    assert [a.values for a in load({"fields": fields}).attributes] == [("0.5", "1.0"), ("Y",), ("A",)]
+
+
+@pytest.mark.parametrize(("missing", "expected"), [(["NA"], (True, ("NA",))), (["", "NA"], (False, ()))])
+def test_a_number_may_be_empty_only_where_that_is_a_missing_value(load, missing, expected):
+    (age,) = load({"fields": [{"name": "age", "type": "integer"}], "missingValues": missing}).attributes
+    assert (age.required, age.values) == expected
 
 
 def test_a_published_data_package():
@@ -48,6 +74,12 @@ def test_resources_are_nodes_and_the_package_gives_the_version(load, tmp_path):
         ({"fields": [{"name": "a"}, {"name": "a"}]}, "'a' 2 times"),
         ({"fields": [{"name": "a", "constraints": {"enum": "x"}}]}, "Field 'a': 'enum' should be a list"),
         ({"fields": [{"name": "a", "type": "number", "constraints": {"minimum": 2, "maximum": 1}}]}, "above its max"),
+        ({"fields": [{"name": "a", "type": "geojson"}]}, "Field 'a'.* type 'geojson'"),
+        ({"fields": [{"name": "a", "format": "binary"}]}, "Field 'a'.* format 'binary'"),
+        ({"fields": [{"name": "a", "constraints": {"jsonSchema": {}}}]}, "Field 'a'.* constraint 'jsonSchema'"),
+        ({"fields": [{"name": "a", "type": "date", "format": "%G-W%V"}]}, "Field 'a'.* format '%G-W%V'"),
+        ({"fields": [{"name": "a"}], "foreignKeys": [{"fields": "a"}]}, "'foreignKeys'"),
+        ({"fields": [{"name": "a"}], "primaryKey": "b"}, "key names 'b'"),
         ({"fields": []}, "0 attributes"),
     ],
 )

@@ -1,0 +1,126 @@
+"""The official GDC dictionary: its nodes as attributes."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cache, partial
+from pathlib import Path
+
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.standards.documents import Schema, as_list, as_mapping, as_text, as_texts, inside
+from harmolog.primitives.standards.properties import merged, property_attribute
+from harmolog.primitives.standards.references import References
+from harmolog.primitives.standards.source import Source, parse_member
+from harmolog.primitives.standards.standard import Attribute, Standard
+
+CREDIT = "GDC data dictionary, Genomic Data Commons, US National Cancer Institute"
+_FACTS = tomllib.loads((Path(__file__).parents[1] / "gdc_facts.toml").read_text(encoding="utf-8"))
+
+Load = Callable[[str], object]
+
+
+def read(source: Source) -> Standard | None:
+    """From the YAML files, or from the API's JSON, which names each part as its file does without the extension."""
+    parts = {"node": source.mapping} if _is_node(source.mapping) else source.mapping
+    if source.folder:
+        # Files are parsed only when something refers to them, which spares most of the dictionary's bulk.
+        return _dictionary(source.folder, cache(partial(parse_member, source.folder)))
+    named = {_stem(name): part for name, part in parts.items() if isinstance(part, dict)}
+    return _dictionary(named, lambda name: named.get(_stem(name))) if any(map(_is_node, parts.values())) else None
+
+
+def nodes_in(names: Iterable[str], load: Load) -> dict[str, Schema]:
+    """By the name of their document, the patient's nodes first."""
+    nodes = {}
+    for name in names:
+        if not name.startswith("_") and _stem(name) != "metaschema":
+            if not _is_node(load(name)):
+                raise InputError(f"{name} lacks a node's id, category or properties. Restore it or remove it.")
+            nodes[name] = as_mapping(load(name), name)
+    return dict(sorted(nodes.items(), key=lambda item: _rank(item[1])))
+
+
+def node_attributes(nodes: dict[str, Schema], load: Load) -> Iterator[Attribute]:
+    """Every property of every node, under its bare name."""
+    references = References(load, also=("common", "term"))
+    for document, node in nodes.items():
+        with inside(f"Node {document}"):
+            system = {*as_texts(node.get("systemProperties"), "'systemProperties'"), *_links(node.get("links"))}
+            for name, schema in references.properties(node["properties"], document).items():
+                yield _attribute(name, schema, node, system=name in system or name in _FACTS["system"])
+
+
+def _dictionary(names: Iterable[str], load: Load) -> Standard:
+    """A name that several nodes use is `node.name`, unless just one of them takes it from submitters today."""
+    nodes = nodes_in(names, load)
+    attributes = list(filter(_is_target, node_attributes(nodes, load)))
+    closed = {node["id"] for node in nodes.values() if node.get("submittable") is False}
+    current = {(a.node, a.name) for a in attributes if not a.deprecated and a.node not in closed}
+    uses = Counter(attribute.name for attribute in attributes)
+    current_uses = Counter(name for _, name in current)
+
+    def keeps_bare_name(attribute: Attribute) -> bool:
+        name = attribute.name
+        alone = uses[name] == 1 or (current_uses[name] == 1 and (attribute.node, name) in current)
+        return alone or (attribute.identifier and attribute.node == _FACTS["patient_nodes"][0])
+
+    named = (a if keeps_bare_name(a) else a.model_copy(update={"name": f"{a.node}.{a.name}"}) for a in attributes)
+    version = as_text(as_mapping(load("_settings.yaml"), "_settings").get("_dict_version"), "'_dict_version'")
+    return Standard(name="", version=version, credit=CREDIT, attributes=tuple(named))
+
+
+def _attribute(name: str, schema: Schema, node: Schema, *, system: bool) -> Attribute:
+    """Adds what the node says of it, and what the dictionary says only in prose: the unit and the cap."""
+    with inside(f"Property {name!r}"):
+        attribute = property_attribute(name, schema).model_copy(update={"node": node["id"]})
+    # Older releases, and the API's JSON, keep the description one level down.
+    terms = (merged(merged(schema).get(key, {})).get("description") for key in ("common", "term"))
+    retired = node["id"] in _FACTS["superseded_nodes"] or name in as_texts(node.get("deprecated"), "'deprecated'")
+    update = {
+        "description": attribute.description or " ".join(as_text(next(filter(None, terms), ""), "A term").split()),
+        "deprecated": attribute.deprecated or retired,
+        "system": system,
+        "constraints": {} if system else attribute.constraints,
+        "unit": _unit(attribute) if attribute.type in ("integer", "number") else None,
+        "capped": name in _FACTS["capped"],
+        "identifier": name in _FACTS["identifiers"],
+    }
+    return attribute.model_copy(update=update)
+
+
+def _is_node(document: object) -> bool:
+    parts = document if isinstance(document, dict) else {}
+    return "properties" in parts and all(isinstance(parts.get(key), str) for key in ("id", "category"))
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(".yaml").removesuffix(".yml")
+
+
+def _unit(attribute: Attribute) -> str | None:
+    for name in (f"{attribute.node}.{attribute.name}", attribute.name):
+        for unit, patterns in _FACTS["units"].items():
+            if any(fnmatchcase(name, pattern) for pattern in patterns if ("." in pattern) == ("." in name)):
+                return str(unit)
+    return None
+
+
+def _is_target(attribute: Attribute) -> bool:
+    if attribute.system or attribute.node in _FACTS["superseded_nodes"]:
+        return False
+    return not attribute.identifier or attribute.node in _FACTS["identified_nodes"]
+
+
+def _rank(node: Schema) -> tuple[int, bool, str]:
+    order = _FACTS["patient_nodes"]
+    position = order.index(node["id"]) if node["id"] in order else len(order)
+    return position, node["category"] not in ("clinical", "biospecimen"), str(node["id"])
+
+
+def _links(links: object) -> Iterator[str]:
+    pending = list(as_list(links, "'links'"))
+    while pending:
+        link = as_mapping(pending.pop(), "A link")
+        pending += as_list(link.get("subgroup"), "'subgroup'")
+        yield as_text(link.get("name"), "A link's name")
