@@ -19,9 +19,13 @@ def derive(dictionary: Path) -> Standard:
     """For each name, the attribute of the node nearest the patient that has not deprecated it."""
     folder = open_source(dictionary).folder
     load = cache(partial(parse_member, folder))
+    nodes = nodes_in(folder, load)
+    closed = {n["id"] for n in nodes.values() if n["category"] == "administrative" and n.get("submittable") is False}
     chosen: dict[str, Attribute] = {}
-    for attribute in sorted(node_attributes(nodes_in(folder, load), load), key=lambda found: found.deprecated):
-        chosen.setdefault(attribute.name, attribute.model_copy(update={"description": "", "labels": {}}))
+    for attribute in sorted(node_attributes(nodes, load), key=lambda found: found.deprecated):
+        # The GDC itself describes its centres and programs, so a patient's `name` must not pass for theirs.
+        facts = {"description": "", "labels": {}, "system": attribute.system or attribute.node in closed}
+        chosen.setdefault(attribute.name, attribute.model_copy(update=facts))
     return Standard(name="gdc", version=VERSION, credit=CREDIT, attributes=tuple(chosen.values()))
 
 

@@ -49,6 +49,7 @@ def test_m10_deprecated_values_stay_permissible_and_are_marked():
     assert race.deprecated_values == ("unknown",)
 
 
-def test_links_between_nodes_are_marked_as_the_systems():
+def test_links_and_the_gdcs_own_records_are_marked_as_the_systems():
     assert gdc().attribute("cases").system
+    assert gdc().attribute("name").system
     assert not gdc().attribute("gender").system

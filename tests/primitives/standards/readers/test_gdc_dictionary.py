@@ -54,10 +54,12 @@ def test_a_name_stays_bare_where_only_one_node_takes_it_for_a_patient(official, 
 
 
 def test_s5_the_official_dictionary_agrees_with_the_built_in_one(official):
-    for built_in in gdc().attributes:
-        if not built_in.system and built_in.node != "clinical":
-            loaded = official.attribute(f"{built_in.node}.{built_in.name}")
-            assert loaded.model_copy(update={"name": built_in.name, "description": "", "labels": {}}) == built_in
+    loaded = {(a.node, a.bare_name): a for a in official.attributes}
+    shared_ones = [a for a in gdc().attributes if (a.node, a.name) in loaded]
+    assert len(shared_ones) > 600
+    own = {"name", "description", "labels", "system"}
+    for built_in in shared_ones:
+        assert loaded[built_in.node, built_in.name].model_dump(exclude=own) == built_in.model_dump(exclude=own)
     assert {a.bare_name for a in official.attributes} <= gdc().by_name.keys()
     assert official.attribute("age_at_diagnosis").description
 
