@@ -19,7 +19,6 @@ ROWS = 1_000_000
 HARMOLOG = Path(sys.executable).with_name("harmolog")
 
 _REPEATS = 5
-_MOST_TIME, _MOST_MEMORY = 2.5, 1.5
 _FLOOR = """
 import sys, pyarrow, pyarrow.csv as csv
 source, out, *names = sys.argv[1:]
@@ -93,11 +92,9 @@ def main() -> None:
     print("| Process | Rows | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|")
     for label, rows, cost in (("The floor", ROWS, low), ("`apply`", ROWS, large), ("`apply`", ROWS // 10, small)):
         print(f"| {label} | {rows:,} | {cost.seconds:.2f} | {cost.cpu_seconds:.2f} | {cost.megabytes:.0f} |")
-    print(f"\nTime: {large.seconds / low.seconds:.2f} times the floor (at most {_MOST_TIME})", end="; ")
+    print(f"\nTime: {large.seconds / low.seconds:.2f} times the floor", end="; ")
     print(f"in CPU seconds, {large.cpu_seconds / low.cpu_seconds:.2f} times.")
-    print(
-        f"Memory: {large.megabytes / small.megabytes:.2f} times that at a tenth of the rows (at most {_MOST_MEMORY})."
-    )
+    print(f"Memory: {large.megabytes / small.megabytes:.2f} times that at a tenth of the rows.")
 
 
 if __name__ == "__main__":

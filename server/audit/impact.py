@@ -9,8 +9,6 @@ from harmolog.lineage.queries.links import datasets_from, outputs_from
 from harmolog.lineage.queries.runs import latest_output
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.rows import rows_from
-from harmolog.primitives.engine.steps.filter import Filter
-from harmolog.primitives.engine.steps.join import Join
 from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.server.audit.earlier_outputs import output_rows
 from harmolog.server.door.operation import Result
@@ -85,4 +83,4 @@ def _made_from(stored: StoredOutput, source: Cell) -> Iterator[OutputCell]:
 
 def _shapes_rows(stored: StoredOutput, source: Cell) -> bool:
     name = ColumnName(dataset=source.dataset.name, column=source.column)
-    return any(isinstance(step, Filter | Join) and name in step.reads() for step in stored.spec.steps)
+    return any(name in step.selects_by() for step in stored.spec.steps)

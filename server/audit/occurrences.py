@@ -52,7 +52,7 @@ def find_value(stored: StoredOutput, column: str, attribute: str, typed: str) ->
 
 
 def _maps(stored: StoredOutput, column: str, attribute: str) -> dict[int, MapColumn]:
-    steps = {index: step for index, step in enumerate(stored.spec.steps) if isinstance(step, MapColumn)}
+    steps = stored.spec.maps
     return {i: step for i, step in steps.items() if step.attribute == attribute and column in (attribute, step.column)}
 
 

@@ -174,7 +174,8 @@ class _Mapper:
         if len(values) <= _FEW_VALUES or not self._copies():
             return np.zeros(len(values), np.bool_)
         plain = filled(values) if self.attribute.type == "text" else self._plain_numbers(values)
-        return plain & ~to_numpy(pc.is_in(values, text_array(self.listed)))
+        listed: Mask = to_numpy(pc.is_in(values, text_array(self.listed)))
+        return plain & ~listed
 
     def _copies(self) -> bool:
         unit, wanted = self.step.unit, self.attribute.unit

@@ -12,7 +12,6 @@ from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.links import exported_from
 from harmolog.lineage.queries.runs import nodes_of_run
 from harmolog.lineage.queries.standards import get_standard
-from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.server.audit.report.content import Entry, Report, ReportStatus, Shaping, Share, Software, Unused
 from harmolog.server.audit.report.discretion import Discretion
 from harmolog.server.audit.report.entries import Entries
@@ -100,7 +99,7 @@ def _unused(stored: StoredOutput) -> Iterator[Unused]:
 def _shaping(stored: StoredOutput) -> Iterator[Shaping]:
     """Only the counts: a step's own summary quotes its condition."""
     for made in read_payload(stored.connection, stored.node.id)["reports"]:
-        if not isinstance(stored.spec.steps[made["step"]], Derive):
+        if stored.spec.steps[made["step"]].changes_rows:
             counts = {name: made[name] for name in ("rows_before", "rows_after", "dropped")}
             yield from (Shaping(decision=id, **counts) for id in stored.makers[made["step"]][:1])
 
