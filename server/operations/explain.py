@@ -133,7 +133,7 @@ def _follow(trail: Trail, stored: StoredOutput, column: str, attributes: list[st
         trail.follow_columns(stored, attributes, column)
         trail.entities += [dataset.id for dataset in stored.datasets.values() if dataset.erased]
         if request.row is not None and not stored.erased:
-            trail.follow_cells(stored, [Trace(stored.cells_behind(request.row - 1, column), [], [], "")])
+            trail.follow_cells(stored, [Trace(sources=stored.cells_behind(request.row - 1, column))])
         return _Found(next(iter(attributes), None), stored.output.rows * len(attributes))
     if request.row is not None:
         traces = {attribute: stored.trace(request.row - 1, attribute) for attribute in attributes}
