@@ -21,7 +21,7 @@ class StepReport(BaseModel):
     rows_before: int = 0
     rows_after: int = 0
     dropped: int = 0
-    """Rows that are gone; for a join, of both sides; for an unpivot, the empty cells that made no row."""
+    """Rows that are gone, from any dataset, and rows that a step which makes several of one passed over."""
     unmatched_left: int = 0
     unmatched_right: int = 0
     empty: int = 0

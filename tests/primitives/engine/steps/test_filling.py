@@ -13,20 +13,20 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
 from tests.primitives.engine.specs import lines_of, mapped, spec_with, table, traced
 
-RIVALS = mapped("a.x", "t", left_out=["NA"], open=["?"]), mapped("a.y", "t")
+TWO_COLUMNS = mapped("a.x", "t", left_out=["NA"], open=["?"]), mapped("a.y", "t")
 TABLES = {"a": table("x,y", "1,2", ",3", "NA,4", "?,5", ",")}
 IN_ORDER = Coalesce(attribute="t", columns=[ColumnName(dataset="a", column=name) for name in "xy"])
 
 
 def test_m11_two_columns_never_overwrite_one_attribute():
     with pytest.raises(InputError, match="Choose one, or coalesce"):
-        materialize(spec_with(*RIVALS), TABLES)
-    draft = materialize(spec_with(*RIVALS, IN_ORDER.model_copy(update={"open": True})), TABLES)
+        materialize(spec_with(*TWO_COLUMNS), TABLES)
+    draft = materialize(spec_with(*TWO_COLUMNS, IN_ORDER.model_copy(update={"open": True})), TABLES)
     assert (lines_of(draft.cells), draft.open_cells) == ([""] * 5, 4)
 
 
 def test_a_coalesce_passes_over_what_is_left_out_and_waits_for_what_is_open():
-    spec = spec_with(*RIVALS, IN_ORDER)
+    spec = spec_with(*TWO_COLUMNS, IN_ORDER)
     output = materialize(spec, TABLES)
     assert (lines_of(output.cells), output.open_cells) == (["1", "3", "4", "", ""], 1)
     assert output.usage == {0: {"": 1, "NA": 1, "?": 1}, 1: {"": 2}}
@@ -75,5 +75,16 @@ def test_few_and_many_distinct_numbers_are_checked_alike(count):
 
 
 def test_a_table_with_no_rows_gives_an_output_with_none():
-    output = materialize(spec_with(*RIVALS, IN_ORDER, KeepFirst(dataset="a", attribute="t")), {"a": table("x,y")})
+    output = materialize(spec_with(*TWO_COLUMNS, IN_ORDER, KeepFirst(dataset="a", attribute="t")), {"a": table("x,y")})
     assert output.cells.shape == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("undecided", "states"), [(False, "FILLED FILLED LEFT_OUT OPEN EMPTY"), (True, "OPEN OPEN LEFT_OUT OPEN EMPTY")]
+)
+def test_a_trace_calls_open_the_cells_that_the_output_counts_as_open(undecided, states):
+    spec = spec_with(*TWO_COLUMNS, IN_ORDER.model_copy(update={"open": undecided}))
+    tables = {"a": table("x,y", "1,2", "NA,3", "NA,", "?,5", ",")}
+    output = materialize(spec, tables)
+    assert [traced(spec, tables, output, row, "t").state.name for row in range(5)] == states.split()
+    assert output.open_cells == states.count("OPEN")
