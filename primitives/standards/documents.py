@@ -31,14 +31,6 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
-def decode(content: bytes) -> str:
-    """The text of a document in UTF-8, 16 or 32, or else in what Windows saves."""
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
-
-
 def parse_json(text: str, place: str) -> object:
     try:
         return json.loads(text)

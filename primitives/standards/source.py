@@ -12,7 +12,8 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import TypeVar
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.documents import Schema, as_mapping, decode, parse_json, parse_yaml
+from harmolog.primitives.standards.documents import Schema, as_mapping, parse_json, parse_yaml
+from harmolog.primitives.tables.encoding import decode
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Table
 
@@ -58,7 +59,7 @@ def open_source(path: Path) -> Source:
 def parse_member(folder: Folder, name: str) -> object:
     """The document in a file of the folder, or None where there is no such file."""
     parse = parse_json if name.endswith(".json") else parse_yaml
-    return parse(decode(folder[name]), name) if name in folder else None
+    return parse(decode(folder[name], name), name) if name in folder else None
 
 
 def _folder_at(path: Path) -> Folder | None:
@@ -91,7 +92,7 @@ def _document_at(path: Path) -> object:
     content = _read(path, MAX_BYTES + 1)
     _check_size(len(content))
     as_json = suffix not in _YAML and (is_json or not _YAML_KEY.search(head))
-    document = (parse_json if as_json else parse_yaml)(decode(content), "The file")
+    document = (parse_json if as_json else parse_yaml)(decode(content, "The file"), "The file")
     if document is None:
         raise InputError("The file is empty.")
     return document

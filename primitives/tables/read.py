@@ -7,18 +7,19 @@ from pathlib import Path
 import pyarrow as pa
 
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.tables import limits, rows
-from harmolog.primitives.tables.decoding import decoded, decoding_notes, listed
+from harmolog.primitives.tables import doubts, limits, rows
+from harmolog.primitives.tables.encoding import is_unicode
 from harmolog.primitives.tables.formats.contents import Batch, Contents, Request
 from harmolog.primitives.tables.formats.delimited import open_delimited
 from harmolog.primitives.tables.formats.native import STATISTICAL, WORKBOOKS, open_statistical, open_workbook
 from harmolog.primitives.tables.formats.source import Source, detect_format, open_source
 from harmolog.primitives.tables.headers import as_named_before, unique_names
-from harmolog.primitives.tables.table import Reading, Table
-from harmolog.primitives.tables.totals import without_totals
+from harmolog.primitives.tables.labels import decoded, decoding_notes, listed
+from harmolog.primitives.tables.table import READER_VERSION, Doubt, Reading, Table
 
 FORMATS = ("csv", "tsv", *WORKBOOKS, "parquet", *STATISTICAL)
 
+_TYPED_BY_HAND = ("csv", *WORKBOOKS)
 _OF_THE_TABLE = ("keep_all_rows", "keep_codes", "descriptions", "identifiers")
 """The choices that hold for every export of a table. The rest are about one file."""
 
@@ -44,10 +45,11 @@ class OpenTable:
     positions: dict[str, int]
     notes: list[str]
     """Grows while the rows are read."""
+    guessed_encoding: str | None
 
     def table(self) -> Table:
         try:
-            cells = self.stream(self.reading.columns).read_all()
+            cells = self.stream(self.reading.columns, may_be_empty=True).read_all()
         except MemoryError as error:
             raise InputError(
                 f"{self.name} does not fit in the memory available. Split it into several files."
@@ -55,36 +57,56 @@ class OpenTable:
         own = self.contents.descriptions
         texts = {name: self.reading.descriptions.get(name) or own.get(index) for name, index in self.positions.items()}
         descriptions = {name: text.replace("\0", "") for name, text in texts.items() if text}
-        return Table(cells, self.reading, descriptions, tuple(self.notes))
+        groups = {name: group for name, index in self.positions.items() if (group := self.contents.groups.get(index))}
+        return Table(cells, self.reading, descriptions, tuple(self.notes), groups, tuple(self._doubts(cells)))
 
-    def stream(self, columns: Sequence[str]) -> pa.RecordBatchReader:
+    def _doubts(self, cells: pa.Table) -> Iterator[Doubt]:
+        if self.reading.format in _TYPED_BY_HAND:
+            yield from doubts.points_among_commas(cells)
+        for (name, index), column in zip(self.positions.items(), cells.columns, strict=True):
+            if self.guessed_encoding:
+                given = () if self.contents.labels.get(index) else self.reading.labels.get(name, {}).values()
+                yield from doubts.guessed_text(name, column, self.guessed_encoding, given)
+            if self.reading.format in WORKBOOKS:
+                yield from doubts.mixed_percentages(name, column, dict.fromkeys(self.contents.percentages[index]))
+                yield from doubts.swapped_dates(name, column)
+
+    def stream(self, columns: Sequence[str], *, may_be_empty: bool = False) -> pa.RecordBatchReader:
         """A fault further down the file raises InputError when it is reached."""
         for column in columns:
             if column not in self.positions:
                 raise UnknownName("column", column, self.positions, place=self.name)
         schema = pa.schema([(column, pa.string()) for column in columns])
-        return pa.RecordBatchReader.from_batches(schema, self._record_batches(schema))
+        return pa.RecordBatchReader.from_batches(schema, self._record_batches(schema, may_be_empty))
 
-    def _record_batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    def _record_batches(self, schema: pa.Schema, may_be_empty: bool) -> Iterator[pa.RecordBatch]:
         # With no column asked for, one is read all the same, so that the rows can be counted.
         names = schema.names or [self.reading.columns[0]]
         chosen = ([batch[self.positions[name]] for name in names] for batch in self._rows())
+        count = 0
         for batch in decoded(chosen, names, self.reading):
+            count += len(batch[0])
             yield pa.RecordBatch.from_arrays(batch, names=names).select(range(len(schema)))
+        if not count and not may_be_empty and self.reading.version != 1:
+            raise no_rows_error(self.name)
+        if not count:
+            self.notes.append("There are no rows under the header.")
 
     def _rows(self) -> Iterator[Batch]:
         text = self.reading.format == "csv"
         batches = rows.checked(self.name, self.contents.headers, self.contents.batches(), may_hold_nul=not text)
-        if self.reading.keep_all_rows or not (text or self.reading.format in WORKBOOKS):
+        if self.reading.keep_all_rows or self.reading.format not in _TYPED_BY_HAND:
             return batches
         batches = rows.without_empty(batches, self.notes, lone_column=len(self.positions) == 1)
-        return without_totals(batches, self.contents, self.notes)
+        return rows.without_totals(batches, self.contents, self.notes)
 
 
 def reopen(path: Path | str, recorded: Reading, *, name: str | None = None) -> OpenTable:
     """Like `reread`, for reading in batches."""
     source = open_source(Path(path), name or str(path), recorded.member, any_member=True)
     if recorded.fingerprint in (None, source.fingerprint()):
+        if recorded.fingerprint and not recorded.version:
+            recorded = recorded.model_copy(update={"version": 1})
         return _open(source, recorded, Reading(columns=recorded.columns))
     return _open(source, Reading(**{choice: getattr(recorded, choice) for choice in _OF_THE_TABLE}), recorded)
 
@@ -97,7 +119,7 @@ def _open(source: Source, given: Reading, earlier: Reading) -> OpenTable:
     contents = _opener(format)(source, Request(format, given, earlier))
     _check_headers(source.name, contents.headers)
     notes = [_packing_note(source)] * bool(source.packing) + contents.notes
-    positions = _name_columns(contents, earlier, notes, drop_unused=format == "csv" or format in WORKBOOKS)
+    positions = _name_columns(contents, earlier, notes, drop_unused=format in _TYPED_BY_HAND)
     if not positions:
         raise InputError(f"{source.name} is empty: it has no columns. Export the table again.")
     own_labels = {name: labels for name, index in positions.items() if (labels := contents.labels.get(index))}
@@ -107,9 +129,16 @@ def _open(source: Source, given: Reading, earlier: Reading) -> OpenTable:
         "labels": earlier.labels | own_labels | given.labels,
         "columns": tuple(positions),
         "fingerprint": source.fingerprint(),
+        "version": given.version or READER_VERSION,
     }
     reading = contents.reading.model_copy(update=found)
-    return OpenTable(source.name, contents, reading, positions, notes + decoding_notes(reading.columns, reading))
+    guessed = reading.encoding if reading.encoding and not (given.encoding or is_unicode(reading.encoding)) else None
+    notes += decoding_notes(reading.columns, reading)
+    return OpenTable(source.name, contents, reading, positions, notes, guessed)
+
+
+def no_rows_error(name: str) -> InputError:
+    return InputError(f"{name} has a header and no rows. Export the table again, or check `header_row` and `sheet`.")
 
 
 def _opener(format: str) -> Callable[[Source, Request], Contents]:

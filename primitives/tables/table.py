@@ -6,6 +6,13 @@ from typing import Literal
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 
+READER_VERSION = 2
+"""Raised whenever a file that was read before would now give other cells. Version 1 left merged cells empty, gave
+some dates and declared missing values as numbers, took no name from a row of group headers, and missed the formats
+and errors of a sheet whose XML has a prefix."""
+
+DoubtKind = Literal["encoding", "decimal", "percent", "date"]
+
 
 class Reading(BaseModel):
     """How a file is read. A field left at None is detected; a table's own reading has it filled in."""
@@ -25,6 +32,8 @@ class Reading(BaseModel):
     """The last row that holds data, where notes follow the table."""
     quoted: bool | None = None
     """Whether double quotes enclose cells. If not, they are ordinary characters."""
+    row_names: bool | None = None
+    """Whether each row starts with a name that has no header, as R writes it."""
     member: str | None = None
     """The file to read in a zip archive."""
     keep_all_rows: bool = False
@@ -43,6 +52,8 @@ class Reading(BaseModel):
     """The columns that were found. They lead to the header in another export of the table."""
     fingerprint: str | None = Field(default=None, repr=False)
     """Tells the file that was read from another export, whose dialect has to be detected anew."""
+    version: int | None = Field(default=None, repr=False)
+    """Of the reader, which reads the same file again as that version did. Version 1 did not record itself."""
 
 
 class Doubt(BaseModel):
@@ -50,7 +61,7 @@ class Doubt(BaseModel):
 
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
-    kind: Literal["encoding", "decimal", "percent", "date"]
+    kind: DoubtKind
     column: str
     cause: str
     """A sentence for the curator. It quotes no cell."""

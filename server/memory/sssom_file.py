@@ -11,7 +11,8 @@ from itertools import takewhile
 import yaml
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.documents import decode, parse_yaml
+from harmolog.primitives.standards.documents import parse_yaml
+from harmolog.primitives.tables.encoding import decode
 
 Row = dict[str, str]
 """By slot. Empty cells are left out."""
@@ -52,7 +53,7 @@ class MappingSet:
 
 
 def parse_sssom(content: bytes, name: str) -> MappingSet:
-    text = decode(content)
+    text = decode(content, name)
     if "\0" in text or text != text.encode(errors="replace").decode():
         raise InputError(f"{name} is not text. Save the mappings as SSSOM/TSV, in UTF-8.")
     lines = io.StringIO(text, newline="").readlines()

@@ -15,7 +15,7 @@ from harmolog.lineage.errors import Conflict, Erased
 from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.datasets import Dataset, export_with_hash, latest_version, list_datasets
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.read import read_table
+from harmolog.primitives.tables.read import no_rows_error, read_table
 from harmolog.primitives.tables.table import Doubt, Reading, Table
 from harmolog.server.door.files import File
 from harmolog.server.door.work import Work
@@ -38,6 +38,8 @@ def add_dataset(work: Work, file: File, name: str, reading: Reading | None) -> t
     with file.on_disk() as path:
         with work.call("read_table", {"file": file.base_name}) as call:
             table = read_table(path, reading, name=file.name)
+            if not table.cells.num_rows:
+                raise no_rows_error(file.name)
         record = work.add("dataset", {}, payload=_details(table))
         with path.open("rb") as bytes_read, ThreadPoolExecutor(1) as beside:
             storing = beside.submit(blocks.store_file, work.batch, record.id, bytes_read)

@@ -20,8 +20,11 @@ class Contents:
     reading: Reading
     notes: list[str]
     descriptions: dict[int, str] = field(default_factory=dict)
+    """Like all below, by the column's position."""
+    groups: dict[int, str] = field(default_factory=dict)
     labels: dict[int, dict[str, str]] = field(default_factory=dict)
-    """Like `descriptions`, by the column's position."""
+    percentages: dict[int, list[str]] = field(default_factory=dict)
+    """The texts of the cells that a sheet shows as percentages."""
 
 
 @dataclass(frozen=True)

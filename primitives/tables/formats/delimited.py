@@ -1,93 +1,200 @@
 """CSV, TSV and other delimited text."""
 
+import codecs
+import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables import limits
-from harmolog.primitives.tables.formats import separators
-from harmolog.primitives.tables.formats.blocks import BlockParser, check_row_size, nul_error, unclosed_error
+from harmolog.primitives.tables.encoding import WESTERN, guess_encoding, is_unicode
+from harmolog.primitives.tables.formats.blocks import Dialect, batches, blocks, count_lines, nul_error, unclosed_error
 from harmolog.primitives.tables.formats.contents import Batch, Contents, Request
-from harmolog.primitives.tables.formats.encodings import checked_encoding, detect_encoding, utf8_chunks
-from harmolog.primitives.tables.formats.layout import find_layout, top_size
-from harmolog.primitives.tables.formats.records import Dialect, Record, count_lines, records
+from harmolog.primitives.tables.formats.layout import Row, find_header, find_layout, heads_figures, is_comment, top_size
 from harmolog.primitives.tables.formats.source import Source
 
+_SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "pipe", " ": "space"}
+_IN_LISTS = (";", "|")
+"""They also part the items of one cell, and no program quotes a cell for them."""
+_DECLARED = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_TITLE = re.compile(rb"\A[^\r\n]*(?>\r\n?|\n){2,}+(?=.+[\r\n]+.)")
+_ENCLOSED = re.compile(r'(?<![^,;|\s])"(?:[^"]++|"")*+(?:"|\Z)')
+_SAMPLE_LINES, _SAMPLE_BYTES = 50, 2**14
 _ENCODING_NAMES = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8 with a byte-order mark", "utf-16": "UTF-16"}
 
 
 def open_delimited(source: Source, request: Request) -> Contents:
-    given = request.reading
-    encoding = checked_encoding(given.encoding or detect_encoding(source, request.earlier.encoding))
-    text, whole = _top_text(source, encoding, top_size(given))
-    dialect = _dialect(source.name, text, request)
-    top = list(islice(records(text, dialect, final=whole), top_size(given)))
-    top = top or list(islice(records(text, dialect, final=True), 1))
-    rows = [record.cells for record in top]
-    limits.check_shape(source.name, 1, max(map(len, rows), default=0))
-    if separators.declared_separator(text):
+    given, earlier, name = request.reading, request.earlier, source.name
+    encoding = _checked_encoding(given.encoding or _guessed_encoding(source, earlier.encoding))
+    chunks = partial(_utf8_chunks, source, encoding)
+    start = next(chunks(), b"")
+    if (nul := start.find(0)) >= 0:
+        raise nul_error(name, 1 + count_lines(start[:nul]))
+    declared = _DECLARED.match(start)
+    stated = given.separator or (declared[1].decode() if declared else None)
+    separator = _checked_separator(stated or _sniffed_separator(name, start, earlier.separator))
+    inherited = earlier.quoted if separator == earlier.separator else None
+    dialect = Dialect(separator, (inherited if given.quoted is None else given.quoted) is not False)
+    rows, unclosed = _top(name, chunks(), dialect, top_size(given))
+    if not stated and (better := _as_header_shows(name, rows, dialect, request)) != dialect:
+        rows, unclosed = _top(name, chunks(), dialect := better, top_size(given))
+    if declared:
         rows[0] = [f"#sep={dialect.separator}"]
-    layout = find_layout(source.name, rows, request)
-    if layout.header_row and top[layout.header_row - 1].unclosed:
-        raise unclosed_error(source.name, 1 + count_lines(text[: top[layout.header_row - 1].start]))
-    skipped = top[: layout.header_row + layout.skip_rows]
-    before = text[: skipped[-1].end] if skipped else ""
-    headers = _padded(layout.headers, top[len(skipped) :])
-
-    def batches() -> Iterator[Batch]:
-        line, row = count_lines(before) + 1, len(skipped) + 1
-        parser = BlockParser(source.name, dialect, len(headers), line, row, given.last_row)
-        return parser.batches(_after(utf8_chunks(source, encoding), len(before.encode())))
-
-    reading = layout.recorded_in(given, encoding=encoding, separator=dialect.separator, quoted=dialect.quoted)
+    layout = find_layout(name, rows, request)
+    if layout.header_row - 1 in unclosed:
+        raise unclosed_error(name, layout.header_row)
+    body = range(layout.header_row + layout.skip_rows, given.last_row or limits.MAX_CELLS)
+    headers, filled = layout.headers, [row for row in rows[body.start :] if row]
     notes = [_dialect_note(dialect, encoding), *(note.replace("'#sep=", "'sep=") for note in layout.notes)]
-    return Contents(headers, batches, reading, notes, layout.descriptions)
+    longer = bool(filled) and all(len(row) == len(headers) + 1 for row in filled)
+    row_names = given.row_names
+    if row_names is None and longer and any(row[-1] for row in filled) and given.version != 1:
+        row_names = earlier.row_names or _has_row_names(start, filled, dialect)
+    if row_names:
+        headers = ["row name", *headers]
+        notes.append("The header is one name short, as R writes it. Each row's first cell is in the column 'row name'.")
+    elif longer and len(filled) > 1 and not any(row[-1] for row in filled):
+        # Some programs end every row but the header with a separator.
+        headers = [*headers, ""]
+
+    def read() -> Iterator[Batch]:
+        return batches(name, chunks(), dialect, len(headers), body)
+
+    found = {"encoding": encoding, "separator": dialect.separator, "quoted": dialect.quoted, "row_names": row_names}
+    return Contents(headers, read, layout.recorded_in(given, **found), notes, layout.descriptions, layout.groups)
 
 
-def _top_text(source: Source, encoding: str, lines: int) -> tuple[str, bool]:
-    """Whole lines from the start of the file, and whether they are all of it."""
-    data, whole = b"", True
-    for chunk in utf8_chunks(source, encoding):
-        if data.count(b"\n") > lines or data.count(b"\r") > lines or len(data) > limits.MAX_ROW_BYTES:
-            end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
-            check_row_size(source.name, 1 + data.count(b"\n"), len(data) - end)
-            data, whole = data[:end], False
+def _guessed_encoding(source: Source, earlier: str | None) -> str:
+    """From the first chunk that is not ASCII, which may be the last, so that the file is never held whole."""
+    chunks = source.chunks()
+    for index, chunk in enumerate(chunks):
+        if not chunk.isascii():
+            data = chunk + next(chunks, b"")
+            # The sample must not end in the middle of a character.
+            end = next((end for end in range(len(chunk), len(data), 4) if data[end - 1] < 0x80), len(data))
+            code_page = earlier if earlier and not is_unicode(_checked_encoding(earlier)) else WESTERN
+            return guess_encoding(data[:end], source.name, code_page, _line_after(source, index))
+    return "utf-8"
+
+
+def _line_after(source: Source, chunks: int) -> int:
+    return 1 + sum(map(count_lines, islice(source.chunks(), chunks)))
+
+
+def _checked_encoding(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise InputError(f"There is no encoding {encoding!r}. Common ones are utf-8, cp1252 and utf-16.") from error
+    return encoding
+
+
+def _utf8_chunks(source: Source, encoding: str) -> Iterator[bytes]:
+    """The text as UTF-8 with no byte-order mark."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    keeps_ascii = codecs.lookup(encoding).name.startswith(("utf-8", "cp125", "iso8859"))
+    index = 0
+    try:
+        for index, chunk in enumerate(source.chunks()):
+            if index and keeps_ascii and chunk.isascii() and not decoder.getstate()[0]:
+                yield chunk
+            else:
+                text = decoder.decode(chunk)
+                yield (text if index else text.lstrip("\ufeff")).encode()
+        decoder.decode(b"", final=True)
+    except UnicodeError as error:
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line = _line_after(source, index) + count_lines(before)
+        raise InputError(
+            f"{source.name}, line {line}: the text is not valid {encoding}. "
+            "Mend that line, set `encoding` to the one the file was saved in, or save it again as UTF-8."
+        ) from error
+
+
+def _checked_separator(separator: str) -> str:
+    separator = {name: mark for mark, name in _SEPARATORS.items()}.get(separator, separator).replace("\\t", "\t")
+    if not re.fullmatch(r'[^"\r\n\0] ?', separator):
+        names = ", ".join(_SEPARATORS.values())
+        raise InputError(f"{separator!r} cannot be a separator. Give one character, or one of {names}.")
+    return separator
+
+
+def _sniffed_separator(name: str, start: bytes, earlier: str | None) -> str:
+    untitled = _TITLE.sub(b"", start).splitlines()
+    lines = list(islice((line for line in untitled if line.strip() and not line.startswith(b"#")), _SAMPLE_LINES))
+    sample = b"\n".join(line[: _SAMPLE_BYTES // 4] for line in lines or untitled).decode(errors="ignore")
+    # Spaces are in all prose, so they count only between quoted names, as R writes them.
+    marks = {",", "\t", ";", "|", " " if re.match(r'"[^"\n]*" "', sample) else ",", (earlier or ",")[0]}
+    # CleverCSV favours many columns, so it would split at the `|` of a list. Unlike a separator, that is in no header.
+    unquoted = _ENCLOSED.sub("", sample).split("\n")
+    reach = {mark: sum(mark in line for line in unquoted) for mark in marks}
+    present = sorted(mark for mark in marks if reach[mark] == max(reach.values()) > 0)
+    if len(present) < 2 or "\t" in present:
+        return present[0] if present else ","
+    if earlier and earlier[0] in present:
+        return earlier[0]
+    from clevercsv import Detector
+
+    if (dialect := Detector().detect(sample[:_SAMPLE_BYTES], present)) is None:
+        names = " or ".join(_SEPARATORS.get(mark, mark) for mark in present)
+        raise InputError(f"The separator of {name} is ambiguous: it may be {names}. Set `separator`.")
+    return dialect.delimiter or ","
+
+
+def _top(name: str, chunks: Iterator[bytes], dialect: Dialect, size: int) -> tuple[list[Row], set[int]]:
+    """The file's first rows, and which of them have an unclosed quote."""
+    lines = (line for chunk in chunks for line in chunk.splitlines(keepends=True))
+    rows: list[Row] = []
+    unclosed, taken = set(), 0
+    for _, block in blocks(name, iter(lambda: b"".join(islice(lines, size + 1)), b""), dialect):
+        unclosed |= {len(rows) + index for index in block.unclosed}
+        rows += block.rows(name)
+        if len(rows) >= size or (taken := taken + len(block.text)) > limits.MAX_ROW_BYTES:
             break
-        data += chunk
-    if (nul := data.find(0)) >= 0:
-        raise nul_error(source.name, 1 + count_lines(data[:nul].decode()))
-    return data.decode(), whole
+    return rows[:size], unclosed
 
 
-def _dialect(name: str, text: str, request: Request) -> Dialect:
-    given, earlier = request.reading, request.earlier
-    quoted = given.quoted is not False
-    separator = given.separator or separators.declared_separator(text)
-    if not separator:
-        separator = separators.detect_separator(name, text, quoted, earlier.separator) if text.strip() else ","
-    if given.quoted is None and earlier.quoted is False and separator == earlier.separator:
-        quoted = False
-    return Dialect(separators.checked_separator(separator), quoted)
+def _as_header_shows(name: str, rows: Sequence[Row], dialect: Dialect, request: Request) -> Dialect:
+    """The header tells `, ` from `,`, and a lone column of lists from a table."""
+    if not any(rows):
+        return dialect
+    number, separator = request.reading.header_row, dialect.separator
+    index = find_header(rows, request.earlier.columns) if number is None else min(max(number, 1), len(rows)) - 1
+    header, below = rows[index], [row for row in rows[index + 1 :] if row and not is_comment(row)]
+    first = next((row for row in rows if row and not is_comment(row)), header)
+    if len(header) == 1:
+        in_doubt = len(below) > 2 and len({len(row) for row in below}) == 1 and len(below[0]) > 1
+    else:
+        is_known = number is not None or len(request.earlier.columns) > 1 or not all(map(any, rows[:index]))
+        in_doubt = len(first) == 1 and not is_known and not heads_figures(header, below)
+    if in_doubt and separator in _IN_LISTS and len(request.earlier.columns) != 1:
+        raise InputError(
+            f"The separator of {name} is ambiguous: its first line has no {_SEPARATORS[separator]}, and others do. "
+            "If it is one column, set `separator` to comma. If that line is a title, set `header_row`."
+        )
+    if len(header) == 1 or (in_doubt and separator in _IN_LISTS):
+        return dialect if in_doubt and separator not in _IN_LISTS else Dialect(",", dialect.quoted)
+    spaced = separator in ",;|" and all(cell.startswith(" ") for cell in header[1:])
+    return Dialect(separator + " " * spaced, dialect.quoted)
 
 
-def _padded(headers: list[str], body: Sequence[Record]) -> list[str]:
-    """Some programs end every row but the header with a separator."""
-    rows = [record.cells for record in body if record.cells]
-    if len(rows) > 1 and all(len(row) == len(headers) + 1 and not row[-1] for row in rows):
-        return [*headers, ""]
-    return headers
-
-
-def _after(chunks: Iterator[bytes], skip: int) -> Iterator[bytes]:
-    for chunk in chunks:
-        yield chunk[skip:]
-        skip = max(skip - len(chunk), 0)
+def _has_row_names(start: bytes, rows: Sequence[Row], dialect: Dialect) -> bool:
+    """R quotes the names, and by default they count the rows. Else the extra cell may come from a decimal comma."""
+    names = [row[0] for row in rows]
+    if len(set(names)) < len(names):
+        return False
+    numbered = names == [str(number) for number in range(1, len(names) + 1)]
+    if start.startswith(b'"') and b'\n"%b"' % names[0].encode() in start:
+        return numbered or dialect.separator.isspace()
+    return numbered and len(names) > 1 and dialect.separator.isspace()
 
 
 def _dialect_note(dialect: Dialect, encoding: str) -> str:
-    separator = separators.NAMES.get(dialect.separator[0], repr(dialect.separator))
+    separator = _SEPARATORS.get(dialect.separator[0], repr(dialect.separator))
     note = f"Read as {separator}-separated text in {_ENCODING_NAMES.get(encoding, encoding)}."
     if len(dialect.separator) > 1:
         note += " The space after each separator is left off."
-    if not encoding.lower().startswith("utf"):
+    if not is_unicode(encoding):
         note += " If accented letters look wrong, set `encoding`."
     return note

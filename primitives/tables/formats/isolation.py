@@ -24,6 +24,7 @@ class Job:
     path: str
     name: str
     format: str
+    version: int | None
     sheet: str | None = None
     earlier_sheet: str | None = None
     encoding: str | None = None
@@ -39,6 +40,8 @@ class Parsed:
     headers: list[str] = field(default_factory=list)
     descriptions: list[str] = field(default_factory=list)
     labels: list[dict[str, str]] = field(default_factory=list)
+    percentages: list[list[str]] = field(default_factory=list)
+    merged: list[list[int]] = field(default_factory=list)
 
 
 Result = tuple[Parsed, Iterable[list[str]]]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.column_words import is_missing, word_list
@@ -12,6 +13,8 @@ from harmolog.primitives.tables.headers import plain_name
 from harmolog.primitives.tables.table import Reading
 
 Row = Sequence[str]
+Merged = Sequence[int]
+"""Merged cells: the row and the column of the first, and those of the last, from 0."""
 
 TOP_ROWS = 200
 
@@ -30,6 +33,7 @@ class Layout:
     empty_marks: tuple[str, ...]
     descriptions: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    groups: dict[int, str] = field(default_factory=dict)
 
     def recorded_in(self, reading: Reading, **choices: object) -> Reading:
         found = {"header_row": self.header_row, "skip_rows": self.skip_rows, "empty_marks": self.empty_marks}
@@ -41,7 +45,7 @@ def top_size(reading: Reading) -> int:
     return TOP_ROWS + (reading.header_row or 0) + (reading.skip_rows or 0)
 
 
-def find_layout(name: str, rows: Sequence[Row], request: Request) -> Layout:
+def find_layout(name: str, rows: Sequence[Row], request: Request, merged: Sequence[Merged] = ()) -> Layout:
     given = request.reading
     if not any(map(_filled, rows)):
         raise InputError(f"{name} is empty: it has no header and no rows. Export the table again.")
@@ -52,7 +56,12 @@ def find_layout(name: str, rows: Sequence[Row], request: Request) -> Layout:
     above, below = rows[: max(number - 1, 0)], rows[number:]
     skip, meaning = _rows_under_header(below, request.earlier) if given.skip_rows is None else (given.skip_rows, "")
     described = _cbioportal_descriptions(above)
-    notes = _notes_above(above, bool(described))
+    groups = _groups(above, headers, merged) if given.version != 1 else {}
+    if groups:
+        # A name that is merged down over both rows stands in the upper one.
+        headers = [cell if cell.strip() else over for cell, over in zip(headers, above[-1], strict=True)]
+    groups = {index: group for index, group in groups.items() if group != headers[index].strip()}
+    notes = _notes_above(above, bool(described), bool(groups))
     if skip:
         notes.append(f"Skipped {_rows(number + 1, number + skip)} under the header{meaning}.")
         described = described or {index: cell.strip() for index, cell in enumerate(below[0] if below else ())}
@@ -61,7 +70,7 @@ def find_layout(name: str, rows: Sequence[Row], request: Request) -> Layout:
             f"Row {number} was taken as the header but looks like data. If there is none, set `header_row` to 0."
         )
     marks = _empty_marks(headers, below, request.earlier) if given.empty_marks is None else given.empty_marks
-    return Layout(number, skip, headers, marks, described, notes)
+    return Layout(number, skip, headers, marks, described, notes, groups)
 
 
 def _header_row(rows: Sequence[Row], earlier: Reading) -> int:
@@ -84,6 +93,8 @@ def find_header(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
     first = _after_comments(rows)
     width = usual_width(rows[first:])
     full = max((_filled(row) for row in rows[first:] if len(row) == width), default=0)
+    if first + 1 < len(rows) and _spans(rows[first], rows[first + 1], rows[first + 2 :]):
+        return first + 1
     if _variety(rows[first]) == full:
         return first
     for index in range(first + 1, min(len(rows), first + 50)):
@@ -131,6 +142,41 @@ def _is_preamble(above: Sequence[Row], header: Row, below: Sequence[Row], full: 
     return _filled(header) == full and ((titles and full >= 3) or (gap > 0 and (titles or bool(below))))
 
 
+def _spans(row: Row, header: Row, below: Sequence[Row]) -> bool:
+    """Whether the row holds group headers: some of its words reach over several columns of a header under it."""
+    reaching = zip(row, row[1:], header[1:], strict=False)
+    return (
+        len(row) == len(header)
+        and any(left.strip() and cell.strip() in ("", left.strip()) and name.strip() for left, cell, name in reaching)
+        and all(cell.strip() or name.strip() for cell, name in zip(row[1:-1], header[1:-1], strict=True))
+        and heads_figures(header, below)
+        and not _is_units(header, below)
+    )
+
+
+def heads_figures(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row is plainly a header: words that are unlike the rows below, some of them above figures."""
+    columns = (_column(below, index) for index, cell in enumerate(row[:100]) if not is_missing(cell))
+    return _is_worded(row) and any(map(_mostly_figures, columns)) and not _is_like_data(row, below)
+
+
+def _groups(above: Sequence[Row], headers: Row, merged: Sequence[Merged]) -> dict[int, str]:
+    """Each column's words in the rows just above the header. They reach to the next, or as far as they are merged."""
+    groups: dict[int, list[str]] = {}
+    start = next((index for index, cell in enumerate(headers) if cell.strip()), 0)
+    for number, row in reversed(list(enumerate(above))):
+        labels = {index: cell.strip() for index, cell in enumerate(row) if cell.strip()}
+        ends = {left: right for top, left, bottom, right in merged if top <= number <= bottom}
+        first = min(labels, default=0)
+        is_title = len(labels) == 1 and first <= start and ends.get(first, len(row)) >= len(row) - 1
+        if len(row) != len(headers) or is_comment(row) or is_title or not _is_worded(row) or labels[first][-1] == ":":
+            break
+        for index, following in pairwise([*labels, len(row)]):
+            for column in range(index, ends.get(index, index) + 1 if ends else following):
+                groups.setdefault(column, []).insert(0, labels[index])
+    return {column: ", ".join(dict.fromkeys(words)) for column, words in groups.items()}
+
+
 def _is_like_data(row: Row, below: Sequence[Row]) -> bool:
     """Whether a cell comes again in its column, but for its digits. A header that is printed again doesn't count."""
     others = [other for other in below[:50] if len(other) == len(row) and list(other) != list(row)]
@@ -149,7 +195,7 @@ def _stands_out(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row is unlike those below it: words above figures, or new words above values that repeat."""
     unlike = alike = 0
     for index, cell in enumerate(row[:100]):
-        column = [other[index] for other in below[:50] if index < len(other) and not is_missing(other[index])]
+        column = _column(below, index)
         if not column or is_missing(cell):
             continue
         if cell in column or _FIGURE.fullmatch(cell):
@@ -157,6 +203,10 @@ def _stands_out(row: Row, below: Sequence[Row]) -> bool:
         elif _mostly_figures(column) or len(set(column)) * 2 <= len(column):
             unlike += 1
     return unlike > 2 * alike
+
+
+def _column(rows: Sequence[Row], index: int) -> list[str]:
+    return [row[index] for row in rows[:50] if index < len(row) and not is_missing(row[index])]
 
 
 def _mostly_figures(cells: Sequence[str]) -> bool:
@@ -221,12 +271,13 @@ def _empty_marks(headers: Row, below: Sequence[Row], earlier: Reading) -> tuple[
     return tuple(dict.fromkeys([*found, *(earlier.empty_marks or ())]))
 
 
-def _notes_above(above: Sequence[Row], described: bool) -> list[str]:
+def _notes_above(above: Sequence[Row], described: bool, grouped: bool) -> list[str]:
     if not above:
         return []
     first = next((cell.strip() for row in above for cell in row if cell.strip()), "")
     what = f"starting {first[:60]!r}" if first else "empty"
     what = "cBioPortal's # lines, which became the columns' descriptions" if described else what
+    what += ", with the columns' group headers" * grouped
     return [f"The header is row {len(above) + 1}. Skipped {_rows(1, len(above))} above it ({what})."]
 
 

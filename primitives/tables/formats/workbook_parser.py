@@ -1,17 +1,26 @@
 """The child process that parses Excel and OpenDocument workbooks."""
 
-from collections.abc import Sequence
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables import limits
 from harmolog.primitives.tables.formats.isolation import Job, Parsed, Result, serve
-from harmolog.primitives.tables.formats.sheet_xml import SheetXml, padded
 from harmolog.primitives.tables.headers import plain_name
 from harmolog.primitives.tables.value_text import value_text
+
+# Such as `0000`, `000\-00\-0000` and `"P"000`: the formats that make a number an identifier.
+_PADDING = re.compile(r'(?:0|-|"[^"0]*"|\\[^0])+')
+_BUILT_IN = {"9": "0%", "10": "0.00%"}
+_PERCENT = re.compile(r"[0#] ?%")
 
 
 def parse(job: Job) -> Result:
@@ -25,16 +34,17 @@ def parse(job: Job) -> Result:
     limits.check_shape(job.name, last_row + 1, last_column + 1, streamed=False)
     rows = sheet.to_python(skip_empty_area=False)
     notes = [_sheet_note(workbook, sheet)]
+    percentages: list[dict[str, None]] = [{} for _ in range(last_column + 1)]
     if job.format == "xlsx":
-        notes += _restore_cells(job, sheet.name, rows)
+        notes += _restore_cells(job, sheet.name, rows, percentages)
     else:
         notes.append(
-            "In this format, a cell that shows an error such as #N/A is read as empty, and a number has none of the "
-            "leading zeros that its format shows. Save it as xlsx to keep both."
+            "In this format, a cell that shows an error such as #N/A is read as empty, 50% is 0.5, and a number has "
+            "none of the leading zeros that its format shows. Save it as xlsx to keep errors and zeros."
         )
-    if sheet.merged_cell_ranges:
-        notes.append("The sheet has merged cells. Each holds its value in its first cell only.")
-    return Parsed(notes, sheet=sheet.name), (list(map(_cell_text, column)) for column in zip(*rows, strict=True))
+    merged = [[*first, *last] for first, last in sheet.merged_cell_ranges or ()]
+    parsed = Parsed(notes, sheet=sheet.name, percentages=list(map(list, percentages)), merged=merged)
+    return parsed, (list(map(_cell_text, column)) for column in zip(*rows, strict=True))
 
 
 def _choose_sheet(workbook: CalamineWorkbook, job: Job) -> CalamineSheet:
@@ -83,27 +93,81 @@ def _cell_text(value: object) -> str:
     return value_text(float(f"{value:.15g}") if isinstance(value, float) and not value.is_integer() else value)
 
 
-def _restore_cells(job: Job, sheet: str, rows: list[list[Any]]) -> list[str]:
+def _restore_cells(job: Job, sheet: str, rows: list[list[Any]], percentages: list[dict[str, None]]) -> list[str]:
     """Puts back what a person sees in an xlsx sheet and calamine does not give. Returns notes."""
-    xml = SheetXml.read(job.path, sheet)
-    if cell := xml.uncomputed_cell():
-        raise InputError(
-            f"{job.name}, sheet {sheet!r}, cell {cell}: the formula has no saved result. "
-            "Open the workbook in a spreadsheet program and save it."
-        )
-    for (row, column), text in xml.errors().items():
-        if row < len(rows) and column < len(rows[row]):
-            rows[row][column] = text
-    paddings = {(r, c): code for (r, c), code in xml.paddings().items() if r < len(rows) and _is_count(rows[r][c:])}
-    for (row, column), code in paddings.items():
-        rows[row][column] = padded(int(rows[row][column]), code)
-    notes = ["Whole numbers keep the leading zeros that their format shows."] * bool(paddings)
-    return notes + ["A number that is shown as a percentage is read as a fraction: 50% is 0.5."] * xml.has_percentages()
+    with zipfile.ZipFile(job.path) as archive:
+        xml, formats = archive.read(_sheet_part(archive, sheet)), _number_formats(archive)
+    paddings = {style: code for style, code in formats.items() if code.count("0") > 1 and _PADDING.fullmatch(code)}
+    percents = {style for style, code in formats.items() if _PERCENT.search(code)}
+    # Most sheets have no such format, error or formula, and need no second pass.
+    if not (paddings or percents or b">#" in xml or b"f>" in xml) or (job.version == 1 and b'<c r="' not in xml):
+        return []
+    notes = {}
+    for row, column, cell in _cells(xml):
+        parts = {part.tag.rpartition("}")[2]: part.text for part in cell}
+        if parts.get("f") and not parts.get("v") and cell.get("t") not in ("str", "inlineStr"):
+            raise InputError(
+                f"{job.name}, sheet {sheet!r}, cell {cell.get('r', f'{column + 1} of row {row + 1}')}: the formula "
+                "has no saved result. Open the workbook in a spreadsheet program and save it."
+            )
+        if row >= len(rows) or column >= len(rows[row]):
+            continue
+        value, style = rows[row][column], cell.get("s")
+        if cell.get("t") == "e":
+            rows[row][column] = parts.get("v") or ""
+        elif type(value) in (int, float) and style in paddings and value >= 0 and value == int(value):
+            rows[row][column] = _padded(int(value), paddings[style])
+            notes["zeros"] = "Whole numbers keep the leading zeros that their format shows."
+        elif type(value) in (int, float) and style in percents:
+            percentages[column][_cell_text(value)] = None
+            notes["percent"] = "A number that is shown as a percentage is read as a fraction: 50% is 0.5."
+    return list(notes.values())
 
 
-def _is_count(cells: list[Any]) -> bool:
-    """Whether the first of the cells is a whole number that is not negative."""
-    return bool(cells) and type(cells[0]) in (int, float) and cells[0] >= 0 and cells[0] == int(cells[0])
+def _cells(xml: bytes) -> Iterator[tuple[int, int, ElementTree.Element]]:
+    """Each cell with its row and column, from 0. One that does not give its place follows the one before."""
+    row = -1
+    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
+        if element.tag.endswith("}row"):
+            row, column = int(element.get("r", row + 2)) - 1, -1
+            for cell in element:
+                letters = cell.get("r", "").rstrip("0123456789")
+                column = _column_number(letters) - 1 if letters else column + 1
+                yield row, column, cell
+            element.clear()
+
+
+@cache
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _padded(number: int, code: str) -> str:
+    """The number as a padding format shows it. Digits beyond the format's go in front."""
+    first, *rest = code.split("0")
+    digits = str(number).zfill(len(rest))
+    spare = len(digits) - len(rest)
+    shown = first + digits[:spare] + "".join(digit + after for digit, after in zip(digits[spare:], rest, strict=True))
+    return re.sub(r'"([^"]*)"|\\(.)', r"\1\2", shown)
+
+
+def _number_formats(archive: zipfile.ZipFile) -> dict[str | None, str]:
+    """The number format of each cell style."""
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    own = {entry.get("numFmtId"): entry.get("formatCode", "") for entry in styles.iterfind("{*}numFmts/{*}numFmt")}
+    numbers = [style.get("numFmtId", "0") for style in styles.iterfind("{*}cellXfs/{*}xf")]
+    return {str(style): own.get(number) or _BUILT_IN.get(number, "") for style, number in enumerate(numbers)}
+
+
+def _sheet_part(archive: zipfile.ZipFile, name: str) -> str:
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
+    link = next(value for key, value in sheet.items() if key.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(entry.attrib["Target"] for entry in links if entry.get("Id") == link)
+    return "xl/" + target.removeprefix("/").removeprefix("xl/")
 
 
 if __name__ == "__main__":

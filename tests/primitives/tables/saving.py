@@ -17,6 +17,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 
+from harmolog.primitives.tables.read import read_table, reread
+
 SAMPLES = Path(__file__).with_name("samples")
 COHORT = [
     ["id", "dx", "age", "seen"],
@@ -32,6 +34,11 @@ def as_text(rows):
 
 def rows_of(table):
     return [table.cells.column_names, *(list(row.values()) for row in table.cells.to_pylist())]
+
+
+def as_version_1(path):
+    """The rows that a dataset or a spec of release 0.1, whose readings have no version, gets from the file."""
+    return rows_of(reread(path, read_table(path).reading.model_copy(update={"version": None})))
 
 
 def saved(folder, data, name="t.csv"):

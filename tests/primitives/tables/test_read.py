@@ -112,3 +112,12 @@ def test_a_broken_link_is_refused_with_its_target(tmp_path):
     (tmp_path / "cohort.csv").symlink_to("moved.csv")
     with pytest.raises(InputError, match=r"is a link to moved\.csv, which is not there"):
         read_table(tmp_path / "cohort.csv")
+
+
+def test_r15_a_header_alone_is_not_replayed_unless_release_0_1_made_a_spec_of_it(tmp_path):
+    path = saved(tmp_path, "id,sex\n,\n")
+    table = read_table(path)
+    assert "There are no rows under the header." in table.notes
+    with pytest.raises(InputError, match="has a header and no rows"):
+        reopen(path, table.reading).stream(["id"]).read_all()
+    assert len(reopen(path, table.reading.model_copy(update={"version": None})).stream(["id"]).read_all()) == 0

@@ -1,7 +1,8 @@
 import pytest
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.read import read_table
+from harmolog.primitives.tables.encoding import decode
+from harmolog.primitives.tables.read import read_table, reread
 from harmolog.primitives.tables.table import Reading
 from tests.primitives.tables.saving import saved
 
@@ -20,7 +21,6 @@ LEGACY = {
     "cp949": ["여성", "유방암"],
     "utf-16-le": ["Ménière"],
     "utf-16-be": ["Ménière"],
-    "utf-32": ["Ménière"],
 }
 
 
@@ -29,15 +29,47 @@ def file_of(folder, words, encoding):
 
 
 @pytest.mark.parametrize(("encoding", "words"), LEGACY.items())
-def test_an_older_encoding_is_read_rightly_or_named_as_ambiguous(tmp_path, encoding, words):
+def test_an_older_encoding_is_doubted_or_refused_until_it_is_named(tmp_path, encoding, words):
     path = file_of(tmp_path, words, encoding)
     try:
-        table = read_table(path)
+        (doubt,) = read_table(path).doubts
     except InputError as error:
-        message, table = str(error), read_table(path, Reading(encoding=encoding))
-        assert "ambiguous" in message
-        assert any(f"{word!r} in " in message for word in words[0].split())
-    assert table.cells["dx"].to_pylist() == words
+        message = str(error)
+    else:
+        message = doubt.cause
+        assert tuple(words) in zip(*doubt.readings.values(), strict=True)
+    assert "encoding" in message
+    named = read_table(path, Reading(encoding=encoding))
+    assert (named.cells["dx"].to_pylist(), named.doubts) == (words, ())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("words", [["37 °C", "≥5"], ["€", "São", "–"], ["ÉÉ", "²", "\xa0x"], ["女性", "😀"]])
+def test_unicode_is_never_taken_for_a_code_page_however_terse(tmp_path, encoding, words):
+    table = read_table(file_of(tmp_path, words, encoding))
+    assert (table.cells["dx"].to_pylist(), table.reading.encoding, table.doubts) == (words, encoding, ())
+
+
+def test_a_character_that_is_cut_by_a_chunk_is_still_utf8(tmp_path):
+    assert read_table(file_of(tmp_path, ["女性女性女性"] * 50_000, "utf-8")).reading.encoding == "utf-8"
+
+
+def test_another_export_is_guessed_to_have_the_code_page_that_was_named(tmp_path):
+    first = read_table(file_of(tmp_path, ["рак"], "cp1251"), Reading(encoding="cp1251"))
+    assert reread(file_of(tmp_path, ["киста"], "cp1251"), first.reading).cells["dx"].to_pylist() == ["киста"]
+
+
+def test_r14_a_stray_byte_in_a_document_is_refused():
+    clean = '{\n"a": "Ménière",\n"b": "5 mg"}'
+    assert decode(clean.encode(), "d.json") == decode(clean.encode("cp1252"), "d.json") == clean
+    with pytest.raises(InputError, match=r"d.json mixes encodings.*line 3"):
+        decode(clean.encode().replace(b"mg", b"\xb5g"), "d.json")
+
+
+def test_r14_a_stray_byte_far_down_a_table_is_refused_with_its_line(tmp_path):
+    data = "dx\nMénière\n".encode() + b"plain\n" * 400_000 + b"\xb5g\n"
+    with pytest.raises(InputError, match="line 400003: the text is not valid utf-8"):
+        read_table(saved(tmp_path, data))
 
 
 def test_an_accent_in_the_last_row_of_a_long_file_decides_the_encoding(tmp_path):
@@ -46,7 +78,7 @@ def test_an_accent_in_the_last_row_of_a_long_file_decides_the_encoding(tmp_path)
     )
 
 
-def test_mixed_encodings_are_refused_with_the_line(tmp_path):
+def test_r14_mixed_encodings_are_refused_with_the_line(tmp_path):
     with pytest.raises(InputError, match=r"mixes encodings.*line 3"):
         read_table(saved(tmp_path, "id,dx\n1,Ménière\n".encode() + "2,Sjögren\n".encode("cp1252")))
 

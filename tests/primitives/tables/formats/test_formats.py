@@ -1,5 +1,7 @@
 import datetime as dt
 import random
+import re
+import zipfile
 from decimal import Decimal
 
 import openpyxl
@@ -13,7 +15,17 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables import limits
 from harmolog.primitives.tables.read import read_table, reread
 from harmolog.primitives.tables.table import Reading
-from tests.primitives.tables.saving import COHORT, FORMATS, WRITERS, as_text, cohort_as, rows_of, saved, zipped
+from tests.primitives.tables.saving import (
+    COHORT,
+    FORMATS,
+    WRITERS,
+    as_text,
+    as_version_1,
+    cohort_as,
+    rows_of,
+    saved,
+    zipped,
+)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -176,3 +188,111 @@ def test_a_stray_cell_far_from_the_table_is_refused_before_the_sheet_is_built(tm
     workbook.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="limit"):
         read_table(tmp_path / "t.xlsx")
+
+
+def test_r9_a_declared_missing_value_with_no_label_is_no_number(tmp_path):
+    ages, path = pd.DataFrame({"age": [61, 99, -8, None], "score": [61, 99, -8, None]}), tmp_path / "t.sav"
+    pyreadstat.write_sav(ages, str(path), missing_ranges={"age": [99, {"lo": -9, "hi": -1}]})
+    assert read_table(path).cells.to_pydict() == {
+        "age": ["61", "Missing (99)", "Missing (-8)", ""],
+        "score": ["61", "99", "-8", ""],
+    }
+    recorded = read_table(path).reading.model_copy(update={"version": None, "labels": {}})
+    assert reread(path, recorded).cells["age"].to_pylist() == ["61", "99", "-8", ""]
+
+
+def test_r9_the_special_missing_values_of_sas_stay_apart(tmp_path):
+    path = tmp_path / "t.xpt"
+    pyreadstat.write_xport(pd.DataFrame({"id": list("RSTU"), "kg": [None, None, None, 70.5]}), str(path))
+    for letter in (b"R", b"D"):
+        path.write_bytes(path.read_bytes().replace(b"." + bytes(7), letter + bytes(7), 1))
+    assert read_table(path).cells["kg"].to_pylist() == [".R", ".D", "", "70.5"]
+    assert [row[1] for row in as_version_1(path)] == ["kg", "", "", "", "70.5"]
+
+
+_SPSS_2020 = (dt.date(2020, 4, 1) - dt.date(1582, 10, 14)).days * 86_400
+DATES = {
+    "dta": {
+        "%tm": (723, "2020-04"),
+        "%tmCCYY-NN": (-1, "1959-12"),
+        "%tq": (241, "2020-Q2"),
+        "%th": (121, "2020-H2"),
+        "%tw": (3121, "2020-01-08"),
+        "%ty": (2020, "2020"),
+        "%tdDD/NN/CCYY": (22006, "2020-04-01"),
+        "%tc": (22006 * 86_400_000 + 60_000, "2020-04-01T00:01:00"),
+        "%tC": (22006 * 86_400_000 + 87_000, "2020-04-01T00:01:00"),
+        "%tbclinic": (12, "12 (%tbclinic)"),
+        "%9.0g": (723, "723"),
+    },
+    "sav": {
+        "MOYR8": (_SPSS_2020, "2020-04"),
+        "QYR8": (_SPSS_2020, "2020-Q2"),
+        "WKYR10": (_SPSS_2020, "2020-04-01"),
+        "EDATE10": (_SPSS_2020, "2020-04-01"),
+        "TIME8": (3660, "01:01:00"),
+        "DTIME11": (90_000, "25:00:00"),
+        "F8.0": (723, "723"),
+    },
+    "xpt": {
+        "YYMMN6": (22006, "2020-04"),
+        "MONYY7": (22010, "2020-04-05"),
+        "YYQ6": (22006, "2020-Q2"),
+        "WORDDATE18": (22006, "2020-04-01"),
+        "E8601DT19": (22006 * 86_400 + 60, "2020-04-01T00:01:00"),
+        "BEST12": (723, "723"),
+    },
+}
+
+
+@pytest.mark.parametrize("format", DATES)
+def test_r10_a_date_in_any_format_is_no_raw_count(tmp_path, format):
+    write = {"dta": pyreadstat.write_dta, "sav": pyreadstat.write_sav, "xpt": pyreadstat.write_xport}[format]
+    names, path = [f"c{number}" for number in range(len(DATES[format]))], tmp_path / f"t.{format}"
+    counts, texts = zip(*DATES[format].values(), strict=True)
+    frame = pd.DataFrame([[None] * len(names), counts], columns=names, dtype=float)
+    write(frame, str(path), variable_format=dict(zip(names, DATES[format], strict=True)), column_labels=names)
+    table = read_table(path)
+    assert rows_of(table)[1:] == [[""] * len(names), list(texts)]
+    assert table.descriptions["c0"] == "c0"
+
+
+def test_r10_a_stored_reading_keeps_its_raw_counts(tmp_path):
+    pyreadstat.write_dta(pd.DataFrame({"m": [723.0]}), str(tmp_path / "t.dta"), variable_format={"m": "%tm"})
+    assert as_version_1(tmp_path / "t.dta") == [["m"], ["723"]]
+
+
+def with_prefix(path):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    for name in ("xl/worksheets/sheet1.xml", "xl/styles.xml", "xl/workbook.xml"):
+        parts[name] = re.sub(rb"<(/?)(?=\w)", rb"<\1x:", parts[name]).replace(b'xmlns="', b'xmlns:x="')
+    return saved(path.parent, zipped(parts), "prefixed.xlsx")
+
+
+def test_r11_a_namespace_prefix_changes_nothing(tmp_path):
+    workbook, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    for row in (["id", "ratio"], [12, "#DIV/0!"]):
+        workbook.active.append(row)
+    workbook.active["A2"].number_format = "0000"
+    workbook.save(path)
+    assert rows_of(read_table(with_prefix(path)))[1] == rows_of(read_table(path))[1] == ["0012", "#DIV/0!"]
+    assert (as_version_1(with_prefix(path))[1], as_version_1(path)[1]) == (["12", ""], ["0012", "#DIV/0!"])
+    workbook.active["B2"] = "=A2*2"
+    workbook.save(path)
+    with pytest.raises(InputError, match="cell B2: the formula has no saved result"):
+        read_table(with_prefix(path))
+
+
+def test_r13_c3_merged_cells_fill_their_rows_and_bound_their_groups(tmp_path):
+    workbook, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    body = [["P1", 1, 70, "a"], [None, 2, 71, "b"], [None, 3, 72, "c"], ["P2", 1, 60, "d"], [None, 2, 61, "e"]]
+    for row in (["id", "Follow-up"], [None, "visit", "kg", "note"], *body):
+        workbook.active.append(row)
+    for cells in ("A1:A2", "B1:C1", "A3:A5"):
+        workbook.active.merge_cells(cells)
+    workbook.save(path)
+    table = read_table(path)
+    assert table.cells["id"].to_pylist() == ["P1", "P1", "P1", "P2", ""]
+    assert table.groups == {"visit": "Follow-up", "kg": "Follow-up"}
+    assert [row[0] for row in as_version_1(path)] == ["column 1", "P1", "", "", "P2", ""]

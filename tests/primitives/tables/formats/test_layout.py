@@ -116,3 +116,87 @@ def test_another_export_skips_the_row_of_labels_only_if_it_has_one(tmp_path):
     first = read_table(saved(tmp_path, HEADER + labels + "P0,Male,30\n"), Reading(skip_rows=1))
     assert rows_of(reread(saved(tmp_path, HEADER + labels + BODY), first.reading)) == CLEAN
     assert rows_of(reread(saved(tmp_path, HEADER + BODY), first.reading)) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ('a,b\n"Big" mass,5" long\n"x" ,y\n', [['"Big" mass', '5" long'], ["x", "y"]]),
+        ('a, b\n"x, y", "z"\n1,2\n', [["x, y", "z"], ["1", "2"]]),
+        ("a;b\n1,5;2,5\n", [["1,5", "2,5"]]),
+        ("a,b\n1,u|v|w|x\n2,u|v|w|y\n", [["1", "u|v|w|x"], ["2", "u|v|w|y"]]),
+        ("Site 4, 2020\n\na\tb\n1,5\tx\n2,5\ty\n", [["1,5", "x"], ["2,5", "y"]]),
+        ("a;b, c;d\n1;2,5;3\n4;5,5;6\n", [["1", "2,5", "3"], ["4", "5,5", "6"]]),
+    ],
+)
+def test_quotes_and_other_separators_in_cells_stay_as_typed(tmp_path, text, cells):
+    assert rows_of(read_table(saved(tmp_path, text)))[1:] == cells
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"site" "nodes"\n"7" "Lung" 3\n"9" "Skin" NA\n',
+        '"site","nodes"\n"1","Lung",3\n"2","Skin",NA\n',
+        "site\tnodes\n1\tLung\t3\n2\tSkin\tNA\n",
+    ],
+)
+def test_r8_row_names_get_a_column_of_their_own(tmp_path, text):
+    table = read_table(saved(tmp_path, text))
+    assert [row[1:] for row in rows_of(table)] == [["site", "nodes"], ["Lung", "3"], ["Skin", "NA"]]
+    assert "one name short" in table.notes[-1]
+    assert reread(tmp_path / "t.csv", table.reading).cells == table.cells
+
+
+def test_r8_an_extra_cell_that_may_be_a_decimal_comma_shifts_nothing(tmp_path):
+    path = saved(tmp_path, "id,kg\n1,70,5\n2,81,2\n")
+    with pytest.raises(InputError, match=r"ragged.*`row_names`"):
+        read_table(path)
+    assert read_table(path, Reading(row_names=True)).cells["kg"].to_pylist() == ["5", "2"]
+    assert rows_of(read_table(saved(tmp_path, '"id" "kg"\n"1" 70\n'))) == [["id", "kg"], ["1", "70"]]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["aspirin;statin", "insulin;metformin", "none", "warfarin;digoxin"],
+        ["a;b;c", "d;e;f", "g;h;i", "j;k;l"],
+        ["gout;asthma", "acne;eczema", "acne;eczema", "acne;eczema"],
+        ["x|y|z", "u|v|w", "r|s|t"],
+        ["1;2", "3;4", "5;6"],
+        ["none", "a;b", "c;d;e", "f;g"],
+    ],
+)
+def test_r16_a_lone_column_of_lists_is_one_column_or_names_the_doubt(tmp_path, values):
+    path = saved(tmp_path, "\n".join(["drugs", *values]))
+    try:
+        table, message = read_table(path), "one column"
+    except InputError as error:
+        table, message = read_table(path, Reading(separator="comma")), str(error)
+    assert "one column" in message
+    assert table.cells.to_pydict() == {"drugs": values}
+
+
+def test_r16_a_title_above_a_table_with_semicolons_is_still_a_title(tmp_path):
+    assert rows_of(read_table(saved(tmp_path, "Cohort A\n" + (HEADER + BODY).replace(",", ";")))) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        ",Mother,,Child,\nid,age,smokes,sex,weight",
+        "id,Mother,,Child,\n,age,smokes,sex,weight",
+        ",Mother,Mother,Child,Child\nid,age,smokes,sex,weight",
+        "Births,,,,\n,Mother,,Child,\nid,age,smokes,sex,weight",
+    ],
+)
+def test_c3_each_column_knows_its_group_header(tmp_path, top):
+    table = read_table(saved(tmp_path, top + "\nB1,31,no,F,3100\nB2,28,yes,M,2900\nB3,35,no,F,3600\n"))
+    assert (table.cells.column_names, len(table.cells)) == (["id", "age", "smokes", "sex", "weight"], 3)
+    assert table.groups == {"age": "Mother", "smokes": "Mother", "sex": "Child", "weight": "Child"}
+
+
+@pytest.mark.parametrize("top", ["", "Cohort A,,\n", "Exported:,today,\n", "# a,b,c\n", ",Cohort A,\n,,\n"])
+def test_c3_a_title_is_no_group_header(tmp_path, top):
+    table = read_table(saved(tmp_path, top + HEADER + BODY))
+    assert (rows_of(table), table.groups) == (CLEAN, {})
