@@ -21,6 +21,10 @@ from harmolog.server.operations.catalog import all_operations
 from harmolog.server.privacy.refusals import OpenRefusal, outline_error
 from harmolog.server.runs.state import RunState
 
+TABLE_ENDINGS = (
+    *(".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".zip"),
+    *(".dta", ".sav", ".por", ".xpt", ".sas7bdat"),
+)
 _UNNAMED_MODEL = Agent("model", "unnamed client")
 Shown = Callable[[Work, Any, Any], Any]
 """From a request and its result to the JSON that the model gets."""
@@ -35,13 +39,9 @@ class Tool:
 
     def schema(self, without: Collection[str] = ()) -> dict[str, Any]:
         whole = self.operation.request.model_json_schema()
-        properties = {name: _untitled(whole["properties"][name]) for name in self.fields if name not in without}
+        properties = {name: whole["properties"][name] for name in self.fields if name not in without}
         required = [name for name in whole.get("required", ()) if name in properties]
         return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
-
-
-def _untitled(schema: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in schema.items() if key != "title"}
 
 
 def _dump(result: Result) -> dict[str, Any]:
@@ -111,8 +111,9 @@ def all_tools() -> dict[str, Tool]:
     return {name: Tool(all_operations()[used], fields, shown) for name, (used, fields, shown) in _ALLOWED.items()}
 
 
-def definition(name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
+def is_table_name(name: str) -> bool:
+    """A file's first line is shown to a model as its headers, so it loads no file that is plainly no table."""
+    return name.lower().removesuffix(".gz").endswith(TABLE_ENDINGS)
 
 
 def call_tool(

@@ -4,11 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harmolog.primitives.errors import InputError
+from harmolog.server.operations.tools import TABLE_ENDINGS, is_table_name
 from harmolog.server.privacy.refusals import OpenRefusal
-
-# A file's first line is shown to the client as its headers, so a file that is plainly no table is not read.
-_TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".zip")
-_TABLES_WITH_LABELS = (".dta", ".sav", ".por", ".xpt", ".sas7bdat")
 
 
 class Folders:
@@ -21,9 +18,9 @@ class Folders:
                 raise InputError(f"There is no folder {root}.")
 
     def source(self, name: str) -> Path:
-        path, endings = self._inside(name), (*_TABLES, *_TABLES_WITH_LABELS)
-        if not path.name.lower().removesuffix(".gz").endswith(endings):
-            raise OpenRefusal(f"{name} is not named as a table is. It must end in one of: {', '.join(endings)}.")
+        path = self._inside(name)
+        if not is_table_name(path.name):
+            raise OpenRefusal(f"{name} is not named as a table is. It must end in: {', '.join(TABLE_ENDINGS)}.")
         if not path.is_file():
             raise OpenRefusal(f"There is no file {name}.")
         return path

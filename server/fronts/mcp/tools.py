@@ -1,8 +1,7 @@
 """An MCP client's tools: those of any model, and the few that only a local client has."""
 
-import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
@@ -19,31 +18,22 @@ from harmolog.server.llm.sizes import bounded_json
 from harmolog.server.operations.tools import all_tools, call_tool, parsed_arguments
 from harmolog.server.privacy.refusals import outline_error
 
-
-@dataclass(frozen=True)
-class _OwnTool:
-    request: type[Request]
-    function: Callable[[Door, Caller, Folders, Any], Result]
-    """Its result is shown whole, so it must be safe for a model."""
-    description: str
-
-
-_OWN = {
-    "load_file": _OwnTool(LoadRequest, load_file, inspect.getdoc(load_file) or ""),
-    "save_output": _OwnTool(SaveRequest, save_output, inspect.getdoc(save_output) or ""),
+# Their results are shown whole, so each must be safe for a model.
+_OWN: dict[str, tuple[type[Request], Callable[[Door, Caller, Folders, Any], Result]]] = {
+    "load_file": (LoadRequest, load_file),
+    "save_output": (SaveRequest, save_output),
 }
 
 
 def list_tools() -> list[Tool]:
-    own = {name: _tool(name, t.description, t.request.model_json_schema(), reads=False) for name, t in _OWN.items()}
-    shared = {
-        name: _tool(name, tool.operation.description, tool.schema(), reads=tool.operation.effect is Effect.READS)
+    own = [_tool(name, f.__doc__, request.model_json_schema(), reads=False) for name, (request, f) in _OWN.items()]
+    return own + [
+        _tool(name, tool.operation.description, tool.schema(), reads=tool.operation.effect is Effect.READS)
         for name, tool in all_tools().items()
-    }
-    return list((own | shared).values())
+    ]
 
 
-def _tool(name: str, description: str, schema: dict[str, Any], *, reads: bool) -> Tool:
+def _tool(name: str, description: str | None, schema: dict[str, Any], *, reads: bool) -> Tool:
     hints = ToolAnnotations(read_only_hint=reads, destructive_hint=False, open_world_hint=False)
     return Tool(name=name, description=description, input_schema=schema, annotations=hints)
 
@@ -55,7 +45,8 @@ def use_tool(door: Door, folders: Folders, client: Agent, name: str, arguments: 
         caller = replace(local_caller(door, "mcp"), software=client)
         if name not in _OWN:
             return call_tool(door, caller, name, arguments)
-        request = _OWN[name].request.model_validate(parsed_arguments(arguments))
-        return bounded_json(_OWN[name].function(door, caller, folders, request).model_dump(mode="json"))
+        request, function = _OWN[name]
+        result = function(door, caller, folders, request.model_validate(parsed_arguments(arguments)))
+        return bounded_json(result.model_dump(mode="json"))
     except (*REFUSALS, ValidationError) as error:
         return bounded_json({"error": outline_error(error)})

@@ -1,6 +1,5 @@
 """The model planner of a conversation: a tool-calling loop with a bounded prompt."""
 
-import re
 from importlib.resources import files
 
 from harmolog.server.agent.outlines import outline_run, without_cells, without_lookalikes
@@ -10,8 +9,8 @@ from harmolog.server.operations.chat import showing
 from harmolog.server.operations.chat.commands import words_in
 from harmolog.server.operations.chat.toolbox import Toolbox, definitions
 from harmolog.server.operations.chat.turn import Turn
+from harmolog.server.operations.tools import is_table_name
 
-_FILE_NAME = re.compile(r"\w\.[a-z]\w+$", re.I)
 _STEPS = 10
 _PARALLEL_CALLS = 8
 _LONGEST_MEMORY = 1000
@@ -38,7 +37,7 @@ def _masked(turn: Turn) -> str:
     """The words can quote any of the project's datasets, whichever is in focus, or a file that is yet to be loaded."""
     state, stored = turn.state() if turn.focus.run else None, turn.stored()
     words = without_cells(turn.work.connection, stored, state, turn.words)
-    if named := [word for word in words_in(turn.words) if _FILE_NAME.search(word)]:
+    if named := [word for word in words_in(turn.words) if is_table_name(word)]:
         columns = [column for dataset in stored for column in dataset.columns]
         return without_lookalikes(words, {word for name in (*named, *columns) for word in name.split()})
     return words

@@ -12,7 +12,7 @@ from harmolog.server.llm.sizes import bounded_json
 from harmolog.server.operations.chat import answers, matching, showing, tables
 from harmolog.server.operations.chat.commands import words_in
 from harmolog.server.operations.chat.turn import Turn
-from harmolog.server.operations.tools import all_tools, call_tool, definition, parsed_arguments
+from harmolog.server.operations.tools import all_tools, call_tool, is_table_name, parsed_arguments
 from harmolog.server.privacy.refusals import OpenRefusal, outline_error
 
 # Nothing has tested a model that chats, so it only suggests; `review` tests it, and so may settle.
@@ -29,12 +29,13 @@ _OWN = {
 
 
 def definitions() -> list[dict[str, Any]]:
-    own = [
-        definition(name, text, {"type": "object", "properties": fields, "required": list(fields)})
-        for name, (text, fields) in _OWN.items()
+    own = [(name, text, {"type": "object", "properties": f, "required": list(f)}) for name, (text, f) in _OWN.items()]
+    usual = [(name, tool.operation.description, tool.schema(without=_BOUND)) for name, tool in all_tools().items()]
+    return [
+        {"type": "function", "function": {"name": name, "description": text, "parameters": schema}}
+        for name, text, schema in (*own, *usual)
+        if name not in _WITHHELD
     ]
-    usual = {name: tool for name, tool in all_tools().items() if name not in _WITHHELD}
-    return own + [definition(name, t.operation.description, t.schema(without=_BOUND)) for name, t in usual.items()]
 
 
 @dataclass
@@ -72,6 +73,8 @@ class Toolbox:
             self.proposed = []
         elif name not in words_in(turn.words):
             raise OpenRefusal("The curator did not name that file in their last message. Ask them for its name.")
+        elif tool == "load_table" and turn.files and not is_table_name(name):
+            raise OpenRefusal('That is not named as a table is. Only the curator can load it, by saying "load".')
         elif tool == "load_table":
             tables.load(turn, f'"{name}"')
         elif turn.files and turn.files.find(name):

@@ -64,7 +64,8 @@ class Turn:
         self.parts.append(Part(text=text + more, headers=list(headers), rows=cells))
 
     def tell(self, notes: Sequence[str]) -> None:
-        self.parts += [Part(text=note) for note in notes if Part(text=note) not in self.parts]
+        """Leaves out what this reply has already said."""
+        self.parts += [Part(text=note) for note in notes if not any(note.endswith(part.text) for part in self.parts)]
 
     def refuse(self, text: str) -> None:
         self.failed = True

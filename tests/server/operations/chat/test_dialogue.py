@@ -102,6 +102,15 @@ def test_words_that_only_look_like_a_command_go_to_the_model(curator, monkeypatc
         assert talk("explain what you did") == "scripted: I matched them."
 
 
+def test_a_model_loads_no_file_that_is_not_named_as_a_table(curator, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "diary").write_text("Seen by Quillfeather\nagain\n")
+    with scripted_model(monkeypatch, calls(("load_table", {"name": "diary"})), "I cannot.") as model:
+        Talk(curator)("My diary says that this is due")
+    assert "not named as a table" in model.sent
+    assert "Quillfeather" not in model.sent
+
+
 def test_bad_tool_calls_get_an_error_each_and_touch_no_file(curator, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for name in ("secret.csv", "notes.csv"):
