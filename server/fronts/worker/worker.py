@@ -10,6 +10,7 @@ from typing import Any
 from procrastinate import App, JobContext, PsycopgConnector, RetryStrategy
 from procrastinate.exceptions import ConnectorException, JobAborted
 from procrastinate.jobs import Job, Status
+from psycopg import AsyncConnection
 from sqlalchemy import select, update
 from sqlmodel import col
 
@@ -72,8 +73,13 @@ def _connector(door: Door) -> PsycopgConnector:
     with door.engine.connect() as connection:
         info = connection.connection.driver_connection.info  # type: ignore[union-attr]
         parameters = info.get_parameters() | ({"password": info.password} if info.password else {})
-    parameters["options"] = f"{parameters.get('options', '')} -c search_path={QUEUE_SCHEMA}".strip()
-    return PsycopgConnector(kwargs=parameters, min_size=1, max_size=3, timeout=5)
+    return PsycopgConnector(kwargs=parameters, configure=_enter_schema, min_size=1, max_size=3, timeout=5)
+
+
+async def _enter_schema(connection: AsyncConnection[Any]) -> None:
+    """By a statement, because a pooler refuses `options` in the connection's parameters."""
+    await connection.execute(f"SET search_path = {QUEUE_SCHEMA}")
+    await connection.commit()
 
 
 async def _until_one_ends(*routines: Awaitable[Any]) -> None:
