@@ -17,6 +17,7 @@ import httpx
 from benchmarks.apply import write_cohort
 from tests.paper_case import ANSWERS
 from tests.server.command_line import CommandLine
+from tests.server.web_server import http_client
 from tests.shared_data import DATA
 from tests.waiting import eventually
 
@@ -28,7 +29,7 @@ PASSWORD = "only for this benchmark"
 def _server(harmolog: CommandLine, *options: str) -> Iterator[httpx.Client]:
     with (
         harmolog.serving(*options, stderr=subprocess.DEVNULL) as address,
-        httpx.Client(base_url=address, timeout=600, trust_env=False) as client,
+        http_client(address, timeout=600) as client,
     ):
         yield client
 
@@ -103,6 +104,7 @@ def curators_beside_a_large_run(folder: Path) -> None:
     million = write_cohort(folder / "million.csv")
     with _server(CommandLine(folder, HARMOLOG_HOME=str(folder / "shared"))) as admin, ExitStack() as stack:
         _post(admin, "/users", json={"name": "admin", "password": PASSWORD, "admin": True})
+        del admin.headers["Authorization"]
         _post(admin, "/login", json={"name": "admin", "password": PASSWORD})
         _post(admin, "/projects", json={"project": "study"})
         alone, *curators = (_Curator(admin, f"curator{n}", stack) for n in range(CURATORS + 1))

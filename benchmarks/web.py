@@ -13,7 +13,7 @@ from harmolog.server.door.door import Door
 from harmolog.server.settings import Settings
 from tests.server.curator import Curator
 from tests.server.fronts.web.colours import STANDARD
-from tests.server.web_server import served
+from tests.server.web_server import http_client, served
 
 _ROUNDS = 31
 _ANSWERS = "column,paint,,colour\ncolumn,tint,,shade\ncolumn,id,,note\n"
@@ -71,6 +71,6 @@ if __name__ == "__main__":
         TemporaryDirectory() as home,
         Door(Settings(home=Path(home), user="ada")) as door,
         served(door) as address,
-        httpx.Client(base_url=address, timeout=None, trust_env=False) as client,
+        http_client(address, timeout=None) as client,
     ):
         measure(door, client)

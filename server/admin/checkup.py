@@ -89,7 +89,7 @@ def _guards(connection: Connection) -> Verdict:
 
 
 def _access(connection: Connection) -> Verdict:
-    return "ok", "Everyone must log in." if has_accounts(connection) else "No accounts: one person, on loopback only."
+    return "ok", "Everyone must log in." if has_accounts(connection) else "No accounts: loopback only, with a secret."
 
 
 def _jobs(connection: Connection) -> Verdict:

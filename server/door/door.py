@@ -107,5 +107,11 @@ def _final(error: Exception) -> Exception:
 def local_caller(door: Door, front: str) -> Caller:
     """Who a local program acts as: the owner of HARMOLOG_TOKEN, or else whoever HARMOLOG_USER claims to be."""
     settings = door.settings
-    actor = authenticate(door.engine, settings.token) if settings.token else None
+    try:
+        actor = authenticate(door.engine, settings.token) if settings.token else None
+    except NotLoggedIn:
+        raise NotLoggedIn(
+            "HARMOLOG_TOKEN is no account's token: it has expired, was revoked, or is the secret that `serve` took "
+            "before there were accounts. Unset it, or set it to a new one from `harmolog tokens add`."
+        ) from None
     return Caller(actor or Actor(settings.user), front)

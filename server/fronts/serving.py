@@ -36,25 +36,24 @@ def serve_forever(settings: Settings, host: str, port: int, names: Sequence[str]
     # A request waits for the interpreter after each of its queries. At the default 5 ms, one busy thread stalls all.
     sys.setswitchinterval(0.0002)
     with Door(settings) as door:
-        _require_login_if_shared(door, host, names)
-        with listening(host, port) as listener, own_worker() if with_worker else nullcontext():
-            log_as_json()
-            app = create_app(door, [host, *names])
-            # uvicorn's access log would hold query strings, and those can hold cells.
-            config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_STOP_SECONDS)
-            shown = f"[{host}]" if ":" in host else host
-            print(f"Harmolog is at http://{shown}:{listener.getsockname()[1]}", flush=True)
-            uvicorn.Server(config).run([listener])
-
-
-def _require_login_if_shared(door: Door, host: str, names: Sequence[str]) -> None:
-    """Another name means a proxy in front, which shares the server as much as another address does."""
-    with door.engine.connect() as connection:
-        if not has_accounts(connection) and not {host, *names} <= set(LOOPBACK):
+        with door.engine.connect() as connection:
+            accounts = has_accounts(connection)
+        # Another name means a proxy in front, which shares the server as much as another address does.
+        if not accounts and not {host, *names} <= set(LOOPBACK):
             raise InputError(
                 "Beyond loopback, everyone must log in, and there is no admin yet. "
                 "Make one: harmolog users add NAME --admin"
             )
+        with listening(host, port) as listener, own_worker() if with_worker else nullcontext():
+            log_as_json()
+            app = create_app(door, [host, *names])
+            # uvicorn's access log would hold query strings, and those can hold cells or the secret.
+            config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_STOP_SECONDS)
+            shown = f"[{host}]" if ":" in host else host
+            # A secret that was given is not printed, since a service's output is often kept as a log.
+            secret = "" if accounts or settings.token else f"/?token={app.state.secret}"
+            print(f"Harmolog is at http://{shown}:{listener.getsockname()[1]}{secret}", flush=True)
+            uvicorn.Server(config).run([listener])
 
 
 def listening(host: str, port: int) -> socket.socket:

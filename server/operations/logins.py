@@ -108,7 +108,7 @@ class TokenRequest(Request):
 def add_token(work: Work, request: TokenRequest) -> NewToken:
     """Make an API token that acts as you. Send it as `Authorization: Bearer SECRET`."""
     if not has_accounts(work.connection):
-        raise InputError("There are no accounts, so no token is needed. To make one: harmolog users add NAME --admin")
+        raise InputError("A token belongs to an account, and there is none yet: harmolog users add NAME --admin")
     lasts = timedelta(days=request.days) if request.days else None
     credential, secret = issue(work.batch, work.caller.actor.name, "token", request.label, lasts)
     work.activity.attributes["credential"] = credential.id

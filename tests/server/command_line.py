@@ -42,8 +42,11 @@ class CommandLine:
 
     @contextmanager
     def serving(self, *arguments, **options):
-        """The address of a running `harmolog serve`."""
-        with self.start("serve", "--port", 0, *arguments, stdout=subprocess.PIPE, text=True, **options) as server:
+        """The address of a running `harmolog serve`, which has the tests' secret."""
+        from tests.server.web_server import SECRET
+
+        secured = self.with_settings(HARMOLOG_TOKEN=SECRET)
+        with secured.start("serve", "--port", 0, *arguments, stdout=subprocess.PIPE, text=True, **options) as server:
             try:
                 yield server.stdout.readline().split()[-1]
             finally:

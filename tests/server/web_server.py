@@ -3,17 +3,32 @@
 import threading
 from contextlib import contextmanager
 
+import httpx
 import uvicorn
 
 from harmolog.server.fronts.serving import create_app, listening
 from harmolog.server.fronts.worker.worker import work_until
+
+SECRET = "the-tests-secret"
+WITH_SECRET = {"Authorization": f"Bearer {SECRET}"}
+
+
+def app_of(door):
+    app = create_app(door)
+    app.state.secret = SECRET
+    return app
+
+
+def http_client(address, timeout=120):
+    """One that has the secret of a server with no accounts."""
+    return httpx.Client(base_url=address, headers=WITH_SECRET, timeout=timeout, trust_env=False)
 
 
 @contextmanager
 def served(door):
     """The address at which the door is served."""
     with listening("127.0.0.1", 0) as listener:
-        server = uvicorn.Server(uvicorn.Config(create_app(door), log_config=None, lifespan="off"))
+        server = uvicorn.Server(uvicorn.Config(app_of(door), log_config=None, lifespan="off"))
         thread = threading.Thread(target=server.run, args=([listener],))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread.start()

@@ -51,11 +51,15 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(_bytes(secret)).hexdigest()
 
 
+def new_secret() -> str:
+    return f"hml_{secrets.token_urlsafe(32)}"
+
+
 def issue(
     batch: Batch, account: str, kind: Literal["login", "token"], label: str, lasts: timedelta | None
 ) -> tuple[Credential, str]:
     """A new credential, stored when the batch is, and its secret, which is not stored."""
-    secret, now = f"hml_{secrets.token_urlsafe(32)}", datetime.now(UTC)
+    secret, now = new_secret(), datetime.now(UTC)
     expires = now + lasts if lasts else None
     credential = Credential(
         id=new_id(kind), account=account, kind=kind, label=label, digest=digest_of(secret), created=now, expires=expires

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 
 from harmolog.lineage.errors import DatabaseUnavailable, Erased
+from harmolog.server.door.accounts.credentials import new_secret
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Operation, Result
@@ -48,9 +49,13 @@ _FILE = {"description": "The file.", "content": {"application/octet-stream": {}}
 
 
 def create_api(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
-    """`hosts` are the names that it answers to, beside those of loopback."""
+    """`hosts` are the names that it answers to, beside those of loopback.
+
+    Until there are accounts, callers need `app.state.secret`: HARMOLOG_TOKEN, or else a new one.
+    """
     # FastAPI with the scripts of /docs at hand. From a CDN they would need a network, and run beside patients' data.
     app = FastAPIOffline(title="Harmolog", version=VERSION, redoc_url=None)
+    app.state.secret = door.settings.token or new_secret()
     app.add_middleware(Guard, hosts=hosts)
     add_monitoring(app, door)
     app.add_exception_handler(DBAPIError, _database_failed)

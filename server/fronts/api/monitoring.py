@@ -20,7 +20,7 @@ from harmolog.lineage.errors import DatabaseUnavailable
 from harmolog.server.admin.jobs import count_jobs, count_workers
 from harmolog.server.door.door import Door
 from harmolog.server.door.work import VERSION
-from harmolog.server.fronts.api.logins import caller_of
+from harmolog.server.fronts.api.logins import caller_of, require_secret
 
 _log = logging.getLogger("harmolog.requests")
 _METHODS = ("GET", "HEAD", "POST")
@@ -65,8 +65,9 @@ def add_monitoring(app: FastAPI, door: Door) -> None:
         return {"status": "ok", "version": VERSION}
 
     @app.get("/ready", summary="Say whether the database answers: 200, or else 503.", operation_id="ready")
-    def ready() -> JSONResponse:
+    def ready(http: Request) -> JSONResponse:
         try:
+            require_secret(http, door)
             with door.engine.connect() as connection:
                 return JSONResponse({"status": "ready", "workers": count_workers(connection)})
         except (DatabaseUnavailable, SQLAlchemyError):

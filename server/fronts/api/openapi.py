@@ -29,7 +29,8 @@ def openapi_document(app: FastAPI, operations: Sequence[Operation[Any, Any]]) ->
         document["paths"][f"/v1{path}"][method.lower()] |= _inputs(method, path, definitions[names[operation.request]])
     nested = {name: schema for name, schema in definitions.items() if name not in names.values()}
     document["components"]["schemas"] = dict(sorted((nested | document["components"]["schemas"]).items()))
-    return document
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return document | {"security": [{"token": []}]}
 
 
 def _inputs(method: str, path: str, request: Schema) -> Schema:

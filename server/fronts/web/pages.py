@@ -17,6 +17,7 @@ from harmolog.server.door.door import Door
 from harmolog.server.door.operation import Operation
 from harmolog.server.errors import REFUSALS, NotLoggedIn
 from harmolog.server.fronts.api.inputs import read_request
+from harmolog.server.fronts.api.logins import NoSecret, follow_link
 from harmolog.server.fronts.web import record_pages, run_pages, start_pages
 from harmolog.server.fronts.web.visit import View, Visit
 from harmolog.server.operations.queue import Queue, answer_in_queue, undo
@@ -47,7 +48,9 @@ def _page(door: Door, view: View) -> Callable[[Request], Response]:
     def endpoint(http: Request) -> Response:
         visit = Visit(http, door)
         try:
-            return view(visit)
+            return follow_link(http) or view(visit)
+        except NoSecret:
+            return visit.render_plain("secret", 401)
         except NotLoggedIn:
             return RedirectResponse("/login?" + urlencode({"next": f"{http.url.path}?{http.url.query}"}), 303)
         except REFUSALS as error:

@@ -5,6 +5,7 @@ from fastapi import Response
 from harmolog.server.door.access import DEFAULT_PROJECT
 from harmolog.server.errors import Forbidden
 from harmolog.server.fronts.api.guard import MAX_REQUEST_BYTES
+from harmolog.server.fronts.api.logins import require_secret
 from harmolog.server.fronts.web.visit import View, Visit
 from harmolog.server.operations.approvals import list_unapproved
 from harmolog.server.operations.listings import list_runs
@@ -46,6 +47,7 @@ def _may_start(visit: Visit) -> bool:
 
 
 def login(visit: Visit) -> Response:
+    require_secret(visit.http, visit.door)
     return visit.render_plain("login")
 
 

@@ -1,6 +1,5 @@
 """One project's asker sees nothing of another's."""
 
-import httpx
 import pytest
 from sqlalchemy import text
 
@@ -9,7 +8,7 @@ from harmolog.server.ask import scope
 from harmolog.server.ask.rules import Declined
 from harmolog.server.errors import Forbidden, NotFound
 from tests.scripted_model import scripted_model
-from tests.server.web_server import served
+from tests.server.web_server import http_client, served
 
 PASSWORD = "correct horse battery"
 VIEWS = ("calls", "datasets", "decisions", "outputs", "questions", "reuse", "runs", "value_mappings", "output")
@@ -71,7 +70,7 @@ def test_a_query_on_several_projects_is_recorded_in_neither(curator, hidden, doo
 
 def test_rest_gives_rows_says_when_they_are_cut_and_never_stores_them(door, monkeypatch):
     monkeypatch.setattr(scope, "LIMITS", scope.Limits(rows=2))
-    with served(door) as address, httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+    with served(door) as address, http_client(address) as client:
         request = {"query": "SELECT 'ro' || 'w', generate_series(1, 3)"}
         found = client.post("/v1/sql", json=request).json()
         client.post("/v1/sql", json=request, headers={"Idempotency-Key": "once"})

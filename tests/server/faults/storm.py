@@ -19,6 +19,7 @@ from harmolog.lineage.database.cluster import cluster_status
 from harmolog.lineage.database.connect import open_database
 from harmolog.lineage.errors import DatabaseUnavailable
 from tests.server.command_line import CommandLine
+from tests.server.web_server import SECRET, http_client
 from tests.waiting import eventually
 
 FAULTS = ("kill the server", "kill the worker", "kill Postgres", "fail a write")
@@ -41,7 +42,9 @@ END $$;
 class Storm:
     def __init__(self, folder, seed):
         self.home, self.random = Path(folder, "home"), random.Random(seed)
-        self.harmolog = CommandLine(folder, HARMOLOG_HOME=str(self.home), HARMOLOG_EMBEDDINGS="off")
+        self.harmolog = CommandLine(
+            folder, HARMOLOG_HOME=str(self.home), HARMOLOG_EMBEDDINGS="off", HARMOLOG_TOKEN=SECRET
+        )
         self.processes = {}
         self.struck, self.acknowledged, self.resent = Counter(), {}, 0
         with socket.create_server(("127.0.0.1", 0)) as free:
@@ -52,7 +55,7 @@ class Storm:
         with ExitStack() as stack:
             self.engine = stack.enter_context(open_database(url=None, home=self.home))
             address = f"http://127.0.0.1:{self.port}"
-            self.client = stack.enter_context(httpx.Client(base_url=address, timeout=300, trust_env=False))
+            self.client = stack.enter_context(http_client(address, timeout=300))
             stack.callback(lambda: [self._kill(name) for name in list(self.processes)])
             self._keep_up()
             self.request("GET", "/ready")

@@ -35,3 +35,10 @@ def test_mistakes_are_named(client):
     ]:
         with pytest.raises(InputError, match=message):
             client.perform(operation, **fields)
+
+
+def test_the_secret_of_a_server_with_no_accounts_changes_nothing_here(database_url, monkeypatch):
+    monkeypatch.setenv("HARMOLOG_TOKEN", "the secret of a server")
+    with Client(database_url=database_url, user="grace") as client:
+        me = client.perform("show_me")
+    assert (me.name, me.known) == ("grace", "self-asserted")

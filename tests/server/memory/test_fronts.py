@@ -1,9 +1,9 @@
 """The paper's table: one answer, reused on a retyped copy, then taken back."""
 
-import httpx
 import pytest
 
 from tests.paper_case import ANSWERS, COLUMNS
+from tests.server.web_server import http_client
 from tests.shared_data import shared
 
 SEROUS = 'value,Histologic_type,Serous,"Serous cystadenocarcinoma, NOS"\n'
@@ -40,7 +40,7 @@ def test_from_the_command_line(harmolog, tmp_path, copy):
 
 
 def test_over_rest(harmolog, copy):
-    with harmolog.serving() as address, httpx.Client(base_url=f"{address}/v1", timeout=120, trust_env=False) as http:
+    with harmolog.serving() as address, http_client(f"{address}/v1") as http:
 
         def run(name, cells, **more):
             return http.post("runs", files={"files": (name, cells), **more}).raise_for_status().json()

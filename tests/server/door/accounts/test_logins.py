@@ -7,7 +7,7 @@ from sqlalchemy import text
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.errors import Forbidden, NotLoggedIn
-from tests.server.web_server import served
+from tests.server.web_server import WITH_SECRET, served
 
 PASSWORD = "correct horse battery"
 RUN = {"files": [{"name": "cohort.csv", "text": "race\nMartian\nWhite\n"}], "project": "study"}
@@ -38,7 +38,8 @@ def everything_stored(door):
         return " ".join(row for table in tables for row in connection.scalars(text(f"SELECT t::text FROM {table} t")))
 
 
-def test_with_no_accounts_there_is_no_login(client):
+def test_with_no_accounts_the_secret_stands_for_a_login(client):
+    client.headers.update(WITH_SECRET)
     assert client.get("/v1/me").json() == {"name": "ada", "known": "self-asserted", "admin": True, "roles": {}}
 
 
@@ -137,6 +138,7 @@ def test_the_command_line_is_held_to_roles_too(harmolog, curator):
 
 
 def test_a_request_with_an_idempotency_key_takes_effect_once(client):
+    client.headers.update(WITH_SECRET)
     responses = []
 
     def send():
@@ -154,6 +156,7 @@ def test_a_request_with_an_idempotency_key_takes_effect_once(client):
 
 
 def test_a_refused_request_leaves_its_key_free(client):
+    client.headers.update(WITH_SECRET)
     key = {"Idempotency-Key": "k2"}
     assert client.post("/v1/runs", json=RUN | {"columns": ["rase"]}, headers=key).status_code == 422
     assert client.post("/v1/runs", json=RUN, headers=key).status_code == 200

@@ -1,11 +1,11 @@
 import re
 
-import httpx
 import pytest
 
 from harmolog.server.operations.catalog import all_operations
 from tests.paper_case import ANSWERS, COLUMNS
 from tests.server.command_line import CommandLine
+from tests.server.web_server import http_client
 from tests.shared_data import shared
 
 COHORT = {"name": "cohort.csv", "text": "gender,race\nM,Martian\nF,White\n"}
@@ -17,7 +17,7 @@ def client(postgres, tmp_path_factory):
         harmolog = CommandLine(tmp_path_factory.mktemp("served"), HARMOLOG_DATABASE_URL=url)
         with (
             harmolog.serving("--no-worker") as address,
-            httpx.Client(base_url=address, timeout=120, trust_env=False) as client,
+            http_client(address) as client,
         ):
             yield client
 

@@ -1,13 +1,12 @@
 import json
 
-import httpx
 import pytest
 from typer.testing import CliRunner
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.fronts.cli.main import app
 from tests.server.stories import CARCINOMA, answered_and_reused, serous
-from tests.server.web_server import served
+from tests.server.web_server import http_client, served
 
 
 @pytest.fixture
@@ -50,7 +49,7 @@ def test_the_report_and_the_picture_are_written(curator, command, tmp_path):
 
 def test_the_queries_are_routes(curator, door):
     first, second = answered_and_reused(curator)
-    with served(door) as address, httpx.Client(base_url=f"{address}/v1", trust_env=False) as http:
+    with served(door) as address, http_client(f"{address}/v1") as http:
         for path, expected in [
             (f"/runs/{second.run}/explain.svg?column=histology&row=1", "<svg"),
             (f"/runs/{second.run}/report", "<!doctype html>"),

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.server.web_server import SECRET
+
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _APPLICATIONS = [f"/Applications/{name}.app/Contents/MacOS/{name}" for name in ("Chromium", "Google Chrome")]
 _PATIENCE_MS = 60_000
@@ -34,6 +36,7 @@ class Tab:
     def __init__(self, browser, address, **options):
         options = {"viewport": {"width": 1366, "height": 768}} | options
         self.page = browser.new_context(base_url=address, **options).new_page()
+        self.page.request.get(f"/?token={SECRET}", max_redirects=0)
         self.address, self.faults, self.requests, self._expected = address, [], [], []
         self.page.set_default_timeout(_PATIENCE_MS)
         self.page.on("console", self._logged)

@@ -1,12 +1,12 @@
 import csv
 import io
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
 from tests.server.curator import as_file, decision
 from tests.server.fronts.web.colours import STANDARD, colour_run
+from tests.server.web_server import SECRET, http_client
 
 HOSTILE = "\"'><img src=x id=planted onerror=alert(1)>{{7*7}}&amp;#?"
 PASSWORD = "correct horse battery"
@@ -90,7 +90,7 @@ def test_a_viewer_logs_in_comes_back_to_the_page_and_sees_no_control_that_change
 def test_another_site_can_neither_answer_nor_read(address, curator):
     view = colour_run(curator)
     body = {"answers": [{"question": view.decisions[0].id, "target": "red"}]}
-    with httpx.Client(base_url=f"{address}/runs/", trust_env=False) as client:
+    with http_client(f"{address}/runs/") as client:
         assert client.post(f"{view.run}/answer", json=body, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
         assert client.get(view.run, headers={"Host": "elsewhere.invalid"}).status_code == 400
         assert "default-src 'none'" in client.get(view.run).headers["Content-Security-Policy"]
@@ -112,8 +112,18 @@ def test_a_wrong_address_gets_a_page_that_says_why_and_never_a_fault(address, cu
         f"/decisions/{question}/retraction",
         *([] if erased else [f"{run}/output?column=colour&row=0"]),
     ]
-    with httpx.Client(base_url=address, trust_env=False) as client:
+    with http_client(address) as client:
         assert [path for path in shown if client.get(path).status_code != 200] == []
         for path in refused:
             response = client.get(path)
             assert (response.is_client_error, 'id="refusal"' in response.text) == (True, True), path
+
+
+def test_with_no_cookie_a_page_asks_for_the_secret_and_then_opens(tab):
+    tab.context.clear_cookies()
+    tab.expect_refusal(401)
+    tab.goto("/memory?search=stage")
+    tab.get_by_label("Token").fill(SECRET)
+    tab.keyboard.press("Enter")
+    expect(tab.page).to_have_title("Memory · Harmolog")
+    assert tab.url == f"{tab.address}/memory?search=stage"

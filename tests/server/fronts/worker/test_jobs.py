@@ -2,14 +2,13 @@ import json
 import subprocess
 from contextlib import ExitStack
 
-import httpx
 import pytest
 from sqlalchemy import text
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.files import File
 from tests.server.curator import answers_file, decision
-from tests.server.web_server import working
+from tests.server.web_server import http_client, working
 from tests.waiting import eventually
 
 COHORT = File(name="cohort.csv", text="gender,race\nM,MARKER\nF,White\nF,Asian\n")
@@ -80,7 +79,7 @@ def test_serve_works_jobs_and_keeps_cells_out_of_logs_and_metrics(harmolog, tmp_
     with (
         (tmp_path / "log").open("w") as log,
         harmolog.serving(stderr=log) as address,
-        httpx.Client(base_url=address, timeout=120, trust_env=False) as client,
+        http_client(address) as client,
     ):
         job = client.post("/v1/jobs/run", json={"files": [{"name": "cohort.csv", "text": COHORT.text}]}).json()
         eventually(lambda: client.get(f"/v1/jobs/{job['job']}").json()["status"] == "done")

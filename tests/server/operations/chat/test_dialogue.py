@@ -7,11 +7,11 @@ from fastapi.testclient import TestClient
 
 from harmolog.lineage.graph.reading import find_nodes
 from harmolog.server.errors import Forbidden
-from harmolog.server.fronts.serving import create_app
 from tests.paper_case import COLUMNS
 from tests.scripted_model import calls, error, scripted_model
 from tests.scripted_reviewer import reviewer
 from tests.server.operations.chat.talk import Talk
+from tests.server.web_server import WITH_SECRET, app_of
 from tests.shared_data import shared
 
 COHORT = "patient_id,Histologic_type,race\n" + "".join(f"PX-{n:04},Serous,White\n" for n in range(12))
@@ -191,10 +191,10 @@ def test_over_http_steps_stream_a_file_is_a_stored_dataset_and_saving_is_a_link(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "local.csv").write_text(COHORT)
     curator.do("add_dataset", file={"name": "cohort.csv", "text": COHORT})
-    app = create_app(curator.door)
+    app = app_of(curator.door)
 
     def events(message):
-        with TestClient(app, base_url="http://127.0.0.1") as client:
+        with TestClient(app, base_url="http://127.0.0.1", headers=WITH_SECRET) as client:
             return [json.loads(line) for line in client.post("/v1/chat/stream", json={"message": message}).iter_lines()]
 
     *steps, last = events("Load cohort.csv, match it to GDC and save as out.csv")
