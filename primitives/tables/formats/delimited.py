@@ -166,7 +166,7 @@ def _as_header_shows(name: str, rows: Sequence[Row], dialect: Dialect, request: 
     if len(header) == 1:
         in_doubt = len(below) > 2 and len({len(row) for row in below}) == 1 and len(below[0]) > 1
     else:
-        is_known = number is not None or len(request.earlier.columns) > 1 or not all(map(any, rows[:index]))
+        is_known = number is not None or len(request.earlier.columns) > 1
         in_doubt = len(first) == 1 and not is_known and not heads_figures(header, below)
     if in_doubt and separator in _IN_LISTS and len(request.earlier.columns) != 1:
         raise InputError(

@@ -25,9 +25,11 @@ class DateFormat:
 
     def text(self, count: float) -> str:
         moment = self._moment(count)
-        if self.shows == "time" and moment.date() == self.epoch.date():
+        if self.shows == "day":
+            return moment.date().isoformat()
+        if self.shows == "time" or (self.shows == "duration" and moment.date() == self.epoch.date()):
             return moment.time().isoformat()
-        if self.shows == "time" and self.counts == "seconds":
+        if self.shows == "duration":
             minutes, seconds = divmod(round(abs(count)), 60)
             return f"{'-' * (count < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
         months = _MONTHS.get(self.shows)

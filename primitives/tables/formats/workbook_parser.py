@@ -20,6 +20,7 @@ from harmolog.primitives.tables.value_text import value_text
 # Such as `0000`, `000\-00\-0000` and `"P"000`: the formats that make a number an identifier.
 _PADDING = re.compile(r'(?:0|-|"[^"0]*"|\\[^0])+')
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _PERCENT = re.compile(r"[0#] ?%")
 
 
@@ -43,6 +44,10 @@ def parse(job: Job) -> Result:
             "none of the leading zeros that its format shows. Save it as xlsx to keep errors and zeros."
         )
     merged = [[*first, *last] for first, last in sheet.merged_cell_ranges or ()]
+    if job.format == "ods" and job.version != 1:
+        merged = list(_merged_in_ods(job.path, sheet.name))
+    elif job.format == "xlsb":
+        notes.append("Here a merged cell has its value in its first row only. Save it as xlsx to fill each row.")
     parsed = Parsed(notes, sheet=sheet.name, percentages=list(map(list, percentages)), merged=merged)
     return parsed, (list(map(_cell_text, column)) for column in zip(*rows, strict=True))
 
@@ -122,6 +127,21 @@ def _restore_cells(job: Job, sheet: str, rows: list[list[Any]], percentages: lis
             percentages[column][_cell_text(value)] = None
             notes["percent"] = "A number that is shown as a percentage is read as a fraction: 50% is 0.5."
     return list(notes.values())
+
+
+def _merged_in_ods(path: str, sheet: str) -> Iterator[list[int]]:
+    """calamine gives the merged cells of Excel's formats only."""
+    with zipfile.ZipFile(path) as archive:
+        tables = ElementTree.fromstring(archive.read("content.xml")).iter(f"{_ODS}table")
+    row = 0
+    for cells in next(table for table in tables if table.get(f"{_ODS}name") == sheet).iter(f"{_ODS}table-row"):
+        column = 0
+        for cell in cells:
+            down, across = (int(cell.get(f"{_ODS}number-{way}-spanned", 1)) - 1 for way in ("rows", "columns"))
+            if down or across:
+                yield [row, column, row + down, column + across]
+            column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        row += int(cells.get(f"{_ODS}number-rows-repeated", 1))
 
 
 def _cells(xml: bytes) -> Iterator[tuple[int, int, ElementTree.Element]]:

@@ -229,7 +229,7 @@ DATES = {
         "MOYR8": (_SPSS_2020, "2020-04"),
         "QYR8": (_SPSS_2020, "2020-Q2"),
         "WKYR10": (_SPSS_2020, "2020-04-01"),
-        "EDATE10": (_SPSS_2020, "2020-04-01"),
+        "EDATE10": (_SPSS_2020 + 60, "2020-04-01"),
         "TIME8": (3660, "01:01:00"),
         "DTIME11": (90_000, "25:00:00"),
         "F8.0": (723, "723"),
@@ -240,6 +240,7 @@ DATES = {
         "YYQ6": (22006, "2020-Q2"),
         "WORDDATE18": (22006, "2020-04-01"),
         "E8601DT19": (22006 * 86_400 + 60, "2020-04-01T00:01:00"),
+        "TOD8": (22006 * 86_400 + 60, "00:01:00"),
         "BEST12": (723, "723"),
     },
 }
@@ -296,3 +297,12 @@ def test_r13_c3_merged_cells_fill_their_rows_and_bound_their_groups(tmp_path):
     assert table.cells["id"].to_pylist() == ["P1", "P1", "P1", "P2", ""]
     assert table.groups == {"visit": "Follow-up", "kg": "Follow-up"}
     assert [row[0] for row in as_version_1(path)] == ["column 1", "P1", "", "", "P2", ""]
+
+
+def test_r13_merged_cells_fill_their_rows_in_an_ods_sheet_too(tmp_path):
+    WRITERS["ods"]([["kg", "id"], [70, "P1"], [71, ""], [72, ""]], tmp_path / "t.ods")
+    with zipfile.ZipFile(tmp_path / "t.ods") as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts["content.xml"] = parts["content.xml"].replace(b"><text:p>P1", b' table:number-rows-spanned="2"><text:p>P1')
+    assert read_table(saved(tmp_path, zipped(parts), "merged.ods")).cells["id"].to_pylist() == ["P1", "P1", ""]
+    assert read_table(tmp_path / "t.ods").cells["id"].to_pylist() == ["P1", "", ""]

@@ -163,6 +163,7 @@ def test_r8_an_extra_cell_that_may_be_a_decimal_comma_shifts_nothing(tmp_path):
         ["a;b;c", "d;e;f", "g;h;i", "j;k;l"],
         ["gout;asthma", "acne;eczema", "acne;eczema", "acne;eczema"],
         ["x|y|z", "u|v|w", "r|s|t"],
+        ["", "a;b", "c;d", "e;f"],
         ["1;2", "3;4", "5;6"],
         ["none", "a;b", "c;d;e", "f;g"],
     ],
