@@ -51,6 +51,9 @@ class TableContext(BaseModel):
         return self.subject != "patient" and "has" not in data_file("context")["subjects"][self.subject]
 
 
+NO_CONTEXT = TableContext()
+
+
 def table_context(
     name: str, columns: Sequence[ColumnProfile], groups: Mapping[str, str] = MappingProxyType({})
 ) -> TableContext:
@@ -122,10 +125,10 @@ def _subjects(title: Words, columns: Sequence[ColumnProfile]) -> Iterator[tuple[
             if _tells_kind(column, facts) and not _has_both(columns, facts["as"]):
                 yield subject, f"column {column.name!r} says which {facts['as']} each row is"
         for column in identifiers:
-            if repeats and column.distinct == column.rows and _holds(header_words(column.name), facts["called"]):
+            if repeats and column.distinct == column.rows and _ends_in(header_words(column.name), facts["called"]):
                 yield subject, f"patients repeat, and column {column.name!r} has a value of its own for each row"
         # Some archives call their patients donors or samples, and then have no other identifier.
-        if patient and _holds(title, facts["called"]) and (repeats or subject != "sample"):
+        if patient and _ends_in(title, facts["called"]) and (repeats or subject != "sample"):
             yield subject, f"the table's name says {' '.join(title)!r}"
 
 
@@ -189,6 +192,14 @@ def _holds_ages_of_children(column: ColumnProfile) -> bool:
         return False
     unit, *_ = *named_units(column.name, "years"), "years"
     return 0 <= convert_unit(Fraction(column.median), unit, "years") < _ADULT
+
+
+def _ends_in(said: Words, phrases: str) -> bool:
+    """The last word names the thing: `parent_sample_id` is of a sample, and `sample_parents_2024` of parents."""
+    kept = tuple(
+        word for word in said if len(word) > 1 and word.isalpha() and (word,) not in _phrases(_header_list("idle"))
+    )
+    return not _phrases(phrases).isdisjoint(kept[-length:] for length in (1, 2, 3))
 
 
 def _holds(said: Words, phrases: str) -> bool:

@@ -17,6 +17,23 @@ class Candidate(BaseModel):
     reason: str = ""
 
 
+class Sum(BaseModel):
+    """Two columns that are parts of one quantity, and the expression that adds them up in `unit`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    columns: tuple[str, str]
+    expression: str
+    unit: str
+
+    @property
+    def reason(self) -> str:
+        return (
+            f"columns {self.columns[0]!r} and {self.columns[1]!r} seem to be parts of one quantity, so neither gives "
+            f"it alone; their sum in {self.unit} is {self.expression}"
+        )
+
+
 class Match(BaseModel):
     """The verdict on one column, value or unit. Only an accepted match has a target."""
 
@@ -28,6 +45,9 @@ class Match(BaseModel):
     reason: str = ""
     candidates: tuple[Candidate, ...] = ()
     rows: int = 0
+    suggestion: str | None = None
+    """An open match's first candidate, if it is plausible: something speaks for it, and nothing against."""
+    sum: Sum | None = None
 
 
 class Matches(BaseModel):

@@ -5,15 +5,21 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from harmolog.primitives.matching.columns.names import Pair, first_sentence, quoted
-from harmolog.primitives.matching.columns.objections import difference, faults, objections
+from harmolog.primitives.matching.columns.objections import (
+    against_in_file,
+    difference,
+    faults,
+    is_plausible,
+    objections,
+)
+from harmolog.primitives.matching.columns.pair import Pair, quoted
 from harmolog.primitives.matching.columns.score import Limits, Option, Ranking
 from harmolog.primitives.matching.language.headers import Wording, vocabulary
+from harmolog.primitives.matching.language.names import first_sentence
+from harmolog.primitives.matching.numbers.stated_units import gives_unit_of
+from harmolog.primitives.matching.numbers.sums import sum_with
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.tables.profile import ColumnProfile
-
-_Claims = Mapping[str, Mapping[str, bool]]
-"""For each attribute, the columns that fit it, and whether firmly. Only a firm claim keeps another column out."""
 
 _COMPETITORS_NAMED = 3
 _TELLING_FIT = 0.5
@@ -27,67 +33,92 @@ _FIT = re.compile(r"(?:^|; )(\d+) of (\d+) values fit(?:, (\d+) only roughly)?(?
 def settle(
     columns: Sequence[ColumnProfile], rankings: Sequence[Ranking], limits: Limits, settled: Mapping[str, Sequence[str]]
 ) -> tuple[Match, ...]:
-    claims: dict[str, dict[str, bool]] = defaultdict(dict)
-    for name, attributes in settled.items():
-        for attribute in attributes:
-            claims[attribute][name] = True
-    for column, ranking in zip(columns, rankings, strict=True):
-        if column.name not in settled and column.kind != "empty" and ranking and ranking[0].is_clear(limits):
-            claims[ranking[0].target][column.name] = _is_firm(ranking[0].pair)
-    return tuple(
-        _match(column, ranking, limits, claims, settled.get(column.name))
-        for column, ranking in zip(columns, rankings, strict=True)
-    )
+    judge = _Judge(columns, rankings, limits, settled)
+    return tuple(judge.match(column, ranking) for column, ranking in zip(columns, rankings, strict=True))
+
+
+class _Judge:
+    """Settles the columns of one table together, since they compete for attributes and speak of one another."""
+
+    def __init__(
+        self,
+        columns: Sequence[ColumnProfile],
+        rankings: Sequence[Ranking],
+        limits: Limits,
+        settled: Mapping[str, Sequence[str]],
+    ) -> None:
+        self._counts = {column.name: column.counts for column in columns}
+        self._limits, self._settled = limits, settled
+        # For each attribute, the columns that fit it, and whether firmly. Only a firm claim keeps another column out.
+        self._claims: dict[str, dict[str, bool]] = defaultdict(dict)
+        for name, attributes in settled.items():
+            for attribute in attributes:
+                self._claims[attribute][name] = True
+        for column, ranking in zip(columns, rankings, strict=True):
+            if column.name not in settled and column.kind != "empty" and ranking and ranking[0].is_clear(limits):
+                self._claims[ranking[0].target][column.name] = _is_firm(ranking[0].pair)
+
+    def match(self, column: ColumnProfile, ranking: Ranking) -> Match:
+        candidates = tuple(Candidate(target=o.target, score=round(o.score, 4), reason=_reason(o.pair)) for o in ranking)
+        match = partial(Match, source=column.name, candidates=candidates, rows=column.rows - column.empty)
+        if chosen := self._settled.get(column.name):
+            return match(status="accepted", target=chosen[0], reason=f"a person chose {', '.join(chosen)}")
+        if chosen is not None or column.kind == "empty":
+            return match(status="unmatched", reason="the column is empty" if chosen is None else "a person left it out")
+        if not any(map(self._worth_asking, ranking)):
+            return match(status="unmatched", reason=self._why_unmatched(ranking))
+        best = ranking[0]
+        if parts := sum_with(column.name, list(self._counts), self._counts.__getitem__):
+            return match(status="open", reason=f"it may be {best.target}, but {parts.reason}", sum=parts)
+        unit = self._unit_beside(best.pair)
+        doubt = _doubt(ranking, self._limits) or unit
+        others = [name for name, firm in self._claims[best.target].items() if (firm or doubt) and name != column.name]
+        if doubts := [text for text in (doubt, _competition(others)) if text]:
+            suggestion = (
+                best.target if best.score >= self._limits.threshold and not unit and is_plausible(best.pair) else None
+            )
+            return match(
+                status="open", reason=f"it may be {best.target}, but {'; '.join(doubts)}", suggestion=suggestion
+            )
+        return match(status="accepted", target=best.target, reason=candidates[0].reason)
+
+    def _unit_beside(self, pair: Pair) -> str | None:
+        """A column of units that would be lost: the attribute has no unit to convert to, and none takes that column."""
+        if pair.attribute.unit or pair.attribute.type not in ("integer", "number"):
+            return None
+        kept = {name for claim in self._claims.values() for name, firm in claim.items() if firm}
+        units = (name for name in self._counts if gives_unit_of(name, pair.column.name) and name not in kept)
+        return next((f"column {name!r} gives its unit, and the attribute's may be another" for name in units), None)
+
+    def _worth_asking(self, option: Option) -> bool:
+        pair = option.pair
+        if pair.same_name or option.score >= self._limits.threshold:
+            return True
+        if pair.evidence["computed"] or any(self._claims[option.target].values()):
+            return False
+        if pair.column.kind == "number" and pair.evidence["misfit"] and not pair.evidence["known"]:
+            return False
+        if _has_telling_values(pair):
+            return True
+        # A long header scores low, even where it holds the attribute's whole name.
+        untidy_numbers = pair.column.kind == "text" and any(value[0].isdigit() for value in pair.column.counts)
+        holds_name = pair.evidence["whole"] and (untidy_numbers or not any(faults(pair)))
+        return option.score >= self._limits.floor * (_LONG_HEADER_SHARE if holds_name else 1)
+
+    def _why_unmatched(self, ranking: Ranking) -> str:
+        for option in ranking:
+            holders = [name for name, firm in self._claims[option.target].items() if firm]
+            if holders and option.score >= self._limits.floor:
+                return f"it is a little like {option.target}, which column {holders[0]!r} fits better"
+        return "no attribute fits"
 
 
 def _is_firm(pair: Pair) -> bool:
     """Whether the header is the attribute's name, or that name with a harmless qualifier, as in `race_updated`."""
     if pair.same_name:
-        return True
+        return not any(against_in_file(pair))
     harmless = not pair.evidence["computed"] and vocabulary().shifting.isdisjoint(pair.extra_words)
     return pair.said_name is not None and harmless and not any(objections(pair))
-
-
-def _match(
-    column: ColumnProfile, ranking: Ranking, limits: Limits, claims: _Claims, chosen: Sequence[str] | None
-) -> Match:
-    candidates = tuple(Candidate(target=o.target, score=round(o.score, 4), reason=_reason(o.pair)) for o in ranking)
-    match = partial(Match, source=column.name, candidates=candidates, rows=column.rows - column.empty)
-    if chosen:
-        return match(status="accepted", target=chosen[0], reason=f"a person chose {', '.join(chosen)}")
-    if chosen is not None or column.kind == "empty":
-        return match(status="unmatched", reason="the column is empty" if chosen is None else "a person left it out")
-    if not any(_worth_asking(option, limits, claims) for option in ranking):
-        return match(status="unmatched", reason=_why_unmatched(ranking, limits, claims))
-    best, doubt = ranking[0], _doubt(ranking, limits)
-    others = [name for name, firm in claims[best.target].items() if (firm or doubt) and name != column.name]
-    if doubts := [text for text in (doubt, _competition(others)) if text]:
-        return match(status="open", reason=f"it may be {best.target}, but {'; '.join(doubts)}")
-    return match(status="accepted", target=best.target, reason=candidates[0].reason)
-
-
-def _worth_asking(option: Option, limits: Limits, claims: _Claims) -> bool:
-    pair = option.pair
-    if pair.same_name or option.score >= limits.threshold:
-        return True
-    if pair.evidence["computed"] or any(claims[option.target].values()):
-        return False
-    if pair.column.kind == "number" and pair.evidence["misfit"] and not pair.evidence["known"]:
-        return False
-    if _has_telling_values(pair):
-        return True
-    # A long header scores low, even where it holds the attribute's whole name.
-    untidy_numbers = pair.column.kind == "text" and any(value[0].isdigit() for value in pair.column.counts)
-    holds_name = pair.evidence["whole"] and (untidy_numbers or not any(faults(pair)))
-    return option.score >= limits.floor * (_LONG_HEADER_SHARE if holds_name else 1)
-
-
-def _why_unmatched(ranking: Ranking, limits: Limits, claims: _Claims) -> str:
-    for option in ranking:
-        holders = [name for name, firm in claims[option.target].items() if firm]
-        if holders and option.score >= limits.floor:
-            return f"it is a little like {option.target}, which column {holders[0]!r} fits better"
-    return "no attribute fits"
 
 
 def _has_telling_values(pair: Pair) -> bool:

@@ -7,6 +7,7 @@ from harmolog.primitives.matching.columns.accept import settle
 from harmolog.primitives.matching.columns.index import HintIndex
 from harmolog.primitives.matching.columns.retrieve import Targets
 from harmolog.primitives.matching.columns.score import Limits, Ranker, Ranking, fitted_model
+from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE
 from harmolog.primitives.matching.methods import Lexical, Method, Mix, checked_scores, resolve_method
 from harmolog.primitives.matching.results import Hint, Matches
@@ -24,14 +25,16 @@ def match_columns(
     method: str | Method = "mix",
     settled: Mapping[str, Sequence[str]] = MappingProxyType({}),
     hints: Sequence[Hint] = (),
+    context: TableContext | None = None,
 ) -> Matches:
     """One match for each column, in order.
 
     `settled` gives the attributes that a person chose for some columns (none, to leave one out); no other column is
     accepted for those. `hints` lift candidates under `mix` and `lexical`, and never get a column accepted.
+    Without a `context`, one is worked out from the columns alone.
     """
     resolved = resolve_method(method)
-    rankings, limits = _rank(columns, standard, resolved, hints)
+    rankings, limits = _rank(columns, standard, resolved, hints, context or table_context("", columns))
     return Matches(
         matches=settle(columns, rankings, limits, settled),
         method=resolved.name,
@@ -41,13 +44,13 @@ def match_columns(
 
 
 def _rank(
-    columns: Sequence[ColumnProfile], standard: Standard, method: Method, hints: Sequence[Hint]
+    columns: Sequence[ColumnProfile], standard: Standard, method: Method, hints: Sequence[Hint], context: TableContext
 ) -> tuple[list[Ranking], Limits]:
     if not standard.attributes:
         return [() for _ in columns], _PLAIN_LIMITS
     targets = Targets(standard.attributes, method.embedder if isinstance(method, Mix) else None)
-    ranker = Ranker(targets, HintIndex(hints, standard.attributes))
-    evidenced = zip(columns, targets.evidence(columns), strict=True)
+    ranker = Ranker(targets, HintIndex(hints, standard.attributes), context)
+    evidenced = zip(columns, targets.evidence(columns, context), strict=True)
     if type(method) in (Mix, Lexical):
         model = fitted_model(method.name)
         return [ranker.by_model(column, evidence, model) for column, evidence in evidenced], model.limits

@@ -2,15 +2,32 @@
 
 from collections.abc import Iterator
 
-from harmolog.primitives.matching.columns.names import Pair, first_sentence, quoted
+from harmolog.primitives.matching.columns.pair import Pair, quoted
+from harmolog.primitives.matching.context import against_attribute, subject_of
+from harmolog.primitives.matching.descriptions import described_otherwise, grouped_otherwise
 from harmolog.primitives.matching.language.headers import vocabulary, wording
 from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.numbers.spread import other_scale
+from harmolog.primitives.tables.column_words import names_personal_text
 
 _ENOUGH_FIT = 0.5
 _ROWS_TO_TELL_A_FLAG = 10
 _HOLDS = {"identifier": "identifiers", "number": "numbers", "date": "dates", "category": "words", "text": "text"}
 _TAKES = {"category": "listed values", "integer": "whole numbers", "number": "numbers", "date": "dates", "text": "text"}
+
+
+def against_in_file(pair: Pair) -> Iterator[str]:
+    """What the description, the group header, the table's subject and its disease say against the pair."""
+    column, attribute, context = pair.column, pair.attribute, pair.context
+    if said := described_otherwise(column, attribute, pair.names):
+        yield f"the column's description says {quoted(said)}, and the attribute does not"
+    if (group := context.groups.get(column.name)) and grouped_otherwise(group, column, attribute, pair.names):
+        yield f"it stands under the group header {group!r}, which the attribute does not speak of"
+    about = wording(f"{attribute.node or ''} {attribute.name} {attribute.description}").words
+    if (subject := subject_of(column, context)) and not wording(subject).gist.issubset(about):
+        yield f"it may be the {subject}'s and not the patient's: {context.subject_evidence}"
+    if other_disease := against_attribute(column, attribute, context):
+        yield other_disease
 
 
 def faults(pair: Pair) -> Iterator[str]:
@@ -31,7 +48,8 @@ def faults(pair: Pair) -> Iterator[str]:
 
 
 def objections(pair: Pair) -> Iterator[str]:
-    """The faults, and all else in the cells or the description that does not bear the name out."""
+    """What the rest of the file says against the pair, its faults, and all else that does not bear the name out."""
+    yield from against_in_file(pair)
     yield from faults(pair)
     if pair.attribute.type == "category" and pair.evidence["values"] and not _enough_fit(pair):
         yield "too few of its values are permissible as they stand"
@@ -41,8 +59,6 @@ def objections(pair: Pair) -> Iterator[str]:
         yield f"the name is vague, and this attribute belongs to {pair.attribute.node!r}"
     if pair.attribute.type in ("integer", "number"):
         yield from _numeric_objections(pair)
-    if shifts := _described_shifts(pair):
-        yield f"the column's description says {quoted(shifts)}, and the attribute does not"
 
 
 def difference(pair: Pair) -> str | None:
@@ -60,6 +76,20 @@ def difference(pair: Pair) -> str | None:
     if missing := nearest.difference(pair.header.words):
         return f"the header does not say {quoted(missing)}"
     return "the header has its words in another order"
+
+
+def is_plausible(pair: Pair) -> bool:
+    """Whether the pair can be taken unread: its header may say too little, but nothing speaks against it."""
+    known, column = vocabulary(), pair.column
+    extra = pair.header.gist.difference(*(name.wording.words for name in pair.names))
+    if pair.attribute.identifier:
+        unfit = names_personal_text(column.name) or known.shifting & extra or column.distinct == 1 < column.rows
+        return not unfit and not any(objections(pair))
+    if extra - known.harmless - (known.tumors if len(pair.header.gist) > 2 else set()) and not _values_explain(pair):
+        return False
+    # Under a name of the attribute, values in other words are questions of their own.
+    named = pair.attribute.type == "category" and pair.evidence["known"]
+    return not any([*against_in_file(pair), *faults(pair)] if named else objections(pair))
 
 
 def _values_explain(pair: Pair) -> bool:
@@ -101,13 +131,3 @@ def _numeric_objections(pair: Pair) -> Iterator[str]:
     many = sum(pair.column.counts.values()) >= _ROWS_TO_TELL_A_FLAG
     if values == {"0", "1"} and many and not pair.evidence["identical"]:
         yield "it holds only 0 and 1, which may stand for no and yes"
-
-
-def _described_shifts(pair: Pair) -> frozenset[str]:
-    """Words of the description that turn a plain header into something else, as `Sex` of the donor."""
-    known = vocabulary()
-    theirs = {word for name in pair.names if name.exact for word in name.wording.words}
-    theirs.update(wording(pair.attribute.description).words)
-    said = set(first_sentence(pair.column.description).words) - theirs - set(pair.header.words)
-    opposed = {word for group in known.contrasts if group & theirs for word in group} - known.time_units
-    return (known.reversing | known.shifting | opposed).intersection(said)

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harmolog.primitives.matching.columns.index import Evidence, Floats, TermIndex, trigrams
-from harmolog.primitives.matching.columns.names import Names, first_sentence, names_of
+from harmolog.primitives.matching.context import NO_CONTEXT, TableContext, subject_of
 from harmolog.primitives.matching.embedding import Embedder, Vectors
 from harmolog.primitives.matching.language.headers import Wording, vocabulary, wording
 from harmolog.primitives.matching.language.meanings import depends_on_column
+from harmolog.primitives.matching.language.names import Names, first_sentence, names_of
 from harmolog.primitives.matching.values.fit import Fit, value_fit
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
@@ -51,12 +52,19 @@ class Targets:
         self._gist_words = TermIndex(self._wordings, lambda text: sorted(text.gist))
         self._deprecated = np.array([attribute.deprecated or attribute.system for attribute in attributes])
 
-    def evidence(self, columns: Sequence[ColumnProfile]) -> Iterator[Evidence]:
+    def evidence(self, columns: Sequence[ColumnProfile], context: TableContext = NO_CONTEXT) -> Iterator[Evidence]:
         for column, rest in zip(columns, _without_sections([column.name for column in columns]), strict=True):
-            yield self._evidence(column, [wording(rest), first_sentence(column.description)])
+            yield self._evidence(
+                column, self._header(column, context), [wording(rest), first_sentence(column.description)]
+            )
 
-    def _evidence(self, column: ColumnProfile, other_texts: Sequence[Wording]) -> Evidence:
-        header = wording(column.name)
+    def _header(self, column: ColumnProfile, context: TableContext) -> Wording:
+        """With the group header or the table's subject, where that makes it an attribute's name: a relative's `sex`."""
+        headings = (context.groups.get(column.name), subject_of(column, context))
+        headed = (wording(f"{heading} {column.name}") for heading in headings if heading)
+        return next((text for text in headed if hash(text.gist) in self._gists), wording(column.name))
+
+    def _evidence(self, column: ColumnProfile, header: Wording, other_texts: Sequence[Wording]) -> Evidence:
         found = self._naming(header)
         for other in (self._naming(text) for text in other_texts if text.words):
             better = other["words"] * _DISCOUNT > found["words"]

@@ -9,9 +9,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from harmolog.primitives.matching.columns.index import Evidence, Floats, HintIndex
-from harmolog.primitives.matching.columns.names import Pair
 from harmolog.primitives.matching.columns.objections import contrast
+from harmolog.primitives.matching.columns.pair import Pair
 from harmolog.primitives.matching.columns.retrieve import Targets
+from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.results import MAX_CANDIDATES
 from harmolog.primitives.tables.profile import ColumnProfile
 
@@ -77,12 +78,15 @@ Ranking = Sequence[Option]
 class Ranker:
     targets: Targets
     hints: HintIndex
+    context: TableContext = NO_CONTEXT
 
     def by_model(self, column: ColumnProfile, evidence: Evidence, model: Model) -> Ranking:
         hinted = evidence | self.hints.evidence(column.name)
         # Headers that differ in one word, as clinical and pathologic do, are much alike and mean different things.
         for position in map(int, np.flatnonzero(hinted["hint"] > _HINT_THAT_COUNTS)):
-            if contrast(Pair(column, self.targets.attributes[position], self.targets.names[position], {})):
+            if contrast(
+                Pair(column, self.targets.attributes[position], self.targets.names[position], self.context, {})
+            ):
                 hinted["hint"][position] = 0
         return self._rank(column, hinted, model.scores(hinted), model.scores(evidence))
 
@@ -105,4 +109,6 @@ class Ranker:
     def _pair(self, column: ColumnProfile, evidence: Evidence, position: int) -> Pair:
         own = {kind: float(values[position]) for kind, values in evidence.items()}
         hinted_by = self.hints.nearest(column.name, position) if own.get("hint", 0) >= _HINT_WORTH_TELLING else ""
-        return Pair(column, self.targets.attributes[position], self.targets.names[position], own, hinted_by)
+        return Pair(
+            column, self.targets.attributes[position], self.targets.names[position], self.context, own, hinted_by
+        )

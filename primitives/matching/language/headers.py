@@ -39,6 +39,11 @@ class Vocabulary:
     reversing: frozenset[str]
     shifting: frozenset[str]
     computed: frozenset[str]
+    harmless: frozenset[str]
+    sections: frozenset[str]
+    tumors: frozenset[str]
+    answering: frozenset[str]
+    joining: frozenset[str]
     contrasts: tuple[frozenset[str], ...]
     ambiguous: dict[str, Ambiguity]
     synonyms: dict[Words, Words]
@@ -89,6 +94,13 @@ def wording(text: str) -> Wording:
     return Wording(
         text, tokens, tuple(dict.fromkeys(meant)), units.intersection(words) | known.time_units.intersection(tokens)
     )
+
+
+def phrases_of(text: str) -> list[Wording]:
+    """A sentence in parts: each mark of punctuation ends one, and so does each word that starts a remark."""
+    joining = "|".join(sorted(vocabulary().joining))
+    parts = re.split(rf"[,;:()\[\]]|\b(?:{joining})\b", text[:MAX_CHARACTERS], flags=re.IGNORECASE)
+    return [wording(part) for part in parts if part.strip()]
 
 
 def _tokens(text: str, limit: int | None = MAX_CHARACTERS) -> Words:

@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 
 import pycountry
 
-from harmolog.primitives.matching.data import data_file
+from harmolog.primitives.matching.data import data_file, word_set
 from harmolog.primitives.matching.language.words import fold, joined, terms, tokens, words
 from harmolog.primitives.tables.column_words import missing_words
 
 Closeness = Literal["same", "short", "near"]
 _CLOSENESS: tuple[Closeness, ...] = ("same", "short", "near")
 OPPOSITE = {"yes": "no", "no": "yes", "positive": "negative", "negative": "positive"}
+_LONGEST_ABBREVIATION = 4
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DAMAGE = re.compile(
     rf"\d\d?(?:[-/ ]|\. ?){_MONTH}(?:[-/ ]\d{{2,4}})?|{_MONTH}[-/ ]\d\d?|\d{{4}}-\d\d-\d\d(?:[ T]00:00:00)?"
@@ -79,6 +80,13 @@ def depends_on_column(text: str) -> bool:
         answer_of(core) is not None or tokens(core)[0] in {"other", "others", "yes"} or _key(core) in _relative()
         for core in _cores(text)
     )
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether the text means other things in other diseases, as `ACC`, `I` and `Cervical` do."""
+    bare = text.strip().replace(".", "")
+    short = bare.isalpha() and (len(bare) == 1 or (bare.isupper() and len(bare) <= _LONGEST_ABBREVIATION))
+    return (short and not is_missing_word(text)) or fold(text) in word_set("ambiguous")
 
 
 def yes_or_no(text: str) -> str | None:

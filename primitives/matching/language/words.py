@@ -27,6 +27,7 @@ _TOKEN = re.compile(
       | [^\w\s.,;:()\[\]{}"'`-]""",
     re.VERBOSE,
 )
+_PARTED_LEVEL = re.compile(r"\b((?:[a-z]{0,5}\d|[ivx]+) ?[a-e]) ?[-.,:;(\[] ?(?=\d|[ivx]+\b)")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _CODE = re.compile(r"[+-]?\d+(\.\d+)?")
 _FILLER_CODE = re.compile(r"-\d+|9+|9+[78]|88+|77+")
@@ -55,6 +56,8 @@ def tokens(text: str) -> Words:
     plain = _ACCENTS.sub("", unicodedata.normalize("NFD", fold(text)))
     if whole := _WHOLE_NUMBER.fullmatch(plain):
         plain = whole[1]
+    # The sign in `T1a(2)` or `T1b-2` stays as a mark, since without it the text would be another level.
+    plain = _PARTED_LEVEL.sub(r"\1~", plain)
     return tuple(token.strip() for token in _TOKEN.findall(re.sub(r"(?<=\w{3})'s\b", "", plain))) or (plain,)
 
 

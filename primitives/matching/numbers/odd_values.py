@@ -50,7 +50,10 @@ def odd_values(header: str, counts: Mapping[str, int], attribute: Attribute, uni
         said = [word for word in wording(header).words if word in quantity.multiples]
         pointed = decimal_commas(counts)
         codes |= {pointed[text] for text in codes & pointed.keys()}
-        column = _Numbers(attribute, unit, quantity, codes, said, _are_unsigned_ages(counts, attribute, unit))
+        other_code = _code_out_of_range(numbers, attribute)
+        column = _Numbers(
+            attribute, unit, quantity, codes, said, _are_unsigned_ages(counts, attribute, unit), other_code
+        )
         found = (column.judge_among_commas(text, pointed) if pointed else column.judge(text) for text in counts)
     return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in found if match)
 
@@ -62,6 +65,14 @@ def _are_unsigned_ages(counts: Mapping[str, int], attribute: Attribute, unit: st
         return False
     signed = any(number < 0 and not looks_like_sentinel(text) for text, number in numbers_in(counts).items())
     return not signed and spread.distinct >= _AGES_TO_SHOW_A_SIGN and quantity.is_typical(spread.median, measured_in)
+
+
+def _code_out_of_range(numbers: Mapping[str, float], attribute: Attribute) -> str | None:
+    """A number next to the range of an attribute that takes only two or three, and so takes codes."""
+    low, high = attribute.minimum, attribute.maximum
+    if attribute.type != "integer" or attribute.unit or low is None or high is None or high - low > 2:
+        return None
+    return next((text for text, number in numbers.items() if number in (low - 1, high + 1) and number >= 0), None)
 
 
 def _odd_date(text: str, attribute: Attribute, order: str | None) -> Match | None:
@@ -84,6 +95,7 @@ class _Numbers:
     multiples: list[str]
     """The header's words that say that it counts otherwise than the attribute, as `pack` does for cigarettes."""
     unsigned: bool
+    other_code: str | None
 
     def judge(self, text: str) -> Match | None:
         if text in self.attribute.values:
@@ -94,6 +106,9 @@ class _Numbers:
             return _open(text, "this looks like a code for a missing value", {}, readings)
         if converted.number is None:
             return self._with_unit(text) or _open(text, _why_no_number(text), dict(self._readings(text)))
+        if self.other_code and converted.text:
+            reason = f"the column also has '{self.other_code}', so it may number its answers differently"
+            return _open(text, reason, {}, {converted.text: "as it stands"})
         if self.multiples and converted.number > 0 and (rescaled := self._rescaled(text, self.multiples)):
             reason = f"the header says {' and '.join(map(repr, self.multiples))}, and {self.attribute.name} does not"
             return _open(text, reason, rescaled, {converted.text: "as it stands"})
@@ -207,11 +222,12 @@ def _why_no_number(text: str) -> str:
 def _open(
     text: str, reason: str, readings: Mapping[str | None, str], distrusted: Mapping[str | None, str] | None = None
 ) -> Match:
-    """A distrusted reading scores nothing, so that only a person can choose it."""
+    """A distrusted reading scores nothing, and only a sole trusted one is suggested."""
     usable = [(target, how) for target, how in readings.items() if target]
     candidates = (Candidate(target=t, score=round(0.6 - at / 10, 1), reason=how) for at, (t, how) in enumerate(usable))
     last = (Candidate(target=t, score=0, reason=how) for t, how in (distrusted or {}).items() if t)
-    return Match(source=text, status="open", reason=reason, candidates=(*candidates, *last))
+    suggestion = usable[0][0] if len(usable) == 1 else None
+    return Match(source=text, status="open", reason=reason, candidates=(*candidates, *last), suggestion=suggestion)
 
 
 def _accepted(text: str, target: str, reason: str) -> Match:

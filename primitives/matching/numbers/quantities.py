@@ -1,7 +1,7 @@
 """What an attribute measures, and which numbers are believable for it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 
@@ -23,12 +23,19 @@ class Quantity:
     words: Sequence[str] = ()
     possible: Sequence[float] = ()
     typical: Sequence[float] = ()
+    known: Sequence[float] = ()
+    molar_mass: str = ""
 
     def is_possible(self, number: float, unit: str | None) -> bool:
         return not self.possible or self._within(self.possible, number, unit)
 
     def is_typical(self, number: float, unit: str) -> bool:
         return bool(self.typical) and self._within(self.typical, number, unit)
+
+    def fits(self, number: float, unit: str) -> bool:
+        """Whether some cohort, if not a typical one, has such a median."""
+        bounds = self.known or self.typical
+        return self._within(bounds, number, unit) if bounds else self.is_possible(number, unit)
 
     def _within(self, bounds: Sequence[float], number: float, unit: str | None) -> bool:
         if not (unit and self.units):
@@ -37,15 +44,21 @@ class Quantity:
 
 
 def quantity_of(attribute: Attribute) -> Quantity:
-    if not attribute.unit:
-        named = _by_name().get(wording(attribute.bare_name).gist)
-        return named if named and not _has_own_scale(attribute, named) else Quantity("number")
+    own, named = attribute.unit, _by_name().get(_name(attribute.bare_name))
+    if not own:
+        return named if named and not named.units and not _has_own_scale(attribute, named) else Quantity("number")
+    if named and named.units and convertible(own, named.units[0]):
+        return named
     words = set(header_words(attribute.name))
     for quantity in _quantities():
-        fits = quantity.units and (not quantity.words or words.intersection(quantity.words))
-        if fits and convertible(attribute.unit, quantity.units[0]):
+        fits = quantity.units and not quantity.names and (not quantity.words or words.intersection(quantity.words))
+        if fits and convertible(own, quantity.units[0]):
             return quantity
-    return Quantity("measure", (attribute.unit,))
+    return replace(named, units=(own,)) if named and not named.units else Quantity("measure", (own,))
+
+
+def _name(text: str) -> frozenset[str]:
+    return wording(text).gist - set(data_file("quantities")["idle"])
 
 
 def _has_own_scale(attribute: Attribute, quantity: Quantity) -> bool:
@@ -57,9 +70,9 @@ def _has_own_scale(attribute: Attribute, quantity: Quantity) -> bool:
 
 @cache
 def _by_name() -> dict[frozenset[str], Quantity]:
-    return {wording(name).gist: quantity for quantity in _quantities() for name in quantity.names}
+    return {_name(name): quantity for quantity in _quantities() for name in quantity.names}
 
 
 @cache
 def _quantities() -> list[Quantity]:
-    return [Quantity(name, **entry) for name, entry in data_file("quantities").items()]
+    return [Quantity(name, **entry) for name, entry in data_file("quantities").items() if name != "idle"]

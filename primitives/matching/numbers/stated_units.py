@@ -72,12 +72,12 @@ class UnitColumn:
 def unit_column(table: pa.Table, column: str, like: str) -> UnitColumn | None:
     """One named after this very column always counts. A vaguer one counts if it holds units that measure `like`."""
     others = [name for name in table.column_names if name != column]
-    named = [name for name in others if _is_named_after(name, column)]
+    named = [name for name in others if gives_unit_of(name, column)]
     if named:
         return _read(table, named[0], column, like)
     words = set(header_words(column))
     vague = [name for name in others if (subject := _subject(name)) is not None and words.issuperset(subject)]
-    free = (name for name in vague if not any(_is_named_after(name, other) for other in others))
+    free = (name for name in vague if not any(gives_unit_of(name, other) for other in others))
     return next((found for name in free if (found := _read(table, name, column, like)) and found.units), None)
 
 
@@ -87,7 +87,7 @@ def _subject(header: str) -> list[str] | None:
     return rest.split() if found else None
 
 
-def _is_named_after(header: str, column: str) -> bool:
+def gives_unit_of(header: str, column: str) -> bool:
     own = "".join(header_words(column))
     # CDISC adds a U, or puts it for the N of a numeric result: AGEU, VSSTRESU.
     coded = header.casefold() in (f"{column}u".casefold(), re.sub("resn$", "resu", column.casefold()))

@@ -6,51 +6,62 @@ from fractions import Fraction
 
 import pyarrow as pa
 
+from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.language.headers import wording
-from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
 from harmolog.primitives.matching.numbers.spread import Spread, numbers_in, spread_of
 from harmolog.primitives.matching.numbers.stated_units import UnitColumn, named_units, unit_column
+from harmolog.primitives.matching.numbers.sums import sum_with
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.primitives.tables.profile import ColumnProfile, value_counts
 from harmolog.primitives.units.dates import ORDERS, parse_date, possible_orders
-from harmolog.primitives.units.units import convert_unit, listed_unit
+from harmolog.primitives.units.units import convert_unit, listed_unit, same_unit
 
 _WRITTEN_ORDER = {"day-first": r"\bdd?\W?mm?\W?yy|\bdmy\b", "month-first": r"\bmm?\W?dd?\W?yy|\bmdy\b"}
 _NUMBERS_TO_SHOW_A_RANGE = 10
 _FAR_ABOVE_TYPICAL = 1.75
+_CLEAR_LEAD = 0.2
 
 
 def infer_unit(
-    column: ColumnProfile, counts: Mapping[str, int], attribute: Attribute, table: pa.Table | None = None
+    column: ColumnProfile,
+    counts: Mapping[str, int],
+    attribute: Attribute,
+    table: pa.Table | None = None,
+    *,
+    context: TableContext = NO_CONTEXT,
 ) -> Match | None:
     """The column's unit, accepted only where nothing leaves a doubt. None where there is nothing to convert.
 
-    `table` is the column's own, in which another column may give the unit.
+    `table` is the column's own, in which another column may give the unit, or hold a part of the quantity.
     """
     if attribute.type == "date":
         return _date_order(column, counts)
     if attribute.type not in ("integer", "number") or not attribute.unit or not (spread := spread_of(counts)):
         return None
-    own = listed_unit(attribute.unit) or attribute.unit
-    quantity = quantity_of(attribute)
-    stated = dict.fromkeys(named_units(column.description, own, prose=True), "description")
+    own, quantity = listed_unit(attribute.unit) or attribute.unit, quantity_of(attribute)
+    stated = dict.fromkeys(named_units(context.groups.get(column.name, ""), own), "group header")
+    stated |= dict.fromkeys(named_units(column.description, own, prose=True), "description")
     stated |= dict.fromkeys(named_units(column.name, own), "header")
-    beside = unit_column(table, column.name, own) if table is not None else None
-    if beside and beside.in_doubt:
-        return _match(column, counts, None, *_by_rows(column, beside, own))
-    if beside:
+    if table is not None and (parts := sum_with(column.name, table.column_names, lambda n: value_counts(table[n]))):
+        alone = _unscored([*stated, own], "if this column alone is the quantity")
+        return _match(column, counts, None, parts.reason, alone).model_copy(update={"sum": parts})
+    if table is not None and (beside := unit_column(table, column.name, own)):
+        if beside.in_doubt:
+            return _match(column, counts, None, *_by_rows(column, beside, own))
         stated = {beside.units[0]: f"column {beside.name!r}"} | stated
-    candidates = _candidates(quantity, spread, stated, own)
-    unit, reason = _by_statement(quantity, spread, stated) if stated else _by_range(quantity, spread, own)
-    if not stated and not unit and _is_the_attribute(column, attribute, quantity, spread):
-        unit, reason = own, "the column has the attribute's own name"
-    if not stated and not unit and _are_adults(column, attribute, quantity, spread):
-        unit, reason = "years", f"ages of mostly {spread.low:g} to {spread.high:g} are believable only in years"
+    if stated:
+        unit, reason = _by_statement(quantity, spread, stated)
+    else:
+        unit, reason = _by_numbers(column, attribute, quantity, spread, context)
     if unit == "feet" and quantity.name == "height" and _may_hold_inches(counts):
-        unit, reason = None, _feet_and_inches(column)
-    return _match(column, counts, unit, reason, candidates)
+        return _match(column, counts, None, _feet_and_inches(column), _unscored([unit], "if they are decimal feet"))
+    match = _match(column, counts, unit, reason, _candidates(quantity, spread, stated, own))
+    # The likeliest unit is no suggestion while a stated or another usual one fits too.
+    fitting = {each for each in quantity.units if quantity.known and quantity.fits(spread.median, each)}
+    contested = (stated.keys() | fitting) - {match.suggestion} or (context.children and quantity.name != "age")
+    return match.model_copy(update={"suggestion": None}) if contested else match
 
 
 def _may_hold_inches(counts: Mapping[str, int]) -> bool:
@@ -74,8 +85,11 @@ def _by_rows(column: ColumnProfile, beside: UnitColumn, own: str) -> tuple[str, 
         f"column {beside.name!r} gives the unit, and holds {given}. If rows differ, leave this column out and "
         f"convert each row with a transform, such as {beside.conversion(column.name, own)}"
     )
-    units = dict.fromkeys([*beside.units, own])
-    return reason, [Candidate(target=unit, score=0, reason="if it holds for every row") for unit in units]
+    return reason, _unscored([*beside.units, own], "if it holds for every row")
+
+
+def _unscored(units: Sequence[str], reason: str) -> list[Candidate]:
+    return [Candidate(target=unit, score=0, reason=reason) for unit in dict.fromkeys(units)]
 
 
 def _possible(quantity: Quantity, spread: Spread, unit: str) -> bool:
@@ -105,21 +119,26 @@ def _by_statement(quantity: Quantity, spread: Spread, stated: Mapping[str, str])
     return unit, f"the {place} says {unit}"
 
 
-def _by_range(quantity: Quantity, spread: Spread, own: str) -> tuple[str | None, str]:
-    """Numbers alone settle the unit where no other is possible, or where they are typical only as they stand."""
+def _by_numbers(
+    column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: Spread, context: TableContext
+) -> tuple[str | None, str]:
+    """A unit that nobody stated is taken only where no other usual unit fits."""
+    own, median = listed_unit(attribute.unit or "") or attribute.unit or "", f"{spread.median:g}"
     possible = [unit for unit in quantity.units if not _ruled_out(quantity, spread, unit)]
-    typical = [unit for unit in possible if quantity.is_typical(spread.median, unit)]
     if quantity.possible and len(possible) == 1 and _possible(quantity, spread, possible[0]):
-        return possible[0], f"numbers of this size (median {spread.median:g}) are possible only in {possible[0]}"
-    if typical == [own] and _possible(quantity, spread, own):
-        return own, f"a median of {spread.median:g} is usual only in {own}, the attribute's own unit"
-    return None, f"neither header nor description gives the unit, and the attribute is in {own}"
-
-
-def _is_the_attribute(column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: Spread) -> bool:
-    """Whether the name can vouch for the unit. It cannot for ages and durations, which come in many."""
-    same_name = header_words(column.name) == header_words(attribute.name)
-    return same_name and not quantity.typical and not quantity.possible and not spread.fractional
+        return possible[0], f"numbers of this size (median {median}) are possible only in {possible[0]}"
+    unstated = f"neither header nor description gives the unit, and the attribute is in {own}"
+    if context.children and quantity.name != "age":
+        return None, f"{unstated}; the table is of children, so the usual sizes say nothing"
+    if _are_adults(column, attribute, quantity, spread):
+        return "years", f"ages of mostly {spread.low:g} to {spread.high:g} are believable only in years"
+    if others := [unit for unit in possible if not same_unit(unit, own) and quantity.fits(spread.median, unit)]:
+        return None, f"{unstated}; a median of {median} could be in {' or '.join(others)}"
+    # Children's weights in pounds are like adults' in kilograms, but for the smallest.
+    usual = quantity.is_typical(spread.median, own) and (not quantity.known or quantity.fits(spread.low, own))
+    if usual and _possible(quantity, spread, own):
+        return own, f"a median of {median} is usual only in {own}, the attribute's own unit"
+    return None, unstated
 
 
 def _are_adults(column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: Spread) -> bool:
@@ -170,6 +189,7 @@ def _match(
     column: ColumnProfile, counts: Mapping[str, int], unit: str | None, reason: str, candidates: Sequence[Candidate]
 ) -> Match:
     chosen = [Candidate(target=unit, score=0.95, reason=reason)] if unit else []
+    first, second = [*(candidate.score for candidate in candidates), 0, 0][:2]
     return Match(
         source=column.name,
         status="accepted" if unit else "open",
@@ -177,4 +197,5 @@ def _match(
         reason=reason,
         candidates=(*chosen, *(candidate for candidate in candidates if candidate.target != unit)),
         rows=sum(counts.values()),
+        suggestion=candidates[0].target if not unit and first - second >= _CLEAR_LEAD else None,
     )

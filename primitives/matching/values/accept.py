@@ -5,14 +5,23 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from harmolog.primitives.matching.context import TableContext
 from harmolog.primitives.matching.data import word_set
-from harmolog.primitives.matching.language.meanings import OPPOSITE, answer_of, is_damaged, is_missing_word, yes_or_no
+from harmolog.primitives.matching.descriptions import asks_the_same
+from harmolog.primitives.matching.language.meanings import (
+    OPPOSITE,
+    answer_of,
+    is_damaged,
+    is_missing_word,
+    yes_or_no,
+)
 from harmolog.primitives.matching.language.two_parts import after_code, read_legend, split_in_two
 from harmolog.primitives.matching.language.words import header_words, is_code, tokens
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
 from harmolog.primitives.matching.values.lexicon import lexicon_of
-from harmolog.primitives.matching.values.objections import Codes, reversing_word
+from harmolog.primitives.matching.values.objections import BARE_CODE, Codes, other_expansion, reversing_word
 from harmolog.primitives.matching.values.retrieve import LIKELY, THRESHOLD, Reader
+from harmolog.primitives.matching.values.score import completes
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
@@ -38,6 +47,7 @@ class Judge:
     column: ColumnProfile
     attribute: Attribute
     counts: Mapping[str, int]
+    context: TableContext
     form_only: bool = False
     verdicts: dict[str, Verdict] = field(init=False)
 
@@ -45,9 +55,10 @@ class Judge:
         self.lexicon = lexicon_of(self.attribute)
         self._reader = Reader(self.lexicon, self.form_only)
         self._legend = read_legend(self.column.description)
-        self._reversal = reversing_word(self.column, self.lexicon)
+        self._reversal = reversing_word(self.column, self.attribute)
+        self._asks_the_same = asks_the_same(self.column, self.attribute)
         readings = {text: self._read(text) for text in self.counts}
-        self._codes = Codes(self.column, self.lexicon, readings)
+        self._codes = Codes(self.column, self.lexicon, readings, asks_the_same=self._asks_the_same)
         self.verdicts = {text: self._verdict(text, found) for text, found in readings.items()}
 
     def match(self, text: str, others: Iterable[Candidate] = ()) -> Match:
@@ -56,7 +67,10 @@ class Judge:
         rows = self.counts[text]
         if objection:
             candidates = found if objection == _DAMAGED else self._ordered([*found, *self._allowed(text, others)])
-            return Match(source=text, status="open", reason=objection, candidates=candidates, rows=rows)
+            suggestion = next((each.target for each in candidates[:1] if self._is_plausible(text, each)), None)
+            return Match(
+                source=text, status="open", reason=objection, candidates=candidates, rows=rows, suggestion=suggestion
+            )
         best = found[0]
         return Match(
             source=text, status="accepted", target=best.target, reason=best.reason, candidates=found, rows=rows
@@ -89,8 +103,9 @@ class Judge:
             return self._reader.read(text)
         said = f"the description says that this is '{meant}'"
         found = [_at_most(each, 1, f"{said}: {each.reason}") for each in self._reader.read(meant)]
-        plain_codes = not self.attribute.labels and text in self.lexicon.values
-        return found or [_at_most(each, 1 if plain_codes else 0.5) for each in self._reader.read(text)]
+        # `2 = Restricted` describes a level of a scale. Among few answers, the target's 2 may be another one.
+        on_a_scale = not self.attribute.labels and text in self.lexicon.values and self._asks_the_same
+        return found or [_at_most(each, 1 if on_a_scale else 0.5) for each in self._reader.read(text)]
 
     def _verdict(self, text: str, readings: list[Candidate]) -> Verdict:
         found = self._ordered(readings)
@@ -116,7 +131,33 @@ class Judge:
             return self._why_unsure(text, readings)
         if len(found) > 1 and found[0].score - found[1].score < MARGIN:
             return f"it fits both '{found[0].target}' and '{found[1].target}'"
-        return None if self._meant(text) else self._codes.objection(text, found[0].target)
+        return self._against(text, found[0].target)
+
+    def _against(self, text: str, target: str) -> str | None:
+        """What the header, the other values or the table say against a reading that, alone, would seem clear."""
+        if any(target in self.lexicon.meaning(answer) for answer in OPPOSITE) and not self._asks_the_same:
+            return f"the header does not ask what {self.attribute.name} asks, so the answer may not carry over"
+        if expansion := other_expansion(text, target, self.lexicon, self.context):
+            return expansion
+        explained = self._meant(text) and tokens(text) != tokens(self.lexicon.wording(target))
+        return None if explained else self._codes.objection(text, target)
+
+    def _is_plausible(self, text: str, first: Candidate) -> bool:
+        """Whether an open value's first candidate can be taken unread. It is, if a rule or the words speak for it."""
+        target, (found, objection) = first.target, self.verdicts[text]
+        if not first.score or target in self.attribute.deprecated_values or objection == _DAMAGED:
+            return False
+        if is_missing_word(text) or target in self.lexicon.missing_values:
+            return target in self.lexicon.missing_values and any(each.target == target for each in found)
+        ruled = [each for each in found if each.score >= _PERSUASIVE]
+        if not ruled or ruled[0].target != target:
+            return completes(text, target, self.column, self.attribute, self.context)
+        if any(each.score == ruled[0].score for each in ruled[1:]):
+            return False
+        # 1 and 0 are mostly yes and no, and 2 mostly level 2. That the target has the same code is mere chance.
+        if is_code(text) and (self._codes.stray_numbers or tokens(text) == tokens(target)):
+            return False
+        return self._reverses(text, found) or self._against(text, target) in (None, BARE_CODE)
 
     def _why_unsure(self, text: str, readings: list[Candidate]) -> str:
         if sure := [each.target for each in readings if each.score >= THRESHOLD]:
@@ -127,7 +168,7 @@ class Judge:
             )
             return f"this stands for a missing value, and {offered}"
         if is_code(text):
-            return "a bare code means nothing outside its study"
+            return BARE_CODE
         return "no permissible value surely means the same"
 
     def _reverses(self, text: str, found: tuple[Candidate, ...]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE, load_embedder
 from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.methods import Method, resolve_method
@@ -13,7 +14,7 @@ from harmolog.primitives.matching.values.score import Ranker, rank_by_hints, ran
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
-VERSION = "1"
+VERSION = "2"
 MAX_EMBEDDED = 500
 """Only the commonest open values are ranked by meaning, which costs a hundred times what spelling does."""
 
@@ -28,6 +29,7 @@ def match_column_values(
     unit: str | None = None,
     method: str | Method = "mix",
     hints: Sequence[Hint] = (),
+    context: TableContext = NO_CONTEXT,
 ) -> Matches:
     """A match for each value of a category, and for each odd number or date. Text and identifiers have none.
 
@@ -39,7 +41,7 @@ def match_column_values(
     if attribute.type != "category":
         return Matches(matches=odd_values(column.name, counts, attribute, unit), method="rules", version=VERSION)
     # A plain method stands in for the rules too, so under it only the same text is accepted.
-    judge = Judge(column, attribute, counts, form_only=plain is not None)
+    judge = Judge(column, attribute, counts, context, form_only=plain is not None)
     asked = sorted((text for text in counts if judge.verdicts[text].objection), key=lambda text: -counts[text])
     if plain:
         ranked = dict(zip(asked, rank_by_method(plain, asked, judge.lexicon), strict=True))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
+from harmolog.primitives.matching.context import TableContext, organs_in
 from harmolog.primitives.matching.data import word_set
 from harmolog.primitives.matching.embedding import Embedder
 from harmolog.primitives.matching.language.meanings import depends_on_column
@@ -46,7 +47,7 @@ class WordIndex:
         self._weights = {word: self._weight(word) for word in holders}
         self._totals = np.array([sum(map(self._cost, parts)) or 1 for parts in self._words], dtype=np.float32)
         self._general = np.array(["nos" in words(text) for text in self.texts])
-        self._spelled_like = lru_cache(1 << 14)(self._find_spelled_like)
+        self.spelled_like = lru_cache(1 << 14)(self._find_spelled_like)
 
     def _weight(self, word: str) -> float:
         rarity = float(np.log(2 + len(self.texts) / max(len(self._holders.get(word, ())), 1)))
@@ -69,7 +70,7 @@ class WordIndex:
         given, covered = np.zeros((2, len(self.texts)), dtype=np.float32)
         total = 0.0
         for word in content(text):
-            alike = self._spelled_like(word)
+            alike = self.spelled_like(word)
             weight = self._weight(alike[0][0] if alike else word)
             total += weight
             for other, likeness in reversed(alike):
@@ -175,6 +176,20 @@ def _top(scores: Scores) -> list[tuple[int, float]]:
     leaders = np.flatnonzero(scores >= cutoff)
     best = leaders[np.argsort(-scores[leaders], kind="stable")][:MAX_CANDIDATES]
     return [(int(at), round(float(scores[at]), 3)) for at in best]
+
+
+def completes(text: str, target: str, column: ColumnProfile, attribute: Attribute, context: TableContext) -> bool:
+    """Whether the target has all the value's words, or mends their spelling, and adds none that would be a guess."""
+    lexicon = lexicon_of(attribute)
+    index, wording = word_index(lexicon), lexicon.wording(target)
+    own = {next(iter(index.spelled_like(word)), (word,))[0] for word in content(text)} - word_set("slight")
+    added = set(content(wording)) - own - word_set("slight") - word_set("implied")
+    if not own or not own.issubset(content(wording)) or depends_on_column(text):
+        return False
+    organs = organs_in(wording) - organs_in(text) if added else frozenset()
+    if organs and context.organs:
+        return not organs.isdisjoint(context.organs)
+    return added <= index.implied(list(column.counts)).union(header_words(column.name), lexicon.header)
 
 
 def other_organs(text: str, target: str, column: ColumnProfile, attribute: Attribute) -> list[str]:

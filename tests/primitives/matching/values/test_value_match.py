@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import matching_values
-from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word
+from harmolog.primitives.matching.context import TableContext
+from harmolog.primitives.matching.language.meanings import depends_on_column, is_ambiguous, is_missing_word
 from harmolog.primitives.matching.results import Hint
 from harmolog.primitives.matching.values.fit import column_fits, value_fit
 from harmolog.primitives.matching.values.match import match_column_values
@@ -313,3 +314,85 @@ def test_the_first_candidate_of_a_letter_or_an_answer_does_no_harm(attribute, he
     found = matched(attribute, list(expected), header)
     assert {match.status for match in found.values()} == {"open"}
     assert {text: next((c.target for c in m.candidates if c.score), None) for text, m in found.items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("attribute", "asked", "same"),
+    [
+        ("prior_malignancy", "Only tumour", "Previous cancer (Y/N)"),
+        ("prior_malignancy", "New cancer", "history_of_cancer"),
+        ("lost_to_followup", "In follow-up", "Lost to FU?"),
+        ("alcohol_history", "Dry", "Any alcohol use"),
+        (Attribute(name="obgyn_lactating", type="category", values=("Yes", "No")), "weaned", "lactating_2"),
+    ],
+)
+def test_c7_yes_and_no_pass_only_where_the_header_asks_the_same(attribute, asked, same):
+    for match in matched(attribute, ["Yes", "No"], asked).values():
+        assert (match.status, match.suggestion, "header does not ask" in match.reason) == ("open", None, True)
+    assert all(targets(attribute, ["Yes", "No"], same))
+
+
+def test_c7_a_description_may_say_what_a_header_asks():
+    assert targets("prior_malignancy", ["Yes"], "q12", "Prior malignancy") == ["yes"]
+    assert targets("prior_malignancy", ["Yes"], "prior_malignancy", "Free of prior malignancy") == [None]
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "twin"),
+    [
+        ("ajcc_pathologic_t", "T2a (2)", "T2a2"),
+        ("ajcc_pathologic_t", "pT1b-2", "pT1b2"),
+        ("ajcc_pathologic_t", "pT1b(1) (FIGO IB)", "pT1b1 (FIGO IB)"),
+        ("figo_stage", "IB, 2", "IB 2"),
+    ],
+)
+def test_c8_dropping_a_sign_never_makes_another_term(attribute, value, twin):
+    found = matched(attribute, [value, twin])
+    assert (found[value].status, found[twin].status) == ("open", "accepted")
+    assert found[value].suggestion != found[twin].target
+
+
+def test_s6_a_bare_code_is_not_accepted_because_the_target_has_it_too():
+    flag = Attribute(name="relapse", type="category", values=("0", "1"))
+    for codes, header in ((["1", "2", "9"], "relapse"), (["1", "9"], "relapse"), (["0", "1"], "q4")):
+        assert not any(match.target or match.suggestion for match in matched(flag, codes, header).values())
+    assert targets(flag, ["1", "2"], "relapse", "1=No, 2=Yes") == [None, None]
+    assert targets(CODED_SEX, ["0", "1"], "sex") == [None, None]
+    assert targets(Attribute(name="relapse", type="integer", minimum=0, maximum=1), ["1", "2"]) == [None, None]
+    assert targets(flag, ["0", "1"], "relapse") == ["0", "1"]
+
+
+def test_s6_the_numbers_of_a_scale_pass_unless_they_seem_shifted():
+    assert targets("ecog_performance_status", ["0", "1", "2"], "ECOG") == ["0", "1", "2"]
+    assert not any(targets("ecog_performance_status", ["1", "2", "3", "6"], "ECOG"))
+
+
+def test_n7_an_abbreviation_of_several_terms_passes_only_with_its_organ():
+    liver = TableContext(organs=("liver",))
+    assert "may also stand for" in matched("primary_diagnosis", ["HCC"])["HCC"].reason
+    assert targets("primary_diagnosis", ["HCC"], context=liver) == ["Hepatocellular carcinoma, NOS"]
+    assert all(map(is_ambiguous, ["ACC", "I", "cervical"]))
+    assert not any(map(is_ambiguous, ["Serous", "NA"]))
+
+
+@pytest.mark.parametrize(
+    ("attribute", "values", "organs", "suggestion"),
+    [
+        ("country_of_birth", ["Elsewhere"], (), None),
+        ("country_of_birth", ["other"], (), None),
+        ("residual_tumor", ["n/a"], (), None),
+        ("race", ["I"], (), None),
+        ("race", ["n/a"], (), "not reported"),
+        ("tumor_grade", ["Poor"], (), "G3"),
+        ("gender", ["1", "2"], (), None),
+        ("primary_diagnosis", ["ACC"], ("salivary gland",), None),
+        ("primary_diagnosis", ["Serous"], (), "Serous carcinoma, NOS"),
+        ("tissue_or_organ_of_origin", ["Cervical"], (), None),
+        ("tissue_or_organ_of_origin", ["Tranverse colon"], (), "Transverse colon"),
+        ("tissue_or_organ_of_origin", ["body", "head", "tail"], (), "Body of pancreas"),
+        ("tissue_or_organ_of_origin", ["body", "head", "tail"], ("stomach",), None),
+    ],
+)
+def test_c10_only_a_plausible_value_is_suggested(attribute, values, organs, suggestion):
+    match = matched(attribute, values, context=TableContext(organs=organs))[values[0]]
+    assert (match.status, match.suggestion) == ("open", suggestion)

@@ -1,15 +1,14 @@
-"""The names by which an attribute is known, and how far a header says one of them."""
+"""The names by which an attribute is known."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Literal
 
 from harmolog.primitives.matching.data import data_file
-from harmolog.primitives.matching.language.headers import Wording, vocabulary, wording
+from harmolog.primitives.matching.language.headers import Wording, wording
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.tables.profile import ColumnProfile
 
 Origin = Literal["own", "same", "loose", "description"]
 
@@ -54,8 +53,12 @@ def _names(attribute: Attribute, own: Wording, others: Sequence[Name]) -> Names:
     return tuple(distinct.values())
 
 
+def sentences(description: str) -> list[str]:
+    return _SENTENCE_END.split(description, maxsplit=3)
+
+
 def first_sentence(description: str) -> Wording:
-    return wording(_SENTENCE_END.split(description, maxsplit=1)[0])
+    return wording(sentences(description)[0])
 
 
 @cache
@@ -67,55 +70,3 @@ def _variables() -> dict[frozenset[str], Names]:
 def _listed(entry: dict[Origin, str]) -> Iterator[Name]:
     for origin, texts in entry.items():
         yield from (Name(wording(text.strip()), origin) for text in texts.split(","))
-
-
-@dataclass(frozen=True)
-class Pair:
-    column: ColumnProfile
-    attribute: Attribute
-    names: Names
-    evidence: dict[str, float]
-    hinted_by: str = ""
-
-    @cached_property
-    def header(self) -> Wording:
-        return wording(self.column.name)
-
-    @property
-    def own_name(self) -> Wording:
-        return self.names[0].wording
-
-    @cached_property
-    def said_name(self) -> Name | None:
-        """The longest true name that the header says in full, whatever else it says."""
-        said = [name for name in self.names if name.exact and _says(self.header, name.wording)]
-        return max(said, key=lambda name: len(name.wording.gist), default=None)
-
-    @cached_property
-    def extra_words(self) -> frozenset[str]:
-        """What the header says and none of the attribute's true names does."""
-        return self.header.gist.difference(*(name.wording.words for name in self.names if name.exact))
-
-    @property
-    def same_name(self) -> Name | None:
-        return None if self.extra_words else self.said_name
-
-    @property
-    def loose_name(self) -> Name | None:
-        """The header itself, where it often means the attribute but not always."""
-        loose = (name for name in self.names if name.origin == "loose")
-        return next((name for name in loose if name.wording.gist == self.header.gist), None)
-
-
-def _says(header: Wording, name: Wording) -> bool:
-    if not name.gist or not name.gist.issubset(header.words):
-        return False
-    ordering = vocabulary().ordering
-    # At the end of a header, such a word orders nothing: `death_days_to`.
-    if ordering.isdisjoint(header.tokens[:-1]) or ordering.isdisjoint(name.tokens):
-        return True
-    return [word for word in header.words if word in name.gist] == [word for word in name.words if word in name.gist]
-
-
-def quoted(words: Iterable[str]) -> str:
-    return ", ".join(repr(word) for word in sorted(words))
