@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.standards import load
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables import read
@@ -32,12 +33,14 @@ def read_table(
 ) -> pd.DataFrame:
     """A file as a DataFrame of text, in which `NA`, `0012` and the empty cell stay as they were written.
 
-    What is not given is detected. Descriptions of the columns, where the file has them, go in `attrs["descriptions"]`.
+    What is not given is detected. Descriptions of the columns, where the file has them, go in `attrs["descriptions"]`,
+    and their group headers in `attrs["groups"]`.
     """
     reading = Reading(encoding=encoding, separator=separator, sheet=sheet, header_row=header_row)
     table = read.read_table(Path(path), reading)
     frame = with_notes(to_frame(table.cells), table.notes)
     frame.attrs["descriptions"] = dict(table.descriptions)
+    frame.attrs["groups"] = dict(table.groups)
     return frame
 
 
@@ -63,7 +66,8 @@ def load_standard(target: Target = "gdc") -> Standard:
 def as_table(source: pd.DataFrame) -> Table:
     if not isinstance(source, pd.DataFrame):
         raise InputError(f"A DataFrame was expected, not a {type(source).__name__}. To read a file, use read_table.")
-    return replace(from_frame(source), descriptions=dict(source.attrs.get("descriptions", {})))
+    descriptions, groups = (dict(source.attrs.get(name, {})) for name in ("descriptions", "groups"))
+    return replace(from_frame(source), descriptions=descriptions, groups=groups)
 
 
 def cells_of(table: Table, column: str) -> pa.ChunkedArray:
@@ -74,6 +78,10 @@ def cells_of(table: Table, column: str) -> pa.ChunkedArray:
 
 def profile_of(table: Table, column: str) -> ColumnProfile:
     return profile_column(column, cells_of(table, column), table.descriptions.get(column, ""))
+
+
+def context_of(table: Table) -> TableContext:
+    return table_context("", profile_table(table), table.groups)
 
 
 def with_notes(frame: pd.DataFrame, notes: Iterable[str]) -> pd.DataFrame:

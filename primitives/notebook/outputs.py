@@ -12,8 +12,9 @@ from harmolog.primitives.engine.builder import Mapped, SpecPart, UnitChoice, Unm
 from harmolog.primitives.engine.local.execution import materialize
 from harmolog.primitives.engine.spec import Spec, SpecDataset, load_spec
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.matching.context import TableContext
 from harmolog.primitives.notebook.decisions import ColumnMapping, Decision, read_decisions
-from harmolog.primitives.notebook.inputs import Target, as_table, cells_of, load_standard, with_notes
+from harmolog.primitives.notebook.inputs import Target, as_table, cells_of, context_of, load_standard, with_notes
 from harmolog.primitives.notebook.matches import unit_decision, value_decisions
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.frames import to_frame
@@ -64,14 +65,14 @@ def _output(spec: Spec, tables: Sequence[Table]) -> pd.DataFrame:
 
 def _spec(table: Table, decisions: Sequence[Decision], standard: Standard) -> Spec:
     columns = [each for each in decisions if each.kind == "column"]
-    sources = _sources(columns)
+    sources, context = _sources(columns), context_of(table)
     _check_belonging(decisions, columns)
     parts: list[SpecPart] = [Unmapped(_DATASET, each.column, open=True) for each in columns if each.is_open]
     for name, column in sources.items():
         mapped, attribute = Mapped(_DATASET, column, name), standard.attribute(name)
         own = [each for each in decisions if (each.column, each.attribute) == (column, name)]
-        unit = _unit(table, column, attribute, [each for each in own if each.kind == "unit"])
-        values = _values(table, column, attribute, unit, [each for each in own if each.kind == "value"])
+        unit = _unit(table, context, column, attribute, [each for each in own if each.kind == "unit"])
+        values = _values(table, context, column, attribute, unit, [each for each in own if each.kind == "value"])
         parts += [mapped, *(ValueChoice(mapped, each.value, each.target, each.is_open) for each in values)]
         parts += [UnitChoice(mapped, unit.target or None, unit.is_open)] if unit else []
     return build_spec(standard, [SpecDataset(name=_DATASET)], parts, [(_DATASET, each.column) for each in columns]).spec
@@ -100,14 +101,23 @@ def _check_belonging(decisions: Sequence[Decision], columns: Sequence[Decision])
             )
 
 
-def _unit(table: Table, column: str, attribute: Attribute, given: Sequence[Decision]) -> Decision | None:
+def _unit(
+    table: Table, context: TableContext, column: str, attribute: Attribute, given: Sequence[Decision]
+) -> Decision | None:
     """A unit that a person erased is open again, and one that was never looked for is inferred now."""
     answer = next((each.target for each in given if each.target), None)
-    return replace(given[0], status="open") if given and not answer else unit_decision(table, column, attribute, answer)
+    if given and not answer:
+        return replace(given[0], status="open")
+    return unit_decision(table, context, column, attribute, answer)
 
 
 def _values(
-    table: Table, column: str, attribute: Attribute, unit: Decision | None, given: Sequence[Decision]
+    table: Table,
+    context: TableContext,
+    column: str,
+    attribute: Attribute,
+    unit: Decision | None,
+    given: Sequence[Decision],
 ) -> list[Decision]:
     """The given decisions for the values that the column holds, and the matcher's own where none are given."""
     if attribute.type == "category" and given:
@@ -116,7 +126,7 @@ def _values(
         fresh = [Decision("value", column, value=text, status="open") for text in value_counts(cells_of(table, column))]
     else:
         # What the matcher said of a number holds for one unit only, and the unit may have been edited since.
-        fresh, _ = value_decisions(table, column, attribute, unit)
+        fresh, _ = value_decisions(table, context, column, attribute, unit)
         given = [each for each in given if not each.is_untouched]
     held = value_counts(cells_of(table, column)) if given else {}
     return list({each.value: each for each in [*fresh, *_agreeing(given)] if each.value in held or not given}.values())

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from harmolog.primitives.matching.columns.match import match_columns
+from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.tables.profile import profile_table
 from harmolog.server.agent.functions import recall_functions
 from harmolog.server.runs.draft import Draft
@@ -37,6 +38,11 @@ def _profile(draft: Draft, name: str) -> None:
     state.profiles[call.result_id] = {profile.name: profile for profile in profiles}
 
 
+def context_of(state: RunState, dataset: str) -> TableContext:
+    profiles = [state.profile(dataset, column) for column in state.columns(dataset)]
+    return table_context(dataset, profiles, state.table(dataset).groups)
+
+
 def undecided_columns(state: RunState, dataset: str) -> list[str]:
     decided = {decision.column for decision in state.find("column", dataset=dataset)}
     return [column for column in state.columns(dataset) if column not in decided]
@@ -57,7 +63,8 @@ def decide_columns(
     parameters = {"dataset": dataset, "method": method, "settled": settled, "hints": len(lifts)}
     used = [state.datasets[dataset].id, state.target.id]
     with draft.work.call("match_schema", parameters, used=used, about=state.sources_of(dataset)) as call:
-        matches = match_columns(profiles, state.standard, method=method, settled=settled, hints=lifts)
+        context = context_of(state, dataset)
+        matches = match_columns(profiles, state.standard, method=method, settled=settled, hints=lifts, context=context)
         keep_matches(call, matches)
         draft.done(call, state.basis("columns", dataset))
     verdicts = [verdict(draft, "column", dataset, m.source, m) for m in matches.matches if m.source in undecided]

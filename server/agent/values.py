@@ -10,6 +10,7 @@ from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.server.agent.columns import context_of
 from harmolog.server.runs.draft import Draft, settled
 from harmolog.server.runs.recall import hints
 from harmolog.server.runs.spelling import permissible_value, same_text
@@ -54,8 +55,8 @@ def decide_unit(draft: Draft, mapping: Decision) -> None:
     if unit_of(state, mapping) or not (attribute.unit or attribute.type == "date"):
         return
     with draft.work.call("infer_unit", _parameters(mapping), **_evidence(state, dataset)) as call:
-        table = state.prepared().tables[dataset]
-        match = infer_unit(state.profile(dataset, column), state.counts(mapping), attribute, table)
+        table, context = state.prepared().tables[dataset], context_of(state, dataset)
+        match = infer_unit(state.profile(dataset, column), state.counts(mapping), attribute, table, context=context)
         call.result = {"match": match and match.model_dump(mode="json")}
     if match:
         decide(draft, [verdict(draft, "unit", dataset, column, match, attribute=attribute.name)], call, [mapping.id])
@@ -73,8 +74,10 @@ def examine(draft: Draft, mapping: Decision, method: str | None = None) -> None:
     method, lifts = method or state.run.method, hints(state, "value", attribute.name) if counts else []
     parameters = _parameters(mapping) | {"method": method, "unit": source_unit, "hints": len(lifts)}
     with draft.work.call("match_values", parameters, **_evidence(state, dataset)) as call:
-        profile = state.profile(dataset, column)
-        matches = match_column_values(profile, counts, attribute, unit=source_unit, method=method, hints=lifts)
+        profile, context = state.profile(dataset, column), context_of(state, dataset)
+        matches = match_column_values(
+            profile, counts, attribute, unit=source_unit, method=method, hints=lifts, context=context
+        )
         keep_matches(call, matches)
         draft.done(call, _basis(state, mapping, unit))
     fresh = _bring_up_to_date(draft, mapping, {match.source: match for match in matches.matches})
