@@ -1,18 +1,14 @@
-"""A decision. A question is one that is still open."""
+"""A decision as it is stored, whatever its kind. A question is one that is still open."""
 
 from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-DecisionKind = Literal[
-    "column", "value", "unit", "transform", "filter", "join", "unpivot", "coalesce", "identifier", "categorical"
-]
 Status = Literal["accepted", "open", "unmatched"]
 By = Literal["user", "precedent", "rule", "llm"]
 Standing = Literal["current", "revised", "retracted", "aside"]
 
-TABLE_KINDS = ("transform", "filter", "join", "unpivot")
 ANY_COLUMN = "*"
 
 
@@ -56,7 +52,7 @@ class Decision(BaseModel):
 
     id: str
     run: str | None = None
-    kind: DecisionKind
+    kind: str
     dataset: str | None = None
     column: str | None = None
     value: str | None = None

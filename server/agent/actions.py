@@ -1,17 +1,17 @@
 """The agent's actions on a run. Each does only what the run still lacks, so repeating one does no harm."""
 
-from harmolog.lineage.decisions.decision import Decision
-from harmolog.server.agent.columns import decide_columns, profile_datasets, undecided_columns
-from harmolog.server.agent.joins import ask_about_joins
 from harmolog.server.agent.suggestions import take_suggestions
-from harmolog.server.agent.values import examine, unexamined
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.runs.consistency import make_consistent
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
+from harmolog.server.runs.kinds.column import decide_columns, undecided_columns
+from harmolog.server.runs.kinds.join import ask_about_joins
+from harmolog.server.runs.kinds.registry import AnyDecision, make_consistent
+from harmolog.server.runs.kinds.value import examine, unexamined
 from harmolog.server.runs.output import make_output, output_basis
+from harmolog.server.runs.profiling import profile_datasets
 from harmolog.server.runs.recall import apply_memory
 
 
@@ -22,7 +22,7 @@ class MatchRequest(RunRequest):
 
 class Changes(Result):
     run: str
-    decisions: list[Decision]
+    decisions: list[AnyDecision]
     """The decisions and questions that the operation added."""
     notes: list[str] = []
 
@@ -91,7 +91,7 @@ def materialize(work: Work, request: RunRequest) -> Changes:
     with edit_run(work, request.run) as draft:
         state = draft.state
         # Another curator may have answered since the planner looked. It will then see what is left to do.
-        ready = all(state.profiling(name) and not undecided_columns(state, name) for name in state.datasets)
+        ready = state.is_profiled() and not any(undecided_columns(state, name) for name in state.datasets)
         if ready and not unexamined(state) and output_basis(state) not in state.calls:
             make_output(draft)
     return changes(draft)

@@ -7,6 +7,7 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.operation import Operation, Request
 from harmolog.server.door.work import Work
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.state import RunState
 
 # Far more than any run needs. It turns a planner that goes round in circles into an error.
@@ -31,7 +32,7 @@ def advance(work: Work, run_id: str, planner: Planner) -> RunState:
     """The run as the planner left it."""
     run = enter_run(work, run_id)
     for _ in range(_MAX_ACTIONS + 4 * len(run.dataset_ids)):
-        state = RunState.load(work.connection, run)
+        state = load_run(work.connection, run)
         action = planner.next_action(state)
         if action is None:
             return state

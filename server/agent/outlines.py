@@ -4,26 +4,25 @@ Nothing is filtered out of a fuller text. Each outline is put together from the 
 what is added to a decision, a note or an error later stays unseen until someone adds it here.
 """
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from harmolog.lineage.decisions.decision import ANY_COLUMN, TABLE_KINDS, Candidate, Decision
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.primitives.tables.column_kinds import holds_date_or_identifier, looks_personal, may_be_a_full_name
-from harmolog.primitives.tables.column_words import is_missing
-from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.primitives.tables.column_kinds import looks_personal
 from harmolog.server.door.operation import Result
+from harmolog.server.privacy.disclosure import WITHHELD
 from harmolog.server.privacy.quotes import Quote, quotes_of, whole
+from harmolog.server.runs.kinds.categorical import disclosure
+from harmolog.server.runs.kinds.registry import KINDS
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.story import Step
 
-WITHHELD = "[withheld]"
 _FEWEST_CELLS_FOR_STATISTICS = 10
-_MARKS = "\"'`“”‘’.,;:!?()"
 
 
 class ColumnOutline(Result):
@@ -81,48 +80,17 @@ class RunOutline(Result):
     """How many decisions there are of each kind and status."""
 
 
-def is_open(state: RunState, dataset: str | None, column: str | None) -> bool:
-    """Whether a model may see any of a column's values."""
-    if dataset not in state.datasets or column not in state.columns(dataset):
-        return False
-    return not state.datasets[dataset].erased and state.is_categorical(dataset, column)
-
-
-def may_see(state: RunState, dataset: str | None, column: str | None) -> bool:
-    """Whether a model may see all of a column's values, and so a text that could quote any of them."""
-    if not is_open(state, dataset, column):
-        return False
-    profile = state.profile(dataset or "", column or "")
-    return profile.distinct <= len(profile.counts) and not _strays(state, profile, profile.counts)
-
-
-def may_see_value(state: RunState, dataset: str | None, column: str | None, value: str) -> bool:
-    return is_open(state, dataset, column) and not _strays(state, state.profile(dataset or "", column or ""), [value])
-
-
-def _strays(state: RunState, profile: ColumnProfile, values: Iterable[str]) -> set[str]:
-    """The values that a categorical column does not vouch for. A permissible value is public, whatever its shape."""
-    counts = {value: profile.counts.get(value, 1) for value in values}
-    personal = {value for value, count in counts.items() if looks_personal(profile.name, value, count)}
-    names = {value for value, count in counts.items() if may_be_a_full_name(value, count) and not is_missing(value)}
-    if not personal and not names:
-        return set()
-    public = "\n".join(["", *("\n".join(attribute.values) for attribute in state.standard.attributes), ""]).lower()
-    personal |= {name for name in names if re.findall(r"\w+", name)[-1].lower() not in public}
-    return {value for value in personal if f"\n{value.strip().lower()}\n" not in public}
-
-
 def outline_column(state: RunState, dataset: str, column: str, values: int = 50) -> ColumnOutline:
-    profile = state.profile(dataset, column)
-    seen = is_open(state, dataset, column)
-    strays = _strays(state, profile, profile.counts) if seen else set()
+    profile, allowed = state.profile(dataset, column), disclosure(state, dataset, column)
+    strays = allowed.strays(profile.counts) if allowed.is_open else set()
+    shown = [pair for pair in profile.counts.items() if pair[0] not in strays]
     numbers = {"minimum": profile.minimum, "median": profile.median, "maximum": profile.maximum}
     summarized = profile.kind == "number" and profile.rows - profile.empty >= _FEWEST_CELLS_FOR_STATISTICS
     return ColumnOutline(
         **profile.model_dump(include={"description", "kind", "rows", "empty", "distinct"}),
         dataset=dataset,
         column=column,
-        values=dict([pair for pair in profile.counts.items() if pair[0] not in strays][:values]) if seen else None,
+        values=dict(shown[:values]) if allowed.is_open else None,
         withheld=len(strays) or None,
         about={name: float(f"{n:.2g}") for name, n in numbers.items() if n is not None} if summarized else None,
     )
@@ -131,7 +99,7 @@ def outline_column(state: RunState, dataset: str, column: str, values: int = 50)
 def outline_decision(state: RunState, decision: Decision, candidates: int = 3) -> DecisionOutline:
     """People's reasons are free text, and the rules' reasons quote cells, so a reason goes only where its cells do."""
     seen = _sees_cells_of(state, decision)
-    reasons = seen and may_see(state, decision.dataset, decision.column)
+    reasons = seen and disclosure(state, decision.dataset, decision.column).shows_all
     targets = _has_public_targets(state, decision, seen)
     return DecisionOutline(
         **decision.model_dump(include={"id", "kind", "dataset", "column", "attribute", "status", "by", "rows"}),
@@ -152,16 +120,16 @@ def outline_candidates(candidates: Iterable[Candidate], *, reasons: bool) -> lis
 
 def _sees_cells_of(state: RunState, decision: Decision) -> bool:
     """A filter can name a patient, and what is categorical here may not have been in the run of a precedent."""
-    own = decision.run == state.run.id and decision.kind not in TABLE_KINDS and decision.column != ANY_COLUMN
-    if own and decision.value is not None:
-        return may_see_value(state, decision.dataset, decision.column, decision.value)
-    return own and is_open(state, decision.dataset, decision.column)
+    if decision.run != state.run.id or KINDS[decision.kind].shapes or decision.column == ANY_COLUMN:
+        return False
+    allowed = disclosure(state, decision.dataset, decision.column)
+    return allowed.is_open if decision.value is None else allowed.shows(decision.value)
 
 
 def _has_public_targets(state: RunState, decision: Decision, seen: bool) -> bool:
     """A value's target can be a corrected number or date, or a text that a person typed."""
-    if decision.kind != "value":
-        return decision.kind not in TABLE_KINDS
+    if decision.kind != ValueDecision.name:
+        return not KINDS[decision.kind].shapes
     attribute = state.standard.by_name.get(decision.attribute or "")
     return seen and attribute is not None and attribute.type == "category"
 
@@ -195,15 +163,6 @@ def without_cells(connection: Connection, datasets: Iterable[Dataset], state: Ru
     return text
 
 
-def without_lookalikes(text: str, spared: Collection[str]) -> str:
-    """For words about a file that has not been read yet, so that only their shape can tell."""
-    return re.sub(
-        r"\S+",
-        lambda word: WITHHELD if holds_date_or_identifier(word[0]) and word[0].strip(_MARKS) not in spared else word[0],
-        text,
-    )
-
-
 def is_withheld(quote: Quote, state: RunState | None = None) -> bool:
     name, column = quote.dataset.name, quote.profile.name
     if (
@@ -212,5 +171,5 @@ def is_withheld(quote: Quote, state: RunState | None = None) -> bool:
         and state.datasets[name].id == quote.dataset.id
         and column in state.columns(name)
     ):
-        return not may_see_value(state, name, column, quote.cell)
+        return not disclosure(state, name, column).shows(quote.cell)
     return not quote.profile.categorical or looks_personal(column, quote.cell, quote.profile.counts.get(quote.cell, 1))

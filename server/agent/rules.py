@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from harmolog.lineage.graph.batch import Agent
 from harmolog.server.agent import actions
-from harmolog.server.agent.columns import undecided_columns
-from harmolog.server.agent.joins import unconsidered_pairs
 from harmolog.server.agent.loop import Action
 from harmolog.server.agent.suggestions import suggestions
-from harmolog.server.agent.values import unexamined
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.runs.draft import RULE_PLANNER
+from harmolog.server.runs.kinds.column import undecided_columns
+from harmolog.server.runs.kinds.join import unconsidered_pairs
+from harmolog.server.runs.kinds.value import unexamined
 from harmolog.server.runs.output import output_basis
 from harmolog.server.runs.recall import overruled
 from harmolog.server.runs.state import RunState
@@ -24,7 +24,7 @@ class RulePlanner:
 
     def next_action(self, state: RunState) -> Action | None:
         run = RunRequest(run=state.run.id)
-        if not all(state.profiling(dataset) for dataset in state.datasets):
+        if not state.is_profiled():
             return Action(actions.profile, run)
         if any(undecided_columns(state, dataset) for dataset in state.datasets):
             return Action(actions.match_schema, actions.MatchRequest(run=run.run))

@@ -15,7 +15,7 @@ from harmolog.lineage.graph.reading import among
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.tables import Column, Table
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.server.agent.outlines import WITHHELD, without_cells
+from harmolog.server.agent.outlines import without_cells
 from harmolog.server.ask.english.select import literal
 from harmolog.server.ask.examples import Example, built_in_examples, confirmed_examples
 from harmolog.server.ask.output import attributes_of
@@ -24,7 +24,8 @@ from harmolog.server.ask.rules import Declined
 from harmolog.server.ask.scope import Scope
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelSettings, Reply, call_model
-from harmolog.server.runs.state import RunState
+from harmolog.server.privacy.disclosure import WITHHELD
+from harmolog.server.runs.loading import load_run
 
 Answer = TypeVar("Answer")
 _LISTED_VALUES = 25
@@ -75,7 +76,7 @@ def for_a_model(scope: Scope, text: str) -> str:
     of_runs = among(DecisionRow.run, [run.id for run in scope.runs])
     said = find_decisions(connection, of_runs, col(DecisionRow.kind) == "categorical", IS_CURRENT)
     closing = {decision.run for decision in said if decision.target == "no"}
-    for state in (RunState.load(connection, run) for run in scope.runs if run.id in closing):
+    for state in (load_run(connection, run) for run in scope.runs if run.id in closing):
         text = without_cells(connection, state.datasets.values(), state, text)
     return text
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.server.door.operation import Result
+from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.stored import StoredOutput
 
 _Question = tuple[str | None, ...]
@@ -84,12 +85,10 @@ def changed_decisions(before: StoredOutput, after: StoredOutput) -> list[Decisio
     return changes
 
 
-def _by_question(decisions: Iterable[Decision], renamed: Mapping[str, str]) -> dict[_Question, list[Decision]]:
+def _by_question(decisions: Iterable[RunDecision], renamed: Mapping[str, str]) -> dict[_Question, list[Decision]]:
     found: dict[_Question, list[Decision]] = defaultdict(list)
     for d in decisions:
-        dataset = renamed.get(d.dataset or "", d.dataset)
-        attribute, value = None if d.kind == "column" else d.attribute, d.value if d.kind == "value" else None
-        found[d.kind, dataset, d.column, attribute, value].append(d)
+        found[renamed.get(d.dataset, d.dataset), *d.topic].append(d)
     return found
 
 

@@ -12,9 +12,10 @@ from harmolog.primitives.engine.local.execution import rows_with
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.primitives.errors import UnknownName
-from harmolog.server.runs.spelling import meant
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.sources.datasets import load_table
+from harmolog.server.sources.spelling import meant
 
 
 class Occurrences(NamedTuple):
@@ -37,7 +38,9 @@ def find_value(stored: StoredOutput, column: str, attribute: str, typed: str) ->
     if value is None:
         raise UnknownName("value", typed, known, place=f"column {column}")
     places = {(step.dataset, step.column, attribute) for step in maps.values()}
-    decided = [d for d in stored.decisions if d.kind == "value" and (d.dataset, d.column, d.attribute) in places]
+    decided = [
+        d for d in stored.decisions if isinstance(d, ValueDecision) and (d.dataset, d.column, d.attribute) in places
+    ]
     # Under its output name, `G1` means every cell that became G1, also where a source happens to say `G1` itself.
     as_written = column == attribute and any(d.target == value for d in decided if d.value == value)
     if value in listed and not as_written:

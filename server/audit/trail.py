@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.errors import Erased
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.primitives.engine.cells import SourceCell, Trace
@@ -52,9 +52,10 @@ class Trail:
 
     def follow_columns(self, stored: StoredOutput, attributes: Sequence[str], column: str | None = None) -> None:
         """The decisions on whole columns: those that fill the attributes, and any on a source column."""
-        decisions = [d for d in stored.decisions if _bears(stored, d, attributes, column)]
+        feeds = partial(_feeds, stored, attributes=attributes)
+        decisions = [decision for decision in stored.decisions if decision.bears_on(attributes, column, feeds)]
         self.apply(stored, [decision.id for decision in decisions])
-        for dataset, earlier in self._earlier(stored, {decision.dataset or "" for decision in decisions}):
+        for dataset, earlier in self._earlier(stored, {decision.dataset for decision in decisions}):
             if read := [name for name in dataset.columns if _feeds(stored, dataset.name, name, attributes)]:
                 self.follow_columns(earlier, read)
 
@@ -86,19 +87,9 @@ def columns_fed(stored: StoredOutput, dataset: str, column: str) -> list[str]:
     """The output columns that a source column feeds. After an erasure only the direct ones are known."""
     if not stored.erased:
         return attributes_fed(stored.spec, dataset, column)
-    own = (d for d in stored.decisions if (d.kind, d.dataset, d.column) == ("column", dataset, column))
+    own = (d for d in stored.decisions if d.maps and (d.dataset, d.column) == (dataset, column))
     return [decision.attribute for decision in own if decision.attribute]
 
 
 def _feeds(stored: StoredOutput, dataset: str, column: str, attributes: Sequence[str]) -> bool:
     return not set(attributes).isdisjoint(columns_fed(stored, dataset, column))
-
-
-def _bears(stored: StoredOutput, decision: Decision, attributes: Sequence[str], column: str | None) -> bool:
-    if decision.kind == "value":
-        return False
-    if decision.kind == "transform" and _feeds(stored, decision.dataset or "", decision.column or "", attributes):
-        return True
-    if decision.kind in ("filter", "join", "unpivot"):
-        return bool(attributes) and decision.status == "accepted"
-    return decision.column == column or decision.attribute in attributes

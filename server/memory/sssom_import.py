@@ -10,7 +10,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.server.memory import sssom_terms as terms
 from harmolog.server.memory.sssom_file import BUILT_IN_PREFIXES, Row
-from harmolog.server.runs.spelling import permissible_value, value_target
+from harmolog.server.sources.spelling import permissible_value, value_target
 
 _CURIE = re.compile(r"[A-Za-z_][\w.-]*:\S+")
 _AUTHORS = ("author_label", "author_id", "reviewer_label", "reviewer_id", "creator_label", "creator_id")

@@ -7,17 +7,15 @@ from harmolog.lineage.queries.standards import get_standard
 from harmolog.primitives.errors import UnknownName
 from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.matching.results import MAX_CANDIDATES
-from harmolog.primitives.standards.search import search_attributes
-from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.agent.actions import MatchRequest
-from harmolog.server.agent.columns import profile_datasets
-from harmolog.server.answers.places import columns_meant
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.work import Work
-from harmolog.server.runs.answers import Answer
+from harmolog.server.runs.answers import Answer, columns_meant
 from harmolog.server.runs.edit import edit_run
-from harmolog.server.runs.recall import hints
+from harmolog.server.runs.kinds.column import column_hints
+from harmolog.server.runs.kinds.registry import typed
+from harmolog.server.runs.profiling import profile_datasets
 from harmolog.server.runs.verdicts import keep_matches
 from harmolog.server.sources.standards import load_stored
 
@@ -47,7 +45,7 @@ def top_matches(work: Work, request: TopMatchesRequest) -> TopMatches:
         parameters = {"dataset": dataset, "column": column, "method": method, "k": request.k}
         with work.call("top_matches", parameters, used=[state.datasets[dataset].id, state.target.id]) as call:
             profile = state.profile(dataset, column)
-            matches = match_columns([profile], state.standard, method=method, hints=hints(state, "column"))
+            matches = match_columns([profile], state.standard, method=method, hints=column_hints(state))
             keep_matches(call, matches)
     candidates = [Candidate.model_validate(candidate) for candidate in matches.matches[0].candidates[: request.k]]
     return TopMatches(dataset=dataset, column=column, method=matches.method, candidates=candidates)
@@ -69,16 +67,5 @@ def search_targets(work: Work, request: TargetsRequest) -> Targets:
     decision = enter_decision(work, request.decision)
     run = enter_run(work, decision.run or "")
     standard = load_stored(work.connection, get_standard(work.connection, run.standard_id))
-    if decision.kind == "column":
-        targets = [attribute.name for attribute in search_attributes(standard, request.search, request.limit)]
-    elif decision.kind == "value" and decision.attribute:
-        targets = _values_with(standard.attribute(decision.attribute), request.search)
-    else:
-        targets = [candidate.target for candidate in decision.candidates]
+    targets = typed(decision).search(standard, request.search, request.limit)
     return Targets(targets=targets[: request.limit])
-
-
-def _values_with(attribute: Attribute, search: str) -> list[str]:
-    words = search.casefold().split()
-    found = [v for v in attribute.values if all(w in f"{v} {attribute.labels.get(v, '')}".casefold() for w in words)]
-    return sorted(found, key=len) if words else found

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.decisions.sentences import describe_decision, subject_of
 from harmolog.lineage.queries.history import successors
 from harmolog.primitives.engine.cells import Trace
 from harmolog.primitives.errors import InputError, UnknownName
@@ -19,10 +18,11 @@ from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import OutputRequest, PageRequest
 from harmolog.server.door.work import Work
-from harmolog.server.runs.spelling import meant
+from harmolog.server.runs.sentences import describe_decision, subject_of
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.story import Step
 from harmolog.server.runs.view import is_stale
+from harmolog.server.sources.spelling import meant
 
 CellStatus = Literal["filled", "empty", "open", "left-out", "erased"]
 
@@ -78,7 +78,7 @@ def explain(work: Work, request: ExplainRequest) -> Explanation:
     found = _follow(trail, stored, column, attributes, request)
     applied = [decision for decision in stored.decisions if decision.id in trail.applied[stored.node.id]]
     results = list(dict.fromkeys(trace.result for trace in found.traces or ()))
-    questions = [decision for decision in applied if decision.status == "open" and decision.kind != "identifier"]
+    questions = [decision for decision in applied if decision.status == "open" and decision.empties_cells]
     return Explanation(
         run=stored.run.id,
         output=stored.node.id,
@@ -116,7 +116,7 @@ def _check_row(stored: StoredOutput, request: ExplainRequest) -> None:
 
 def _resolve(stored: StoredOutput, typed: str) -> tuple[str, list[str]]:
     """The column that is meant, and the output columns that it is or feeds."""
-    sources = [(d.dataset or "", d.column or "") for d in stored.decisions if d.kind == "column"]
+    sources = [(d.dataset, d.column) for d in stored.decisions if d.maps]
     sources += [(name, column) for name, dataset in stored.datasets.items() for column in dataset.columns]
     known = list(dict.fromkeys([*stored.output.columns, *(column for _, column in sources)]))
     column = next(iter(meant(typed, known)), None)

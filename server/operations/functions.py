@@ -13,8 +13,6 @@ from harmolog.primitives.engine.local.trial import Sample, Trial, try_step
 from harmolog.primitives.engine.names import spelled
 from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.server.agent.columns import profile_datasets
-from harmolog.server.agent.outlines import may_see
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, RunRequest
@@ -22,7 +20,12 @@ from harmolog.server.door.work import Work
 from harmolog.server.privacy.refusals import OpenRefusal
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
-from harmolog.server.runs.functions import code_in, derive_of, function_question, prepared_before, record_trial
+from harmolog.server.runs.functions import code_in, record_trial
+from harmolog.server.runs.kinds.categorical import disclosure
+from harmolog.server.runs.kinds.registry import typed
+from harmolog.server.runs.kinds.transform import TransformDecision, function_question
+from harmolog.server.runs.loading import load_run
+from harmolog.server.runs.profiling import profile_datasets
 from harmolog.server.runs.state import RunState
 
 
@@ -116,7 +119,7 @@ def _try_examples(step: Derive, examples: list[list[str]]) -> list[Sample]:
 def _may_be_told(work: Work, state: RunState, step: Derive) -> bool:
     """The cells of several columns together are part of a patient's row, even where each is categorical."""
     first, *others = step.reads()
-    return not work.caller.is_model or (not others and may_see(state, first.dataset, first.column))
+    return not work.caller.is_model or (not others and disclosure(state, first.dataset, first.column).shows_all)
 
 
 def _require_useful(trial: Trial) -> None:
@@ -131,7 +134,7 @@ def _ask(draft: Draft, request: ProposalRequest, step: Derive, trial: Trial, evi
     attribute = state.standard.attribute(request.attribute).name if request.attribute else None
     purpose = " ".join(request.reason.split()).rstrip(".")
     why = f"{'The model ' * (author.type == 'model')}{author.name} proposes a function{': ' * bool(purpose)}{purpose}."
-    earlier = state.find("transform", dataset=step.dataset, column=step.column, status="open")
+    earlier = state.find(TransformDecision, dataset=step.dataset, column=step.column, status="open")
     question = function_question(draft, step, trial, why, attribute)
     return draft.put(question, author, evidence=[evidence], replaces=earlier)
 
@@ -159,10 +162,10 @@ class FunctionView(Result):
 def show_function(work: Work, request: FunctionRequest) -> FunctionView:
     """Show a transform's code and its effect on the run's values as they are now."""
     decision = enter_decision(work, request.decision)
-    step = derive_of(decision)
-    if step is None or decision.run is None:
+    step = typed(decision).table_step()
+    if not isinstance(step, Derive) or decision.run is None:
         raise InputError(f"{decision.id} holds no transform.")
-    tables = prepared_before(RunState.load(work.connection, enter_run(work, decision.run)), decision).tables
+    tables = load_run(work.connection, enter_run(work, decision.run)).prepared_before(decision).tables
     gone = [name.column for name in step.reads() if name.column not in tables[name.dataset].column_names]
     fault = f"The run no longer has the column {', '.join(gone)}."
     return FunctionView(

@@ -16,8 +16,8 @@ from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
-from harmolog.server.runs.spelling import meant
 from harmolog.server.sources.datasets import find_dataset
+from harmolog.server.sources.spelling import meant
 
 
 class ImpactRequest(ProjectFilter, PageRequest):

@@ -8,7 +8,7 @@ from harmolog.server.door.access import enter_run, visible_ids, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, ProjectFilter, RunRequest
 from harmolog.server.door.work import Work
-from harmolog.server.runs.state import RunState
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.view import RunSummary, RunView, summary_of, view_of
 
 
@@ -41,7 +41,7 @@ def list_runs(work: Work, request: RunsRequest) -> Runs:
 @operation(Effect.READS, "GET /runs/{run}", role=Role.VIEWER)
 def show_run(work: Work, request: RunRequest) -> RunView:
     """Show a run with all its questions and decisions."""
-    return view_of(RunState.load(work.connection, enter_run(work, request.run)))
+    return view_of(load_run(work.connection, enter_run(work, request.run)))
 
 
 class QuestionsRequest(RunRequest, PageRequest):

@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from harmolog.lineage.decisions.decision import Decision, DecisionKind
 from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.primitives.errors import UnknownName
 from harmolog.server.agent import outlines as privacy
@@ -13,14 +12,20 @@ from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, RunRequest
 from harmolog.server.door.work import Work
+from harmolog.server.privacy.disclosure import WITHHELD
 from harmolog.server.privacy.refusals import OpenRefusal
-from harmolog.server.runs.spelling import meant, same_text
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.categorical import disclosure
+from harmolog.server.runs.kinds.registry import KindName
+from harmolog.server.runs.kinds.value import ValueDecision
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.story import story
+from harmolog.server.sources.spelling import meant, same_text
 
 
 def _state(work: Work, run: str) -> RunState:
-    return RunState.load(work.connection, enter_run(work, run))
+    return load_run(work.connection, enter_run(work, run))
 
 
 def places_named(state: RunState, name: str) -> list[tuple[str, str]]:
@@ -35,7 +40,7 @@ def places_named(state: RunState, name: str) -> list[tuple[str, str]]:
 class OutlineRequest(RunRequest, PageRequest):
     column: str = ""
     """Only this source column, with all its candidates."""
-    kind: DecisionKind | None = None
+    kind: KindName | None = None
     status: Literal["accepted", "open", "unmatched"] | None = None
     limit: int = Field(default=25, ge=1, le=100)
 
@@ -93,7 +98,8 @@ def outline_lineage(work: Work, request: LineageRequest) -> Lineage:
     state = _state(work, request.run)
     places = places_named(state, request.column)
     if request.value is None:
-        found = [d for d in state.decisions.values() if (d.dataset, d.column) in places and d.kind != "value"]
+        own = [d for d in state.decisions.values() if (d.dataset, d.column) in places]
+        found = [decision for decision in own if not isinstance(decision, ValueDecision)]
     else:
         found = _on_value(state, places, request.value)
     return Lineage(
@@ -102,12 +108,12 @@ def outline_lineage(work: Work, request: LineageRequest) -> Lineage:
     )
 
 
-def _on_value(state: RunState, places: list[tuple[str, str]], value: str) -> list[Decision]:
+def _on_value(state: RunState, places: list[tuple[str, str]], value: str) -> list[RunDecision]:
     """Only what the model may see is searched, so that a reply never tells whether a guessed identifier exists."""
-    seen = [place for place in places if privacy.is_open(state, *place)]
+    seen = [place for place in places if disclosure(state, *place).is_open]
     if not seen:
         raise OpenRefusal("That column is not categorical, so no model may ask about its values.")
-    decisions = [d for dataset, column in seen for d in state.find("value", dataset=dataset, column=column)]
+    decisions = [d for dataset, column in seen for d in state.find(ValueDecision, dataset=dataset, column=column)]
     outlines = [privacy.outline_decision(state, decision) for decision in decisions]
     ids = [o.id for o in outlines if same_text(o.value or "", value) or same_text(o.target or "", value)]
     if not ids:
@@ -129,7 +135,7 @@ def outline_precedents(work: Work, request: PrecedentsRequest) -> PastAnswers:
     """List what people have decided on the same question before, in this project or its libraries."""
     question = enter_decision(work, request.decision)
     state = _state(work, question.run or "")
-    if question.kind == "value" and privacy.outline_decision(state, question).value == privacy.WITHHELD:
+    if privacy.outline_decision(state, question).value == WITHHELD:
         raise OpenRefusal("That value is withheld, or its column is not categorical, so no model may ask about it.")
     past = past_decisions(work.connection, state.run.project_id, [question]).get(question.id, [])
     standing = [d for d in past if d.standing in ("current", "aside") and not d.context.rejection]

@@ -4,7 +4,7 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, func, select
 from sqlmodel import col
 
-from harmolog.lineage.decisions.decision import Decision, DecisionKind
+from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, count_decisions, find_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.primitives.errors import InputError
@@ -20,12 +20,13 @@ from harmolog.server.operations.runs import AnswerRequest, record_answers
 from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.briefing import Briefing, brief
 from harmolog.server.runs.edit import Edit
+from harmolog.server.runs.kinds.registry import KindName
 from harmolog.server.runs.undo import last_answer, take_back
 from harmolog.server.runs.view import RunSummary, summary_of
 
 
 class DecisionFilter(RunRequest):
-    kind: DecisionKind | None = None
+    kind: KindName | None = None
     search: str = ""
     """Words to find in the column, the value, the attribute or the target."""
 

@@ -24,11 +24,11 @@ from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.answers_file import read_answers
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import Edit, edit_run
-from harmolog.server.runs.spelling import meant
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.view import RunView, view_of
 from harmolog.server.sources.datasets import add_dataset, default_name, find_dataset
 from harmolog.server.sources.reading import reading_of
+from harmolog.server.sources.spelling import meant
 from harmolog.server.sources.standards import BUILT_IN, find_standard, read_standard, store_standard
 
 

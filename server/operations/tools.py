@@ -19,6 +19,8 @@ from harmolog.server.errors import REFUSALS
 from harmolog.server.llm.sizes import bounded_json
 from harmolog.server.operations.catalog import all_operations
 from harmolog.server.privacy.refusals import OpenRefusal, outline_error
+from harmolog.server.runs.kinds.categorical import disclosure
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.state import RunState
 
 TABLE_ENDINGS = (
@@ -49,7 +51,7 @@ def _dump(result: Result) -> dict[str, Any]:
 
 
 def _state(work: Work, run: str) -> RunState:
-    return RunState.load(work.connection, enter_run(work, run))
+    return load_run(work.connection, enter_run(work, run))
 
 
 def _whole(work: Work, request: Request, result: Result) -> Any:
@@ -80,7 +82,7 @@ def _changes(work: Work, request: Request, result: Any) -> Any:
 
 
 def _matches(work: Work, request: Any, result: Any) -> Any:
-    seen = privacy.may_see(_state(work, request.run), result.dataset, result.column)
+    seen = disclosure(_state(work, request.run), result.dataset, result.column).shows_all
     offers = privacy.outline_candidates(result.candidates, reasons=seen)
     return {"column": result.column, "method": result.method, "candidates": [_dump(offer) for offer in offers]}
 

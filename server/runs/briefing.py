@@ -17,6 +17,10 @@ from harmolog.lineage.queries.standards import get_standard
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.door.operation import Result
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.column import ColumnDecision
+from harmolog.server.runs.kinds.registry import typed
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.sources.standards import load_stored
 
 _VALUES, _PERMISSIBLE, _PRECEDENTS = 12, 24, 6
@@ -42,11 +46,12 @@ class Briefing(Result):
     """What people said on the same question elsewhere, newest first."""
 
 
-def brief(connection: Connection, run: Run, decision: Decision) -> Briefing:
+def brief(connection: Connection, run: Run, recorded: Decision) -> Briefing:
+    decision = typed(recorded)
     if decision.erased:
-        return Briefing(decision=decision)
+        return Briefing(decision=recorded)
     profile = _profile(connection, decision)
-    offered = [candidate.target for candidate in decision.candidates] if decision.kind == "column" else []
+    offered = [candidate.target for candidate in decision.candidates] if isinstance(decision, ColumnDecision) else []
     past = past_decisions(connection, run.project_id, [decision]).get(decision.id, [])
     return Briefing(
         decision=decision,
@@ -57,7 +62,7 @@ def brief(connection: Connection, run: Run, decision: Decision) -> Briefing:
     )
 
 
-def _profile(connection: Connection, decision: Decision) -> ColumnProfile | None:
+def _profile(connection: Connection, decision: RunDecision) -> ColumnProfile | None:
     facts = col(Node.attributes)
     of_dataset = facts["name"].astext == "profile", facts["parameters"]["dataset"].astext == decision.dataset
     own = col(Node.run_id) == decision.run, col(Node.type) == "call", *of_dataset
@@ -80,14 +85,14 @@ def _outline(attribute: Attribute) -> AttributeOutline:
 
 
 def _neighbours(
-    connection: Connection, decision: Decision, profile: ColumnProfile | None, offered: list[str]
+    connection: Connection, decision: RunDecision, profile: ColumnProfile | None, offered: list[str]
 ) -> list[Decision]:
     alike = of_run(decision.run or ""), IS_CURRENT, col(DecisionRow.dataset) == decision.dataset
     alike_in_kind = *alike, col(DecisionRow.kind) == decision.kind
-    if decision.kind == "value" and profile:
+    if isinstance(decision, ValueDecision) and profile:
         same = col(DecisionRow.column) == decision.column, col(DecisionRow.attribute) == decision.attribute
         return find_decisions(connection, *alike_in_kind, *same, among(DecisionRow.value, profile.counts))
-    if decision.kind == "column":
+    if isinstance(decision, ColumnDecision):
         feeding = among(DecisionRow.attribute, offered) | (col(DecisionRow.column) == decision.column)
         return find_decisions(connection, *alike_in_kind, feeding, col(DecisionRow.status) == "accepted")
     return []

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from harmolog.lineage.decisions.decision import Context, Decision, DecisionKind
+from harmolog.lineage.decisions.decision import Context, Decision
 from harmolog.lineage.decisions.lookup import run_revision
 from harmolog.lineage.decisions.records import add_decision
 from harmolog.lineage.errors import Conflict, Erased
@@ -15,10 +15,9 @@ from harmolog.lineage.memory.precedents import require_standing
 from harmolog.lineage.queries.datasets import get_datasets
 from harmolog.server.door.call import Call
 from harmolog.server.door.work import VERSION, Work
-from harmolog.server.runs.state import RunState
+from harmolog.server.runs.state import D, RunState
 
 RULE_PLANNER = Agent("planner", "rule planner", VERSION)
-_NOT_INHERITED = {"by": None, "reused": None, "unreviewed": False, "time": None, "standing": "current", "ended": None}
 
 
 @dataclass
@@ -43,7 +42,7 @@ class Draft:
         self._dropped: set[str] = set()
         self._set_aside: list[str] = []
 
-    def question(self, kind: DecisionKind, dataset: str, **fields: Any) -> Decision:
+    def question(self, kind: type[D], dataset: str, **fields: Any) -> D:
         """A new question on a dataset, not yet in the run."""
         stored, target = self.state.datasets[dataset], self.state.target
         context = Context(
@@ -51,31 +50,30 @@ class Draft:
             standard_version=target.version,
             dataset_id=stored.id,
             dataset_version=stored.version,
-            **fields.pop("context", {}),
         )
-        place: dict[str, Any] = {"run": self.state.run.id, "kind": kind, "dataset": dataset, "context": context}
-        return Decision(id=new_id("question"), status="open", **place, **fields)
+        place = {"run": self.state.run.id, "kind": kind.name, "dataset": dataset, "context": context}
+        return kind(id=new_id("question"), status="open", **place | fields)
 
     def put(
         self,
-        decision: Decision,
+        decision: D,
         author: Agent,
         *,
         evidence: Iterable[str] = (),
         grounds: Iterable[str] = (),
         replaces: Iterable[Decision] = (),
-    ) -> Decision:
+    ) -> D:
         return self.put_all([decision], author, evidence=evidence, grounds=grounds, replaces=replaces)[0]
 
     def put_all(
         self,
-        decisions: Iterable[Decision],
+        decisions: Iterable[D],
         author: Agent,
         *,
         evidence: Iterable[str] = (),
         grounds: Iterable[str] = (),
         replaces: Iterable[Decision] = (),
-    ) -> list[Decision]:
+    ) -> list[D]:
         """Puts decisions in the run, together in the place of `replaces`. Each gets a new id."""
         pending = _Pending(author, list(evidence), list(grounds))
         for old in replaces:
@@ -98,11 +96,9 @@ class Draft:
         else:
             successor.replaced.append(old)
 
-    def reopen(self, decision: Decision, reason: str, author: Agent = RULE_PLANNER, **changes: Any) -> Decision:
+    def reopen(self, decision: D, reason: str, **changes: Any) -> D:
         """Puts a question in a decision's place."""
-        attribute = None if decision.kind == "column" else decision.attribute
-        question = restated(decision, status="open", target=None, attribute=attribute, reason=reason, **changes)
-        return self.put(question, author, replaces=[decision])
+        return self.put(decision.reopened(reason, **changes), RULE_PLANNER, replaces=[decision])
 
     def set_aside(self, decision: Decision) -> None:
         """Takes a decision out of the run, without calling it wrong."""
@@ -147,15 +143,3 @@ class Draft:
         for dataset in get_datasets(connection, self.state.run.dataset_ids):
             if dataset.erased and not self.state.datasets[dataset.name].erased:
                 raise Erased(f"Dataset {dataset.name} was erased meanwhile.")
-
-
-def restated(decision: Decision, **changes: Any) -> Decision:
-    """Another word on the same question, which keeps its place, its candidates and its count of rows."""
-    return decision.model_copy(update=_NOT_INHERITED | changes)
-
-
-def settled(question: Decision, target: str | None, **changes: Any) -> Decision:
-    """The question with a target, or left out where there is none."""
-    attribute = target if question.kind == "column" else question.attribute
-    status = "accepted" if target else "unmatched"
-    return restated(question, status=status, target=target or None, attribute=attribute or None, **changes)

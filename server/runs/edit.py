@@ -13,8 +13,10 @@ from harmolog.lineage.memory.impact import require_reuses, reuses_of
 from harmolog.lineage.queries.runs import run_of
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.work import Work
-from harmolog.server.runs.consistency import make_consistent
+from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.kinds.registry import make_consistent
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.state import RunState
 
 
@@ -40,7 +42,7 @@ class Edit:
 
     def draft(self, run_id: str) -> Draft:
         if run_id not in self.drafts and (node := get_node(self.work.connection, run_id, "run")):
-            self.start(RunState.load(self.work.connection, run_of(node)))
+            self.start(load_run(self.work.connection, run_of(node)))
         return self.drafts[run_id]
 
     def withdraw(self, roots: Sequence[Decision], why: str, *, with_roots: bool) -> list[Decision]:
@@ -92,8 +94,8 @@ def _consequences(withdrawn: Sequence[Decision], own_run: str | None) -> Iterato
         yield f"The old answer was withdrawn from {library}. To share the new one, publish it."
 
 
-def _reopen(draft: Draft, decision: Decision, person: str) -> None:
-    if decision.column == ANY_COLUMN and decision.kind == "value":
+def _reopen(draft: Draft, decision: RunDecision, person: str) -> None:
+    if decision.column == ANY_COLUMN and not decision.shapes:
         draft.set_aside(decision)
         return
     others = [c for c in decision.candidates if c.target != decision.target and c.score > 0]
@@ -106,4 +108,4 @@ def edit_run(work: Work, run_id: str) -> Iterator[Draft]:
     run = enter_run(work, run_id)
     work.queue_for(run.id)
     with Edit(work) as edit:
-        yield edit.start(RunState.load(work.connection, run))
+        yield edit.start(load_run(work.connection, run))

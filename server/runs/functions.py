@@ -1,64 +1,23 @@
-"""Functions in a run: trying one on the record, and asking a person to approve it."""
+"""Python functions in a run: trying one on the record, and whether one that was approved elsewhere fits here."""
 
-from harmolog.lineage.decisions.decision import Candidate, Decision
+from collections.abc import Sequence
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.memory.sameness import fold_header
+from harmolog.lineage.queries.datasets import get_datasets
 from harmolog.primitives.engine.expressions.code import code_of, find_code
-from harmolog.primitives.engine.expressions.tree import Text, call
-from harmolog.primitives.engine.local.execution import Prepared, prepare
+from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, columns_in
 from harmolog.primitives.engine.local.trial import Trial, try_step
-from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.steps.derive import Derive
-from harmolog.primitives.errors import InputError
-from harmolog.primitives.wording import counted
+from harmolog.primitives.tables.profile import profile_table
+from harmolog.primitives.tables.table import Table
 from harmolog.server.runs.draft import Draft
-from harmolog.server.runs.state import TABLE_STEP, RunState
-
-APPROVE, APPROVE_PARTLY = "approve", "approve partly"
-
-
-def derive_of(decision: Decision) -> Derive | None:
-    step = TABLE_STEP.validate_python(decision.step) if decision.kind == "transform" and decision.step else None
-    return step if isinstance(step, Derive) else None
-
-
-def function_of(decision: Decision) -> Derive | None:
-    """The decision's step, if that holds code."""
-    step = derive_of(decision)
-    return step if step and find_code(step.expression) else None
+from harmolog.server.runs.state import RunState
 
 
 def code_in(step: Derive) -> str:
     node = find_code(step.expression)
     return code_of(node) if node else ""
-
-
-def partly(step: Derive) -> Derive:
-    """The same step, leaving empty the cells that it fails on."""
-    return step.model_copy(update={"expression": call("if_error", step.expression, Text(text=""))})
-
-
-def next_position(state: RunState) -> int:
-    return 1 + max((d.context.position for d in state.decisions.values() if d.context.position is not None), default=-1)
-
-
-def prepared_before(state: RunState, decision: Decision | None) -> Prepared:
-    """The tables as the steps before this one leave them. A new step or a proposal comes after them all."""
-    position = decision.context.position if decision else None
-    if position is None:
-        return state.prepared()
-    steps = zip(state.table_decisions(), state.table_steps(), strict=True)
-    earlier = [step for other, step in steps if (other.context.position or 0) < position]
-    return prepare(earlier, {name: state.table(name).cells for name in state.datasets})
-
-
-def require_inputs(state: RunState) -> None:
-    """Refuses to go on while a step reads the column of a transform that was withdrawn."""
-    for question in state.find("transform", status="open"):
-        made = ColumnName(dataset=question.dataset or "", column=question.column or "")
-        if readers := [step for step in state.table_steps() if made in step.reads()]:
-            raise InputError(
-                f"The transform {made.column} was withdrawn, and a later step reads it: {readers[0].sentence()} "
-                f"Give the transform anew, approve it again ({question.id}), or remove that step."
-            )
 
 
 def record_trial(draft: Draft, step: Derive) -> tuple[Trial, str]:
@@ -72,23 +31,49 @@ def record_trial(draft: Draft, step: Derive) -> tuple[Trial, str]:
     return trial, made.result_id
 
 
-def function_question(draft: Draft, step: Derive, trial: Trial, why: str, attribute: str | None = None) -> Decision:
-    if trial.fault:
-        effect, candidates = trial.fault, []
-    elif trial.failed:
-        effect = f"It fails on {trial.failed:,} of {counted(trial.rows, 'row')}."
-        candidates = [Candidate(target=APPROVE_PARTLY, score=0.5, reason="Use it, and leave empty what it fails on.")]
-    else:
-        effect = f"It leaves {counted(trial.emptied, 'filled row')} empty." if trial.emptied else ""
-        candidates = [Candidate(target=APPROVE, score=0.5, reason="Use the function.")]
-    return draft.question(
-        "transform",
-        step.dataset,
-        column=step.column,
-        value=code_in(step),
-        attribute=attribute,
-        step=step.model_dump(mode="json"),
-        candidates=tuple(candidates),
-        rows=trial.rows,
-        reason=f"{why} {effect}".strip(),
-    )
+def fitted(state: RunState, dataset: str, step: Derive, given: Sequence[tuple[str, Derive | None]]) -> Derive | None:
+    """A past step on this dataset's headers. None if it lacks one, or `given` has that column or code already."""
+    headers = state.prepared().tables[dataset].column_names
+    if step.column in headers or any(column == step.column or _same_code(other, step) for column, other in given):
+        return None
+    outside = set(state.datasets[dataset].columns) - set(state.run.columns) if state.run.columns else set()
+    found = {}
+    for node in columns_in(step.expression):
+        alike = [header for header in headers if fold_header(header) == fold_header(node.column)]
+        alike = [node.column] if node.column in alike else alike
+        if node.dataset or len(alike) != 1 or alike[0] in outside:
+            return None
+        found[node] = Column(column=alike[0])
+    return Derive(dataset=dataset, column=step.column, expression=_on(step.expression, found)) if found else None
+
+
+def _same_code(other: Derive | None, step: Derive) -> bool:
+    return other is not None and code_in(other) == code_in(step) and len(other.reads()) == len(step.reads())
+
+
+def _on(expression: Expression, columns: dict[Column, Column]) -> Expression:
+    if isinstance(expression, Call):
+        return expression.model_copy(update={"arguments": tuple(_on(node, columns) for node in expression.arguments)})
+    return columns[expression] if isinstance(expression, Column) else expression
+
+
+def why_not_reused(state: RunState, past: Decision, step: Derive, trial: Trial, *, disputed: bool) -> str:
+    if trial.emptied and not any(sample.result for sample in trial.samples):
+        return "Here it gives no result at all."
+    if past.dataset == step.dataset:
+        return ""
+    if disputed:
+        return "Other code has been approved for this column, too."
+    if _reads_numbers(state, step) and not _has_same_headers(state, step.dataset, past):
+        return "It reads numbers, whose unit or coding may be another in this dataset."
+    return ""
+
+
+def _reads_numbers(state: RunState, step: Derive) -> bool:
+    cells = state.prepared().tables[step.dataset].select([name.column for name in step.reads()])
+    return any(profile.kind == "number" for profile in profile_table(Table(cells)))
+
+
+def _has_same_headers(state: RunState, dataset: str, past: Decision) -> bool:
+    [earlier] = get_datasets(state.connection, [past.context.dataset_id or ""])
+    return set(map(fold_header, earlier.columns)) == set(map(fold_header, state.datasets[dataset].columns))

@@ -13,6 +13,7 @@ from harmolog.primitives.engine.local.execution import Output, materialize
 from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.spec import Plan, plan_of
 from harmolog.server.runs.state import RunState
 
@@ -50,7 +51,7 @@ def make_output(draft: Draft) -> None:
 
 def _add_spec(draft: Draft, plan: Plan) -> Record:
     # A value's decision is found by its text among the members, so a step lists only its others.
-    steps = [[decision.id for decision in makers if decision.kind != "value"] for makers in plan.makers]
+    steps = [[decision.id for decision in makers if not isinstance(decision, ValueDecision)] for makers in plan.makers]
     record = draft.work.add("spec", {"steps": steps}, payload={"text": dump_spec(plan.spec)})
     record.link("wasGeneratedBy", draft.work.activity.id).link("wasDerivedFrom", draft.state.target.id)
     return record.link("hadMember", *draft.state.decisions)
@@ -58,7 +59,7 @@ def _add_spec(draft: Draft, plan: Plan) -> Record:
 
 def _cells_by_decision(plan: Plan, output: Output) -> dict[str, int]:
     return {
-        d.id: output.usage[index].get(d.value or "", 0) if d.kind == "value" else output.governed[index]
+        d.id: d.cells_governed(output.governed[index], output.usage.get(index, {}))
         for index, makers in enumerate(plan.makers)
         for d in makers
     }

@@ -2,48 +2,36 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
-from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision, DecisionKind
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.memory.hints import mappings_like
 from harmolog.lineage.memory.precedents import answers_set_aside, past_decisions
-from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Hint
-from harmolog.server.memory.objections import is_permissible, objection
-from harmolog.server.runs.draft import RULE_PLANNER, Draft, restated, settled
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.reuse import Recollection, recollect
 from harmolog.server.runs.state import RunState
 
-# Where memory's candidates stand among the matcher's. A unit from elsewhere is weak evidence, a word less so.
-_PRECEDENT, _DOUBTED, _SUGGESTED, _SUGGESTED_UNIT = 1.0, 0.99, 0.6, 0.3
-_COMMONEST = 100
+# Where memory's candidates stand among the matcher's.
+_PRECEDENT, _DOUBTED = 1.0, 0.99
 _SHOWN = 6
 
 
 class Remembered(NamedTuple):
-    decisions: list[Decision]
+    decisions: list[RunDecision]
     """What stands in the verdict's place."""
     grounds: list[str]
     """The past decisions that make it a question."""
 
 
-def hints(state: RunState, kind: DecisionKind, attribute: str | None = None) -> list[Hint]:
-    """People's mappings of headers like the run's, or of values like those of the columns that feed `attribute`."""
-    if not state.run.reuse:
-        return []
-    mappings = mappings_like(state.connection, state.run.project_id, _sources(state, kind, attribute), attribute)
+def hints(state: RunState, sources: Iterable[str], attribute: str | None = None) -> list[Hint]:
+    """People's mappings of headers like these, or of values like these to `attribute`."""
+    mappings = mappings_like(state.connection, state.run.project_id, sources, attribute) if state.run.reuse else []
     return [Hint(source=source, target=target) for source, target in mappings]
 
 
-def _sources(state: RunState, kind: DecisionKind, attribute: str | None) -> Iterable[str]:
-    if kind == "column":
-        return (column for _, column in state.all_columns())
-    profiles = [state.profile(d.dataset or "", d.column or "") for d in state.mappings() if d.attribute == attribute]
-    return (value for profile in profiles for value in islice(profile.counts, _COMMONEST))
-
-
-def consult_memory(draft: Draft, verdicts: Sequence[Decision]) -> dict[str, Remembered]:
+def consult_memory(draft: Draft, verdicts: Sequence[RunDecision]) -> dict[str, Remembered]:
     """`remember`, on the record."""
     if not verdicts:
         return {}
@@ -56,7 +44,7 @@ def consult_memory(draft: Draft, verdicts: Sequence[Decision]) -> dict[str, Reme
     return found
 
 
-def remember(state: RunState, verdicts: Sequence[Decision]) -> dict[str, Remembered]:
+def remember(state: RunState, verdicts: Sequence[RunDecision]) -> dict[str, Remembered]:
     """By a verdict's id, for those that memory has something on."""
     if state.run.reuse:
         past = past_decisions(state.connection, state.run.project_id, verdicts)
@@ -65,18 +53,17 @@ def remember(state: RunState, verdicts: Sequence[Decision]) -> dict[str, Remembe
     return {v.id: _applied(state, v, _recollected(state, v, past[v.id])) for v in verdicts if v.id in past}
 
 
-def _recollected(state: RunState, ruled: Decision, past: Sequence[Decision]) -> Recollection:
+def _recollected(state: RunState, ruled: RunDecision, past: Sequence[Decision]) -> Recollection:
     """An answer that this version of the standard no longer permits is a doubt, until there is one that it does."""
-    dependent = ruled.kind == "value" and depends_on_column(ruled.value or "")
-    recall = partial(recollect, ruled, depends_on_column=dependent, objection=partial(objection, state, ruled))
-    usable = [decision for decision in past if is_permissible(state.standard, decision)]
+    recall = partial(recollect, ruled, objection=partial(ruled.objection, state))
+    usable = [decision for decision in past if ruled.permits(state.standard, decision)]
     found = recall(usable)
     if found.precedents or found.doubts or len(usable) == len(past):
         return found
-    return recall([d for d in past if d.context.standard == state.target.name or is_permissible(state.standard, d)])
+    return recall([d for d in past if d.context.standard == state.target.name or ruled.permits(state.standard, d)])
 
 
-def overruled(state: RunState) -> list[tuple[Decision, Remembered]]:
+def overruled(state: RunState) -> list[tuple[RunDecision, Remembered]]:
     """The run's questions and guesses that memory now answers otherwise."""
     unsettled = [d for d in state.decisions.values() if d.by not in ("user", "precedent") and d.column != ANY_COLUMN]
     found = remember(state, unsettled)
@@ -98,11 +85,11 @@ def _differs(old: Decision, new: Sequence[Decision]) -> bool:
     return old.unreviewed or [(d.status, d.target) for d in new] != [(old.status, old.target)]
 
 
-def _applied(state: RunState, ruled: Decision, memory: Recollection) -> Remembered:
+def _applied(state: RunState, ruled: RunDecision, memory: Recollection) -> Remembered:
     if memory.precedents:
         candidates = _lifted(ruled.candidates, memory.precedents, _PRECEDENT)
         reuses = [
-            settled(ruled, past.target, by="precedent", reused=past.id, reason=_credit(past), candidates=candidates)
+            ruled.settled(past.target, by="precedent", reused=past.id, reason=_credit(past), candidates=candidates)
             for past in memory.precedents
         ]
         return Remembered(reuses, [])
@@ -115,16 +102,15 @@ def _applied(state: RunState, ruled: Decision, memory: Recollection) -> Remember
         reason = f"The rules would {choice}, which was rejected before."
     else:
         return Remembered([ruled.model_copy(update={"candidates": candidates})], [])
-    attribute = None if ruled.kind == "column" else ruled.attribute
-    question = restated(ruled, status="open", target=None, attribute=attribute, reason=reason, candidates=candidates)
+    question = ruled.reopened(reason, candidates=candidates)
     return Remembered([question], [past.id for past in (*memory.doubts[:_SHOWN], *against[:1])])
 
 
-def _candidates(state: RunState, ruled: Decision, memory: Recollection) -> tuple[Candidate, ...]:
+def _candidates(state: RunState, ruled: RunDecision, memory: Recollection) -> tuple[Candidate, ...]:
     suggested, doubted = (
-        [past for past in some if is_permissible(state.standard, past)] for some in (memory.suggestions, memory.doubts)
+        [past for past in some if ruled.permits(state.standard, past)] for some in (memory.suggestions, memory.doubts)
     )
-    lifted = _lifted(ruled.candidates, suggested, _SUGGESTED_UNIT if ruled.kind == "unit" else _SUGGESTED)
+    lifted = _lifted(ruled.candidates, suggested, ruled.suggested_score)
     return _lifted(_lowered(lifted, memory.rejections), doubted, _DOUBTED)
 
 

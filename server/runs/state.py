@@ -1,33 +1,30 @@
 """A run as the graph has it now. Planners decide from this alone, so any process can go on with a run."""
 
 import hashlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, TypeVar, cast
 
-from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
-from harmolog.lineage.decisions.decision import TABLE_KINDS, Decision, DecisionKind
-from harmolog.lineage.decisions.lookup import current_ids, get_decisions, run_revision
+from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.graph.chain import canonical_json
 from harmolog.lineage.graph.reading import read_payload
-from harmolog.lineage.queries.datasets import Dataset, get_datasets
-from harmolog.lineage.queries.runs import Run, nodes_of_run
-from harmolog.lineage.queries.standards import StandardVersion, get_standard
+from harmolog.lineage.queries.datasets import Dataset
+from harmolog.lineage.queries.runs import Run
+from harmolog.lineage.queries.standards import StandardVersion
 from harmolog.primitives.engine.local.execution import Prepared, prepare
-from harmolog.primitives.engine.steps.registry import AnyTableStep
 from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile, value_counts
 from harmolog.primitives.tables.table import Table
-from harmolog.server.recent import Recent
+from harmolog.server.runs.decision import RunDecision
 from harmolog.server.sources.datasets import load_table
 from harmolog.server.sources.standards import load_stored
 
-TABLE_STEP: TypeAdapter[TableStep] = TypeAdapter(AnyTableStep)
-_recent: Recent[dict[str, Decision]] = Recent(64)
+D = TypeVar("D", bound=RunDecision)
 
 
 @dataclass
@@ -38,7 +35,7 @@ class RunState:
     """By name, in the run's order."""
     target: StandardVersion
     revision: int = 0
-    decisions: dict[str, Decision] = field(default_factory=dict)
+    decisions: dict[str, RunDecision] = field(default_factory=dict)
     """The current ones, questions included, by id. Change them through `add` and `remove`."""
     calls: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The attributes of past calls by their basis: a digest of all that a call's result depends on."""
@@ -47,65 +44,60 @@ class RunState:
     """By the id of the call's result, then by column."""
     _prepared: tuple[str, Prepared] | None = None
 
-    @classmethod
-    def load(cls, connection: Connection, run: Run) -> Self:
-        # The revision is read first: a write between the two reads then shows as a conflict.
-        revision = run_revision(connection, run.id)
-        calls = (node.attributes for node in nodes_of_run(connection, run.id, "call"))
-        return cls(
-            connection,
-            run,
-            {dataset.name: dataset for dataset in get_datasets(connection, run.dataset_ids)},
-            get_standard(connection, run.standard_id),
-            revision,
-            _current_decisions(connection, run.id),
-            {call["basis"]: call for call in calls if "basis" in call},
-        )
+    def __post_init__(self) -> None:
+        self._by_kind: dict[type[RunDecision], dict[str, RunDecision]] = defaultdict(dict)
+        # Removed steps count too, so that a basis never comes back: its calls' decisions may be gone by then.
+        self._shaping: set[str] = set()
+        for decision in self.decisions.values():
+            self.add(decision)
 
     @cached_property
     def standard(self) -> Standard:
         return load_stored(self.connection, self.target)
 
-    @cached_property
-    def _shaping(self) -> set[str]:
-        # Removed steps count too, so that a basis never comes back: its calls' decisions may be gone by then.
-        return {decision.id for decision in self.decisions.values() if decision.context.position is not None}
-
-    def add(self, decision: Decision) -> None:
-        self.decisions[decision.id] = decision
+    def add(self, decision: RunDecision) -> None:
+        self.decisions[decision.id] = self._by_kind[type(decision)][decision.id] = decision
         if decision.context.position is not None:
             self._shaping.add(decision.id)
 
     def remove(self, decision: Decision) -> None:
-        del self.decisions[decision.id]
+        del self._by_kind[type(self.decisions.pop(decision.id))][decision.id]
         self._shaping.discard(decision.id)
 
-    def find(self, kind: DecisionKind, **fields: str | None) -> list[Decision]:
-        found = [decision for decision in self.decisions.values() if decision.kind == kind]
+    def find(self, kind: type[D], **fields: str | None) -> list[D]:
+        found = [d for each, decisions in self._by_kind.items() if issubclass(each, kind) for d in decisions.values()]
         for name, value in fields.items():
             found = [decision for decision in found if getattr(decision, name) == value]
-        return found
+        return cast(list[D], found)
 
-    def under(self, mapping: Decision, kind: DecisionKind) -> list[Decision]:
-        """The decisions of a kind that belong to one column's mapping to one attribute."""
-        return self.find(kind, dataset=mapping.dataset, column=mapping.column, attribute=mapping.attribute)
+    def _accepted(self, wanted: Callable[[type[RunDecision]], bool]) -> Iterator[RunDecision]:
+        return (d for kind in self._by_kind if wanted(kind) for d in self.find(kind, status="accepted"))
 
-    def mappings(self) -> list[Decision]:
-        """The accepted column decisions, in the order of their datasets and columns."""
+    def mappings(self) -> list[RunDecision]:
+        """The decisions that give a column an attribute, in the order of their datasets and columns."""
         place = {name: index for index, name in enumerate(self.all_columns())}
-        accepted = self.find("column", status="accepted")
-        return sorted(accepted, key=lambda d: place.get((d.dataset or "", d.column or ""), len(place)))
+        accepted = self._accepted(lambda kind: kind.maps)
+        return sorted(accepted, key=lambda d: place.get((d.dataset, d.column), len(place)))
 
-    def questions(self) -> list[Decision]:
+    def contested(self) -> dict[tuple[str, str], list[RunDecision]]:
+        """The mappings that fill the same attribute of the same rows, by stack and attribute."""
+        filling = defaultdict(list)
+        for mapping in self.mappings():
+            filling[self.stack(mapping.dataset), mapping.attribute or ""].append(mapping)
+        return {place: mappings for place, mappings in filling.items() if len(mappings) > 1}
+
+    def questions(self) -> list[RunDecision]:
         """Those that affect the most rows first."""
         return sorted((d for d in self.decisions.values() if d.status == "open"), key=lambda d: -d.rows)
 
-    def table_decisions(self) -> list[Decision]:
-        shaping = [d for d in self.decisions.values() if d.kind in TABLE_KINDS and d.status == "accepted"]
-        return sorted(shaping, key=lambda decision: decision.context.position or 0)
+    def table_decisions(self) -> list[RunDecision]:
+        return sorted(self._accepted(lambda kind: kind.shapes), key=lambda d: d.context.position or 0)
 
     def table_steps(self) -> list[TableStep]:
-        return [TABLE_STEP.validate_python(decision.step) for decision in self.table_decisions()]
+        return [step for decision in self.table_decisions() if (step := decision.table_step())]
+
+    def next_position(self) -> int:
+        return 1 + max((self.decisions[id].context.position or 0 for id in self._shaping), default=-1)
 
     def basis(self, *parts: object) -> str:
         """A digest of `parts` and of the steps that shape the tables."""
@@ -118,7 +110,7 @@ class RunState:
 
     def sources_of(self, dataset: str) -> list[str]:
         """The dataset versions whose text can show in a dataset's columns: a transform may read across a join."""
-        joined = any(decision.kind == "join" for decision in self.table_decisions())
+        joined = any(len(step.datasets()) > 1 for step in self.table_steps())
         return list(self.run.dataset_ids) if joined else [self.datasets[dataset].id]
 
     def prepared(self) -> Prepared:
@@ -128,8 +120,16 @@ class RunState:
             self._prepared = self.basis(), prepare(self.table_steps(), sources)
         return self._prepared[1]
 
-    def counts(self, mapping: Decision) -> dict[str, int]:
-        dataset, column = mapping.dataset or "", mapping.column or ""
+    def prepared_before(self, decision: Decision | None) -> Prepared:
+        """The tables as the steps before this one leave them. A new step or a proposal comes after them all."""
+        position = decision.context.position if decision else None
+        if position is None:
+            return self.prepared()
+        earlier = [d.table_step() for d in self.table_decisions() if (d.context.position or 0) < position]
+        return prepare(list(filter(None, earlier)), {name: self.table(name).cells for name in self.datasets})
+
+    def counts(self, mapping: RunDecision) -> dict[str, int]:
+        dataset, column = mapping.dataset, mapping.column
         # Most profiles hold every value, which saves loading the table and reading the column again.
         if column in self.columns(dataset) and (profile := self.profile(dataset, column)).is_complete:
             return dict(profile.counts)
@@ -138,6 +138,12 @@ class RunState:
     def profiling(self, dataset: str) -> dict[str, Any] | None:
         """The call that profiled a dataset as it is now shaped, if that has happened."""
         return self.calls.get(self.basis("profile", dataset))
+
+    def is_profiled(self) -> bool:
+        return all(self.profiling(dataset) for dataset in self.datasets)
+
+    def was_ever_profiled(self) -> bool:
+        return any("stack" in call for call in self.calls.values())
 
     def columns(self, dataset: str) -> list[str]:
         """The dataset's own and derived columns, as far as the run is about them."""
@@ -152,25 +158,12 @@ class RunState:
         call = self.profiling(dataset)
         return str(call["stack"]) if call else dataset
 
-    def is_categorical(self, dataset: str, column: str) -> bool:
-        """Whether a model may see the column's values: as a person said, or else as its profile has it."""
-        said = self.find("categorical", dataset=dataset, column=column)
-        return said[0].target == "yes" if said else self.profile(dataset, column).categorical
-
     def profile(self, dataset: str, column: str) -> ColumnProfile:
         result = (self.profiling(dataset) or {})["result"]
         if result not in self.profiles:
             stored = read_payload(self.connection, result)["columns"]
             self.profiles[result] = {entry["name"]: _profile(entry) for entry in stored}
         return self.profiles[result][column]
-
-
-def _current_decisions(connection: Connection, run_id: str) -> dict[str, Decision]:
-    """Reads only those that are new to this process. While a decision is current, nothing but an erasure changes it."""
-    erased, known = current_ids(connection, run_id), _recent.get(run_id) or {}
-    fresh = [id for id in erased if id not in known or erased[id] != known[id].erased]
-    found = known | {decision.id: decision for decision in (get_decisions(connection, fresh) if fresh else ())}
-    return dict(_recent.put(run_id, {id: found[id] for id in erased}))
 
 
 def _profile(stored: dict[str, Any]) -> ColumnProfile:

@@ -9,7 +9,6 @@ import pyarrow as pa
 from sqlalchemy import Connection
 
 from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_rows
-from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
@@ -23,6 +22,9 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.registry import typed
+from harmolog.server.runs.kinds.value import ValueDecision
 
 _KEPT_BLOCKS = 16
 
@@ -84,9 +86,9 @@ class StoredOutput:
         return list(node.attributes["steps"]) if node else []
 
     @cached_property
-    def decisions(self) -> list[Decision]:
+    def decisions(self) -> list[RunDecision]:
         """The spec's members, as they stand now."""
-        return get_decisions(self.connection, self.node.attributes["cells"])
+        return list(map(typed, get_decisions(self.connection, self.node.attributes["cells"])))
 
     def source_row(self, dataset: str, row: int) -> Mapping[str, str]:
         return dict(self._row(self.datasets[dataset].id, "cells", row).to_pylist()[0])
@@ -122,7 +124,7 @@ class StoredOutput:
 
     @cached_property
     def _on_values(self) -> dict[tuple[str | None, ...], list[str]]:
-        return {(d.dataset, d.column, d.attribute, d.value): [d.id] for d in self.decisions if d.kind == "value"}
+        return {(*d.place, d.value): [d.id] for d in self.decisions if isinstance(d, ValueDecision)}
 
     def _row(self, node_id: str, part: Part, row: int) -> pa.Table:
         """One row, from a block that is kept for its neighbours."""

@@ -11,11 +11,12 @@ from sqlalchemy import Connection
 from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.lookup import get_decisions
-from harmolog.lineage.decisions.sentences import describe_decision
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.links import get_nodes, links_from
 from harmolog.lineage.queries.wording import describe_call, describe_node, offers_in
+from harmolog.server.runs.kinds.registry import typed
+from harmolog.server.runs.sentences import describe_decision
 
 _ANCESTRY = load_query(__package__, "ancestry.sql")
 
@@ -102,7 +103,7 @@ def _subjects(nodes: Mapping[str, StoredNode], decisions: Mapping[str, Decision]
     subjects = defaultdict(list)
     for decision in decisions.values():
         for source in _sources(nodes[decision.id]):
-            subjects[source].append((decision.value if decision.kind == "value" else decision.column) or "")
+            subjects[source].append(typed(decision).source)
     return subjects
 
 

@@ -1,38 +1,38 @@
 """From a primitive's matches to decisions, with memory consulted first."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
-from harmolog.lineage.decisions.decision import Candidate, Decision, DecisionKind
+from harmolog.lineage.decisions.decision import Candidate
 from harmolog.lineage.graph.batch import Agent
 from harmolog.primitives.matching.results import Match, Matches
 from harmolog.server.door.call import Call
-from harmolog.server.runs.draft import RULE_PLANNER, Draft, settled
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.recall import consult_memory
+from harmolog.server.runs.state import D
 
 
-def verdict(draft: Draft, kind: DecisionKind, dataset: str, column: str, match: Match, **fields: Any) -> Decision:
-    """What the rules alone would decide or ask."""
-    profile = draft.state.profile(dataset, column)
-    context = {
-        "description": profile.description,
-        "column_kind": profile.kind,
-        "rule_target": match.target,
-        "rule_asked": match.status == "open",
-        **fields.pop("context", {}),
-    }
-    candidates = tuple(map(Candidate.model_validate, match.candidates))
-    question = draft.question(
-        kind,
-        dataset,
-        column=column,
-        candidates=candidates,
-        rows=match.rows,
-        reason=match.reason,
-        context=context,
-        **fields,
+def verdict(draft: Draft, kind: type[D], place: tuple[str, str, str | None], match: Match, **fields: Any) -> D:
+    """What the rules alone would decide or ask about a dataset's column, under an attribute if it has one."""
+    dataset, column, attribute = place
+    profile, candidates = draft.state.profile(dataset, column), tuple(map(Candidate.model_validate, match.candidates))
+    fields |= {"column": column, "attribute": attribute, "candidates": candidates}
+    question = draft.question(kind, dataset, rows=match.rows, reason=match.reason, **fields).with_context(
+        description=profile.description,
+        column_kind=profile.kind,
+        rule_target=match.target,
+        rule_asked=match.status == "open",
     )
-    return question if match.status == "open" else settled(question, match.target, by="rule")
+    return question if match.status == "open" else question.settled(match.target, by="rule")
+
+
+def call_on(draft: Draft, name: str, mapping: RunDecision, **parameters: object) -> AbstractContextManager[Call]:
+    """Records a primitive's call on a mapped column."""
+    state, place = draft.state, {"dataset": mapping.dataset, "column": mapping.column, "attribute": mapping.attribute}
+    used = [state.datasets[mapping.dataset].id, state.target.id]
+    return draft.work.call(name, place | parameters, used=used, about=state.sources_of(mapping.dataset))
 
 
 def keep_matches(call: Call, matches: Matches) -> None:
@@ -41,7 +41,7 @@ def keep_matches(call: Call, matches: Matches) -> None:
     call.facts |= {"method": matches.method, "notes": list(matches.notes)}
 
 
-def decide(draft: Draft, verdicts: Sequence[Decision], call: Call, grounds: Sequence[str] = ()) -> None:
+def decide(draft: Draft, verdicts: Sequence[RunDecision], call: Call, grounds: Sequence[str] = ()) -> None:
     """Puts each verdict in the run, unless memory knows better."""
     remembered = consult_memory(draft, verdicts)
     primitive = Agent("primitive", call.name, call.version)

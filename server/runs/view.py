@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from harmolog.lineage.decisions.decision import TABLE_KINDS, Decision
+from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import IS_OPEN, count_decisions, of_run, run_revision
 from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.graph.reading import StoredNode, read_payload
@@ -15,10 +15,10 @@ from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.runs import Output, Run, latest_output, output_of
 from harmolog.lineage.queries.standards import StandardVersion, get_standard
 from harmolog.server.door.operation import Result
+from harmolog.server.runs.kinds.registry import AnyDecision, in_column_order
 from harmolog.server.runs.state import RunState
 
 RunStatus = Literal["unfinished", "stale", "draft", "done", "erased"]
-_KIND_ORDER = ("column", "categorical", "unit", "identifier", "value", "coalesce")
 
 
 class RunSummary(Result):
@@ -40,7 +40,7 @@ class RunView(RunSummary):
     """The questions that precedents answered."""
     unreviewed: int
     notes: list[str]
-    decisions: list[Decision]
+    decisions: list[AnyDecision]
     """The questions, most rows first; then the rest, column by column."""
 
 
@@ -94,20 +94,8 @@ def view_of(state: RunState, notes: Iterable[str] = ()) -> RunView:
         saved_by_memory=sum(d.by == "precedent" and d.context.rule_asked for d in decisions),
         unreviewed=sum(decision.unreviewed for decision in decisions),
         notes=list(dict.fromkeys([*notes, *_notes(state, summary)])),
-        decisions=[*questions, *_in_column_order(state)],
+        decisions=[*questions, *in_column_order((d for d in decisions if d.status != "open"), state.all_columns())],
     )
-
-
-def _in_column_order(state: RunState) -> list[Decision]:
-    places = {place: index for index, place in enumerate(state.all_columns())}
-
-    def order(decision: Decision) -> tuple[int, str, int, int]:
-        if decision.kind in TABLE_KINDS:
-            return -1, "", decision.context.position or 0, 0
-        place = places.get((decision.dataset or "", decision.column or ""), len(places))
-        return place, decision.attribute or "", _KIND_ORDER.index(decision.kind), -decision.rows
-
-    return sorted((decision for decision in state.decisions.values() if decision.status != "open"), key=order)
 
 
 def _notes(state: RunState, summary: RunSummary) -> list[str]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from pydantic import Field, InstanceOf
 
-from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.errors import InputError
 from harmolog.server.agent.actions import Changes, changes
 from harmolog.server.agent.opinions import Opinion, permitted_target, put_opinion, why_closed, why_not_enough
@@ -18,9 +17,10 @@ from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelFailed, ModelSettings
+from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
-from harmolog.server.runs.state import RunState
+from harmolog.server.runs.loading import load_run
 
 _BATCH, _SMALLEST_BATCH = 24, 6
 
@@ -46,7 +46,7 @@ def review(work: Work, request: ReviewRequest) -> Reviewed:
     """Have a model review the run's columns, or else its values. A fault ends the review, and is noted in the run."""
     run, model = enter_run(work, request.run), request.model
     evaluator, size = Evaluator(work, model, request.budget), _BATCH
-    state = RunState.load(work.connection, run)
+    state = load_run(work.connection, run)
     items = [item_of(state, decision) for decision in next_stage(state)]
     while batch := items[:size]:
         decisions = [item.decision for item in batch if item.decision]
@@ -77,7 +77,7 @@ def record_review(work: Work, request: FindingsRequest) -> Changes:
     return changes(draft)
 
 
-def _apply(draft: Draft, opinions: Sequence[Opinion], model: ModelSettings) -> list[Decision]:
+def _apply(draft: Draft, opinions: Sequence[Opinion], model: ModelSettings) -> list[RunDecision]:
     """A person may have answered while the model thought, and a target that the standard lacks counts for nothing."""
     state, made = draft.state, []
     for opinion in opinions:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from harmolog.lineage.decisions.decision import Decision
 from harmolog.server.agent.opinions import is_literal, why_closed
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.column import ColumnDecision
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.state import RunState
 
 
@@ -18,23 +20,23 @@ def last_fault(state: RunState, model: str) -> str | None:
     return own[-1].get("fault") if own else None
 
 
-def next_stage(state: RunState) -> list[Decision]:
+def next_stage(state: RunState) -> list[RunDecision]:
     """Decisions of one kind. Columns that fit nothing come last, since a budget is least missed there."""
     seen = {id for call in reviews(state) for id in call["reviewed"]}
     unseen = [d for d in state.decisions.values() if d.id not in seen and _is_reviewable(state, d)]
     unseen.sort(key=lambda decision: (decision.status != "open", -decision.rows))
-    columns = [d for d in unseen if d.kind == "column"]
+    columns = [d for d in unseen if isinstance(d, ColumnDecision)]
     left_out = [d for d in columns if d.status == "unmatched"]
     return (
         [d for d in columns if d.status != "unmatched"]
-        or [d for d in unseen if d.kind == "value"]
+        or [d for d in unseen if isinstance(d, ValueDecision)]
         or sorted(left_out, key=lambda decision: -decision.candidates[0].score)
     )
 
 
-def _is_reviewable(state: RunState, decision: Decision) -> bool:
+def _is_reviewable(state: RunState, decision: RunDecision) -> bool:
     if decision.by == "llm" or why_closed(state, decision):
         return False
-    if decision.kind == "value":
+    if isinstance(decision, ValueDecision):
         return not is_literal(decision)
-    return bool(decision.candidates) and state.profile(decision.dataset or "", decision.column or "").kind != "empty"
+    return bool(decision.candidates) and state.profile(decision.dataset, decision.column).kind != "empty"

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from harmolog.lineage.decisions.decision import Decision
 from harmolog.server.agent.opinions import Opinion
 from harmolog.server.agent.review.items import Item, prompt_for, with_checks
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelFailed, ModelSettings, call_model
-from harmolog.server.runs.spelling import meant
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.column import ColumnDecision
+from harmolog.server.sources.spelling import meant
 
 
 class _Entry(BaseModel):
@@ -88,7 +89,7 @@ def _require_checks_passed(items: Sequence[Item], words: dict[int, _Word]) -> No
         )
 
 
-def _require_mostly_agreed(decisions: Sequence[Decision], words: dict[str, _Word]) -> None:
+def _require_mostly_agreed(decisions: Sequence[RunDecision], words: dict[str, _Word]) -> None:
     """What the rules accept is rarely wrong, so a model that disputes much of it is broken or misled."""
     accepted = [decision for decision in decisions if decision.status == "accepted" and not decision.unreviewed]
     disputed = sum(words[decision.id].target != decision.target for decision in accepted)
@@ -98,18 +99,18 @@ def _require_mostly_agreed(decisions: Sequence[Decision], words: dict[str, _Word
         )
 
 
-def _is_news(decision: Decision, word: _Word) -> bool:
+def _is_news(decision: RunDecision, word: _Word) -> bool:
     if decision.status == "open":
         return bool(word.target) or word.sure
     return word.target != decision.target and word.sure
 
 
-def _opinion(decision: Decision, item: Item, first: _Word, second: _Word | None, *, contested: bool) -> Opinion:
+def _opinion(decision: RunDecision, item: Item, first: _Word, second: _Word | None, *, contested: bool) -> Opinion:
     doubts = {
         "It was not sure.": not first.sure,
         "Asked again, it did not say the same.": first.target and not (second and second[:2] == first[:2]),
         "The matcher did not offer that.": first.target and first.target not in item.options,
-        "It chose that for another column too.": first.target and contested and decision.kind == "column",
+        "It chose that for another column too.": first.target and contested and isinstance(decision, ColumnDecision),
     }
     doubt = next((doubt for doubt, holds in doubts.items() if holds), "")
     evidence = [word.result for word in (first, second) if word]

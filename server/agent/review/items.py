@@ -8,11 +8,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.agent.outlines import outline_column, outline_decision
 from harmolog.server.llm.reply import Message
 from harmolog.server.llm.sizes import compact_json, shortened
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.column import ColumnDecision
 from harmolog.server.runs.state import RunState
 
 _WHOLE_LIST = 40
@@ -24,17 +25,17 @@ _FITTING_CHECKS = 3
 class Item:
     subject: dict[str, Any]
     options: tuple[str, ...]
-    decision: Decision | None = None
+    decision: RunDecision | None = None
     """None for a check."""
     right: str | None = None
     """A check's known answer."""
 
 
-def item_of(state: RunState, decision: Decision) -> Item:
-    column = outline_column(state, decision.dataset or "", decision.column or "", _VALUES_SHOWN)
+def item_of(state: RunState, decision: RunDecision) -> Item:
+    column = outline_column(state, decision.dataset, decision.column, _VALUES_SHOWN)
     outline = outline_decision(state, decision, candidates=10)
     candidates = [offer.target for offer in outline.candidates]
-    if decision.kind == "column":
+    if isinstance(decision, ColumnDecision):
         attributes = [state.standard.by_name[name] for name in candidates if name in state.standard.by_name]
         subject = column.model_dump(include={"column", "description", "kind", "values", "about"}, exclude_defaults=True)
         meanings = {a.name: meaning for a in attributes[:_MEANINGS_SHOWN] if (meaning := _meaning(a))}

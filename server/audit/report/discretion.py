@@ -7,16 +7,18 @@ from typing import Self
 
 import pyarrow.compute as pc
 
-from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.decision import ANY_COLUMN
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.column_words import names_personal_text
 from harmolog.primitives.tables.profile import profile_table
 from harmolog.primitives.tables.table import Table
-from harmolog.server.runs.state import TABLE_STEP
+from harmolog.server.privacy.disclosure import WITHHELD
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.filter import FilterDecision
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.sources.datasets import load_table
 
-WITHHELD = "[withheld]"
 _WORD = re.compile(r"[^\W_]+")
 _DIGIT = re.compile(r"\d")
 _MOST_WORDS = 6
@@ -40,14 +42,14 @@ class Discretion:
 
     @classmethod
     def of(cls, stored: StoredOutput, standard: Standard) -> Self:
-        keys = {place for decision in stored.decisions if decision.kind == "join" for place in _read_by(decision)}
+        keys = {place for decision in stored.decisions for place in _keys_of(decision)}
         discretion = cls(standard, identifying=set(_declared_identifiers(stored.decisions, standard)), keys=keys)
         for dataset in [dataset for dataset in stored.datasets.values() if not dataset.erased]:
             discretion._survey(dataset.name, load_table(stored.connection, dataset))
         discretion._learn(
             text
             for d in stored.decisions
-            if d.kind == "value" and (d.dataset, d.column) in discretion.identifying
+            if isinstance(d, ValueDecision) and (d.dataset, d.column) in discretion.identifying
             for text in (d.value or "", d.target or "")
         )
         # `Unknown` among the identifiers must not hide `Unknown` everywhere else.
@@ -73,12 +75,12 @@ class Discretion:
             if len(_DIGIT.findall(folded)) >= _SHORT and any(map(str.isalpha, folded)):
                 self.shapes.add(_DIGIT.sub("0", folded))
 
-    def hides_value(self, decision: Decision) -> bool:
+    def hides_value(self, decision: RunDecision) -> bool:
         """Whether the decision's value, or its filter's condition, may not be shown at all."""
-        if decision.kind == "filter":
+        if isinstance(decision, FilterDecision):
             # A removed filter has no step left to tell what it read.
             return not decision.step or not self.plain.issuperset(_read_by(decision))
-        if decision.kind != "value" or decision.column == "*":
+        if not isinstance(decision, ValueDecision) or decision.column == ANY_COLUMN:
             return False
         attribute, value = self.standard.by_name.get(decision.attribute or ""), decision.value or ""
         if attribute is None or attribute.identifier or (decision.dataset, decision.column) in self.identifying:
@@ -88,7 +90,7 @@ class Discretion:
             return _DIGIT.search(value) is not None
         return decision.context.column_kind == "text" and (attribute.type == "text" or len(value) > _PHRASE)
 
-    def reads_identifiers(self, decision: Decision) -> bool:
+    def reads_identifiers(self, decision: RunDecision) -> bool:
         return not self.identifying.isdisjoint(_read_by(decision))
 
     def scrubbed(self, text: str, *, short_numbers: bool = True) -> str:
@@ -112,14 +114,19 @@ def _folded(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold()))
 
 
-def _declared_identifiers(decisions: Iterable[Decision], standard: Standard) -> Iterator[_Column]:
+def _declared_identifiers(decisions: Iterable[RunDecision], standard: Standard) -> Iterator[_Column]:
     """Columns that feed an identifier, whatever they look like."""
     for decision in decisions:
         attribute = standard.by_name.get(decision.attribute or "")
-        if decision.kind == "column" and attribute and attribute.identifier:
+        if decision.maps and attribute and attribute.identifier:
             yield decision.dataset, decision.column
 
 
-def _read_by(decision: Decision) -> list[_Column]:
-    names = TABLE_STEP.validate_python(decision.step).reads() if decision.step else []
-    return [(name.dataset, name.column) for name in names]
+def _read_by(decision: RunDecision) -> list[_Column]:
+    step = decision.table_step()
+    return [(name.dataset, name.column) for name in step.reads()] if step else []
+
+
+def _keys_of(decision: RunDecision) -> list[_Column]:
+    step = decision.table_step()
+    return [(name.dataset, name.column) for pair in step.equates() for name in pair] if step else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harmolog.lineage.decisions.decision import TABLE_KINDS, Candidate, Decision
+from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
 from harmolog.lineage.graph.reading import StoredNode
 from harmolog.lineage.queries.history import retractions, successors
@@ -11,7 +11,11 @@ from harmolog.primitives.engine.conversion import convert
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.units.numbers import parse_number
 from harmolog.server.audit.report.content import Change, Entry, Precedent
-from harmolog.server.audit.report.discretion import WITHHELD, Discretion
+from harmolog.server.audit.report.discretion import Discretion
+from harmolog.server.privacy.disclosure import WITHHELD
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.registry import in_column_order, typed
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
 
 ERASED = "[erased]"
@@ -20,28 +24,19 @@ _AS_THEY_ARE = {
     *("id", "kind", "dataset", "column", "attribute", "status"),
     *("by", "author", "time", "rows", "unreviewed", "standing"),
 }
-_KIND_ORDER = {"column": 0, "unit": 1, "value": 3}
 
 
 class Entries:
     def __init__(self, stored: StoredOutput, discretion: Discretion) -> None:
         self.stored, self.discretion, connection = stored, discretion, stored.connection
-        self.ever = find_decisions(connection, of_run(stored.run.id))
+        self.ever = list(map(typed, find_decisions(connection, of_run(stored.run.id))))
         self._known = {node.id: node.actor_known for node in get_nodes(connection, (d.id for d in self.ever))}
         self._precedents = {d.id: d for d in get_decisions(connection, {d.reused for d in self.ever if d.reused})}
 
     def applied(self) -> list[Entry]:
         """The steps that shape the tables, and then column by column, in the order of the sources."""
         columns = ((name, column) for name, dataset in self.stored.datasets.items() for column in dataset.columns)
-        places: dict[tuple[str | None, str | None], int] = {place: index for index, place in enumerate(columns)}
-
-        def order(d: Decision) -> tuple[int, str, str, int, int]:
-            if d.kind in TABLE_KINDS:
-                return -1, "", "", d.context.position or 0, 0
-            place = places.get((d.dataset, d.column), len(places))
-            return place, f"{d.dataset} {d.column}", d.attribute or "", _KIND_ORDER.get(d.kind, 2), -d.rows
-
-        return [self.entry(decision) for decision in sorted(self.stored.decisions, key=order)]
+        return [self.entry(decision) for decision in in_column_order(self.stored.decisions, columns)]
 
     def changes(self) -> list[Change]:
         """Oldest first. An answer to a question is no change, nor is a person's confirmation of what stood."""
@@ -51,8 +46,8 @@ class Entries:
         found = [c for old in ended for c in self._changes(old, later.get(old.id, []), withdrawn.get(old.id))]
         return sorted(found, key=lambda change: change.time or self.stored.node.time)
 
-    def _changes(self, old: Decision, new: list[Decision], retraction: StoredNode | None) -> Iterator[Change]:
-        before, after = self.entry(old), [self.entry(decision) for decision in new]
+    def _changes(self, old: RunDecision, new: list[Decision], retraction: StoredNode | None) -> Iterator[Change]:
+        before, after = self.entry(old), [self.entry(typed(decision)) for decision in new]
         reopened = retraction and all(decision.time == retraction.time for decision in new)
         if not reopened and any((d.status, d.target, d.value) != (old.status, old.target, old.value) for d in new):
             first = after[0]
@@ -65,11 +60,11 @@ class Entries:
                 kind="retraction", time=retraction.time, author=retraction.actor, reason=why, before=before, after=[]
             )
 
-    def entry(self, decision: Decision) -> Entry:
+    def entry(self, decision: RunDecision) -> Entry:
         attribute = self.discretion.standard.by_name.get(decision.attribute or "")
         capped = attribute is not None and _is_capped(decision, attribute)
         # A permissible value and a cap are the standard's own words. Any other target is a patient's cell, mended.
-        quotes = self._hides(decision) and decision.kind == "value" and not (attribute and attribute.values)
+        quotes = self._hides(decision) and isinstance(decision, ValueDecision) and not (attribute and attribute.values)
         ruled, past = decision.context.rule_target, self._precedents.get(decision.reused or "")
         automatic = decision.by in (None, "rule") and not decision.unreviewed
         return Entry(
@@ -85,19 +80,19 @@ class Entries:
             capped=capped,
         )
 
-    def _hides(self, decision: Decision) -> bool:
+    def _hides(self, decision: RunDecision) -> bool:
         return not decision.erased and self.discretion.hides_value(decision)
 
-    def _value(self, decision: Decision) -> str | None:
+    def _value(self, decision: RunDecision) -> str | None:
         if decision.erased:
-            return ERASED if decision.kind in ("value", *TABLE_KINDS) else None
-        if decision.value is None or decision.kind in ("join", "unpivot", "coalesce"):
+            return ERASED if decision.quotes_cells or decision.shapes else None
+        if decision.value is None or not decision.quotes_cells:
             return decision.value
         if self._hides(decision):
             return WITHHELD
         return self.discretion.scrubbed(decision.value, short_numbers=self.discretion.reads_identifiers(decision))
 
-    def _reason(self, decision: Decision, reason: str, *, by_software: bool) -> str:
+    def _reason(self, decision: RunDecision, reason: str, *, by_software: bool) -> str:
         if decision.erased:
             return ERASED
         if self._hides(decision):
@@ -105,21 +100,21 @@ class Entries:
             reason = WITHHELD if by_software else reason.replace(decision.value or WITHHELD, WITHHELD)
         return self.discretion.scrubbed(reason, short_numbers=not by_software)
 
-    def _rejected(self, decision: Decision) -> list[Candidate]:
+    def _rejected(self, decision: RunDecision) -> list[Candidate]:
         """Their reasons can quote other datasets, and stay in the record."""
         others = (candidate for candidate in decision.candidates if candidate.target != decision.target)
         return [Candidate(target=candidate.target, score=round(candidate.score, 4)) for candidate in others]
 
 
-def _target(decision: Decision) -> str | None:
+def _target(decision: RunDecision) -> str | None:
     if decision.erased and decision.status == "accepted":
-        return decision.attribute if decision.kind == "column" else ERASED
+        return decision.attribute if decision.maps else ERASED
     return decision.target
 
 
-def _is_capped(decision: Decision, attribute: Attribute) -> bool:
+def _is_capped(decision: RunDecision, attribute: Attribute) -> bool:
     """The value became a bound of its attribute, which is not what it says itself."""
-    number = parse_number(decision.target or "") if decision.kind == "value" else None
+    number = parse_number(decision.target or "") if isinstance(decision, ValueDecision) else None
     if number is None or float(number) not in (attribute.minimum, attribute.maximum):
         return False
     fault = convert(decision.value or "", attribute, decision.context.unit).fault

@@ -8,11 +8,13 @@ from functools import cache
 from jinja2 import Environment
 from markupsafe import Markup
 
-from harmolog.lineage.decisions.decision import TABLE_KINDS
+from harmolog.lineage.decisions.decision import ANY_COLUMN
 from harmolog.primitives.wording import counted
 from harmolog.server.audit.pictures.columns import Flow, columns_svgs
 from harmolog.server.audit.pictures.svg import visible
 from harmolog.server.audit.report.content import Entry, Report
+from harmolog.server.runs.kinds.coalesce import CoalesceDecision
+from harmolog.server.runs.kinds.registry import KINDS
 from harmolog.server.templating import html_templates
 
 _DECIDERS = {"user": "person", "precedent": "precedent", "rule": "rule", "llm": "model"}
@@ -40,7 +42,13 @@ def report_html(report: Report) -> str:
 def _environment() -> Environment:
     environment = html_templates(__package__, finalize=_shown)
     environment.filters |= {"counted": counted, "when": _when, "number": "{:,}".format}
+    environment.globals["wording"] = _wording
     return environment
+
+
+def _wording(entry: Entry, **parts: str) -> Markup:
+    kind = KINDS[entry.kind]
+    return Markup(kind.reported).format(label=kind.label, **parts).strip(",: ")
 
 
 def _shown(value: object) -> object:
@@ -59,9 +67,9 @@ def _sections(report: Report) -> dict[str, list[Entry]]:
     """The decisions under their headings. Questions and what was left out have a part of their own."""
     sections, elsewhere = defaultdict(list), {*report.open, *report.left_out}
     for entry in (entry for entry in report.decisions if entry.id not in elsewhere):
-        if entry.kind in TABLE_KINDS:
+        if KINDS[entry.kind].shapes:
             heading = "Shaping the tables"
-        elif entry.kind == "coalesce" or entry.column == "*":
+        elif entry.kind == CoalesceDecision.name or entry.column == ANY_COLUMN:
             heading = "Across columns"
         else:
             heading = " → ".join(filter(None, (_column_name(report, entry), entry.attribute)))

@@ -3,8 +3,6 @@
 import re
 import sys
 
-from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.decisions.sentences import subject_of
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli.session import Session
@@ -13,6 +11,8 @@ from harmolog.server.operations.candidates import TargetsRequest, search_targets
 from harmolog.server.operations.functions import FunctionRequest, FunctionView, show_function
 from harmolog.server.operations.runs import AnswerRequest, ResumeRequest, answer, resume
 from harmolog.server.runs.answers import Answer
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.view import RunView
 
 _SHOWN = 5
@@ -34,7 +34,7 @@ def interview(session: Session, view: RunView) -> RunView:
     try:
         while waiting := [d for d in view.decisions if d.status == "open" and d.id not in skipped]:
             _introduce(waiting[0], len(waiting))
-            if waiting[0].kind == "transform":
+            if waiting[0].holds_code:
                 _show_function(session.perform(show_function, FunctionRequest(decision=waiting[0].id)))
             _offer(waiting[0])
             if answered := _ask(session, waiting[0]):
@@ -47,9 +47,9 @@ def interview(session: Session, view: RunView) -> RunView:
     return session.perform(resume, ResumeRequest(run=view.run))
 
 
-def _introduce(question: Decision, waiting: int) -> None:
-    goal = f" to {question.attribute}" if question.attribute and question.kind == "value" else ""
-    subject = subject_of(question)
+def _introduce(question: RunDecision, waiting: int) -> None:
+    goal = f" to {question.attribute}" if question.attribute and isinstance(question, ValueDecision) else ""
+    subject = question.subject()
     say(f"\n{subject[0].upper()}{subject[1:]}{goal}: {counted(question.rows, 'row')} ({waiting} to go)", "bold")
     say(question.reason)
 
@@ -68,16 +68,16 @@ def _show_function(function: FunctionView) -> None:
         say()
 
 
-def _offer(question: Decision) -> None:
+def _offer(question: RunDecision) -> None:
     if shown := question.candidates[:_SHOWN]:
         print_table(
             ("", "Candidate", "Score", "Why"),
             ((n, c.target, f"{c.score:.2f}", c.reason) for n, c in enumerate(shown, 1)),
         )
-    say(_FUNCTION_KEYS if question.kind == "transform" else _KEYS, "dim")
+    say(_FUNCTION_KEYS if question.holds_code else _KEYS, "dim")
 
 
-def _ask(session: Session, question: Decision) -> RunView | None:
+def _ask(session: Session, question: RunDecision) -> RunView | None:
     choices = [candidate.target for candidate in question.candidates[:_SHOWN]]
     while typed := _read():
         try:
@@ -109,7 +109,7 @@ def _target(typed: str, choices: list[str]) -> str:
     return choices[int(typed) - 1]
 
 
-def _search(session: Session, question: Decision, words: str) -> list[str]:
+def _search(session: Session, question: RunDecision, words: str) -> list[str]:
     found = session.perform(search_targets, TargetsRequest(decision=question.id, search=words, limit=15)).targets
     if found:
         print_table(("", "Found"), enumerate(found, 1))

@@ -8,6 +8,9 @@ from pathlib import Path
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli.terminal import print_notes, print_table, say, when
+from harmolog.server.runs.kinds.column import ColumnDecision
+from harmolog.server.runs.kinds.unit import UnitDecision
+from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.view import RunSummary, RunView, correction_of
 
 _QUESTIONS_SHOWN = 15
@@ -21,7 +24,7 @@ def print_run(view: RunView, out: Path | None = None) -> None:
     _print_mappings(view)
     _print_model_decisions(view)
     _print_weak_suggestions(view)
-    left_out = [d.column or "" for d in view.decisions if d.kind == "column" and d.status == "unmatched"]
+    left_out = [d.column for d in view.decisions if isinstance(d, ColumnDecision) and d.status == "unmatched"]
     if left_out:
         more = f" and {len(left_out) - _LEFT_OUT_SHOWN} more" if len(left_out) > _LEFT_OUT_SHOWN else ""
         say(f"\nLeft out: {', '.join(left_out[:_LEFT_OUT_SHOWN])}{more}")
@@ -40,7 +43,7 @@ def _print_mappings(view: RunView) -> None:
     under = defaultdict(list)
     for decision in view.decisions:
         under[decision.dataset, decision.column, decision.attribute].append(decision)
-    mappings = [d for d in view.decisions if d.kind == "column" and d.status == "accepted"]
+    mappings = [d for d in view.decisions if isinstance(d, ColumnDecision) and d.status == "accepted"]
     several = len(view.datasets) > 1
     rows = [
         (_column(m, several), m.attribute, _by(m), _values(under[m.dataset, m.column, m.attribute])) for m in mappings
@@ -81,8 +84,8 @@ def _by(decision: Decision) -> str:
 
 def _values(decisions: Sequence[Decision]) -> str:
     words = {"accepted": "mapped", "unmatched": "left out", "open": "open"}
-    statuses = [decision.status for decision in decisions if decision.kind == "value"]
-    parts = [f"from {d.target}" if d.target else "unit open" for d in decisions if d.kind == "unit"]
+    statuses = [decision.status for decision in decisions if isinstance(decision, ValueDecision)]
+    parts = [f"from {d.target}" if d.target else "unit open" for d in decisions if isinstance(d, UnitDecision)]
     parts += [f"{statuses.count(status)} {word}" for status, word in words.items() if status in statuses]
     return ", ".join(parts) or "copied"
 

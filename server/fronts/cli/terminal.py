@@ -89,6 +89,6 @@ def print_page(headers: Sequence[str], rows: Sequence[Sequence[object]], total: 
 
 
 def outcome(decision: Decision) -> str:
-    from harmolog.lineage.decisions.sentences import outcome_of
+    from harmolog.server.runs.sentences import outcome_of
 
     return outcome_of(decision)

@@ -10,6 +10,7 @@ from harmolog.server.operations.history import run_history
 from harmolog.server.operations.listings import show_run
 from harmolog.server.operations.queue import Queue, show_queue
 from harmolog.server.runs.briefing import Briefing
+from harmolog.server.runs.kinds.registry import KINDS
 from harmolog.server.runs.view import RunSummary
 
 _DECISIONS, _ROWS, _EVENTS = 100, 50, 50
@@ -26,7 +27,13 @@ def queue_page(visit: Visit, queue: Queue) -> Response:
 def function_of(visit: Visit, briefing: Briefing | None) -> FunctionView | None:
     """Nobody should approve a transform without seeing what it does."""
     decision = briefing.decision if briefing else None
-    if decision and decision.kind == "transform" and decision.step and decision.run and decision.standing == "current":
+    if (
+        decision
+        and KINDS[decision.kind].holds_code
+        and decision.step
+        and decision.run
+        and decision.standing == "current"
+    ):
         return visit.do(show_function, decision=decision.id)
     return None
 

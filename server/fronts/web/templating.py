@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from harmolog.lineage.decisions.sentences import outcome_of
 from harmolog.primitives.wording import counted
 from harmolog.server.audit.pictures.lineage import lineage_svg
+from harmolog.server.runs.kinds.registry import KINDS, typed
+from harmolog.server.runs.sentences import outcome_of
 from harmolog.server.runs.story import Step
 from harmolog.server.templating import html_templates
 
@@ -25,9 +26,12 @@ def templates() -> "Environment":
         "counted": counted,
         "moment": _moment,
         "outcome": outcome_of,
+        "typed": typed,
+        "filled_in": lambda words, **parts: Markup(words).format(**parts),
         "address": _address,
         "picture": _picture,
     }
+    environment.globals["kinds"] = KINDS
     return environment
 
 

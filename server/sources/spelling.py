@@ -6,8 +6,6 @@ from collections.abc import Collection
 from harmolog.primitives.engine.conversion import check_cell, convert
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.units.dates import canonical_order
-from harmolog.primitives.units.units import canonical_unit, convertible
 
 
 def same_text(known: str, typed: str) -> bool:
@@ -47,24 +45,3 @@ def value_target(typed: str, attribute: Attribute) -> str | None:
         raise UnknownName("permissible value", typed, attribute.values, place=attribute.name)
     in_unit = f" Give it in {attribute.unit}." if attribute.unit else ""
     raise InputError(f"{typed!r} {check_cell(typed, attribute)}, so it cannot stand in {attribute.name}.{in_unit}")
-
-
-def unit_target(typed: str, attribute: Attribute) -> str:
-    if not typed.strip():
-        raise InputError(
-            "A unit answer needs the source's unit as its target. To leave the column out, answer the column."
-        )
-    if attribute.type == "date":
-        return canonical_order(typed)
-    if attribute.unit is None:
-        raise InputError(f"{attribute.name} has no unit to convert to. To rescale a column, use a transform.")
-    unit = canonical_unit(typed)
-    if not convertible(unit, attribute.unit):
-        raise InputError(f"{attribute.name} is in {attribute.unit}, which {unit} cannot be converted to.")
-    return unit
-
-
-def identifier_target(typed: str) -> str:
-    if typed.strip().lower() not in ("keep", "first"):
-        raise InputError(f"Repeated identifiers take `keep` (every row) or `first` (the first of each), not {typed!r}.")
-    return typed.strip().lower()

@@ -1,1 +1,0 @@
-"""People's answers: reading them, checking them and turning them into decisions."""

@@ -1,0 +1,66 @@
+"""What becomes of the rows whose identifier repeats."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from harmolog.primitives.engine.builder import SpecPart
+from harmolog.primitives.engine.steps.keep_first import KeepFirst
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.matching.results import Candidate, Match
+from harmolog.server.runs.answers import Answer, give, mappings_meant
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.kinds.detail import MappingDetail
+from harmolog.server.runs.state import RunState
+from harmolog.server.runs.verdicts import call_on, decide, verdict
+
+_CHOICES = (
+    Candidate(target="keep", score=0.5, reason="Keep every row, as when rows are samples or visits."),
+    Candidate(target="first", score=0.3, reason="Keep only the first row of each identifier."),
+)
+
+
+class IdentifierDecision(MappingDetail):
+    kind: Literal["identifier"]
+
+    label = "Repeats"
+    asks = "Keep the rows whose {column} repeats?"
+    reported = "Repeated identifiers of {column}: {target}"
+    empties_cells = False
+
+    def subject(self) -> str:
+        return f"the repeated identifiers in {self.column}"
+
+    def spec_part(self, state: RunState) -> SpecPart | None:
+        return KeepFirst(dataset=self.dataset, attribute=self.mapped.attribute) if self.target == "first" else None
+
+    @classmethod
+    def answer(cls, draft: Draft, answer: Answer) -> Sequence[Answer]:
+        state, mappings = draft.state, mappings_meant(draft, answer)
+        identifying = [mapping for mapping in mappings if mapping.attribute_in(state.standard).identifier]
+        if mappings and not identifying:
+            raise InputError(f"Column {answer.column} feeds {mappings[0].attribute}, which is not an identifier.")
+        if answer.word not in [choice.target for choice in _CHOICES]:
+            raise InputError(
+                f"Repeated identifiers take `keep` (every row) or `first` (the first of each), not {answer.target!r}."
+            )
+        for mapping in identifying:
+            ask_about_repeats(draft, mapping)
+            give(draft, cls.of(state, mapping) or cls.unasked(draft, mapping), answer.word, answer)
+        return []
+
+
+def ask_about_repeats(draft: Draft, mapping: RunDecision) -> None:
+    state = draft.state
+    profile, asked = state.profile(mapping.dataset, mapping.column), IdentifierDecision.of(state, mapping)
+    surplus = profile.rows - profile.empty - profile.distinct
+    if asked and not surplus and asked.by != "user":
+        draft.set_aside(asked)
+    if asked or not surplus:
+        return
+    with call_on(draft, "count_repeats", mapping) as call:
+        repeats = [count for count in state.counts(mapping).values() if count > 1]
+        call.result = {"identifiers": len(repeats), "rows": sum(repeats)}
+    reason = f"{len(repeats):,} identifiers repeat, in {sum(repeats):,} rows. The rows are kept meanwhile."
+    match = Match(source=mapping.column, status="open", candidates=_CHOICES, rows=sum(repeats), reason=reason)
+    decide(draft, [verdict(draft, IdentifierDecision, mapping.place, match)], call, [mapping.id])

@@ -1,0 +1,293 @@
+"""What one value of a column becomes."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
+from harmolog.lineage.graph.batch import Agent
+from harmolog.lineage.memory.sameness import fold_header, is_bare_code
+from harmolog.primitives.engine.builder import SpecPart, ValueChoice
+from harmolog.primitives.engine.conversion import check_cell
+from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word
+from harmolog.primitives.matching.results import Match
+from harmolog.primitives.matching.values.match import match_column_values
+from harmolog.primitives.matching.values.score import CEILING, other_organs
+from harmolog.primitives.standards.standard import Standard
+from harmolog.server.runs.answers import Answer, datasets_meant, give, mappings_meant
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.kinds.categorical import disclosure
+from harmolog.server.runs.kinds.detail import MappingDetail
+from harmolog.server.runs.kinds.identifier import ask_about_repeats
+from harmolog.server.runs.kinds.unit import UnitDecision, decide_unit
+from harmolog.server.runs.recall import hints
+from harmolog.server.runs.reuse import described_alike, stale_objection
+from harmolog.server.runs.state import RunState
+from harmolog.server.runs.verdicts import call_on, decide, keep_matches, verdict
+from harmolog.server.sources.spelling import meant, permissible_value, same_text, value_target
+
+_COMMONEST = 100
+# Codes, and what a spreadsheet makes of them: `2`, `M`, `2-Jan`.
+_CODE = re.compile(r"[\W\d_]*([^\W\d_]|[-/ ](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?[\W\d_]*", re.I)
+
+
+class ValueDecision(MappingDetail):
+    kind: Literal["value"]
+
+    label = "Value"
+    asks = "What is {value} as {attribute}?"
+    quotes_cells = True
+
+    @property
+    def source(self) -> str:
+        return self.value or ""
+
+    @property
+    def topic(self) -> tuple[str | None, ...]:
+        return *super().topic, self.value
+
+    def bears_on(self, attributes: Sequence[str], column: str | None, feeds: Callable[[str, str], bool]) -> bool:
+        return False
+
+    def subject(self) -> str:
+        value = "an erased value" if self.erased else repr(self.value)
+        return " in ".join(filter(None, (value, self.shown_column or self.attribute)))
+
+    def choice(self) -> str:
+        return f"{self.subject()} becomes {self.shown_target}"
+
+    def declining(self) -> str:
+        return "Leave out"
+
+    @classmethod
+    def reconcile(cls, draft: Draft) -> None:
+        """A number that was mended in one unit says nothing in another."""
+        super().reconcile(draft)
+        units = {unit.place: unit.target for unit in draft.state.find(UnitDecision)}
+        for d in draft.state.find(cls):
+            if d.context.unit != units.get(d.place) and d.status != "unmatched" and d.column != ANY_COLUMN:
+                draft.set_aside(d)
+
+    @classmethod
+    def answer_all(cls, draft: Draft, answers: Sequence[Answer]) -> None:
+        columns: dict[str, _Column] = {}
+        for answer in answers:
+            with answer.blamed():
+                if answer.column.strip() == ANY_COLUMN:
+                    _answer_everywhere(draft, answer)
+                    columns.clear()
+                    continue
+                mappings = mappings_meant(draft, answer)
+                columns |= {m.id: _looked_up(draft, m) for m in mappings if m.id not in columns}
+                _answer(draft, answer, [columns[mapping.id] for mapping in mappings])
+
+    def spec_part(self, state: RunState) -> SpecPart:
+        return ValueChoice(self.mapped, self.source, self.target, self.status == "open")
+
+    def cells_governed(self, of_step: int, by_value: Mapping[str, int]) -> int:
+        return by_value.get(self.source, 0)
+
+    def search(self, standard: Standard, words: str, limit: int) -> list[str]:
+        if not self.attribute:
+            return super().search(standard, words, limit)
+        attribute, wanted = self.attribute_in(standard), words.casefold().split()
+        texts = {value: f"{value} {attribute.labels.get(value, '')}".casefold() for value in attribute.values}
+        found = [value for value, text in texts.items() if all(word in text for word in wanted)]
+        return sorted(found, key=len) if wanted else found
+
+    def carries_over(self, past: Decision) -> bool:
+        """A bare code holds in its own dataset only, and a word such as yes under its own header only."""
+        if past.target and past.context.unit != self.context.unit:
+            return False
+        if is_bare_code(self.source):
+            return self.continues(past)
+        same_column = fold_header(past.column or "") == fold_header(self.column) and described_alike(self, past)
+        return same_column or not depends_on_column(self.source)
+
+    def permits(self, standard: Standard, past: Decision) -> bool:
+        attribute = standard.by_name.get(past.attribute or "")
+        return not past.target or (attribute is not None and check_cell(past.target, attribute) is None)
+
+    def objection(self, state: RunState, past: Decision) -> str:
+        if past.target and not self.continues(past) and (organs := self._other_organs(state, past.target)):
+            return f"Another organ has such a part ({organs}), and the column's other values do not rule it out."
+        # `M` is a woman beside `H`, and a man beside `F`. The rules read a letter by its neighbours, so they can tell.
+        letter, now = self.source.strip(), self.context.rule_target
+        if len(letter) == 1 and letter.isalpha() and now and now not in (past.context.rule_target, past.target):
+            return f"Beside this column's other values, the letter looks like {now!r}."
+        if past.run == self.run or not past.target:
+            return ""
+        return stale_objection(state, self, past) or self._foreign_code(state, past)
+
+    def _other_organs(self, state: RunState, target: str) -> str:
+        profile = state.profile(self.dataset, self.column)
+        return ", ".join(other_organs(self.source, target, profile, self.attribute_in(state.standard)))
+
+    def _foreign_code(self, state: RunState, past: Decision) -> str:
+        attribute, standard = self.attribute_in(state.standard), past.context.standard
+        coded = attribute.values and (attribute.labels or is_bare_code(past.target or ""))
+        if coded and standard not in (None, state.target.name):
+            return f"The past answer is a code of standard {standard}, and may mean something else here."
+        return ""
+
+    def may_take_unread(self, state: RunState, candidate: Candidate) -> bool:
+        # Only memory lifts a part of a name above what likeness can score, and it did not look at this column.
+        remembered_elsewhere = candidate.score > CEILING and self._other_organs(state, candidate.target)
+        return not remembered_elsewhere and candidate.target not in self.attribute_in(state.standard).deprecated_values
+
+    def closed_to_models(self, state: RunState) -> str:
+        column = disclosure(state, self.dataset, self.column)
+        if not column.is_open:
+            return "That column is not categorical, so its values are for a person to answer."
+        if self.attribute_in(state.standard).type != "category":
+            return "An odd number or date is for a person to answer."
+        if not column.shows(self.source):
+            return "That value looks like a date, an identifier or a note, so it is for a person to answer."
+        return ""
+
+    def target_meant(self, state: RunState, typed: str) -> str | None:
+        return value_target(typed, self.attribute_in(state.standard))
+
+    def needs_a_person(self, state: RunState, target: str) -> str:
+        if target in self.attribute_in(state.standard).deprecated_values:
+            return "That term is deprecated."
+        if is_missing_word(self.source) or is_missing_word(target):
+            return "Only the study knows what its missing values mean."
+        if _CODE.fullmatch(self.source.strip()):
+            return "Only the study knows what its codes mean."
+        return "Its meaning depends on how the column was asked." if depends_on_column(self.source) else ""
+
+
+def unexamined(state: RunState) -> list[RunDecision]:
+    """The mappings whose values have not been looked at since the mapping, its unit or the table changed."""
+    units = {unit.place: unit for unit in state.find(UnitDecision)}
+    return [m for m in state.mappings() if _basis(state, m, units.get(m.place)) not in state.calls]
+
+
+def _basis(state: RunState, mapping: RunDecision, unit: UnitDecision | None) -> str:
+    return state.basis("values", mapping.id, unit and unit.id)
+
+
+def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> None:
+    """Decides or asks about each value that needs it. Values that already have a decision keep it."""
+    draft.work.caller.progress(f"Matching the values of {mapping.column}")
+    decide_unit(draft, mapping)
+    state, method = draft.state, method or draft.state.run.method
+    attribute, unit = mapping.attribute_in(state.standard), UnitDecision.of(state, mapping)
+    source_unit = unit.target if unit else None
+    # An odd number can be judged only in its unit, and text is copied as it is.
+    counts = {} if attribute.type == "text" or (unit and unit.status == "open") else state.counts(mapping)
+    alike = (state.profile(m.dataset, m.column) for m in state.mappings() if m.attribute == attribute.name)
+    lifts = hints(state, (v for p in alike for v in islice(p.counts, _COMMONEST)), attribute.name) if counts else []
+    with call_on(draft, "match_values", mapping, method=method, unit=source_unit, hints=len(lifts)) as call:
+        profile = state.profile(mapping.dataset, mapping.column)
+        matches = match_column_values(profile, counts, attribute, unit=source_unit, method=method, hints=lifts)
+        keep_matches(call, matches)
+        draft.done(call, _basis(state, mapping, unit))
+    verdicts = [
+        verdict(draft, ValueDecision, mapping.place, match, value=match.source).with_context(unit=source_unit)
+        for match in _bring_up_to_date(draft, mapping, {match.source: match for match in matches.matches})
+    ]
+    decide(draft, verdicts, call, [mapping.id, *([unit.id] if unit else [])])
+    _apply_standing_answers(draft, mapping)
+    if attribute.identifier:
+        ask_about_repeats(draft, mapping)
+
+
+def _bring_up_to_date(draft: Draft, mapping: RunDecision, matches: Mapping[str, Match]) -> list[Match]:
+    """Sets aside what a filter has made moot or miscounted, and returns the matches that lack a decision."""
+    kept = set()
+    for decision in ValueDecision.under(draft.state, mapping):
+        match = matches.get(decision.source)
+        if decision.by != "user" and match is None:
+            draft.set_aside(decision)
+            continue
+        kept.add(decision.value)
+        if match and decision.status == "open" and decision.rows != match.rows:
+            draft.reopen(decision, decision.reason, rows=match.rows)
+    return [match for value, match in matches.items() if value not in kept]
+
+
+@dataclass(frozen=True)
+class _Column:
+    """A mapping with its values and their decisions, looked up once however many answers it gets."""
+
+    mapping: RunDecision
+    counts: dict[str, int]
+    decisions: dict[str, ValueDecision]
+
+
+def _looked_up(draft: Draft, mapping: RunDecision) -> _Column:
+    if mapping in unexamined(draft.state):
+        examine(draft, mapping)
+    return _Column(mapping, {}, {decision.source: decision for decision in ValueDecision.under(draft.state, mapping)})
+
+
+def _answer(draft: Draft, answer: Answer, columns: Sequence[_Column]) -> None:
+    holding = [(column, values) for column in columns if (values := _values_meant(draft, column, answer.value))]
+    if columns and not holding:
+        known = [value for column in columns for value in column.counts]
+        raise UnknownName("value", answer.value, known, place=f"column {answer.column}")
+    if answer.target.strip() and len(holding) > len({column.mapping.dataset for column, _ in holding}):
+        fed = " and ".join(dict.fromkeys(column.mapping.attribute or "" for column, _ in holding))
+        raise InputError(f"Column {answer.column} feeds {fed}. Say which is meant, in a column named `attribute`.")
+    for column, values in holding:
+        target = value_target(answer.target, column.mapping.attribute_in(draft.state.standard))
+        for value in values:
+            old = column.decisions.get(value) or _unasked(draft, column, value)
+            column.decisions[value] = give(draft, old, target, answer)
+
+
+def _values_meant(draft: Draft, column: _Column, typed: str) -> list[str]:
+    # The table is read only for a value that has no decision, so that answering a question costs no rows.
+    if typed not in column.decisions and not column.counts:
+        column.counts.update(draft.state.counts(column.mapping))
+    return [typed] if typed in column.decisions else meant(typed, column.counts)
+
+
+def _unasked(draft: Draft, column: _Column, value: str) -> ValueDecision:
+    unit = UnitDecision.of(draft.state, column.mapping)
+    if unit and unit.status == "open":
+        raise InputError(
+            f"The unit of {unit.column} is open. Answer it first, with a row such as: unit,{unit.column},,UNIT"
+        )
+    question = ValueDecision.unasked(draft, column.mapping, value=value, rows=column.counts[value])
+    return question.with_context(unit=unit.target if unit else None)
+
+
+def _answer_everywhere(draft: Draft, answer: Answer) -> None:
+    """The answer also stands for columns that get their attribute later."""
+    state, target = draft.state, answer.target.strip()
+    if not answer.value:
+        raise InputError("An answer for any column needs a value. Empty cells always stay empty.")
+    categories = [attribute for attribute in state.standard.attributes if attribute.values]
+    if target and not any(permissible_value(target, attribute) for attribute in categories):
+        known = {value for attribute in categories for value in attribute.values}
+        raise UnknownName("permissible value", target, known, place="any attribute")
+    for dataset in datasets_meant(state, answer):
+        standing = state.find(ValueDecision, dataset=dataset, column=ANY_COLUMN)
+        old = next((decision for decision in standing if same_text(decision.source, answer.value)), None)
+        give(
+            draft, old or draft.question(ValueDecision, dataset, column=ANY_COLUMN, value=answer.value), target, answer
+        )
+    for mapping in state.mappings():
+        _apply_standing_answers(draft, mapping)
+
+
+def _apply_standing_answers(draft: Draft, mapping: RunDecision) -> None:
+    """Applies what a person said about a value in any column, wherever this attribute permits it."""
+    attribute = mapping.attribute_in(draft.state.standard)
+    for answer in draft.state.find(ValueDecision, column=ANY_COLUMN, dataset=mapping.dataset):
+        target = permissible_value(answer.target, attribute) if answer.target else None
+        if answer.target and target is None:
+            continue
+        for old in ValueDecision.under(draft.state, mapping):
+            # What an earlier answer for any column settled gives way; an answer on this very column does not.
+            gives_way = old.by != "user" or old.reused not in (None, answer.id)
+            if gives_way and same_text(old.source, answer.source):
+                new = old.settled(target, by="user", reused=answer.id, reason=answer.reason)
+                draft.put(new, Agent("person", answer.author or ""), replaces=[old])

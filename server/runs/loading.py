@@ -1,0 +1,37 @@
+"""Reading a run's state from the graph."""
+
+from sqlalchemy import Connection
+
+from harmolog.lineage.decisions.lookup import current_ids, get_decisions, run_revision
+from harmolog.lineage.queries.datasets import get_datasets
+from harmolog.lineage.queries.runs import Run, nodes_of_run
+from harmolog.lineage.queries.standards import get_standard
+from harmolog.server.recent import Recent
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.registry import typed
+from harmolog.server.runs.state import RunState
+
+_recent: Recent[dict[str, RunDecision]] = Recent(64)
+
+
+def load_run(connection: Connection, run: Run) -> RunState:
+    # The revision is read first: a write between the two reads then shows as a conflict.
+    revision = run_revision(connection, run.id)
+    calls = (node.attributes for node in nodes_of_run(connection, run.id, "call"))
+    return RunState(
+        connection,
+        run,
+        {dataset.name: dataset for dataset in get_datasets(connection, run.dataset_ids)},
+        get_standard(connection, run.standard_id),
+        revision,
+        _current_decisions(connection, run.id),
+        {call["basis"]: call for call in calls if "basis" in call},
+    )
+
+
+def _current_decisions(connection: Connection, run_id: str) -> dict[str, RunDecision]:
+    """Reads only those that are new to this process. While a decision is current, nothing but an erasure changes it."""
+    erased, known = current_ids(connection, run_id), _recent.get(run_id) or {}
+    fresh = [id for id in erased if id not in known or erased[id] != known[id].erased]
+    found = known | {decision.id: typed(decision) for decision in (get_decisions(connection, fresh) if fresh else ())}
+    return dict(_recent.put(run_id, {id: found[id] for id in erased}))
