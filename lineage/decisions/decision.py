@@ -80,3 +80,7 @@ class Decision(BaseModel):
     step: dict[str, Any] | None = None
     """The spec's step, for a decision that is one."""
     context: Context = Context()
+
+    def __eq__(self, other: object) -> bool:
+        """The server's kinds add behaviour and no data, so one equals the record that it was made from."""
+        return isinstance(other, Decision) and vars(self) == vars(other)

@@ -17,7 +17,7 @@ from harmolog.server.runs.stored import StoredOutput
 def _render_run(work: Work, request: ExportRequest) -> Rendered:
     run = enter_run(work, request.run)
     if request.output:
-        decisions = StoredOutput.find(work, run.id, request.output).decisions
+        decisions: Sequence[Decision] = StoredOutput.find(work, run.id, request.output).decisions
     else:
         decisions = find_decisions(work.connection, of_run(run.id), IS_CURRENT)
     # A column that no attribute fits says nothing, unless a person said so.
