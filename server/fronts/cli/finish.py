@@ -8,12 +8,11 @@ import typer
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.write import format_of
 from harmolog.server.audit.exports.format import ExportRequest
-from harmolog.server.fronts.cli.commands.serve import print_job
 from harmolog.server.fronts.cli.interview import can_ask, interview
 from harmolog.server.fronts.cli.outputs import check_destination, check_run_destination, save
 from harmolog.server.fronts.cli.run_display import print_run
 from harmolog.server.fronts.cli.session import Session
-from harmolog.server.fronts.cli.terminal import print_json
+from harmolog.server.fronts.cli.terminal import print_job, print_json
 from harmolog.server.operations.exports import export
 from harmolog.server.operations.jobs import run_in_background
 from harmolog.server.operations.runs import StartRequest

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
     from harmolog.lineage.decisions.decision import Decision
+    from harmolog.server.operations.jobs import Job
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -92,3 +93,10 @@ def outcome(decision: Decision) -> str:
     from harmolog.server.runs.sentences import outcome_of
 
     return outcome_of(decision)
+
+
+def print_job(job: Job, as_json: bool) -> None:
+    if as_json:
+        print_json(job)
+    else:
+        say(f"{job.job} on {job.run} is {job.status}. To watch it: harmolog jobs list")

@@ -1,7 +1,6 @@
 """A person's answers. What they type becomes a proposal, and only `yes` records one. No model has a say here."""
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.decisions.sentences import outcome_of, subject_of
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.operations import queue, runs
 from harmolog.server.operations.candidates import TopMatchesRequest, top_matches
@@ -10,8 +9,9 @@ from harmolog.server.operations.chat.commands import names_in, unquoted
 from harmolog.server.operations.chat.messages import Asked
 from harmolog.server.operations.chat.turn import Turn
 from harmolog.server.runs.answers import Answer, overtaken_by
-from harmolog.server.runs.spelling import meant
+from harmolog.server.runs.sentences import outcome_of, subject_of
 from harmolog.server.runs.view import view_of
+from harmolog.server.sources.spelling import meant
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 

@@ -7,7 +7,7 @@ from harmolog.server.operations.chat.commands import unquoted
 from harmolog.server.operations.chat.turn import Turn
 from harmolog.server.operations.explain import ExplainRequest, explain
 from harmolog.server.operations.runs import ResumeRequest, resume
-from harmolog.server.runs.spelling import meant
+from harmolog.server.sources.spelling import meant
 
 
 def why(turn: Turn, subject: str, row: str = "") -> None:

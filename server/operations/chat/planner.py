@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from harmolog.server.agent.outlines import outline_run, without_cells, without_lookalikes
+from harmolog.server.agent.outlines import outline_run, without_cells
 from harmolog.server.llm.client import Budget, Message, ModelFailed, ModelSettings, Reply, call_model
 from harmolog.server.llm.sizes import bounded_json
 from harmolog.server.operations.chat import showing
@@ -10,6 +10,7 @@ from harmolog.server.operations.chat.commands import words_in
 from harmolog.server.operations.chat.toolbox import Toolbox, definitions
 from harmolog.server.operations.chat.turn import Turn
 from harmolog.server.operations.tools import is_table_name
+from harmolog.server.privacy.disclosure import without_lookalikes
 
 _STEPS = 10
 _PARALLEL_CALLS = 8

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.lookup import get_decisions
-from harmolog.lineage.decisions.sentences import describe_decision, subject_of
 from harmolog.server.agent.suggestions import suggestions
 from harmolog.server.operations.chat.messages import Asked
 from harmolog.server.operations.chat.turn import Turn
 from harmolog.server.operations.functions import FunctionRequest, show_function
-from harmolog.server.runs.functions import function_of
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.registry import typed
+from harmolog.server.runs.sentences import describe_decision, subject_of
 from harmolog.server.runs.view import correction_of, view_of
 
 _ASKED_AT_ONCE = 12
@@ -47,7 +48,7 @@ def ask(turn: Turn, only: Sequence[str] = ()) -> None:
     found = [decision for decision in found if not only or decision.id in only]
     best = {question.id: target for question, target in suggestions(state)}
     # Code is approved alone.
-    shown = [decision for decision in found if function_of(decision)][:1] or found[:_ASKED_AT_ONCE]
+    shown = [decision for decision in found if decision.holds_code][:1] or found[:_ASKED_AT_ONCE]
     turn.asked = [asked_about(turn, decision, _proposal(decision, best.get(decision.id))) for decision in shown]
     if shown:
         _show_asked(turn, f"I need your word on these ({len(shown)} of {len(found):,}):", turn.asked)
@@ -55,9 +56,9 @@ def ask(turn: Turn, only: Sequence[str] = ()) -> None:
         turn.tell(["No questions are open."])
 
 
-def _proposal(decision: Decision, best: str | None) -> str | None:
+def _proposal(decision: RunDecision, best: str | None) -> str | None:
     likely = [candidate.target for candidate in decision.candidates if candidate.score >= _WORTH_PROPOSING]
-    if likely and function_of(decision):
+    if likely and decision.holds_code:
         return likely[0]
     return decision.target or (best if best in likely else None)
 
@@ -78,11 +79,11 @@ def finish(turn: Turn) -> None:
 
 
 def _show_asked(turn: Turn, text: str, asked: Sequence[Asked]) -> None:
-    decisions = {d.id: d for d in get_decisions(turn.work.connection, [one.id for one in asked])}
+    decisions = {d.id: typed(d) for d in get_decisions(turn.work.connection, [one.id for one in asked])}
     rows = []
     for one in asked:
         decision = decisions[one.id]
-        if function_of(decision):
+        if decision.holds_code and decision.step:
             _show_function(turn, decision)
         others = " | ".join([c.target for c in one.candidates if c.target != one.proposal and not one.undo][:2])
         now = decision.reason if decision.status == "open" else describe_decision(decision)

@@ -16,7 +16,7 @@ from harmolog.server.operations.chat.turn import Turn
 from harmolog.server.operations.exports import export
 from harmolog.server.operations.runs import ResumeRequest, resume
 from harmolog.server.operations.sources import AddDatasetRequest, add_dataset
-from harmolog.server.runs.spelling import meant
+from harmolog.server.sources.spelling import meant
 
 
 def load(turn: Turn, names: str) -> None:

@@ -12,6 +12,7 @@ from harmolog.server.door.files import Download, File
 from harmolog.server.door.work import Work
 from harmolog.server.operations.chat.conversation import Said
 from harmolog.server.operations.chat.messages import Asked, ChatMessage, Focus, Link, Part
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.state import RunState
 
 
@@ -81,7 +82,7 @@ class Turn:
     def state(self) -> RunState:
         if self.focus.run is None:
             raise InputError('Nothing has been matched yet. Load a table, and say "match it to GDC".')
-        state = RunState.load(self.work.connection, enter_run(self.work, self.focus.run))
+        state = load_run(self.work.connection, enter_run(self.work, self.focus.run))
         if erased := [dataset.name for dataset in state.datasets.values() if dataset.erased]:
             raise Erased(f"Dataset {erased[0]} was erased, so its run cannot go on. Load another table.")
         return state

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from harmolog.primitives.engine.steps.filter import Filter
 from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.errors import InputError
 from harmolog.server.runs.answers import Answer
@@ -15,7 +14,6 @@ from harmolog.server.sources.spelling import same_text
 class FilterDecision(ShapingDecision):
     kind: Literal["filter"]
 
-    step_type = Filter
     label = "Filter"
     reported = "Filter on {column}: {target} {value}"
     form = {"column": ("Column", "Age"), "value": ("Condition", ">= 18"), "target": ("Keep or drop", "keep")}

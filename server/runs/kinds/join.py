@@ -7,7 +7,6 @@ from typing import Literal
 
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.engine.join_keys import propose_keys
-from harmolog.primitives.engine.steps.join import Join
 from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.errors import InputError
 from harmolog.server.runs.answers import Answer, answered, datasets_meant
@@ -19,7 +18,6 @@ from harmolog.server.runs.state import RunState
 class JoinDecision(ShapingDecision):
     kind: Literal["join"]
 
-    step_type = Join
     label = "Join"
     asks = "Join {dataset}, by {column}, to {value}?"
     reported = "Join {column} with {value}, {target}"

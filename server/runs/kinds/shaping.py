@@ -1,11 +1,14 @@
-"""What the kinds share that are a step which shapes the tables before their columns are mapped."""
+"""What the kinds share that are a step which shapes the tables before their columns are mapped.
+
+The step itself, in `primitives/engine/steps/`, has the kind's name as its `answer_kind`.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Self
 
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.engine.builder import SpecPart
-from harmolog.primitives.engine.names import Names
+from harmolog.primitives.engine.steps.registry import parse_step
 from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.errors import InputError
 from harmolog.server.runs.answers import Answer, answered, datasets_meant
@@ -18,7 +21,6 @@ REMOVE = "remove"
 
 
 class ShapingDecision(RunDecision):
-    step_type: ClassVar[type[TableStep]]
     form: ClassVar[dict[str, tuple[str, str]]]
     """For the answer's `column`, `value` and `target`, what a form calls it, and an example."""
     removing: ClassVar[tuple[str, ...]] = (REMOVE,)
@@ -79,9 +81,9 @@ class ShapingDecision(RunDecision):
         for dataset in datasets_meant(state, answer):
             before = state.prepared_before(cls.earlier(state, dataset, answer))
             stack = next(stack for stack in before.stacks if dataset in stack)
-            names = Names({name: cells.column_names for name, cells in before.tables.items()}, dataset)
+            columns = {name: cells.column_names for name, cells in before.tables.items()}
             try:
-                step = cls.step_type.parse(names, answer.column, answer.value.strip(), answer.target.strip().lower())
+                step = parse_step(cls.name, dataset, answer.column, answer.value, answer.target, columns)
                 steps.setdefault(cls.table_of(step, stack, answer), step)
             except InputError as error:
                 errors.append(error)

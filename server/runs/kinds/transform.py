@@ -37,7 +37,6 @@ _FUNCTION = re.compile(r"""(?:^|python\(["'])def\s+(\w+)\s*\(""", re.MULTILINE)
 class TransformDecision(ShapingDecision):
     kind: Literal["transform"]
 
-    step_type = Derive
     label = "Transform"
     reported = "Compute {column} as {value}"
     form = {

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from harmolog.primitives.engine.steps.unpivot import Unpivot
 from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.kinds.shaping import ShapingDecision
 
@@ -10,7 +9,6 @@ from harmolog.server.runs.kinds.shaping import ShapingDecision
 class UnpivotDecision(ShapingDecision):
     kind: Literal["unpivot"]
 
-    step_type = Unpivot
     label = "Wide to long"
     reported = "Unpivot {column} into {value}, {target}"
     form = {

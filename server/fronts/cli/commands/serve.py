@@ -1,17 +1,14 @@
 """Commands that run the server and its workers, and watch their jobs."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
 from harmolog.server.fronts.cli.session import perform
-from harmolog.server.fronts.cli.terminal import print_json, print_table, say, when
+from harmolog.server.fronts.cli.terminal import print_job, print_json, print_table, say, when
 from harmolog.server.settings import Settings
-
-if TYPE_CHECKING:
-    from harmolog.server.operations.jobs import Job
 
 commands = Typer()
 jobs = Typer(help="List, cancel and retry background jobs.", no_args_is_help=True)
@@ -69,10 +66,3 @@ def retry(job: JobId, as_json: options.AsJson = False) -> None:
     from harmolog.server.operations import jobs
 
     print_job(perform(jobs.retry_job, jobs.JobRequest(job=job)), as_json)
-
-
-def print_job(job: "Job", as_json: bool) -> None:
-    if as_json:
-        print_json(job)
-    else:
-        say(f"{job.job} on {job.run} is {job.status}. To watch it: harmolog jobs list")
