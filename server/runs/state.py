@@ -17,6 +17,7 @@ from harmolog.lineage.queries.runs import Run
 from harmolog.lineage.queries.standards import StandardVersion
 from harmolog.primitives.engine.local.execution import Prepared, prepare
 from harmolog.primitives.engine.steps.step import TableStep
+from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile, value_counts
 from harmolog.primitives.tables.table import Table
@@ -42,6 +43,7 @@ class RunState:
     tables: dict[str, Table] = field(default_factory=dict)
     profiles: dict[str, dict[str, ColumnProfile]] = field(default_factory=dict)
     """By the id of the call's result, then by column."""
+    _contexts: dict[str, TableContext] = field(default_factory=dict)
     _prepared: tuple[str, Prepared] | None = None
 
     def __post_init__(self) -> None:
@@ -157,6 +159,14 @@ class RunState:
         """The leftmost of the datasets that are joined with this one, which together fill the same rows."""
         call = self.profiling(dataset)
         return str(call["stack"]) if call else dataset
+
+    def context(self, dataset: str) -> TableContext:
+        """What the table as a whole says: whom its rows are about, and which disease."""
+        result = (self.profiling(dataset) or {})["result"]
+        if result not in self._contexts:
+            profiles = [self.profile(dataset, column) for column in self.columns(dataset)]
+            self._contexts[result] = table_context(dataset, profiles, self.table(dataset).groups)
+        return self._contexts[result]
 
     def profile(self, dataset: str, column: str) -> ColumnProfile:
         result = (self.profiling(dataset) or {})["result"]

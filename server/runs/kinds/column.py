@@ -208,7 +208,8 @@ def decide_columns(draft: Draft, dataset: str, given: Mapping[str, Sequence[str]
     parameters = {"dataset": dataset, "method": method, "settled": settled, "hints": len(lifts)}
     used = [state.datasets[dataset].id, state.target.id]
     with draft.work.call("match_schema", parameters, used=used, about=state.sources_of(dataset)) as call:
-        matches = match_columns(profiles, state.standard, method=method, settled=settled, hints=lifts)
+        context = state.context(dataset)
+        matches = match_columns(profiles, state.standard, method=method, settled=settled, hints=lifts, context=context)
         keep_matches(call, matches)
         draft.done(call, state.basis("columns", dataset))
     fresh = [match for match in matches.matches if match.source in undecided]

@@ -82,7 +82,7 @@ def decide_unit(draft: Draft, mapping: RunDecision) -> None:
         return
     with call_on(draft, "infer_unit", mapping) as call:
         profile, table = state.profile(mapping.dataset, mapping.column), state.prepared().tables[mapping.dataset]
-        match = infer_unit(profile, state.counts(mapping), attribute, table)
+        match = infer_unit(profile, state.counts(mapping), attribute, table, context=state.context(mapping.dataset))
         call.result = {"match": match and match.model_dump(mode="json")}
     if match:
         decide(draft, [verdict(draft, UnitDecision, mapping.place, match)], call, [mapping.id])

@@ -184,8 +184,10 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
     alike = (state.profile(m.dataset, m.column) for m in state.mappings() if m.attribute == attribute.name)
     lifts = hints(state, (v for p in alike for v in islice(p.counts, _COMMONEST)), attribute.name) if counts else []
     with call_on(draft, "match_values", mapping, method=method, unit=source_unit, hints=len(lifts)) as call:
-        profile = state.profile(mapping.dataset, mapping.column)
-        matches = match_column_values(profile, counts, attribute, unit=source_unit, method=method, hints=lifts)
+        profile, context = state.profile(mapping.dataset, mapping.column), state.context(mapping.dataset)
+        matches = match_column_values(
+            profile, counts, attribute, unit=source_unit, method=method, hints=lifts, context=context
+        )
         keep_matches(call, matches)
         draft.done(call, _basis(state, mapping, unit))
     verdicts = [
