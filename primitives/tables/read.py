@@ -58,7 +58,10 @@ class OpenTable:
         texts = {name: self.reading.descriptions.get(name) or own.get(index) for name, index in self.positions.items()}
         descriptions = {name: text.replace("\0", "") for name, text in texts.items() if text}
         groups = {name: group for name, index in self.positions.items() if (group := self.contents.groups.get(index))}
-        return Table(cells, self.reading, descriptions, tuple(self.notes), groups, tuple(self._doubts(cells)))
+        found = tuple(self._doubts(cells))
+        causes = dict.fromkeys(doubt.cause for doubt in found)
+        notes = [f"{cause} In doubt: {listed([d.column for d in found if d.cause == cause])}." for cause in causes]
+        return Table(cells, self.reading, descriptions, (*self.notes, *notes), groups, found)
 
     def _doubts(self, cells: pa.Table) -> Iterator[Doubt]:
         if self.reading.format in _TYPED_BY_HAND:

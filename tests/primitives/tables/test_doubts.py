@@ -20,7 +20,9 @@ def doubts_of_sheet(folder, cells, percent=()):
 
 
 def test_r7_a_point_before_three_digits_is_doubted_beside_decimal_commas(tmp_path):
-    (doubt,) = read_table(saved(tmp_path, "platelets;hb\n250.000;13,5\n980;12\nn.a.;9,8\n")).doubts
+    table = read_table(saved(tmp_path, "platelets;hb\n250.000;13,5\n980;12\nn.a.;9,8\n"))
+    (doubt,) = table.doubts
+    assert table.notes[-1] == f"{doubt.cause} In doubt: 'platelets'."
     assert (doubt.column, doubt.choices) == ("platelets", ("thousands", "decimals"))
     assert doubt.readings == {"250.000": ("250000", "250.000")}
     assert "'hb'" in doubt.cause
