@@ -27,6 +27,8 @@ _SETTINGS = (
     f"port={PORT}",
     "unix_socket_permissions=0700",
     "jit=off",
+    # A recycled segment of the log keeps its old rows, also after an erasure.
+    "wal_recycle=off",
     # A failed statement can quote patient data, which the log must not keep.
     "log_min_messages=log",
     "log_min_error_statement=panic",

@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from harmolog.lineage.database.connect import open_database
 from harmolog.lineage.errors import Conflict, DatabaseUnavailable
 from harmolog.lineage.graph.batch import Actor
+from harmolog.primitives.scratch import sweep_scratch
 from harmolog.server.door.accounts.credentials import authenticate
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.idempotency import once
@@ -43,6 +44,7 @@ class Door:
     def engine(self) -> Engine:
         with self._opening:
             if self._engine is None:
+                sweep_scratch()
                 database = open_database(
                     url=self.settings.database_url, home=self.settings.home, pool_size=_KEPT_CONNECTIONS
                 )
@@ -77,7 +79,9 @@ class Door:
                         raise Conflict(str(error)) from error
                     self._record_failure(work, error)
                 raise _final(error) from error.__cause__
-            return result
+        for step in work.afterwards:
+            step()
+        return result
 
     def _record_failure(self, work: Work, error: Exception) -> None:
         # The caller must get the first error, also where the database is the very thing that failed.

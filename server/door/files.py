@@ -1,7 +1,6 @@
 """Files on their way into and out of an operation."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import Field, PrivateAttr
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.replacing import replacing
+from harmolog.primitives.scratch import scratch_file
 from harmolog.server.door.operation import Request, Result
 
 TABLE_MEDIA_TYPES = {
@@ -49,8 +49,7 @@ class File(Request):
         if self._path and not self._path.is_fifo():
             yield self._path
             return
-        with tempfile.TemporaryDirectory(prefix="harmolog-") as folder:
-            path = Path(folder, self.stored_name)
+        with scratch_file(self.stored_name) as path:
             if self._path:
                 with self._path.open("rb") as pipe, path.open("wb") as copy:
                     shutil.copyfileobj(pipe, copy)

@@ -1,7 +1,7 @@
 """One attempt at an operation: what it may read, and the records that it gathers."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -45,6 +45,8 @@ class Work:
         self.details: dict[str, Any] = {}
         """More of what came in, kept with the request in the operation's payload."""
         self.activity = Record(new_id("operation"), "", "operation", {"name": operation.name}, payload={})
+        self.afterwards: list[Callable[[], None]] = []
+        """What is left to do once the operation has taken effect, outside any transaction."""
         self._request = request
         self._calls: list[Call] = []
         self._started = datetime.now(UTC), time.perf_counter()

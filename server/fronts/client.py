@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, Self, get_args, get_origin
 import pandas as pd
 
 from harmolog.primitives.errors import UnknownName
+from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables.frames import from_frame
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.door.door import Door, local_caller
@@ -74,7 +74,7 @@ def _file(value: object, copies: ExitStack) -> object:
     if not isinstance(value, pd.DataFrame):
         return value
     # Parquet, because nothing about it has to be detected when it is read back.
-    path = Path(copies.enter_context(tempfile.TemporaryDirectory(prefix="harmolog-")), "table.parquet")
+    path = copies.enter_context(scratch_file("table.parquet"))
     with path.open("wb") as sink:
         write_stream(from_frame(value).cells, sink, "parquet")
     # Under one name, unrelated frames would be versions of one dataset, and share their codes and units.

@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 from sqlalchemy import Connection
 from sqlmodel import col
 
+from harmolog.lineage.database.purge import purge_erased
 from harmolog.lineage.decisions.lookup import count_decisions
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.erasure.records import add_erasure
@@ -19,6 +20,7 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.datasets import Dataset, list_datasets
 from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.scratch import sweep_scratch
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_ids
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name
@@ -85,11 +87,22 @@ def erase(work: Work, request: EraseRequest) -> Erasure:
     if request.confirm != request.dataset:
         raise InputError(f"Nothing was erased. To confirm, give the dataset's name again: {request.dataset!r}.")
     if not plan.holders:
+        # The first erasure may have been cut short.
+        _remove_copies(work)
         raise InputError(f"Dataset {request.dataset!r} was already erased, and nothing of it is left to remove.")
     for record in add_erasure(work.batch, plan.holders, request.why):
         work.associate(record.link("wasInformedBy", work.activity.id))
     work.batch.checks.append(lambda connection: _require_complete(connection, plan))
+    work.afterwards.append(lambda: _remove_copies(work))
     return _erasure(work, request, plan, dry_run=False)
+
+
+def _remove_copies(work: Work) -> None:
+    """Those that a killed process left, and those in the embedded database's files. Another Postgres is its owner's."""
+    work.release()
+    sweep_scratch()
+    if not work.door.settings.database_url:
+        purge_erased(work.door.engine)
 
 
 def _plan(work: Work, request: ErasureRequest) -> _Plan:

@@ -1,8 +1,6 @@
 """Operations on files that need no database, and are not recorded."""
 
-import tempfile
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -10,6 +8,7 @@ from pydantic import Field
 from harmolog.primitives.engine.local.replay import replay
 from harmolog.primitives.engine.spec import load_spec
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.files import TABLE_MEDIA_TYPES, Download, File, with_names
@@ -70,7 +69,7 @@ class ApplyRequest(Request):
 def apply(work: "Work", request: ApplyRequest) -> Download:
     """Replay a spec on files."""
     with ExitStack() as stack:
-        out = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harmolog-")), f"output.{request.format}")
+        out = stack.enter_context(scratch_file(f"output.{request.format}"))
         files = {stack.enter_context(file.on_disk()): file for file in (request.spec, *request.files)}
         spec, *paths = files
         try:

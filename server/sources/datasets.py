@@ -1,7 +1,6 @@
 """Storing a file as a version of a dataset, and getting its table back."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from harmolog.lineage.errors import Conflict, Erased
 from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.datasets import Dataset, export_with_hash, latest_version, list_datasets
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables.read import no_rows_error, read_table
 from harmolog.primitives.tables.table import Doubt, Reading, Table
 from harmolog.server.door.files import File
@@ -118,8 +118,7 @@ def _details(table: Table) -> dict[str, Any]:
 @contextmanager
 def stored_copy(connection: Connection, id: str, name: str) -> Iterator[Path]:
     """A record's stored file, in a private folder for as long as it is needed."""
-    with tempfile.TemporaryDirectory(prefix="harmolog-") as folder:
-        path = Path(folder, File(name=name).stored_name)
+    with scratch_file(File(name=name).stored_name) as path:
         with path.open("wb") as file:
             file.writelines(blocks.read_file(connection, id))
         yield path

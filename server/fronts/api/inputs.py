@@ -2,10 +2,8 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
-from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from fastapi import Request
@@ -14,6 +12,7 @@ from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.scratch import scratch_file
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import In
 
@@ -42,7 +41,7 @@ async def _body(http: Request, model: type[In], uploads: AsyncExitStack) -> dict
 
 async def _kept(upload: UploadFile, uploads: AsyncExitStack) -> File:
     named = File.parse({"name": upload.filename or "upload"})
-    path = Path(uploads.enter_context(tempfile.TemporaryDirectory(prefix="harmolog-")), named.stored_name)
+    path = uploads.enter_context(scratch_file(named.stored_name))
     with path.open("wb") as copy:
         await run_in_threadpool(shutil.copyfileobj, upload.file, copy)
     return File.at(path, named.name)
