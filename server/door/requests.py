@@ -5,6 +5,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, StringConstraints
 
+from harmolog.server.door.access import DEFAULT_PROJECT
 from harmolog.server.door.operation import Request
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -19,6 +20,14 @@ class RunRequest(Request):
 class OutputRequest(RunRequest):
     output: str | None = None
     """The id of one of the run's outputs. By default, its newest."""
+
+
+class DecisionRequest(Request):
+    decision: str
+
+
+class ProjectRequest(Request):
+    project: Name = DEFAULT_PROJECT
 
 
 class ProjectFilter(Request):

@@ -104,7 +104,7 @@ def _require_an_admin(connection: Connection) -> None:
         raise InputError("That would leave the server with no admin. Make another admin first.")
 
 
-class ProjectRequest(Request):
+class NamedProjectRequest(Request):
     project: Name
 
 
@@ -119,7 +119,7 @@ class Members(Result):
 
 
 @operation(Effect.WRITES, "POST /projects", role=Role.SERVER_ADMIN)
-def add_project(work: Work, request: ProjectRequest) -> Members:
+def add_project(work: Work, request: NamedProjectRequest) -> Members:
     """Start an empty project."""
     if find_project(work.connection, request.project):
         raise InputError(f"There is already a project named {request.project!r}.")
@@ -127,7 +127,7 @@ def add_project(work: Work, request: ProjectRequest) -> Members:
 
 
 @operation(Effect.READS, "GET /members", role=Role.VIEWER)
-def list_members(work: Work, request: ProjectRequest) -> Members:
+def list_members(work: Work, request: NamedProjectRequest) -> Members:
     """List who has a role in a project."""
     return Members(project=request.project, members=_members(work, enter_project(work, request.project).id))
 
@@ -137,7 +137,7 @@ def _members(work: Work, project_id: str) -> list[Member]:
     return [Member(account=row.account, role=row.role) for row in work.connection.execute(query)]
 
 
-class MemberRequest(ProjectRequest):
+class MemberRequest(NamedProjectRequest):
     account: str
     role: Literal["viewer", "curator", "admin", "none"]
 

@@ -14,10 +14,10 @@ from harmolog.server.door.access import enter_decision, enter_project
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
-from harmolog.server.operations.accounts import ProjectRequest
+from harmolog.server.operations.accounts import NamedProjectRequest
 
 
-class PolicyRequest(ProjectRequest):
+class PolicyRequest(NamedProjectRequest):
     second_review: bool
     """Whether a decision made from now on needs another curator's approval to become a precedent."""
 
@@ -37,7 +37,7 @@ def set_policy(work: Work, request: PolicyRequest) -> Policy:
     return Policy(project=project.name, second_review=request.second_review)
 
 
-class WaitingRequest(ProjectRequest, PageRequest):
+class WaitingRequest(NamedProjectRequest, PageRequest):
     decisions: list[str] = []
     """Look only at these."""
 

@@ -11,10 +11,9 @@ from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.queries.runs import Output
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Result, Role, operation
-from harmolog.server.door.requests import OutputRequest, PageRequest, RunRequest
+from harmolog.server.door.requests import DecisionRequest, OutputRequest, PageRequest, RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.operations.queue import DecisionFilter
-from harmolog.server.operations.retraction import DecisionRequest
 from harmolog.server.runs.briefing import Briefing, brief
 from harmolog.server.runs.page import Cell, read_page
 from harmolog.server.runs.stored import StoredOutput

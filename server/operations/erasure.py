@@ -21,19 +21,18 @@ from harmolog.lineage.queries.datasets import Dataset, list_datasets
 from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import sweep_scratch
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_ids
-from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import Name
+from harmolog.server.door.access import enter_project, visible_ids
+from harmolog.server.door.operation import Effect, Result, Role, operation
+from harmolog.server.door.requests import Name, ProjectRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.operations.chat.erasure import turns_on
 from harmolog.server.sources.quoting import refusals_of, standards_from
 
 
-class ErasureRequest(Request):
+class ErasureRequest(ProjectRequest):
     dataset: Name
     """A dataset's name."""
-    project: Name = DEFAULT_PROJECT
     version: int | None = Field(default=None, ge=1)
     """By default, every version."""
 

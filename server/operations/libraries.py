@@ -12,16 +12,12 @@ from harmolog.lineage.memory.libraries import libraries_by_name, obstacle
 from harmolog.lineage.memory.listing import in_memory
 from harmolog.lineage.memory.shelves import library_shelf, subscriptions
 from harmolog.primitives.errors import InputError
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_decision, enter_project, enter_run, visible_ids
+from harmolog.server.door.access import enter_decision, enter_project, enter_run, visible_ids
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import Name
+from harmolog.server.door.requests import Name, ProjectRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.memory.publishing import add_copies, own_library
-
-
-class LibrariesRequest(Request):
-    project: Name = DEFAULT_PROJECT
 
 
 class ListedLibrary(Result):
@@ -37,7 +33,7 @@ class Libraries(Result):
 
 
 @operation(Effect.READS, "GET /libraries", role=Role.VIEWER)
-def list_libraries(work: Work, request: LibrariesRequest) -> Libraries:
+def list_libraries(work: Work, request: ProjectRequest) -> Libraries:
     """List the libraries, and say which of them a project publishes or subscribes to."""
     project_ids = visible_ids(work, request.project)
     subscribed = {name for id in project_ids for name in subscriptions(work.connection, id)}
@@ -105,7 +101,7 @@ def _named(work: Work, ids: list[str]) -> list[Decision]:
     return decisions
 
 
-class SubscriptionRequest(LibrariesRequest):
+class SubscriptionRequest(ProjectRequest):
     library: Name
 
 

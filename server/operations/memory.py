@@ -16,10 +16,10 @@ from harmolog.lineage.memory.shelves import library_shelf, shelves_of
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.audit.exports.format import record_export
 from harmolog.server.audit.exports.sssom import SSSOM, render_memory
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, look_from, visible_projects
+from harmolog.server.door.access import enter_project, look_from, visible_projects
 from harmolog.server.door.files import Download, File
-from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import Name, PageRequest
+from harmolog.server.door.operation import Effect, Result, Role, operation
+from harmolog.server.door.requests import PageRequest, ProjectRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.memory.importing import Imported, import_mappings
@@ -30,11 +30,7 @@ _PLACES_SHOWN = 20
 _NEWEST_FIRST = (col(DecisionRow.time).desc(), col(DecisionRow.seq).desc())
 
 
-class OfProject(Request):
-    project: Name = DEFAULT_PROJECT
-
-
-class MemoryRequest(OfProject, PageRequest):
+class MemoryRequest(ProjectRequest, PageRequest):
     search: str = Field(default="", max_length=200)
     """Words to find, in any letter case, in columns, values, attributes, targets, datasets, authors and reasons."""
     library: str | None = None
@@ -114,7 +110,7 @@ def _entry(
     )
 
 
-class StaleRequest(OfProject, PageRequest):
+class StaleRequest(ProjectRequest, PageRequest):
     standard: str
     """A name, for its newest version, or NAME@VERSION."""
 
@@ -126,7 +122,7 @@ def list_stale(work: Work, request: StaleRequest) -> Stale:
     return find_stale(work.connection, find_standard(work, request.standard), projects, request)
 
 
-class ImportRequest(OfProject):
+class ImportRequest(ProjectRequest):
     file: File
     """A mapping set in SSSOM/TSV."""
     target: str = BUILT_IN
@@ -143,7 +139,7 @@ def import_memory(work: Work, request: ImportRequest) -> Imported:
 
 
 @operation(Effect.WRITES, "GET /memory/sssom", role=Role.VIEWER)
-def export_memory(work: Work, request: OfProject) -> Download:
+def export_memory(work: Work, request: ProjectRequest) -> Download:
     """Export a project's own mappings and rejections as SSSOM/TSV."""
     project = enter_project(work, request.project)
     rendered = render_memory(work.connection, project.id)

@@ -14,16 +14,12 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
 from harmolog.server.door.access import enter_decision, may_see, visible_ids
-from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import ProjectFilter
+from harmolog.server.door.operation import Effect, Result, Role, operation
+from harmolog.server.door.requests import DecisionRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import REFUSALS
 from harmolog.server.runs.edit import Edit
 from harmolog.server.runs.view import RunSummary, summary_of
-
-
-class DecisionRequest(Request):
-    decision: str
 
 
 class RetractRequest(DecisionRequest):

@@ -9,10 +9,10 @@ from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.table import Reading
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, look_from, visible_ids, visible_projects
+from harmolog.server.door.access import enter_project, look_from, visible_ids, visible_projects
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import Name, PageRequest, ProjectFilter
+from harmolog.server.door.requests import Name, PageRequest, ProjectFilter, ProjectRequest
 from harmolog.server.door.work import Work
 from harmolog.server.memory.staleness import Stale, find_stale
 from harmolog.server.sources import datasets as stored_datasets
@@ -20,11 +20,10 @@ from harmolog.server.sources.reading import reading_of
 from harmolog.server.sources.standards import find_standard, known_standards, read_standard, store_standard
 
 
-class AddDatasetRequest(Request):
+class AddDatasetRequest(ProjectRequest):
     file: File
     name: Name | None = None
     """By default, the file's stem. A name that the project already has makes a new version."""
-    project: Name = DEFAULT_PROJECT
     reading: Reading | None = None
     dictionary: File | None = None
     """The REDCap dictionary that the file's codes belong to."""
@@ -87,11 +86,6 @@ def add_standard(work: Work, request: AddStandardRequest) -> AddedStandard:
     return AddedStandard(standard=store_standard(work, standard, shared=True).stored, stale=stale)
 
 
-class InProject(Request):
-    project: str = DEFAULT_PROJECT
-    """Whose own standards count too, beside the shared ones."""
-
-
 class ListedStandard(Result):
     name: str
     version: str
@@ -104,8 +98,8 @@ class Standards(Result):
 
 
 @operation(Effect.READS, "GET /standards", role=Role.VIEWER)
-def list_standards(work: Work, request: InProject) -> Standards:
-    """List the standards that a run can name, newest first."""
+def list_standards(work: Work, request: ProjectRequest) -> Standards:
+    """List the standards that a run can name, the project's own and the shared ones, newest first."""
     look_from(work, request.project)
     stored = [
         ListedStandard.model_validate(standard, from_attributes=True)
@@ -116,7 +110,7 @@ def list_standards(work: Work, request: InProject) -> Standards:
     return Standards(standards=[*stored, own])
 
 
-class StandardRequest(InProject):
+class StandardRequest(ProjectRequest):
     standard: str
     """A name, or NAME@VERSION."""
     search: str = ""

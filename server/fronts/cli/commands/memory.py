@@ -33,10 +33,11 @@ def retract(
 ) -> None:
     """Withdraw a decision, and all that reused it."""
     from harmolog.primitives.errors import InputError
+    from harmolog.server.door.requests import DecisionRequest
     from harmolog.server.operations import retraction
 
     if dry_run:
-        result = perform(retraction.preview_retraction, retraction.DecisionRequest(decision=decision))
+        result = perform(retraction.preview_retraction, DecisionRequest(decision=decision))
     elif why.strip():
         result = perform(retraction.retract, retraction.RetractRequest(decision=decision, why=why))
     else:
@@ -144,11 +145,12 @@ def import_memory(
 @memory.command("export")
 def export_memory(out: options.Out, project: options.Project = "default", as_json: options.AsJson = False) -> None:
     """Write a project's mappings and rejections as SSSOM/TSV."""
+    from harmolog.server.door.requests import ProjectRequest
     from harmolog.server.fronts.cli.outputs import download
-    from harmolog.server.operations.memory import OfProject, export_memory
+    from harmolog.server.operations.memory import export_memory
 
     with open_session() as session:
-        made = download(session, export_memory, OfProject(project=project), out)
+        made = download(session, export_memory, ProjectRequest(project=project), out)
     if as_json:
         print_json(made)
 
@@ -156,9 +158,10 @@ def export_memory(out: options.Out, project: options.Project = "default", as_jso
 @libraries.command("list")
 def list_libraries(project: options.Project = "default", as_json: options.AsJson = False) -> None:
     """List the libraries."""
-    from harmolog.server.operations.libraries import LibrariesRequest, list_libraries
+    from harmolog.server.door.requests import ProjectRequest
+    from harmolog.server.operations.libraries import list_libraries
 
-    found = perform(list_libraries, LibrariesRequest(project=project))
+    found = perform(list_libraries, ProjectRequest(project=project))
     if as_json:
         return print_json(found)
     if not found.libraries:

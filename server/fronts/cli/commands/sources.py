@@ -51,9 +51,10 @@ def datasets(project: options.AnyProject = None, as_json: options.AsJson = False
 @standards.command("list")
 def list_standards(project: options.Project = "default", as_json: options.AsJson = False) -> None:
     """List the standards that --target can name."""
+    from harmolog.server.door.requests import ProjectRequest
     from harmolog.server.operations import sources
 
-    found = perform(sources.list_standards, sources.InProject(project=project))
+    found = perform(sources.list_standards, ProjectRequest(project=project))
     if as_json:
         return print_json(found)
     rows = ((s.name, s.version, f"{s.attribute_count:,}", "built in" if s.built_in else "") for s in found.standards)

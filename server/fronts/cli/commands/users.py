@@ -76,7 +76,9 @@ def list_users(project: options.AnyProject = None, as_json: options.AsJson = Fal
     from harmolog.server.operations import accounts
 
     if project:
-        _print_members(perform(accounts.list_members, accounts.ProjectRequest(project=project), operator=True), as_json)
+        _print_members(
+            perform(accounts.list_members, accounts.NamedProjectRequest(project=project), operator=True), as_json
+        )
     else:
         _print_users(perform(accounts.list_users, Request(), operator=True), as_json)
 

@@ -52,6 +52,7 @@ def test_a_cell_is_neither_markup_nor_an_escape_sequence(harmolog, tmp_path):
         (["run", "cohort.csv", "--target", "gcd"], "no standard or file 'gcd'. Nearest: 'gdc'"),
         (["run", "cohort.csv", "--column", "rase"], "no column 'rase' in cohort.csv. Nearest: 'race'"),
         (["run", "cohort.csv", "--project", ""], "project: String should have at least 1"),
+        (["memory", "export", "-o", "m.tsv", "--project", ""], "project: String should have at least 1"),
         (["run", "cohort.csv", "-o", "./cohort.csv"], "would replace its own source"),
         (["run", "cohort.csv", "-o", "no/out.csv"], "there is no folder no"),
         (["explain", "run-none", "--column", "x", "--row", "1"], "no run 'run-none'"),
