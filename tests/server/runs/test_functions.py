@@ -27,7 +27,7 @@ def start(curator, table=TABLE, name="cohort", answers=OWN, **fields):
 
 
 def propose(curator, view, code=CODE, **fields):
-    fields = {"columns": ["tumor size"], "name": "size", "attribute": SIZE} | fields
+    fields = {"columns": ["tumor size"], "name": "size_cm", "attribute": SIZE} | fields
     return curator.do("propose_function", run=view.run, code=code, **fields)
 
 
@@ -50,7 +50,7 @@ def test_a_proposal_is_a_question_until_a_person_approves_it(curator):
     view = start(curator)
     proposal = propose(as_model(curator), view, reason="Take the largest side.")
     view = curator.do("resume", run=view.run, accept_suggestions=True)
-    question = decision(view, "transform", "size")
+    question = decision(view, "transform", "size_cm")
     assert (question.status, question.value, question.author) == ("open", CODE, "scripted")
     assert [s.result for s in curator.do("show_function", decision=question.id).trial.samples] == ["4.5", "2.5", "2"]
     with pytest.raises(Forbidden):
@@ -58,7 +58,7 @@ def test_a_proposal_is_a_question_until_a_person_approves_it(curator):
 
     view = reply(curator, view, proposal.question, "approve")
     assert curator.output(view) == {SIZE: ["4.5", "2.5", "2"]}
-    assert decision(view, "transform", "size").by == "user"
+    assert decision(view, "transform", "size_cm").by == "user"
     explanation = curator.explain(view, SIZE, row=2)
     assert [source.value for source in explanation.sources] == ["12 x 25 mm"]
     assert any("Python function largest_cm" in step.summary for step in explanation.steps)
@@ -107,8 +107,8 @@ def test_an_approval_never_passes_to_code_that_replaced_the_one_seen(curator):
     with pytest.raises(Superseded):
         reply(curator, view, seen.question, "approve")
     with pytest.raises(InputError, match="no such proposal"):
-        curator.answer(view, "transform,size,,approve")
-    assert decision(reply(curator, view, newer.question, ""), "transform", "size").status == "unmatched"
+        curator.answer(view, "transform,size_cm,,approve")
+    assert decision(reply(curator, view, newer.question, ""), "transform", "size_cm").status == "unmatched"
     with pytest.raises(Superseded, match="ada answered meanwhile"):
         reply(curator.named("bo"), view, newer.question, "approve")
 
@@ -116,7 +116,7 @@ def test_an_approval_never_passes_to_code_that_replaced_the_one_seen(curator):
 def test_a_row_that_repeats_the_code_approves_it_for_another_attribute(curator):
     view = start(curator)
     propose(curator, view, "def f(x): return 'p' + x[0]")
-    view = curator.answer(view, "transform,size,def f(x): return 'p' + x[0],submitter_id")
+    view = curator.answer(view, "transform,size_cm,def f(x): return 'p' + x[0],submitter_id")
     assert curator.output(view) == {"submitter_id": ["p3", "p1", "p2"]}
 
 
@@ -138,17 +138,16 @@ def test_a_model_learns_nothing_of_a_column_that_is_not_categorical(curator, mon
 
 
 def test_an_approved_function_is_reused_until_it_is_retracted(curator):
-    approval = decision(approved(curator), "transform", "size")
+    approval = decision(approved(curator), "transform", "size_cm")
     later = start(curator, "TUMOR_SIZE\n7 x 9 mm\n", "later", "")
-    later = curator.answer(later, "unit,size,,cm")
-    reuse = decision(later, "transform", "size")
+    reuse = decision(later, "transform", "size_cm")
     assert (reuse.by, reuse.reused, curator.output(later)) == ("precedent", approval.id, {SIZE: ["0.9"]})
     assert not [d for d in start(curator, reuse=False).decisions if d.kind == "transform"]
 
     retraction = curator.do("retract", decision=approval.id, why="Wrong side.")
     assert reuse.id in retraction.decisions
     assert {output.run: output.cells for output in retraction.outputs}[later.run] == 1
-    question = decision(curator.do("resume", run=later.run), "transform", "size", status="open")
+    question = decision(curator.do("resume", run=later.run), "transform", "size_cm", status="open")
     assert not [d for d in start(curator).decisions if d.kind == "transform"]
     assert curator.output(reply(curator, later, question.id, "approve")) == {SIZE: ["0.9"]}
 
@@ -166,8 +165,8 @@ def test_a_withdrawn_function_that_a_later_step_reads_holds_the_run_until_it_is_
 def test_correcting_a_function_reopens_the_runs_that_reused_it(curator):
     first = approved(curator)
     later = start(curator, name="later")
-    curator.answer(first, f"transform,size,def f(tumor_size): return 1,{SIZE}")
-    assert decision(curator.show(later), "transform", "size").status == "open"
+    curator.answer(first, f"transform,size_cm,def f(tumor_size): return 1,{SIZE}")
+    assert decision(curator.show(later), "transform", "size_cm").status == "open"
 
 
 @pytest.mark.parametrize(
@@ -177,7 +176,7 @@ def test_correcting_a_function_reopens_the_runs_that_reused_it(curator):
 def test_a_remembered_function_in_doubt_is_a_question_and_a_rejection_is_remembered(curator, table, why):
     approved(curator)
     later = start(curator, table, "later")
-    question = decision(later, "transform", "size", status="open")
+    question = decision(later, "transform", "size_cm", status="open")
     assert why in question.reason
     reply(curator, later, question.id, "reject")
     assert not [d for d in start(curator, table, "later").decisions if d.kind == "transform"]
