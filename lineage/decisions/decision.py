@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Status = Literal["accepted", "open", "unmatched"]
 By = Literal["user", "precedent", "rule", "llm"]
@@ -13,11 +13,13 @@ ANY_COLUMN = "*"
 
 
 class Candidate(BaseModel):
-    model_config = ConfigDict(frozen=True, from_attributes=True)
+    model_config = ConfigDict(frozen=True, from_attributes=True, use_attribute_docstrings=True)
 
     target: str
     score: float
     reason: str = ""
+    plausible: bool = Field(default=False, exclude_if=lambda plausible: not plausible)
+    """Whether something speaks for it and nothing against, so that it may be taken without a look."""
 
 
 class Context(BaseModel):

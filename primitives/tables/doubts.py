@@ -20,14 +20,22 @@ _WITH_COMMA = r"^\s*[+-]?\d[\d.]*(,\d+)?\s*$"
 _ONLY_WITH_COMMA = r"^\s*[+-]?(\d[\d.]*,(\d\d?|\d{4,})|0,\d+|\d{1,3}(\.\d{3})+(,\d+|\.\d{3}))\s*$"
 _PERCENTAGE = r"^\s*[+-]?\d*\.?\d+\s*%?\s*$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d(T|$)"
+_NOT_ASCII = r"[^\x00-\x7f]"
 _TYPED_DATE = r"^\s*\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b"
+
+IN_DOUBT = {"encoding": _NOT_ASCII, "decimal": _THOUSANDS, "percent": _PERCENTAGE, "date": _ISO_DATE}
+"""What the cells look like that each kind of doubt is about."""
+
+
+def without_points(text: str) -> str:
+    return text.replace(".", "")
 
 
 def guessed_text(column: str, cells: pa.ChunkedArray, encoding: str, known: Collection[str]) -> Iterator[Doubt]:
     """Accents that were read in a code page that nobody named. `known` texts did not come from the file."""
     if all(text_bytes(chunk).isascii() for chunk in cells.chunks):
         return
-    if texts := [text for text in _matching(cells, r"[^\x00-\x7f]") if text not in known]:
+    if texts := [text for text in _matching(cells, _NOT_ASCII) if text not in known]:
         raw = [text.encode(encoding, "replace") for text in texts[: MAX_TEXTS + 1]]
         pages: dict[tuple[str, ...], str] = {}
         for page in (encoding, *_CODE_PAGES):
@@ -46,7 +54,7 @@ def points_among_commas(cells: pa.Table) -> Iterator[Doubt]:
     cause = f"Column {witness!r} is written for a decimal comma, so a point in this file may mark thousands."
     for name in suspects if witness else ():
         texts = _matching(columns[name], _POINTED)
-        yield _doubt("decimal", name, cause, ("thousands", "decimals"), texts, lambda t: (t.replace(".", ""), t))
+        yield _doubt("decimal", name, cause, ("thousands", "decimals"), texts, lambda t: (without_points(t), t))
 
 
 def _may_mark_thousands(cells: pa.ChunkedArray) -> bool:

@@ -9,6 +9,7 @@ from harmolog.server.runs.edit import edit_run
 from harmolog.server.runs.kinds.column import decide_columns, undecided_columns
 from harmolog.server.runs.kinds.join import ask_about_joins
 from harmolog.server.runs.kinds.registry import AnyDecision, make_consistent
+from harmolog.server.runs.kinds.sum import ask_about_sums
 from harmolog.server.runs.kinds.value import examine, unexamined
 from harmolog.server.runs.output import make_output, output_basis
 from harmolog.server.runs.profiling import profile_datasets
@@ -47,6 +48,7 @@ def match_schema(work: Work, request: MatchRequest) -> Changes:
         profile_datasets(draft)
         for dataset in draft.state.datasets:
             decide_columns(draft, dataset, {}, request.method)
+        ask_about_sums(draft)
     return changes(draft)
 
 
@@ -66,6 +68,7 @@ def match_values(work: Work, request: MatchRequest) -> Changes:
         make_consistent(draft)
         for mapping in unexamined(draft.state):
             examine(draft, mapping, request.method)
+        ask_about_sums(draft)
     return changes(draft)
 
 

@@ -1,6 +1,5 @@
-"""Taking the best candidate of each question, unreviewed."""
+"""Taking the best candidate of each question, unreviewed, where it is plausible."""
 
-from harmolog.lineage.decisions.decision import Candidate
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.state import RunState
@@ -11,7 +10,7 @@ _REASON = "The best candidate, taken without review."
 def suggestions(state: RunState) -> list[tuple[RunDecision, str | None]]:
     """Each question that has a suggestion, with its target."""
     taken = {mapping.claim(state, mapping.target or "") for mapping in state.mappings()}
-    offers = [(question, offer) for question in state.questions() if (offer := _best(state, question))]
+    offers = [(question, best) for question in state.questions() for best in question.candidates[:1] if best.plausible]
     chosen: list[tuple[RunDecision, str | None]] = []
     for question, candidate in sorted(offers, key=lambda offer: -offer[1].score):
         # A column that loses its attribute to a better one is left out: its second choice would be a wild guess.
@@ -19,11 +18,6 @@ def suggestions(state: RunState) -> list[tuple[RunDecision, str | None]]:
         chosen.append((question, None if claim and claim in taken else candidate.target))
         taken.add(claim)
     return chosen
-
-
-def _best(state: RunState, question: RunDecision) -> Candidate | None:
-    """A rejected or distrusted candidate scores nothing."""
-    return next((c for c in question.candidates if c.score > 0 and question.may_take_unread(state, c)), None)
 
 
 def take_suggestions(draft: Draft) -> None:

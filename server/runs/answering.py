@@ -17,11 +17,7 @@ def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     if draft.work.caller.is_model:
         raise Forbidden("Only a person gives answers. A model suggests, decides or proposes in its own name.")
     given = [_spelled_out(draft.state, answer) for answer in answers if answer.target.strip() != UNANSWERED]
-    implied: list[Answer] = []
-    for answer in given:
-        if KINDS[answer.kind].shapes:
-            with answer.blamed():
-                implied += KINDS[answer.kind].answer(draft, answer)
+    implied = [later for answer in given for later in _shape(draft, answer)]
     profile_datasets(draft)
     # An implied answer with no target is only a default.
     named = {(answer.kind, answer.column.strip()) for answer in given}
@@ -31,6 +27,15 @@ def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
         if kind.maps or (own and not kind.shapes):
             kind.answer_all(draft, own)
             make_consistent(draft)
+
+
+def _shape(draft: Draft, answer: Answer) -> list[Answer]:
+    """Applies an answer that shapes the tables. Returns the answers of later kinds that it implies."""
+    if not KINDS[answer.kind].shapes:
+        return []
+    with answer.blamed():
+        implied = KINDS[answer.kind].answer(draft, answer)
+    return [*implied, *(later for each in implied for later in _shape(draft, each))]
 
 
 def _spelled_out(state: RunState, answer: Answer) -> Answer:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import BeforeValidator, TypeAdapter
 
-from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
 from harmolog.lineage.memory.sameness import fold_header
 from harmolog.primitives.engine.builder import Mapped, SpecPart
-from harmolog.primitives.engine.steps.registry import AnyTableStep
-from harmolog.primitives.engine.steps.step import TableStep
+from harmolog.primitives.engine.steps.registry import AnySourceStep
+from harmolog.primitives.engine.steps.step import RowStep
 from harmolog.primitives.standards.standard import Attribute, Standard
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Name = Annotated[str, BeforeValidator(lambda name: name or "")]
 """Empty only in a mapping from outside any run, such as a library's."""
 
-_TABLE_STEP: TypeAdapter[TableStep] = TypeAdapter(AnyTableStep)
+_TABLE_STEP: TypeAdapter[RowStep] = TypeAdapter(AnySourceStep)
 _NOT_INHERITED = {"by": None, "reused": None, "unreviewed": False, "time": None, "standing": "current", "ended": None}
 
 
@@ -120,7 +120,10 @@ class RunDecision(Decision):
         return self.restated(status="accepted" if target else "unmatched", target=target or None, **changes)
 
     def reopened(self, reason: str, **changes: Any) -> Self:
-        return self.restated(status="open", target=None, reason=reason, **changes)
+        """What made a candidate plausible did not know of this reason."""
+        offered = changes.pop("candidates", self.candidates)
+        candidates = tuple(candidate.model_copy(update={"plausible": False}) for candidate in offered)
+        return self.restated(status="open", target=None, reason=reason, candidates=candidates, **changes)
 
     def with_context(self, **changes: Any) -> Self:
         return self.model_copy(update={"context": self.context.model_copy(update=changes)})
@@ -150,7 +153,7 @@ class RunDecision(Decision):
         """What it adds to the run's spec."""
         return None
 
-    def table_step(self) -> TableStep | None:
+    def table_step(self) -> RowStep | None:
         return _TABLE_STEP.validate_python(self.step) if self.shapes and self.step else None
 
     def cells_governed(self, of_step: int, by_value: Mapping[str, int]) -> int:
@@ -196,9 +199,6 @@ class RunDecision(Decision):
         return past.id
 
     # Suggestions and models
-
-    def may_take_unread(self, state: RunState, candidate: Candidate) -> bool:
-        return True
 
     def claim(self, state: RunState, target: str) -> Hashable | None:
         """What a target takes for itself, so that no other suggestion may have it."""

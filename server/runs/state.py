@@ -16,7 +16,7 @@ from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.runs import Run
 from harmolog.lineage.queries.standards import StandardVersion
 from harmolog.primitives.engine.local.execution import Prepared, prepare
-from harmolog.primitives.engine.steps.step import TableStep
+from harmolog.primitives.engine.steps.step import RowStep
 from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile, value_counts
@@ -95,7 +95,7 @@ class RunState:
     def table_decisions(self) -> list[RunDecision]:
         return sorted(self._accepted(lambda kind: kind.shapes), key=lambda d: d.context.position or 0)
 
-    def table_steps(self) -> list[TableStep]:
+    def table_steps(self) -> list[RowStep]:
         return [step for decision in self.table_decisions() if (step := decision.table_step())]
 
     def next_position(self) -> int:

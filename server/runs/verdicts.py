@@ -17,7 +17,8 @@ from harmolog.server.runs.state import D
 def verdict(draft: Draft, kind: type[D], place: tuple[str, str, str | None], match: Match, **fields: Any) -> D:
     """What the rules alone would decide or ask about a dataset's column, under an attribute if it has one."""
     dataset, column, attribute = place
-    profile, candidates = draft.state.profile(dataset, column), tuple(map(Candidate.model_validate, match.candidates))
+    profile = draft.state.profile(dataset, column)
+    candidates = tuple(Candidate(**dict(each), plausible=each.target == match.suggestion) for each in match.candidates)
     fields |= {"column": column, "attribute": attribute, "candidates": candidates}
     question = draft.question(kind, dataset, rows=match.rows, reason=match.reason, **fields).with_context(
         description=profile.description,

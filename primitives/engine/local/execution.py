@@ -15,7 +15,7 @@ from harmolog.primitives.engine.findings import Findings, StepReport
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.rows import Stack, origins_of
 from harmolog.primitives.engine.spec import Spec
-from harmolog.primitives.engine.steps.step import Context, Step, TableStep, in_order, lay_out
+from harmolog.primitives.engine.steps.step import Context, Step, in_order, lay_out
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.write import CODED_TEXT
 from harmolog.primitives.wording import counted, quoted
@@ -179,7 +179,7 @@ class Prepared:
     reports: list[StepReport]
 
 
-def prepare(steps: Sequence[TableStep], tables: Mapping[str, pa.Table]) -> Prepared:
+def prepare(steps: Sequence[Step], tables: Mapping[str, pa.Table]) -> Prepared:
     """The sources as they stand after the table steps, which is how they are matched."""
     if not steps:
         return Prepared(dict(tables), [[dataset] for dataset in tables], [])

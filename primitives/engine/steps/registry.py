@@ -1,4 +1,4 @@
-"""The steps that a spec may hold. A new one is named in one of the two unions."""
+"""The steps that a spec may hold. A new one is named in one of the unions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, get_args
@@ -12,12 +12,14 @@ from harmolog.primitives.engine.steps.filter import Filter
 from harmolog.primitives.engine.steps.join import Join
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
 from harmolog.primitives.engine.steps.map import MapColumn
+from harmolog.primitives.engine.steps.reread import Reread
 from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.engine.steps.unpivot import Unpivot
 from harmolog.primitives.errors import UnknownName
 
 AnyTableStep = Derive | Filter | Join | Unpivot
-AnyStep = Annotated[AnyTableStep | MapColumn | Coalesce | KeepFirst, Field(discriminator="step")]
+AnySourceStep = Reread | AnyTableStep
+AnyStep = Annotated[AnySourceStep | MapColumn | Coalesce | KeepFirst, Field(discriminator="step")]
 
 
 def parse_step(

@@ -19,6 +19,7 @@ from harmolog.primitives.wording import counted, quoted
 class Stage(IntEnum):
     """Steps take effect stage by stage, and within a stage in the spec's order."""
 
+    CELLS = -1
     SOURCES = 0
     ATTRIBUTES = 1
     PRECEDENCE = 2

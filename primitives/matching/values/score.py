@@ -21,7 +21,7 @@ from harmolog.primitives.tables.profile import ColumnProfile
 
 Scores = NDArray[np.float32]
 
-CEILING = 0.8
+_CEILING = 0.8
 """What likeness alone can score: `ileum` looks much like `ilium`."""
 WEIGHTS = {"words": 0.6, "letters": 0.15, "embedding": 0.25}
 
@@ -132,7 +132,7 @@ class Ranker:
             if embedder:
                 parts["embedding"] = np.clip(embedder.embed(batch) @ embedder.embed_cached(self._index.texts).T, 0, 1)
             mixed = sum(part * WEIGHTS[name] for name, part in parts.items()) / sum(WEIGHTS[name] for name in parts)
-            for text, scores in zip(batch, CEILING * np.asarray(mixed), strict=True):
+            for text, scores in zip(batch, _CEILING * np.asarray(mixed), strict=True):
                 ranked[text] = list(self._best(text, scores, "spelling or meaning" if embedder else "spelling"))
         return ranked
 

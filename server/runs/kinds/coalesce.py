@@ -61,7 +61,9 @@ class CoalesceDecision(RunDecision):
 
 def _question(draft: Draft, stack: str, attribute: str, mappings: Sequence[RunDecision]) -> CoalesceDecision:
     alone = [Candidate(target=_name(m, mappings), score=0.4, reason="This column alone.") for m in mappings]
-    in_order = Candidate(target=_listed(mappings, mappings), score=0.5, reason="The first of these that has a value.")
+    in_order = Candidate(
+        target=_listed(mappings, mappings), score=0.5, reason="The first of these that has a value.", plausible=True
+    )
     return draft.question(
         CoalesceDecision,
         stack,

@@ -5,12 +5,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import islice
 from typing import Any, Literal, Self
 
-from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.primitives.engine.builder import SpecPart, Unmapped
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.columns.accept import stated_fit
 from harmolog.primitives.matching.columns.match import match_columns
+from harmolog.primitives.matching.context import subject_of
 from harmolog.primitives.matching.numbers.spread import other_scale
 from harmolog.primitives.matching.results import Hint
 from harmolog.primitives.matching.values.fit import column_fits, value_fit
@@ -22,6 +23,7 @@ from harmolog.server.runs.answers import Answer, answered, columns_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.detail import MappingDetail
+from harmolog.server.runs.kinds.subject import ask_about_subject, context_of, waiting_columns
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.recall import hints
 from harmolog.server.runs.reuse import described_alike, recollect, stale_objection
@@ -124,6 +126,9 @@ class ColumnDecision(RunDecision):
             return ""
         if not past.target:
             return self._now_worth_keeping(state, past)
+        whose = subject_of(state.profile(self.dataset, self.column), context_of(state, self.dataset))
+        if whose and not self.continues(past):
+            return f"A column of this name fed {past.target} before, but here it is about the {whose}."
         return stale_objection(state, self, past) or self._misfit(state, past, state.standard.attribute(past.target))
 
     def _now_worth_keeping(self, state: RunState, past: Decision) -> str:
@@ -161,9 +166,6 @@ class ColumnDecision(RunDecision):
         rest = profile.model_copy(update={"counts": {v: profile.counts[v] for v in found if not found[v]}})
         return any(targets) and (sum(map(bool, targets)) >= len(rest.counts) or column_fits(rest, attribute))
 
-    def may_take_unread(self, state: RunState, candidate: Candidate) -> bool:
-        return not state.standard.attribute(candidate.target).deprecated
-
     def claim(self, state: RunState, target: str) -> Hashable:
         return state.stack(self.dataset), target
 
@@ -188,6 +190,7 @@ class ColumnDecision(RunDecision):
 
 def undecided_columns(state: RunState, dataset: str) -> list[str]:
     decided = {decision.column for decision in state.find(ColumnDecision, dataset=dataset)}
+    decided.update(waiting_columns(state, dataset))
     return [column for column in state.columns(dataset) if column not in decided]
 
 
@@ -198,7 +201,9 @@ def column_hints(state: RunState) -> list[Hint]:
 def decide_columns(draft: Draft, dataset: str, given: Mapping[str, Sequence[str]], method: str | None = None) -> None:
     """Decides or asks about each column that has no decision. `given` are those that a person is about to settle."""
     state = draft.state
-    undecided = set(undecided_columns(state, dataset))
+    if undecided_columns(state, dataset):
+        ask_about_subject(draft, dataset)
+    undecided = {*undecided_columns(state, dataset), *(given.keys() & waiting_columns(state, dataset))}
     if not undecided:
         return
     draft.work.caller.progress(f"Matching {len(undecided)} columns of {dataset}")
@@ -208,7 +213,7 @@ def decide_columns(draft: Draft, dataset: str, given: Mapping[str, Sequence[str]
     parameters = {"dataset": dataset, "method": method, "settled": settled, "hints": len(lifts)}
     used = [state.datasets[dataset].id, state.target.id]
     with draft.work.call("match_schema", parameters, used=used, about=state.sources_of(dataset)) as call:
-        context = state.context(dataset)
+        context = context_of(state, dataset)
         matches = match_columns(profiles, state.standard, method=method, settled=settled, hints=lifts, context=context)
         keep_matches(call, matches)
         draft.done(call, state.basis("columns", dataset))

@@ -62,5 +62,7 @@ def ask_about_repeats(draft: Draft, mapping: RunDecision) -> None:
         repeats = [count for count in state.counts(mapping).values() if count > 1]
         call.result = {"identifiers": len(repeats), "rows": sum(repeats)}
     reason = f"{len(repeats):,} identifiers repeat, in {sum(repeats):,} rows. The rows are kept meanwhile."
-    match = Match(source=mapping.column, status="open", candidates=_CHOICES, rows=sum(repeats), reason=reason)
+    match = Match(
+        source=mapping.column, status="open", candidates=_CHOICES, rows=sum(repeats), reason=reason, suggestion="keep"
+    )
     decide(draft, [verdict(draft, IdentifierDecision, mapping.place, match)], call, [mapping.id])

@@ -15,6 +15,9 @@ from harmolog.server.runs.kinds.column import ColumnDecision
 from harmolog.server.runs.kinds.filter import FilterDecision
 from harmolog.server.runs.kinds.identifier import IdentifierDecision
 from harmolog.server.runs.kinds.join import JoinDecision
+from harmolog.server.runs.kinds.reading import ReadingDecision
+from harmolog.server.runs.kinds.subject import SubjectDecision
+from harmolog.server.runs.kinds.sum import SumDecision
 from harmolog.server.runs.kinds.transform import TransformDecision
 from harmolog.server.runs.kinds.unit import UnitDecision
 from harmolog.server.runs.kinds.unpivot import UnpivotDecision
@@ -22,10 +25,13 @@ from harmolog.server.runs.kinds.value import ValueDecision
 
 # Each comes after those that it depends on. Answers are applied, and decisions listed, in this order.
 _Kinds = (
-    TransformDecision
+    ReadingDecision
+    | TransformDecision
     | FilterDecision
     | JoinDecision
     | UnpivotDecision
+    | SumDecision
+    | SubjectDecision
     | ColumnDecision
     | CategoricalDecision
     | UnitDecision

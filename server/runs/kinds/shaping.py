@@ -6,7 +6,6 @@ The step itself, in `primitives/engine/steps/`, has the kind's name as its `answ
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Self
 
-from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.engine.builder import SpecPart
 from harmolog.primitives.engine.steps.registry import parse_step
 from harmolog.primitives.engine.steps.step import TableStep
@@ -35,9 +34,6 @@ class ShapingDecision(RunDecision):
 
     def spec_part(self, state: RunState) -> SpecPart | None:
         return self.table_step() if self.status == "accepted" else None
-
-    def may_take_unread(self, state: RunState, candidate: Candidate) -> bool:
-        return False
 
     @classmethod
     def answer(cls, draft: Draft, answer: Answer) -> Sequence[Answer]:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.engine.builder import SpecPart, UnitChoice
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.matching.numbers.stated_units import unit_column
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.units.dates import canonical_order
@@ -15,6 +14,7 @@ from harmolog.server.runs.answers import Answer, give, mappings_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.detail import MappingDetail
+from harmolog.server.runs.kinds.subject import context_of
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import call_on, decide, verdict
 
@@ -69,12 +69,6 @@ class UnitDecision(MappingDetail):
             return f"Now {match.reason}."
         return f"The values can no longer be in {unit}." if ruled_out else ""
 
-    def may_take_unread(self, state: RunState, candidate: Candidate) -> bool:
-        """Where another column gives the rows several units, any one unit would be wrong for some."""
-        unit = self.attribute_in(state.standard).unit
-        beside = unit_column(state.prepared().tables[self.dataset], self.column, unit) if unit else None
-        return beside is None or not beside.in_doubt
-
 
 def decide_unit(draft: Draft, mapping: RunDecision) -> None:
     state, attribute = draft.state, mapping.attribute_in(draft.state.standard)
@@ -82,7 +76,7 @@ def decide_unit(draft: Draft, mapping: RunDecision) -> None:
         return
     with call_on(draft, "infer_unit", mapping) as call:
         profile, table = state.profile(mapping.dataset, mapping.column), state.prepared().tables[mapping.dataset]
-        match = infer_unit(profile, state.counts(mapping), attribute, table, context=state.context(mapping.dataset))
+        match = infer_unit(profile, state.counts(mapping), attribute, table, context=context_of(state, mapping.dataset))
         call.result = {"match": match and match.model_dump(mode="json")}
     if match:
         decide(draft, [verdict(draft, UnitDecision, mapping.place, match)], call, [mapping.id])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
 from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.memory.sameness import fold_header, is_bare_code
 from harmolog.primitives.engine.builder import SpecPart, ValueChoice
@@ -15,14 +15,16 @@ from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word
 from harmolog.primitives.matching.results import Match
 from harmolog.primitives.matching.values.match import match_column_values
-from harmolog.primitives.matching.values.score import CEILING, other_organs
+from harmolog.primitives.matching.values.score import other_organs
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.runs.answers import Answer, datasets_meant, give, mappings_meant
 from harmolog.server.runs.decision import RunDecision
-from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.kinds.categorical import disclosure
 from harmolog.server.runs.kinds.detail import MappingDetail
 from harmolog.server.runs.kinds.identifier import ask_about_repeats
+from harmolog.server.runs.kinds.reading import ask_about_readings
+from harmolog.server.runs.kinds.subject import context_of
 from harmolog.server.runs.kinds.unit import UnitDecision, decide_unit
 from harmolog.server.runs.recall import hints
 from harmolog.server.runs.reuse import described_alike, stale_objection
@@ -134,11 +136,6 @@ class ValueDecision(MappingDetail):
             return f"The past answer is a code of standard {standard}, and may mean something else here."
         return ""
 
-    def may_take_unread(self, state: RunState, candidate: Candidate) -> bool:
-        # Only memory lifts a part of a name above what likeness can score, and it did not look at this column.
-        remembered_elsewhere = candidate.score > CEILING and self._other_organs(state, candidate.target)
-        return not remembered_elsewhere and candidate.target not in self.attribute_in(state.standard).deprecated_values
-
     def closed_to_models(self, state: RunState) -> str:
         column = disclosure(state, self.dataset, self.column)
         if not column.is_open:
@@ -175,6 +172,7 @@ def _basis(state: RunState, mapping: RunDecision, unit: UnitDecision | None) -> 
 def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> None:
     """Decides or asks about each value that needs it. Values that already have a decision keep it."""
     draft.work.caller.progress(f"Matching the values of {mapping.column}")
+    ask_about_readings(draft)
     decide_unit(draft, mapping)
     state, method = draft.state, method or draft.state.run.method
     attribute, unit = mapping.attribute_in(state.standard), UnitDecision.of(state, mapping)
@@ -184,7 +182,7 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
     alike = (state.profile(m.dataset, m.column) for m in state.mappings() if m.attribute == attribute.name)
     lifts = hints(state, (v for p in alike for v in islice(p.counts, _COMMONEST)), attribute.name) if counts else []
     with call_on(draft, "match_values", mapping, method=method, unit=source_unit, hints=len(lifts)) as call:
-        profile, context = state.profile(mapping.dataset, mapping.column), state.context(mapping.dataset)
+        profile, context = state.profile(mapping.dataset, mapping.column), context_of(state, mapping.dataset)
         matches = match_column_values(
             profile, counts, attribute, unit=source_unit, method=method, hints=lifts, context=context
         )
@@ -210,7 +208,7 @@ def _bring_up_to_date(draft: Draft, mapping: RunDecision, matches: Mapping[str, 
             continue
         kept.add(decision.value)
         if match and decision.status == "open" and decision.rows != match.rows:
-            draft.reopen(decision, decision.reason, rows=match.rows)
+            draft.put(decision.restated(rows=match.rows), RULE_PLANNER, replaces=[decision])
     return [match for value, match in matches.items() if value not in kept]
 
 
