@@ -15,7 +15,6 @@ from harmolog.server.runs.view import RunSummary, RunView, correction_of
 
 _QUESTIONS_SHOWN = 15
 _LEFT_OUT_SHOWN = 12
-_WEAK = 0.5
 
 
 def print_run(view: RunView, out: Path | None = None) -> None:
@@ -23,7 +22,7 @@ def print_run(view: RunView, out: Path | None = None) -> None:
     say(f"{view.run}: {datasets} to {view.standard.name} {view.standard.version}, in project {view.project}", "bold")
     _print_mappings(view)
     _print_model_decisions(view)
-    _print_weak_suggestions(view)
+    _print_suggestions(view)
     left_out = [d.column for d in view.decisions if isinstance(d, ColumnDecision) and d.status == "unmatched"]
     if left_out:
         more = f" and {len(left_out) - _LEFT_OUT_SHOWN} more" if len(left_out) > _LEFT_OUT_SHOWN else ""
@@ -63,12 +62,12 @@ def _print_model_decisions(view: RunView) -> None:
         print_table(("Column", "Value", "Target", "Corrected?", "Reason"), rows)
 
 
-def _print_weak_suggestions(view: RunView) -> None:
+def _print_suggestions(view: RunView) -> None:
     taken = [(c.score, d) for d in view.decisions if d.unreviewed for c in d.candidates if c.target == d.target]
-    weak, several = sorted((each for each in taken if each[0] < _WEAK), key=itemgetter(0)), len(view.datasets) > 1
-    rows = [(_column(d, several), d.value, d.target, f"{score:.2f}", f"{d.rows:,}") for score, d in weak]
+    taken, several = sorted(taken, key=itemgetter(0)), len(view.datasets) > 1
+    rows = [(_column(d, several), d.value, d.target, f"{score:.2f}", f"{d.rows:,}") for score, d in taken]
     if rows:
-        say(f"\n{counted(len(rows), 'suggestion')} taken with a score under {_WEAK}", "bold")
+        say(f"\n{counted(len(rows), 'suggestion')} taken without review, weakest first", "bold")
         print_table(("Column", "Value", "Target", "Score", "Rows"), rows[:_QUESTIONS_SHOWN])
     if len(rows) > _QUESTIONS_SHOWN:
         say(f"For the rest: harmolog show {view.run} --decisions")
@@ -117,8 +116,6 @@ def print_decisions(decisions: Sequence[Decision], *, with_dataset: bool) -> Non
 def _print_outcome(view: RunView, out: Path | None) -> None:
     if view.saved_by_memory:
         say(f"Memory saved {counted(view.saved_by_memory, 'question')}.")
-    if view.unreviewed:
-        say(f"{counted(view.unreviewed, 'suggestion')} taken without review.")
     if view.output:
         shape = f"{counted(view.output.rows, 'row')}, {counted(len(view.output.columns), 'column')}"
         empty = f"; {counted(view.output.open_cells, 'cell')} empty until answered" if view.output.open_cells else ""

@@ -35,12 +35,13 @@ def test_resuming_a_finished_run_records_nothing(curator):
 
 
 def test_suggestions_are_taken_only_on_request_and_marked_unreviewed(curator):
-    question = decision(curator.run(COHORT), "value", "race", "Whte or Asain")
-    view = curator.run(COHORT, accept_suggestions=True)
-    taken = decision(view, "value", "race", "Whte or Asain")
+    cohort = COHORT.replace("Whte or Asain", "Whtie")
+    question = decision(curator.run(cohort), "value", "race", "Whtie")
+    view = curator.run(cohort, accept_suggestions=True)
+    taken = decision(view, "value", "race", "Whtie")
     assert (question.status, view.status, view.unreviewed) == ("open", "done", 1)
-    assert (taken.target, taken.by, taken.unreviewed) == (question.candidates[0].target, "rule", True)
-    assert decision(curator.run(COHORT), "value", "race", "Whte or Asain").status == "open"
+    assert (taken.target, taken.by, taken.unreviewed) == ("white", "rule", True)
+    assert decision(curator.run(cohort), "value", "race", "Whtie").status == "open"
 
 
 def test_an_answer_without_an_output_leaves_the_run_stale(curator):

@@ -30,7 +30,7 @@ def test_a_part_is_reused_only_where_the_column_points_to_the_same_organ(curator
     assert body("b", "Head", "Tail").by == "precedent"
     asked = body("c", "Antrum", "Cardia", "Fundus")
     assert (asked.status, "stomach" in asked.reason) == ("open", True)
-    assert body("d", "Antrum", "Cardia", "Fundus", accept_suggestions=True).target == "Body of stomach"
+    assert body("d", "Antrum", "Cardia", "Fundus", accept_suggestions=True).status == "open"
     assert body("a").by == "precedent"
 
 

@@ -19,10 +19,10 @@ def test_an_answer_settles_the_same_question_and_explain_leads_back_to_it(curato
 
 
 def test_neither_a_rule_nor_an_unreviewed_suggestion_becomes_a_precedent(curator):
-    guessed = run(curator, "a", "alphoid", "BETA", accept_suggestions=True)
-    assert decision(guessed, "value", "tumour", "alphoid").unreviewed
-    again = run(curator, "b", "alphoid", "BETA")
-    assert [decision(again, "value", "tumour", value).by for value in ("alphoid", "BETA")] == [None, "rule"]
+    guessed = run(curator, "a", "alpah", "BETA", accept_suggestions=True)
+    assert decision(guessed, "value", "tumour", "alpah").unreviewed
+    again = run(curator, "b", "alpah", "BETA")
+    assert [decision(again, "value", "tumour", value).by for value in ("alpah", "BETA")] == [None, "rule"]
 
 
 def test_a_precedent_outranks_a_rule_and_an_answer_outranks_both(curator):

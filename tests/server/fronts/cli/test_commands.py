@@ -31,11 +31,12 @@ def test_preview_needs_no_database(tmp_path):
     assert not (tmp_path / "home").exists()
 
 
-def test_the_summary_lists_the_weak_suggestions_that_were_taken(harmolog):
+def test_the_summary_lists_the_suggestions_that_were_taken(harmolog, tmp_path):
+    (tmp_path / "cohort.csv").write_text("gender,race\nM,Whtie\nF,Asian\n")
     shown = harmolog("run", "cohort.csv", "--answers", "answers.csv", "--accept-suggestions").stdout
-    weak = shown.partition("taken with a score under 0.5")[2]
-    assert "Plutonian" in weak
-    assert "White" not in weak
+    taken = shown.partition("taken without review")[2]
+    assert "Whtie" in taken
+    assert "Asian" not in taken
 
 
 def test_a_cell_is_neither_markup_nor_an_escape_sequence(harmolog, tmp_path):
