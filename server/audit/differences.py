@@ -57,8 +57,8 @@ def _keys(
 def _origin_keys(stored: StoredOutput, datasets: list[str]) -> pa.ChunkedArray:
     origins = read_table(stored.connection, stored.node.id, "origins")
     rows = [pc.binary_join(origins[name].cast(pa.list_(pa.string())), ",") for name in datasets]
-    unpivots = [origins[name].cast(pa.string()) for name in origins.column_names if name not in stored.datasets]
-    return pc.binary_join_element_wise(*rows, *unpivots, "|", null_handling="replace")
+    others = [origins[name].cast(pa.string()) for name in origins.column_names if name not in stored.datasets]
+    return pc.binary_join_element_wise(*rows, *others, "|", null_handling="replace")
 
 
 class DecisionChange(Result):

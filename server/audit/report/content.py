@@ -63,7 +63,7 @@ class Change(Result):
 
 
 class Shaping(Result):
-    """What a filter, a join, an unpivot or a choice among repeated identifiers did to the rows."""
+    """What a step such as a filter or a join did to the rows."""
 
     decision: str
     rows_before: int
