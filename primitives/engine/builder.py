@@ -77,10 +77,9 @@ def build_spec(
         elif isinstance(part, Step):
             steps.append((part, [at]))
     steps.sort(key=lambda pair: pair[0].stage)
-    filled = dict.fromkeys(part.attribute for part in parts if isinstance(part, Mapped))
-    attributes, ordered = tuple(map(standard.attribute, filled)), list(columns)
+    ordered = list(columns)
     spec = Spec(
-        standard=Standard(name=standard.name, version=standard.version, credit=standard.credit, attributes=attributes),
+        standard=standard.for_output(part.attribute for part in parts if isinstance(part, Mapped)),
         datasets=tuple(datasets),
         steps=tuple(step for step, _ in steps),
         left_out=tuple(ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c) in position),

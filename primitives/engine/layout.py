@@ -28,6 +28,8 @@ class Layout:
         """By a stack's leftmost dataset and an attribute. A finished layout has one in each list."""
         self.disallowed: list[str] = []
         """What steps would write against the standard."""
+        self.names_datasets = True
+        """False where the standard allows no column but its own."""
 
     @property
     def dataset_column(self) -> str | None:
@@ -35,7 +37,7 @@ class Layout:
         name = "dataset"
         while name in self.attributes:
             name = f"source {name}"
-        return name if len(self.stacks) > 1 else None
+        return name if len(self.stacks) > 1 and self.names_datasets else None
 
     @property
     def columns(self) -> list[str]:

@@ -59,7 +59,9 @@ class Spec(Part):
         for what, names in (("dataset", datasets), ("attribute", [a.name for a in self.standard.attributes])):
             if repeated := [name for name, count in Counter(names).items() if count > 1]:
                 raise InputError(f"The spec has more than one {what} named {quoted(repeated)}.")
-        return lay_out(self.steps, datasets, self.standard.by_name)
+        layout = lay_out(self.steps, datasets, self.standard.by_name)
+        layout.names_datasets = self.standard.columns == "any"
+        return layout
 
 
 def load_spec(path: Path | str) -> Spec:

@@ -95,4 +95,5 @@ def _format(validator: object, name: str, value: object, schema: object) -> Iter
     return _pattern(validator, TEXT_FORMATS[name], value, schema)
 
 
-_Validator: Any = jsonschema.validators.extend(_DRAFTS[-1], {"pattern": _pattern, "format": _format})
+_OWN = {"pattern": _pattern, "format": _format}
+_Validator: Any = jsonschema.validators.extend(_DRAFTS[-1], _OWN)  # type: ignore[no-untyped-call]

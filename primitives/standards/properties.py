@@ -8,8 +8,8 @@ from harmolog.primitives.standards.documents import Schema, as_list, as_text, as
 from harmolog.primitives.standards.standard import Attribute, AttributeType
 
 _HAIR = 1e-12
-_NO_CELL = (("type", "null"), ("type", None), ("type", ["null"]), ("const", None), ("enum", [None]), ("not", {}))
-_TIMES = {"date": "%Y-%m-%d", "date-time": "%Y-%m-%dT%H:%M:%S%z", "time": "%H:%M:%S%z"}
+_NO_CELL: dict[str, list[object]] = {"type": ["null", None, ["null"]], "const": [None], "enum": [[None]], "not": [{}]}
+_TIMES = {"date": "%Y-%m-%d", "date-time": "%Y-%m-%dT%H:%M:%S[.%f]%z", "time": "%H:%M:%S[.%f]%z"}
 # The keywords that an attribute's own fields can stand for.
 _CARRIED = {"category": {"enum"}, "integer": BOUNDS, "number": BOUNDS, "date": {"format"}, "text": set()}
 
@@ -76,7 +76,7 @@ def describe(name: str, keywords: Schema) -> str:
 
 
 def _is_void(schema: Schema) -> bool:
-    return any(keyword in _NO_CELL for keyword in merged(schema).items())
+    return any(value in _NO_CELL.get(key, ()) for key, value in merged(schema).items())
 
 
 def _is_list(schema: Schema) -> bool:

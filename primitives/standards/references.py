@@ -41,7 +41,8 @@ class References:
 
     def properties(self, properties: object, document: str, trail: Trail = ()) -> dict[str, Schema]:
         """Each property's schema, written out. In the GDC's dialect, a `$ref` among them takes in several."""
-        own, found = as_mapping(properties, "'properties'"), {}
+        own = as_mapping(properties, "'properties'")
+        found: dict[str, Schema] = {}
         for shared, home in self._follow(own.pop("$ref", []), document):
             found |= self.properties(shared, home, trail)
         for name, schema in own.items():

@@ -61,6 +61,11 @@ class Attribute(BaseModel):
         return self.type == "text" and not self.constraints and not self.time_format
 
     @property
+    def takes_any_number(self) -> bool:
+        """Within its bounds, and as it is written."""
+        return not self.constraints and self.decimals is None and self.decimal_mark != ","
+
+    @property
     def bare_name(self) -> str:
         return self.name.removeprefix(f"{self.node}.") if self.node else self.name
 

@@ -1,10 +1,11 @@
 """Dates and times of day in the format that a standard asks for. No day, hour or zone is ever invented.
 
-A format has the directives of `strftime`. `[%z]` stands for the zone, where the source has one.
+A format has the directives of `strftime`. `[.%f]` and `[%z]` stand for a fraction and a zone, where there are any.
 """
 
 import re
 from datetime import date, datetime, time
+from itertools import product
 from typing import Literal
 
 from harmolog.primitives.errors import InputError
@@ -13,7 +14,7 @@ from harmolog.primitives.units.dates import Date, DateFault, parse_date
 TimeFault = Literal["not_a_time", "no_day", "no_time", "no_zone", "has_zone"] | DateFault
 FORMAT = r"^([^%]|%[YymdbBHIpMSfz%])+$"
 
-_ANY_ZONE = "[%z]"
+_ANY_FRACTION, _ANY_ZONE = "[.%f]", "[%z]"
 _NO_DATE = Date(1900, 1, 1)
 _CLOCK = re.compile(
     r"(?:(?P<date>.*?[0-9])(?:t|,? |:))??(?P<hour>[0-9]{1,2})(?P<rest>:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?) ?"
@@ -30,7 +31,7 @@ def parse_time(text: str, order: str | None, form: str) -> datetime | TimeFault:
         return day
     if (not day.day and "%d" in form) or (not day.month and re.search("%[mbB]", form)):
         return "no_day"
-    if timed and not clock:
+    if timed and (not clock or (clock["date"] and parse_date(clock["date"]) == "not_a_date")):
         return "no_time" if dated else "not_a_time"
     hour = _time_of_day(clock) if timed and clock else time()
     if hour is None:
@@ -44,12 +45,14 @@ def write_time(moment: datetime, form: str) -> str:
     """What is finer than the format is left off."""
     zone = f"{moment:%z}"
     written = "Z" if zone == "+0000" else zone and f"{zone[:3]}:{zone[3:]}"
+    form = form.replace(_ANY_FRACTION, ".%f" if moment.microsecond else "")
     return moment.strftime(form.replace(_ANY_ZONE, "%z").replace("%z", written))
 
 
 def read_time(text: str, form: str) -> datetime | None:
     """The moment that is written in this very format, or None."""
-    for each in (form.replace(_ANY_ZONE, ""), form.replace(_ANY_ZONE, "%z")):
+    for fraction, zone in product(("", ".%f"), ("", "%z")):
+        each = form.replace(_ANY_FRACTION, fraction).replace(_ANY_ZONE, zone)
         try:
             return datetime.strptime(text, each)  # noqa: DTZ007 (a zone is never assumed)
         except (ValueError, re.error):

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Collection
 
-from harmolog.primitives.engine.conversion import check_cell, convert
+from harmolog.primitives.engine.conversion import check_cell, convert_written
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.standards.standard import Attribute
 
@@ -33,7 +33,7 @@ def permissible_value(typed: str, attribute: Attribute) -> str | None:
         return (current or labelled)[0]
     if attribute.type == "category":
         return None
-    return typed if attribute.type == "text" else convert(typed.strip(), attribute, None).text
+    return typed if attribute.takes_any_text else convert_written(typed.strip(), attribute).text
 
 
 def value_target(typed: str, attribute: Attribute) -> str | None:

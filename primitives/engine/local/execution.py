@@ -83,7 +83,7 @@ class Execution(_Pass):
             cells = fill.cells(stack, None, self.findings.tallies) if fill else Cells.all(stack.rows)
             columns.append(cells.coded())
             self.open_cells += cells.count_open()
-            if attribute.identifier and self.layout.dataset_column:
+            if attribute.identifier and len(self.layout.stacks) > 1:
                 self._identifiers[name][stack.datasets[0]].append(columns[-1].dictionary_decode().unique())
         self.rows += stack.rows
         return pa.RecordBatch.from_arrays(columns, schema=self.schema)

@@ -180,7 +180,10 @@ class _Mapper:
     def _copies(self) -> bool:
         unit, wanted = self.step.unit, self.attribute.unit
         converts = bool(unit and wanted and not same_unit(unit, wanted))
-        return self.attribute.type in ("text", *_AS_WRITTEN) and not self.step.unit_open and not converts
+        plain = self.attribute.takes_any_text or (
+            self.attribute.type in _AS_WRITTEN and self.attribute.takes_any_number
+        )
+        return plain and not self.step.unit_open and not converts
 
     def _plain_numbers(self, values: pa.Array) -> Mask:
         plain = pc.match_substring_regex(values, _AS_WRITTEN[self.attribute.type])

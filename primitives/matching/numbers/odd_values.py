@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from harmolog.primitives.engine.conversion import Converted, convert, describe_fault
+from harmolog.primitives.engine.conversion import Converted, convert, describe_fault, rounded
 from harmolog.primitives.matching.language.headers import wording
 from harmolog.primitives.matching.language.meanings import is_damaged, is_missing_word
 from harmolog.primitives.matching.language.words import fold
@@ -22,7 +22,7 @@ from harmolog.primitives.matching.numbers.spread import (
 )
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.units.dates import ORDERS
+from harmolog.primitives.units.dates import ORDERS, Date, parse_date
 from harmolog.primitives.units.numbers import number_text, parse_number, to_decimal
 from harmolog.primitives.units.units import convertible, listed_unit
 
@@ -58,6 +58,17 @@ def odd_values(header: str, counts: Mapping[str, int], attribute: Attribute, uni
     return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in found if match)
 
 
+def refused_texts(counts: Mapping[str, int], attribute: Attribute) -> tuple[Match, ...]:
+    """Text and identifiers are copied, so only those that the standard would refuse are questions."""
+    matches = []
+    for text, rows in () if attribute.takes_any_text else counts.items():
+        if fault := convert(text, attribute, None).fault:
+            trimmed = {convert(text.strip(), attribute, None).text: "without the space around it"}
+            match = _open(text, f"this {describe_fault(fault, attribute)}", trimmed)
+            matches.append(match.model_copy(update={"rows": rows}))
+    return tuple(matches)
+
+
 def _are_unsigned_ages(counts: Mapping[str, int], attribute: Attribute, unit: str | None) -> bool:
     """Whether the column holds adults' ages, all positive, for an attribute that counts back to birth."""
     quantity, measured_in = quantity_of(attribute), unit or attribute.unit
@@ -77,7 +88,7 @@ def _code_out_of_range(numbers: Mapping[str, float], attribute: Attribute) -> st
 
 def _odd_date(text: str, attribute: Attribute, order: str | None) -> Match | None:
     converted = convert(text, attribute, order)
-    if converted.text and _PLACEHOLDER_DATE.fullmatch(converted.text):
+    if converted.text and isinstance(day := parse_date(text, order), Date) and _PLACEHOLDER_DATE.fullmatch(day.iso):
         return _open(text, "software writes this date for an empty one", {}, {converted.text: "the date as it stands"})
     if not converted.fault:
         return None
@@ -165,6 +176,8 @@ class _Numbers:
         if converted.fault == "not_whole":
             whole = {str(int(number)): "without its fraction", str(round(number)): "rounded"}
             return {convert(text, self.attribute, None).text: how for text, how in whole.items()}
+        if converted.fault == "too_precise":
+            return {convert(number_text(rounded(number, self.attribute)), self.attribute, None).text: "rounded"}
         mended = {self._bound(converted): "the standard's cap"}
         if self.attribute.maximum == 0:
             mended[self._backwards(number)] = "counted backwards, as the attribute is"

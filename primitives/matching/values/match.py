@@ -6,7 +6,7 @@ from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE, load_embedder
 from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.methods import Method, resolve_method
-from harmolog.primitives.matching.numbers.odd_values import odd_values
+from harmolog.primitives.matching.numbers.odd_values import odd_values, refused_texts
 from harmolog.primitives.matching.results import Candidate, Hint, Matches
 from harmolog.primitives.matching.values.accept import Judge
 from harmolog.primitives.matching.values.retrieve import LIKELY
@@ -31,13 +31,13 @@ def match_column_values(
     hints: Sequence[Hint] = (),
     context: TableContext = NO_CONTEXT,
 ) -> Matches:
-    """A match for each value of a category, and for each odd number or date. Text and identifiers have none.
+    """A match for each value of a category, for each odd number or date, and for text that its attribute refuses.
 
     `unit` is the column's unit, or the order of its dates. Without it, numbers are taken to be in the attribute's unit.
     """
     plain = None if method in ("mix", "lexical") else resolve_method(method)
     if attribute.identifier or attribute.type == "text":
-        return Matches(matches=(), method="rules", version=VERSION)
+        return Matches(matches=refused_texts(counts, attribute), method="rules", version=VERSION)
     if attribute.type != "category":
         return Matches(matches=odd_values(column.name, counts, attribute, unit), method="rules", version=VERSION)
     # A plain method stands in for the rules too, so under it only the same text is accepted.

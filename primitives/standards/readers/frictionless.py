@@ -21,7 +21,7 @@ _TYPES: dict[str, Schema] = {
     "year": {"type": "integer", "minimum": 1000, "maximum": 9999},
     "duration": {"format": "duration"},
 }
-_TIMES = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%dT%H:%M:%S[%z]", "time": "%H:%M:%S[%z]", "yearmonth": "%Y-%m"}
+_TIMES = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%dT%H:%M:%S[.%f][%z]", "time": "%H:%M:%S[%z]", "yearmonth": "%Y-%m"}
 _HONOURED = {"required", "unique", "enum", "pattern", "minLength", "maxLength"}
 
 

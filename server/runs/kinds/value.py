@@ -32,6 +32,7 @@ from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import call_on, decide, keep_matches, verdict
 from harmolog.server.sources.spelling import meant, permissible_value, same_text, value_target
 
+_MAX_QUESTIONS = 20_000
 _COMMONEST = 100
 # Codes, and what a spreadsheet makes of them: `2`, `M`, `2-Jan`.
 _CODE = re.compile(r"[\W\d_]*([^\W\d_]|[-/ ](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?[\W\d_]*", re.I)
@@ -178,7 +179,7 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
     attribute, unit = mapping.attribute_in(state.standard), UnitDecision.of(state, mapping)
     source_unit = unit.target if unit else None
     # An odd number can be judged only in its unit, and text is copied as it is.
-    counts = {} if attribute.type == "text" or (unit and unit.status == "open") else state.counts(mapping)
+    counts = {} if attribute.takes_any_text or (unit and unit.status == "open") else state.counts(mapping)
     alike = (state.profile(m.dataset, m.column) for m in state.mappings() if m.attribute == attribute.name)
     lifts = hints(state, (v for p in alike for v in islice(p.counts, _COMMONEST)), attribute.name) if counts else []
     with call_on(draft, "match_values", mapping, method=method, unit=source_unit, hints=len(lifts)) as call:
@@ -186,6 +187,11 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
         matches = match_column_values(
             profile, counts, attribute, unit=source_unit, method=method, hints=lifts, context=context
         )
+        if (asked := sum(match.status == "open" for match in matches.matches)) > _MAX_QUESTIONS:
+            raise InputError(
+                f"{asked:,} distinct values of column {mapping.column} do not fit {attribute.name}, which are too many "
+                "to ask about. Mend them with a transform, or choose another attribute."
+            )
         keep_matches(call, matches)
         draft.done(call, _basis(state, mapping, unit))
     verdicts = [
