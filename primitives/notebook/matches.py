@@ -9,6 +9,7 @@ from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.matching.methods import Method
+from harmolog.primitives.matching.numbers.quantities import source_unit
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Matches
 from harmolog.primitives.matching.values.match import match_column_values
@@ -99,7 +100,7 @@ def unit_decision(
         return decision_of("unit", column, match, attribute.name) if match else None
     if attribute.type == "date":
         given = canonical_order(given)
-    elif not attribute.unit or not convertible(given, attribute.unit):
+    elif not attribute.unit or not convertible(given := source_unit(given, attribute), attribute.unit):
         takes = f"is in {attribute.unit}" if attribute.unit else "has no unit"
         raise InputError(f"Column {column!r} cannot be converted from {given!r}: {attribute.name} {takes}.")
     return Decision("unit", column, attribute.name, target=given, status="accepted")

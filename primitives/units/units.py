@@ -1,9 +1,13 @@
-"""Units of measure. The common clinical ones come from `units.toml`, so that the usual run never imports pint."""
+"""Units of measure. The common clinical ones come from `units.toml`, so that the usual run never imports pint.
+
+A concentration may carry its substance's molar mass, as `mmol/L at 180.16 g/mol` does. It then converts between mass
+and molar units, by a factor that its text alone fixes.
+"""
 
 import re
 import tomllib
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,6 +18,8 @@ from harmolog.primitives.errors import InputError, UnknownName
 # Pint evaluates arithmetic, so it is shown only names with small powers.
 _TERM = r"[^\W\d]{1,30}(?:(?:\^|\*\*)-?[0-9])?"
 _PRODUCT = re.compile(rf"(?:1 ?/ ?)?{_TERM}(?:(?: ?[*/] ?| ){_TERM}){{0,4}}")
+_CONCENTRATIONS = {"mass_per_volume", "amount_per_volume"}
+_MOLAR_MASS = re.compile(r"(.+) at ((?=[0.]*[1-9])[0-9]{1,9}(?:\.[0-9]{1,9})?) ?g/mol")
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,7 @@ class _Unit:
     measures: str
     size: Fraction
     zero: Fraction = Fraction(0)
+    molar_mass: Fraction | None = None
 
 
 def canonical_unit(text: str) -> str:
@@ -36,6 +43,17 @@ def canonical_unit(text: str) -> str:
 def listed_unit(text: str) -> str | None:
     """The name of the common unit spelled so. Rarer ones are not sought: pint reads almost any word as a unit."""
     return listed.name if (listed := _listed(text)) else None
+
+
+def units_like(unit: str) -> list[str]:
+    """This unit, and the common ones that measure the same."""
+    measures = listed.measures if (listed := _listed(unit)) else None
+    return list(dict.fromkeys([unit, *(each.name for each in _table().values() if each.measures == measures)]))
+
+
+def with_molar_mass(unit: str, molar_mass: str) -> str:
+    """A concentration with this molar mass. Any other unit, or one that has its mass, is left as it is."""
+    return listed_unit(f"{unit} at {molar_mass} g/mol") or unit
 
 
 def convertible(a: str, b: str) -> bool:
@@ -69,9 +87,14 @@ def _line(source: str, target: str) -> tuple[Fraction, Fraction]:
     a, b = _listed(source), _listed(target)
     if not (a and b):
         return _pint_line(source, target)
-    if a.measures != b.measures:
+    if a.measures == b.measures:
+        return a.size / b.size, (a.zero - b.zero) / b.size
+    molar_mass = a.molar_mass or b.molar_mass
+    if not molar_mass or {a.measures, b.measures} != _CONCENTRATIONS:
         raise _mismatch(source, target)
-    return a.size / b.size, (a.zero - b.zero) / b.size
+    grams_in_a_millimole = molar_mass / 1000
+    factor = grams_in_a_millimole if a.measures == "amount_per_volume" else 1 / grams_in_a_millimole
+    return a.size * factor / b.size, Fraction(0)
 
 
 def _mismatch(source: str, target: str) -> InputError:
@@ -84,6 +107,11 @@ def _tidy(text: str) -> str:
 
 def _listed(text: str) -> _Unit | None:
     spelling = _tidy(text).replace("^", "").replace(" / ", "/")
+    if found := _MOLAR_MASS.fullmatch(spelling):
+        unit = _listed(found[1])
+        if not unit or unit.molar_mass or unit.measures not in _CONCENTRATIONS:
+            return None
+        return replace(unit, name=f"{unit.name} at {found[2]} g/mol", molar_mass=Fraction(found[2]))
     return _table().get(spelling) or _table().get(spelling.lower())
 
 

@@ -9,7 +9,7 @@ from harmolog.primitives.matching.data import data_file
 from harmolog.primitives.matching.language.headers import wording
 from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.units.units import convert_unit, convertible
+from harmolog.primitives.units.units import convert_unit, convertible, with_molar_mass
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Quantity:
     possible: Sequence[float] = ()
     typical: Sequence[float] = ()
     known: Sequence[float] = ()
+    grows: bool = False
     molar_mass: str = ""
 
     def is_possible(self, number: float, unit: str | None) -> bool:
@@ -37,6 +38,10 @@ class Quantity:
         bounds = self.known or self.typical
         return self._within(bounds, number, unit) if bounds else self.is_possible(number, unit)
 
+    def converting(self, unit: str, own: str) -> str:
+        """The unit, with the molar mass if it takes that to convert it to the attribute's own."""
+        return unit if convertible(unit, own) else with_molar_mass(unit, self.molar_mass)
+
     def _within(self, bounds: Sequence[float], number: float, unit: str | None) -> bool:
         if not (unit and self.units):
             return bounds[0] <= number <= bounds[1]
@@ -47,14 +52,20 @@ def quantity_of(attribute: Attribute) -> Quantity:
     own, named = attribute.unit, _by_name().get(_name(attribute.bare_name))
     if not own:
         return named if named and not named.units and not _has_own_scale(attribute, named) else Quantity("number")
-    if named and named.units and convertible(own, named.units[0]):
-        return named
+    named = named or _by_name().get(_name(attribute.description))
+    if named and named.units and convertible(with_molar_mass(own, named.molar_mass), named.units[0]):
+        return replace(named, units=[named.converting(unit, own) for unit in named.units])
     words = set(header_words(attribute.name))
     for quantity in _quantities():
         fits = quantity.units and not quantity.names and (not quantity.words or words.intersection(quantity.words))
         if fits and convertible(own, quantity.units[0]):
             return quantity
     return replace(named, units=(own,)) if named and not named.units else Quantity("measure", (own,))
+
+
+def source_unit(unit: str, attribute: Attribute) -> str:
+    """A column's unit as a decision records it: `mmol/L at 180.16 g/mol`, for glucose that is wanted in mg/dL."""
+    return quantity_of(attribute).converting(unit, attribute.unit or unit)
 
 
 def _name(text: str) -> frozenset[str]:

@@ -8,15 +8,23 @@ import pyarrow as pa
 
 from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.language.headers import wording
+from harmolog.primitives.matching.language.words import fold
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
 from harmolog.primitives.matching.numbers.spread import Spread, numbers_in, spread_of
-from harmolog.primitives.matching.numbers.stated_units import UnitColumn, named_units, unit_column
+from harmolog.primitives.matching.numbers.stated_units import UnitColumn, bracketed_units, named_units, unit_column
 from harmolog.primitives.matching.numbers.sums import sum_with
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile, value_counts
 from harmolog.primitives.units.dates import ORDERS, parse_date, possible_orders
-from harmolog.primitives.units.units import convert_unit, listed_unit, same_unit
+from harmolog.primitives.units.units import (
+    convert_unit,
+    convertible,
+    listed_unit,
+    same_unit,
+    units_like,
+    with_molar_mass,
+)
 
 _WRITTEN_ORDER = {"day-first": r"\bdd?\W?mm?\W?yy|\bdmy\b", "month-first": r"\bmm?\W?dd?\W?yy|\bmdy\b"}
 _NUMBERS_TO_SHOW_A_RANGE = 10
@@ -41,16 +49,25 @@ def infer_unit(
     if attribute.type not in ("integer", "number") or not attribute.unit or not (spread := spread_of(counts)):
         return None
     own, quantity = listed_unit(attribute.unit) or attribute.unit, quantity_of(attribute)
-    stated = dict.fromkeys(named_units(context.groups.get(column.name, ""), own), "group header")
-    stated |= dict.fromkeys(named_units(column.description, own, prose=True), "description")
-    stated |= dict.fromkeys(named_units(column.name, own), "header")
+    places = {
+        "group header": context.groups.get(column.name, ""),
+        "description": column.description,
+        "header": column.name,
+    }
+    stated = _stated(places, quantity, own)
+    if foreign := next((unit for unit in stated if not convertible(unit, own)), None):
+        reason = f"the {stated[foreign]} says {foreign}, which cannot be converted to {own}"
+        if convertible(with_molar_mass(foreign, "1"), own):
+            reason += f" without the molar mass; give it in the answer, as in '{foreign} at 180.16 g/mol'"
+        return _match(column, counts, None, reason, _unscored([own], "if the column is in this unit after all"))
     if table is not None and (parts := sum_with(column.name, table.column_names, lambda n: value_counts(table[n]))):
         alone = _unscored([*stated, own], "if this column alone is the quantity")
         return _match(column, counts, None, parts.reason, alone).model_copy(update={"sum": parts})
-    if table is not None and (beside := unit_column(table, column.name, own)):
+    like = with_molar_mass(own, quantity.molar_mass)
+    if table is not None and (beside := unit_column(table, column.name, like)):
         if beside.in_doubt:
-            return _match(column, counts, None, *_by_rows(column, beside, own))
-        stated = {beside.units[0]: f"column {beside.name!r}"} | stated
+            return _match(column, counts, None, *_by_rows(column, beside, like, own))
+        stated = {quantity.converting(beside.units[0], own): f"column {beside.name!r}"} | stated
     if stated:
         unit, reason = _by_statement(quantity, spread, stated)
     else:
@@ -60,8 +77,20 @@ def infer_unit(
     match = _match(column, counts, unit, reason, _candidates(quantity, spread, stated, own))
     # The likeliest unit is no suggestion while a stated or another usual one fits too.
     fitting = {each for each in quantity.units if quantity.known and quantity.fits(spread.median, each)}
-    contested = (stated.keys() | fitting) - {match.suggestion} or (context.children and quantity.name != "age")
+    contested = (stated.keys() | fitting) - {match.suggestion} or (context.children and quantity.grows)
     return match.model_copy(update={"suggestion": None}) if contested else match
+
+
+def _stated(places: Mapping[str, str], quantity: Quantity, own: str) -> dict[str, str]:
+    """Each unit that the texts give for the column, with the place that gives it."""
+    stated: dict[str, str] = {}
+    for place, text in places.items():
+        # Any molar mass will do to find concentrations of both kinds.
+        units = named_units(text, with_molar_mass(own, "1"), prose=place == "description")
+        if not units and place != "group header":
+            units = [own if fold(unit) == fold(own) else unit for unit in bracketed_units(text)]
+        stated |= dict.fromkeys((quantity.converting(unit, own) for unit in units), place)
+    return stated
 
 
 def _may_hold_inches(counts: Mapping[str, int]) -> bool:
@@ -78,14 +107,16 @@ def _feet_and_inches(column: ColumnProfile) -> str:
     )
 
 
-def _by_rows(column: ColumnProfile, beside: UnitColumn, own: str) -> tuple[str, list[Candidate]]:
+def _by_rows(column: ColumnProfile, beside: UnitColumn, like: str, own: str) -> tuple[str, list[Candidate]]:
     """No one unit is known to hold for every row, so none scores and none can be taken unread."""
     given = ", ".join([*beside.units, *(["something that is no such unit"] if beside.unread else [])])
     reason = (
         f"column {beside.name!r} gives the unit, and holds {given}. If rows differ, leave this column out and "
-        f"convert each row with a transform, such as {beside.conversion(column.name, own)}"
+        f"convert each row with a transform, such as {beside.conversion(column.name, like)}"
     )
-    return reason, _unscored([*beside.units, own], "if it holds for every row")
+    return reason, _unscored(
+        [*(unit for unit in beside.units if convertible(unit, own)), own], "if it holds for every row"
+    )
 
 
 def _unscored(units: Sequence[str], reason: str) -> list[Candidate]:
@@ -102,10 +133,12 @@ def _ruled_out(quantity: Quantity, spread: Spread, unit: str) -> bool:
     return not any(quantity.is_possible(number, unit) for number in bulk)
 
 
-def _far_too_large(quantity: Quantity, spread: Spread, unit: str) -> bool:
-    """For a cohort, while another unit makes it usual. Small numbers prove nothing, since they may be children's."""
+def _far_from_usual(quantity: Quantity, spread: Spread, unit: str) -> bool:
+    """For a cohort, while another unit makes it usual. A small body may be a child's, but children's blood is alike."""
     if not any(quantity.is_typical(spread.median, other) for other in quantity.units):
         return False
+    if quantity.molar_mass:
+        return not quantity.fits(spread.median, unit)
     return convert_unit(Fraction(spread.median), unit, quantity.units[0]) > _FAR_ABOVE_TYPICAL * quantity.typical[1]
 
 
@@ -113,7 +146,7 @@ def _by_statement(quantity: Quantity, spread: Spread, stated: Mapping[str, str])
     (unit, place), *others = stated.items()
     if others:
         return None, ", but ".join(f"the {where} says {each}" for each, where in stated.items())
-    unlikely = _far_too_large(quantity, spread, unit) or (unit == "percent" and spread.fractional)
+    unlikely = _far_from_usual(quantity, spread, unit) or (unit == "percent" and spread.fractional)
     if unlikely or not _possible(quantity, spread, unit):
         return None, f"the {place} says {unit}, which a median of {spread.median:g} does not bear out"
     return unit, f"the {place} says {unit}"
@@ -128,7 +161,7 @@ def _by_numbers(
     if quantity.possible and len(possible) == 1 and _possible(quantity, spread, possible[0]):
         return possible[0], f"numbers of this size (median {median}) are possible only in {possible[0]}"
     unstated = f"neither header nor description gives the unit, and the attribute is in {own}"
-    if context.children and quantity.name != "age":
+    if context.children and quantity.grows:
         return None, f"{unstated}; the table is of children, so the usual sizes say nothing"
     if _are_adults(column, attribute, quantity, spread):
         return "years", f"ages of mostly {spread.low:g} to {spread.high:g} are believable only in years"
@@ -138,7 +171,18 @@ def _by_numbers(
     usual = quantity.is_typical(spread.median, own) and (not quantity.known or quantity.fits(spread.low, own))
     if usual and _possible(quantity, spread, own):
         return own, f"a median of {median} is usual only in {own}, the attribute's own unit"
+    if quantity.name == "measure" and _is_within_the_standard(attribute, spread, own):
+        return own, f"a median of {median} fits the target's own range only in {own}"
     return None, unstated
+
+
+def _is_within_the_standard(attribute: Attribute, spread: Spread, own: str) -> bool:
+    """For a quantity that we do not know: whether the target's range holds the numbers, and in no other listed unit."""
+    low, high = attribute.usual or (attribute.minimum, attribute.maximum)
+    if low is None or high is None:
+        return False
+    inside = [unit for unit in units_like(own) if low <= convert_unit(Fraction(spread.median), unit, own) <= high]
+    return bool(inside) and all(same_unit(unit, own) for unit in inside)
 
 
 def _are_adults(column: ColumnProfile, attribute: Attribute, quantity: Quantity, spread: Spread) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.engine.builder import SpecPart, UnitChoice
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.matching.numbers.quantities import source_unit
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.units.dates import canonical_order
@@ -95,7 +96,7 @@ def _target(typed: str, attribute: Attribute) -> str:
         return canonical_order(typed)
     if attribute.unit is None:
         raise InputError(f"{attribute.name} has no unit to convert to. To rescale a column, use a transform.")
-    unit = canonical_unit(typed)
+    unit = source_unit(canonical_unit(typed), attribute)
     if not convertible(unit, attribute.unit):
         raise InputError(f"{attribute.name} is in {attribute.unit}, which {unit} cannot be converted to.")
     return unit

@@ -1,11 +1,14 @@
 import pytest
 
+from harmolog.primitives.engine.conversion import convert
 from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.matching.context import table_context
+from harmolog.primitives.matching.numbers.quantities import source_unit
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import value_counts
+from harmolog.primitives.units.units import convertible
 from tests.primitives.matching.tables import cells, profiles
 
 SIZE = "tumor_largest_dimension_diameter"
@@ -77,3 +80,49 @@ def test_c9_parts_of_one_quantity_are_asked_with_their_sum(attribute, columns, e
 @pytest.mark.parametrize("other", [{"age_months": [14, 51]}, {"followup_months": [3, 9]}])
 def test_c9_the_same_quantity_in_another_unit_or_another_quantity_is_no_part(other):
     assert unit("age_at_index", age_years=[1, 4], **other).target == "years"
+
+
+def analyte(name, unit, **fields):
+    return Attribute(name=name, type="number", unit=unit, **fields)
+
+
+@pytest.mark.parametrize(
+    ("attribute", "columns", "converted"),
+    [
+        (analyte("glucose", "mg/dL"), {"Glucose (mmol/l)": [5.5]}, 99.1),
+        (analyte("serum_creatinine", "umol/L"), {"creatinine_mg_dl": [1.0]}, 88.4),
+        (analyte("bun", "mg/dL"), {"bun": [5], "bun_unit": ["mmol/L"]}, 14.0),
+        (analyte("lb1", "g/dL", description="Haemoglobin"), {"hb_g_l": [135]}, 13.5),
+        (analyte("calcium", "mg/dL"), {"calcium": [9.4]}, 9.4),
+        (analyte("platelets", "10^9/L"), {"platelets (10^9/l)": [250]}, 250),
+        (analyte("protein", "g/dL", minimum=3, maximum=12), {"protein": [7.1]}, 7.1),
+    ],
+)
+def test_c5_an_analyte_converts_between_mass_and_molar_units(attribute, columns, converted):
+    (text,), *_ = columns.values()
+    match = unit(attribute, **columns)
+    assert match.status == "accepted", match.reason
+    assert float(convert(str(text), attribute, match.target).text) == pytest.approx(converted, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("attribute", "columns", "cause"),
+    [
+        (analyte("hemoglobin", "g/dL"), {"hemoglobin": [128, 141]}, "g/L"),
+        (analyte("glucose", "mg/dL"), {"glucose": [5.1, 6.2]}, "mmol/L"),
+        (analyte("glucose", "mg/dL"), {"glucose (mg/dL)": [5.1, 6.2]}, "does not bear out"),
+        (analyte("calcium", "mg/dL"), {"calcium (mEq/L)": [8, 9]}, "mEq/L"),
+        (analyte("retinol", "ug/dL"), {"retinol (µmol/L)": [1.8]}, "molar mass"),
+        (analyte("protein", "g/dL", minimum=3, maximum=12), {"protein": [71]}, "unit"),
+    ],
+)
+def test_c5_an_analyte_whose_unit_is_in_doubt_is_asked(attribute, columns, cause):
+    match = unit(attribute, **columns)
+    assert (match.status, cause in match.reason) == ("open", True)
+
+
+def test_the_recorded_unit_alone_fixes_the_factor():
+    recorded = source_unit("mmol/L", analyte("ldl", "mg/dL"))
+    assert recorded == "mmol/L at 386.65 g/mol"
+    assert convert("2", analyte("anything", "mg/dL"), recorded).text == "77.33"
+    assert not any(convertible(each, "mg/dL") for each in ("mmol/L", "mmol/L at 0 g/mol", "kg at 18 g/mol"))
