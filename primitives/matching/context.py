@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict
 from harmolog.primitives.matching.data import data_file
 from harmolog.primitives.matching.language.headers import vocabulary, wording
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word, senses
+from harmolog.primitives.matching.language.unit_words import named_units
 from harmolog.primitives.matching.language.words import Words, header_words, words
-from harmolog.primitives.matching.numbers.stated_units import named_units
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.primitives.units.units import convert_unit

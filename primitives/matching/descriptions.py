@@ -25,8 +25,9 @@ def described_otherwise(column: ColumnProfile, attribute: Attribute, names: Name
     """
     header, known = wording(column.name), vocabulary()
     # A display name that repeats the header often comes before the description proper.
-    text = next((each for each in map(wording, sentences(column.description)) if not each.gist <= header.gist), None)
-    if text is None or text.gist <= wording(attribute.description).gist:
+    texts = map(wording, sentences(column.description.replace("=", " ")))
+    text = next((each for each in texts if not each.gist <= header.gist), None)
+    if text is None or text.gist <= wording(attribute.description.replace("=", " ")).gist:
         return frozenset()
     near = _bearing_on_name(text, header, names)
     theirs = {word for name in names if name.exact for word in name.wording.words}

@@ -69,6 +69,8 @@ def difference(pair: Pair) -> str | None:
         # Beside a name of one word, such as `grade`, another word says too much of what is meant.
         explained = len(pair.said_name.wording.gist) > 1 and _values_explain(pair)
         return None if explained else f"the header also says {quoted(pair.extra_words)}"
+    if subject := subject_of(pair.column, pair.context):
+        return f"only the table says that it is the {subject}'s: {pair.context.subject_evidence}"
     names = [name.wording.gist for name in pair.names if name.exact]
     nearest = max(names, key=lambda gist: (len(gist & pair.header.gist), -len(gist)))
     if not nearest & pair.header.gist:

@@ -1,57 +1,20 @@
 """The units that a file states: in a header, in a description, or in a column such as `Weight unit`."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.matching.language.meanings import is_missing_word
-from harmolog.primitives.matching.language.words import header_words
+from harmolog.primitives.matching.language.unit_words import bracketed_units, named_units
+from harmolog.primitives.matching.language.words import fold, header_words
+from harmolog.primitives.matching.numbers.quantities import Quantity
 from harmolog.primitives.tables.profile import value_counts
-from harmolog.primitives.units.units import convertible, listed_unit, same_unit
+from harmolog.primitives.units.units import convertible, listed_unit, with_molar_mass
 
-_CAMEL = re.compile("(?<=[a-z]{2})(?=[A-Z][a-z])")
-_WORD = re.compile(r"[^\W_]+|%")
-_RATIO = re.compile(r"\S* ?/ ?(?:[dmuµμ]?l|mol|min|mm3|hpf|kg|g)", re.IGNORECASE)
-_BRACKETED = re.compile(r"[(\[]\s*(?:in )?([^()\[\]]{1,20})[)\]]")
-# These are units only in brackets or after "in".
-_ALSO_WORDS = frozenset({"a", "in", "min", "second", "sec", "mon", "stone", "foot", "gray", "fraction", "s", "w"})
-# After these, a unit tells when or how often, and not what the column holds.
-_NOT_THE_UNIT_AFTER = frozenset({"per", "each", "every", "last", "past", "first", "same", "one", "two", "five"})
 _UNIT_WORD = re.compile(r"\b(?:unit (?:of )?measure(?:ment)?|unit(?: of| for)?|uom)\b|(?:units?|uom|\bu)$")
-
-
-def named_units(text: str, like: str, *, prose: bool = False) -> list[str]:
-    """The units in the text that measure what `like` does."""
-    text = _CAMEL.sub(" ", text[:2000])
-    found = [listed_unit(part) for part in _BRACKETED.findall(text)]
-    parts = _WORD.findall(text)
-    for at, word in enumerate(parts):
-        if _can_be_unit(parts, at, prose):
-            found.append(listed_unit(word.lower()))
-        if at + 1 < len(parts):
-            found.append(listed_unit(f"{word}/{parts[at + 1]}".lower()))
-    units = [unit for unit in dict.fromkeys(found) if unit and convertible(unit, like)]
-    return [unit for at, unit in enumerate(units) if not any(same_unit(unit, other) for other in units[:at])]
-
-
-def bracketed_units(text: str) -> list[str]:
-    """What the text's brackets give as a unit, whatever it measures and whether or not we know it."""
-    parts = (part.strip() for part in _BRACKETED.findall(text[:2000]))
-    return [part for part in parts if (listed_unit(part) and len(part) > 1) or part == "%" or _RATIO.fullmatch(part)]
-
-
-def _can_be_unit(parts: list[str], at: int, prose: bool) -> bool:
-    word = parts[at].lower()
-    before, after = parts[at - 1].lower() if at else "", "".join(parts[at + 1 : at + 2]).lower()
-    if before == "in":
-        return word != "a" and not (word in _ALSO_WORDS and after)
-    if before in _NOT_THE_UNIT_AFTER or before.isdigit() or word in _ALSO_WORDS:
-        return False
-    if word in {"year", "month", "day", "week"} and (prose or after == "of" or after.isdigit()):
-        return False
-    return len(word) > 1 or word == "%" or (not prose and at > 0 and not after and word in {"m", "g", "y", "d"})
 
 
 @dataclass(frozen=True)
@@ -76,6 +39,18 @@ class UnitColumn:
         for text, unit in reversed((self.spellings or {"CODE": "UNIT"}).items()):
             expression = f'if([{self.name}] = "{text}", convert([{column}], "{unit}", "{target}"), {expression})'
         return expression
+
+
+def stated_units(places: Mapping[str, str], quantity: Quantity, own: str) -> dict[str, str]:
+    """Each unit that the texts give for the column, with the place that gives it."""
+    stated: dict[str, str] = {}
+    for place, text in places.items():
+        # Any molar mass will do to find concentrations of both kinds.
+        units = named_units(text, with_molar_mass(own, "1"), prose=place == "description")
+        if not units and place != "group header":
+            units = [own if fold(unit) == fold(own) else unit for unit in bracketed_units(text)]
+        stated |= dict.fromkeys((quantity.converting(unit, own) for unit in units), place)
+    return stated
 
 
 def unit_column(table: pa.Table, column: str, like: str) -> UnitColumn | None:

@@ -8,10 +8,13 @@ import pyarrow as pa
 
 from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.language.headers import wording
-from harmolog.primitives.matching.language.words import fold
 from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
 from harmolog.primitives.matching.numbers.spread import Spread, numbers_in, spread_of
-from harmolog.primitives.matching.numbers.stated_units import UnitColumn, bracketed_units, named_units, unit_column
+from harmolog.primitives.matching.numbers.stated_units import (
+    UnitColumn,
+    stated_units,
+    unit_column,
+)
 from harmolog.primitives.matching.numbers.sums import sum_with
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.standards.standard import Attribute
@@ -54,7 +57,7 @@ def infer_unit(
         "description": column.description,
         "header": column.name,
     }
-    stated = _stated(places, quantity, own)
+    stated = stated_units(places, quantity, own)
     if foreign := next((unit for unit in stated if not convertible(unit, own)), None):
         reason = f"the {stated[foreign]} says {foreign}, which cannot be converted to {own}"
         if convertible(with_molar_mass(foreign, "1"), own):
@@ -79,18 +82,6 @@ def infer_unit(
     fitting = {each for each in quantity.units if quantity.known and quantity.fits(spread.median, each)}
     contested = (stated.keys() | fitting) - {match.suggestion} or (context.children and quantity.grows)
     return match.model_copy(update={"suggestion": None}) if contested else match
-
-
-def _stated(places: Mapping[str, str], quantity: Quantity, own: str) -> dict[str, str]:
-    """Each unit that the texts give for the column, with the place that gives it."""
-    stated: dict[str, str] = {}
-    for place, text in places.items():
-        # Any molar mass will do to find concentrations of both kinds.
-        units = named_units(text, with_molar_mass(own, "1"), prose=place == "description")
-        if not units and place != "group header":
-            units = [own if fold(unit) == fold(own) else unit for unit in bracketed_units(text)]
-        stated |= dict.fromkeys((quantity.converting(unit, own) for unit in units), place)
-    return stated
 
 
 def _may_hold_inches(counts: Mapping[str, int]) -> bool:

@@ -15,8 +15,8 @@ from harmolog.primitives.matching.language.meanings import (
     is_missing_word,
     yes_or_no,
 )
-from harmolog.primitives.matching.language.two_parts import after_code, read_legend, split_in_two
-from harmolog.primitives.matching.language.words import header_words, is_code, tokens
+from harmolog.primitives.matching.language.two_parts import after_code, level_in, read_legend, split_in_two
+from harmolog.primitives.matching.language.words import fold, header_words, is_code, tokens, words
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
 from harmolog.primitives.matching.values.lexicon import lexicon_of
 from harmolog.primitives.matching.values.objections import BARE_CODE, Codes, other_expansion, reversing_word
@@ -30,6 +30,7 @@ MARGIN = 0.005
 
 _DEPRECATED = 0.6
 _PERSUASIVE = 0.7
+_EITHER = 0.5
 _DAMAGED = "a spreadsheet seems to have turned this into a date or an error; the original value is lost"
 
 
@@ -122,6 +123,9 @@ class Judge:
         if self._reverses(text, found):
             reason = f"'{self._reversal}' may reverse the answer between the column and {self.attribute.name}"
             return Verdict(self._swapped(found), reason)
+        if sure and (unasked := self._other_question(found[0].target)):
+            either = (_at_most(each, _EITHER) for each in (*found, *self._opposite(found, "if the header reverses it")))
+            return Verdict(self._ordered(either), unasked)
         if objection := self._objection(text, readings, found):
             return Verdict(tuple(_at_most(each, LIKELY) for each in found), objection)
         return Verdict(found, None)
@@ -135,12 +139,15 @@ class Judge:
 
     def _against(self, text: str, target: str) -> str | None:
         """What the header, the other values or the table say against a reading that, alone, would seem clear."""
-        if any(target in self.lexicon.meaning(answer) for answer in OPPOSITE) and not self._asks_the_same:
-            return f"the header does not ask what {self.attribute.name} asks, so the answer may not carry over"
-        if expansion := other_expansion(text, target, self.lexicon, self.context):
-            return expansion
+        if objection := self._other_question(target) or other_expansion(text, target, self.lexicon, self.context):
+            return objection
         explained = self._meant(text) and tokens(text) != tokens(self.lexicon.wording(target))
         return None if explained else self._codes.objection(text, target)
+
+    def _other_question(self, target: str) -> str | None:
+        if self._asks_the_same or not any(target in self.lexicon.meaning(answer) for answer in OPPOSITE):
+            return None
+        return f"the header does not ask what {self.attribute.name} asks, so the answer may not carry over"
 
     def _is_plausible(self, text: str, first: Candidate) -> bool:
         """Whether an open value's first candidate can be taken unread. It is, if a rule or the words speak for it."""
@@ -152,7 +159,9 @@ class Judge:
         ruled = [each for each in found if each.score >= _PERSUASIVE]
         if not ruled or ruled[0].target != target:
             return completes(text, target, self.column, self.attribute, self.context)
-        if any(each.score == ruled[0].score for each in ruled[1:]):
+        tied = any(each.score == ruled[0].score and fold(each.target) != fold(target) for each in ruled)
+        other_system = (level := level_in(text)) and level.systems.clash(self.lexicon.systems)
+        if tied or other_system or word_set("uncertain").intersection(words(text)).difference(words(target)):
             return False
         # 1 and 0 are mostly yes and no, and 2 mostly level 2. That the target has the same code is mere chance.
         if is_code(text) and (self._codes.stray_numbers or tokens(text) == tokens(target)):
@@ -180,10 +189,12 @@ class Judge:
         return any(map(answer_of, parts)) or answer_of(self.lexicon.wording(found[0].target)) in {"yes", "no"}
 
     def _swapped(self, found: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
-        opposite = OPPOSITE.get(answer_of(self.lexicon.wording(found[0].target)) or "", "")
-        reason = f"the opposite answer, because of '{self._reversal}'"
-        swapped = [Candidate(target=target, score=LIKELY, reason=reason) for target in self.lexicon.meaning(opposite)]
-        return self._ordered([*swapped, *(_at_most(each, 0.5 if swapped else 0) for each in found)])
+        swapped = self._opposite(found, f"because of '{self._reversal}'")
+        return self._ordered([*swapped, *(_at_most(each, _EITHER if swapped else 0) for each in found)])
+
+    def _opposite(self, found: tuple[Candidate, ...], why: str) -> list[Candidate]:
+        targets = self.lexicon.meaning(OPPOSITE.get(answer_of(self.lexicon.wording(found[0].target)) or "", ""))
+        return [Candidate(target=target, score=LIKELY, reason=f"the opposite answer, {why}") for target in targets]
 
     def _ordered(self, candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
         """The best ten, each target once, with deprecated ones marked and held back."""

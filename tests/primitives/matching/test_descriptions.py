@@ -67,6 +67,7 @@ def test_c1_c4_a_description_of_something_else_stops_a_header(header, descriptio
         ("height", "Standing height (cm)"),
         ("bmi", "Body mass index, calculated from height and weight"),
         ("sex", "Sex of the participant (M=Male, F=Female)"),
+        ("sex", "1=Male 2=Female"),
         ("sex", "What is your sex?"),
         ("race", "Race Category. The text for reporting information about race."),
         ("race", "Self-reported racial background"),

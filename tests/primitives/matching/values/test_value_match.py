@@ -382,6 +382,8 @@ def test_n7_an_abbreviation_of_several_terms_passes_only_with_its_organ():
         ("country_of_birth", ["other"], (), None),
         ("residual_tumor", ["n/a"], (), None),
         ("race", ["I"], (), None),
+        ("ajcc_pathologic_stage", ["Stage I/II"], (), None),
+        ("ajcc_pathologic_t", ["cT2"], (), None),
         ("race", ["n/a"], (), "not reported"),
         ("tumor_grade", ["Poor"], (), "G3"),
         ("gender", ["1", "2"], (), None),
