@@ -75,7 +75,7 @@ def _says_the_same(text: Wording, name: Wording) -> bool:
 def _ends_name(text: Wording, name: Wording) -> bool:
     """Whether the name only puts a heading before the text: `obgyn_lactating` does, and `lost_to_followup` does not."""
     known, heading = vocabulary(), name.tokens[: -len(text.tokens)]
-    turning = (known.reversing | known.shifting).intersection(name.words) or known.ignored.intersection(heading)
+    turning = (known.reversing | known.shifting) & wording(" ".join(heading)).gist or known.ignored & set(heading)
     return bool(text.tokens) and name.tokens == heading + text.tokens and not turning
 
 

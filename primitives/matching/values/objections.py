@@ -104,7 +104,8 @@ class Codes:
 
     def _other_numbering(self, text: str) -> str | None:
         """That the target has the same number says nothing, unless both count on one scale."""
-        if abs(float(text)) > _LARGEST_CODE:
+        among_levels = any(level_in(each) for each in self._texts if not is_code(each) and each not in self._strays)
+        if abs(float(text)) > _LARGEST_CODE or among_levels:
             return None
         listed = {tokens(each) for each in self._lexicon.values if is_code(each) and not is_filler_code(each)}
         unused = listed.difference(map(tokens, self._texts))

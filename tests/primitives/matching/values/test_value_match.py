@@ -365,6 +365,7 @@ def test_s6_a_bare_code_is_not_accepted_because_the_target_has_it_too():
 def test_s6_the_numbers_of_a_scale_pass_unless_they_seem_shifted():
     assert targets("ecog_performance_status", ["0", "1", "2"], "ECOG") == ["0", "1", "2"]
     assert not any(targets("ecog_performance_status", ["1", "2", "3", "6"], "ECOG"))
+    assert targets(category("0", "I", "II"), ["0", "II"], "q2") == ["0", "II"]
 
 
 def test_n7_an_abbreviation_of_several_terms_passes_only_with_its_organ():
