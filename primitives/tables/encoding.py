@@ -16,12 +16,18 @@ def guess_encoding(content: bytes, name: str, code_page: str = WESTERN, first_li
     """A Unicode encoding, or else `code_page`, which is then no more than a guess."""
     from charset_normalizer import from_bytes
 
-    # Tables are too terse and too full of signs to be scored as prose, so no score rules a match out or beats Unicode.
-    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", code_page], threshold=math.inf)
-    match = min(matches, key=lambda match: not is_unicode(match.encoding), default=None)
+    # Tables are too terse and too full of signs to be scored as prose, so the score gets no sample and no threshold.
+    match = from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", code_page],
+        steps=1,
+        chunk_size=0,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise InputError(
-            f"{name} is a binary file, or text that is neither Unicode nor {code_page}. "
+            f"{name} is a binary file, or text that is not UTF-8, UTF-16 or {code_page}. "
             "Save it as UTF-8, or for a table set `encoding`."
         )
     if not is_unicode(match.encoding) and not content.decode(errors="ignore").isascii():

@@ -1,6 +1,5 @@
 """SSSOM/TSV: a block of YAML behind `#`, then a table with one mapping in each row."""
 
-import csv
 import io
 import re
 import textwrap
@@ -13,6 +12,9 @@ import yaml
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import parse_yaml
 from harmolog.primitives.tables.encoding import decode
+from harmolog.primitives.tables.formats.delimited import find_separator
+from harmolog.primitives.tables.formats.records import Dialect, read_rows
+from harmolog.primitives.tables.table import Reading
 
 Row = dict[str, str]
 """By slot. Empty cells are left out."""
@@ -54,7 +56,7 @@ class MappingSet:
 
 def parse_sssom(content: bytes, name: str) -> MappingSet:
     text = decode(content, name)
-    if "\0" in text or text != text.encode(errors="replace").decode():
+    if "\0" in text:
         raise InputError(f"{name} is not text. Save the mappings as SSSOM/TSV, in UTF-8.")
     lines = io.StringIO(text, newline="").readlines()
     block = list(takewhile(lambda line: line.lstrip('"').startswith("#") or not line.strip(" \t,;\r\n"), lines))
@@ -85,7 +87,8 @@ def _uncommented(line: str) -> str:
 
 
 def _rows(lines: Sequence[str], before: int, name: str) -> Iterator[tuple[int, Row]]:
-    records = _records(lines, before, name)
+    dialect = Dialect(find_separator("".join(lines[:1]).encode(), Reading()))
+    records = read_rows(name, ["".join(lines).encode()], dialect, before + 1)
     line, names = next(records, (before + 1, []))
     header = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in names]
     if "predicate_id" not in header:
@@ -102,20 +105,6 @@ def _rows(lines: Sequence[str], before: int, name: str) -> Iterator[tuple[int, R
         row = {s: c if s == "subject_label" else c.strip() for s, c in zip(header, cells, strict=False) if s}
         if any(cell.strip() for cell in cells):
             yield line, {slot: cell for slot, cell in row.items() if cell}
-
-
-def _records(lines: Sequence[str], before: int, name: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=max(_SEPARATORS, key="".join(lines[:1]).count), strict=True)
-    line = before + 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = before + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{name}, line {line}: a cell is too long or wrongly quoted ({error}). "
-            "Enclose a cell that holds a quote in quotes, and double the one inside."
-        ) from None
 
 
 def write_sssom(about: Mapping[str, str], prefixes: Mapping[str, str], rows: Sequence[Row]) -> bytes:

@@ -3,24 +3,32 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables import limits
 from harmolog.primitives.tables.encoding import WESTERN, guess_encoding, is_unicode
-from harmolog.primitives.tables.formats.blocks import Dialect, batches, blocks, count_lines, nul_error, unclosed_error
 from harmolog.primitives.tables.formats.contents import Batch, Contents, Request
-from harmolog.primitives.tables.formats.layout import Row, find_header, find_layout, heads_figures, is_comment, top_size
+from harmolog.primitives.tables.formats.layout import (
+    Row,
+    find_header,
+    find_layout,
+    heads_figures,
+    is_comment,
+    row_naming,
+    top_size,
+)
+from harmolog.primitives.tables.formats.records import Dialect, count_lines, nul_error, read_batches, read_rows
 from harmolog.primitives.tables.formats.source import Source
+from harmolog.primitives.tables.table import Reading
 
 _SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "pipe", " ": "space"}
 _IN_LISTS = (";", "|")
 """They also part the items of one cell, and no program quotes a cell for them."""
 _DECLARED = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_TITLE = re.compile(rb"\A[^\r\n]*(?>\r\n?|\n){2,}+(?=.+[\r\n]+.)")
-_ENCLOSED = re.compile(r'(?<![^,;|\s])"(?:[^"]++|"")*+(?:"|\Z)')
-_SAMPLE_LINES, _SAMPLE_BYTES = 50, 2**14
+_SAMPLE_LINES, _SAMPLE_BYTES = 50, 2**13
 _ENCODING_NAMES = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8 with a byte-order mark", "utf-16": "UTF-16"}
 
 
@@ -33,17 +41,15 @@ def open_delimited(source: Source, request: Request) -> Contents:
         raise nul_error(name, 1 + count_lines(start[:nul]))
     declared = _DECLARED.match(start)
     stated = given.separator or (declared[1].decode() if declared else None)
-    separator = _checked_separator(stated or _sniffed_separator(name, start, earlier.separator))
+    separator = _checked_separator(stated or find_separator(start, earlier))
     inherited = earlier.quoted if separator == earlier.separator else None
-    dialect = Dialect(separator, (inherited if given.quoted is None else given.quoted) is not False)
-    rows, unclosed = _top(name, chunks(), dialect, top_size(given))
-    if not stated and (better := _as_header_shows(name, rows, dialect, request)) != dialect:
-        rows, unclosed = _top(name, chunks(), dialect := better, top_size(given))
+    dialect = Dialect(separator, (inherited if given.quoted is None else given.quoted) is not False, given.version)
+    rows = _top(name, chunks(), dialect, given)
+    if not stated and (shown := _as_header_shows(name, rows, separator, request)) != separator:
+        rows = _top(name, chunks(), dialect := replace(dialect, separator=shown), given)
     if declared:
         rows[0] = [f"#sep={dialect.separator}"]
     layout = find_layout(name, rows, request)
-    if layout.header_row - 1 in unclosed:
-        raise unclosed_error(name, layout.header_row)
     body = range(layout.header_row + layout.skip_rows, given.last_row or limits.MAX_CELLS)
     headers, filled = layout.headers, [row for row in rows[body.start :] if row]
     notes = [_dialect_note(dialect, encoding), *(note.replace("'#sep=", "'sep=") for note in layout.notes)]
@@ -59,7 +65,7 @@ def open_delimited(source: Source, request: Request) -> Contents:
         headers = [*headers, ""]
 
     def read() -> Iterator[Batch]:
-        return batches(name, chunks(), dialect, len(headers), body)
+        return read_batches(name, chunks(), dialect, len(headers), body)
 
     found = {"encoding": encoding, "separator": dialect.separator, "quoted": dialect.quoted, "row_names": row_names}
     return Contents(headers, read, layout.recorded_in(given, **found), notes, layout.descriptions, layout.groups)
@@ -120,49 +126,43 @@ def _checked_separator(separator: str) -> str:
     return separator
 
 
-def _sniffed_separator(name: str, start: bytes, earlier: str | None) -> str:
-    untitled = _TITLE.sub(b"", start).splitlines()
-    lines = list(islice((line for line in untitled if line.strip() and not line.startswith(b"#")), _SAMPLE_LINES))
-    sample = b"\n".join(line[: _SAMPLE_BYTES // 4] for line in lines or untitled).decode(errors="ignore")
-    # Spaces are in all prose, so they count only between quoted names, as R writes them.
-    marks = {",", "\t", ";", "|", " " if re.match(r'"[^"\n]*" "', sample) else ",", (earlier or ",")[0]}
-    # CleverCSV favours many columns, so it would split at the `|` of a list. Unlike a separator, that is in no header.
-    unquoted = _ENCLOSED.sub("", sample).split("\n")
-    reach = {mark: sum(mark in line for line in unquoted) for mark in marks}
-    present = sorted(mark for mark in marks if reach[mark] == max(reach.values()) > 0)
-    if len(present) < 2 or "\t" in present:
-        return present[0] if present else ","
-    if earlier and earlier[0] in present:
-        return earlier[0]
+def find_separator(start: bytes, earlier: Reading) -> str:
+    """That of an earlier export, where it gives the same header, or else CleverCSV's."""
+    lines = (line for line in start.splitlines() if line.strip() and not line.startswith(b"#"))
+    sample = b"\n".join(islice(lines, _SAMPLE_LINES)) or start
+    text, mark = sample[:_SAMPLE_BYTES].decode(errors="ignore"), (earlier.separator or ",")[0]
+    if row_naming([line.replace('"', "").split(mark) for line in text.splitlines()], earlier.columns) is not None:
+        return mark
     from clevercsv import Detector
 
-    if (dialect := Detector().detect(sample[:_SAMPLE_BYTES], present)) is None:
-        names = " or ".join(_SEPARATORS.get(mark, mark) for mark in present)
-        raise InputError(f"The separator of {name} is ambiguous: it may be {names}. Set `separator`.")
-    return dialect.delimiter or ","
+    # Spaces are in all prose, so they count only between quoted names, as R writes them.
+    marks = " " if re.match(r'"[^"\n]*" "', text) else f",\t;|{mark}"
+    dialect = Detector().detect(text, sorted(set(marks)))
+    return (dialect and dialect.delimiter) or ","
 
 
-def _top(name: str, chunks: Iterator[bytes], dialect: Dialect, size: int) -> tuple[list[Row], set[int]]:
-    """The file's first rows, and which of them have an unclosed quote."""
+def _top(name: str, chunks: Iterator[bytes], dialect: Dialect, given: Reading) -> list[Row]:
+    """The file's first rows, among which the header stands."""
+    size = min(top_size(given), given.last_row or limits.MAX_CELLS)
     lines = (line for chunk in chunks for line in chunk.splitlines(keepends=True))
     rows: list[Row] = []
-    unclosed, taken = set(), 0
-    for _, block in blocks(name, iter(lambda: b"".join(islice(lines, size + 1)), b""), dialect):
-        unclosed |= {len(rows) + index for index in block.unclosed}
-        rows += block.rows(name)
-        if len(rows) >= size or (taken := taken + len(block.text)) > limits.MAX_ROW_BYTES:
+    taken = 0
+    for _, row in read_rows(name, iter(lambda: b"".join(islice(lines, size + 1)), b""), dialect):
+        rows.append(row)
+        if len(rows) == size or (taken := taken + sum(map(len, row)) + len(row)) > limits.MAX_ROW_BYTES:
             break
-    return rows[:size], unclosed
+    return rows
 
 
-def _as_header_shows(name: str, rows: Sequence[Row], dialect: Dialect, request: Request) -> Dialect:
+def _as_header_shows(name: str, rows: Sequence[Row], separator: str, request: Request) -> str:
     """The header tells `, ` from `,`, and a lone column of lists from a table."""
     if not any(rows):
-        return dialect
-    number, separator = request.reading.header_row, dialect.separator
+        return separator
+    number = request.reading.header_row
     index = find_header(rows, request.earlier.columns) if number is None else min(max(number, 1), len(rows)) - 1
     header, below = rows[index], [row for row in rows[index + 1 :] if row and not is_comment(row)]
     first = next((row for row in rows if row and not is_comment(row)), header)
+    _check_no_other_separator(name, header, below, separator)
     if len(header) == 1:
         in_doubt = len(below) > 2 and len({len(row) for row in below}) == 1 and len(below[0]) > 1
     else:
@@ -174,9 +174,19 @@ def _as_header_shows(name: str, rows: Sequence[Row], dialect: Dialect, request: 
             "If it is one column, set `separator` to comma. If that line is a title, set `header_row`."
         )
     if len(header) == 1 or (in_doubt and separator in _IN_LISTS):
-        return dialect if in_doubt and separator not in _IN_LISTS else Dialect(",", dialect.quoted)
+        return separator if in_doubt and separator not in _IN_LISTS else ","
     spaced = separator in ",;|" and all(cell.startswith(" ") for cell in header[1:])
-    return Dialect(separator + " " * spaced, dialect.quoted)
+    return separator + " " * spaced
+
+
+def _check_no_other_separator(name: str, header: Row, below: Sequence[Row], separator: str) -> None:
+    """A mark that would part the header and the rows alike may be the real separator. Commas are in all prose."""
+    for other in ("\t", *_IN_LISTS):
+        if other != separator and (count := "".join(header).count(other)):
+            alike = ["".join(row).count(other) >= count for row in below]
+            if all(alike) or (any(alike) and (len(header) == 1 or other == "\t")):
+                names = " or ".join(_SEPARATORS.get(mark, mark) for mark in (separator, other))
+                raise InputError(f"The separator of {name} is ambiguous: it may be {names}. Set `separator`.")
 
 
 def _has_row_names(start: bytes, rows: Sequence[Row], dialect: Dialect) -> bool:

@@ -88,7 +88,7 @@ def is_comment(row: Row) -> bool:
 
 def find_header(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
     """The header's index. It is the first row with text, unless that is plainly a comment or a title."""
-    if (known := _row_naming(rows, expected)) is not None:
+    if (known := row_naming(rows, expected)) is not None:
         return known
     first = _after_comments(rows)
     width = usual_width(rows[first:])
@@ -104,7 +104,7 @@ def find_header(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
     return first
 
 
-def _row_naming(rows: Sequence[Row], expected: Sequence[str]) -> int | None:
+def row_naming(rows: Sequence[Row], expected: Sequence[str]) -> int | None:
     names = set(map(plain_name, expected))
     shared = [len(names.intersection(map(plain_name, row))) for row in rows[:50]] if len(names) > 1 else []
     return shared.index(max(shared)) if shared and max(shared) > len(names) / 2 else None

@@ -13,6 +13,7 @@ import pyreadstat
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables import limits
+from harmolog.primitives.tables.encoding import guess_encoding, is_unicode
 from harmolog.primitives.tables.formats.isolation import Job, Parsed, Result, serve
 from harmolog.primitives.tables.formats.statistical_dates import date_format
 from harmolog.primitives.tables.value_text import value_text
@@ -24,20 +25,18 @@ _READERS = {
     "xpt": pyreadstat.read_xport,
     "sas7bdat": pyreadstat.read_sas7bdat,
 }
-_WESTERN = "WINDOWS-1252"
 _MISSING_LETTERS = string.ascii_uppercase + "_"
 _TRANSPORT_RECORD = 80
 
 
 def parse(job: Job) -> Result:
-    encoding = job.encoding
+    encoding = job.encoding or (_transport_encoding(job) if job.format == "xpt" else None)
     try:
         data, meta = _read(job, encoding)
     except (UnicodeDecodeError, pyreadstat.ReadstatError) as error:
-        # Transport files and those of Stata 13 and before do not say what their encoding is.
-        if encoding or not (isinstance(error, UnicodeDecodeError) or "encoding" in str(error)):
-            raise
-        data, meta = _read(job, encoding := _WESTERN)
+        if isinstance(error, UnicodeDecodeError) or "encoding" in str(error):
+            raise InputError(f"The text of {job.name} is in another encoding. Set `encoding`, as to cp1252.") from error
+        raise
     if job.format == "xpt":
         _read_transport(job, data, meta)
     names = meta.column_names
@@ -49,6 +48,14 @@ def parse(job: Job) -> Result:
         notes.append("In this format, a value that is declared missing is empty. Save it as .sav to keep those.")
     parsed = Parsed(notes, encoding=encoding, headers=names, descriptions=descriptions, labels=labels)
     return parsed, (_column_text(data.pop(name), text) for name, text in zip(names, texts, strict=True))
+
+
+def _transport_encoding(job: Job) -> str | None:
+    """A transport file names none. Latin-1 gives the bytes of its text, apart from those of its numbers."""
+    data, meta = _read(job, "latin1")
+    texts = {text for values in (meta.column_labels, *data.values()) for text in values if isinstance(text, str)}
+    encoding = guess_encoding("\n".join(["", *sorted(texts)]).encode("latin1"), job.name)
+    return None if is_unicode(encoding) else encoding
 
 
 def _read(job: Job, encoding: str | None) -> tuple[Any, Any]:

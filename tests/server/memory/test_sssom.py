@@ -110,7 +110,7 @@ def test_s4_an_agreement_off_the_scale_is_refused(load):
         (GOOD + "\tMaybe", "Not or empty"),
         (GOOD + "\t\t1,5", "number from 0 to 1"),
         (GOOD + "\t\t\textra", "8 cells"),
-        ('"' + GOOD, "wrongly quoted"),
+        ('"' + GOOD, "unclosed quote"),
     ],
 )
 def test_a_bad_row_is_reported_with_its_line_and_nothing_is_imported(curator, load, row, message):

@@ -21,6 +21,7 @@ LEGACY = {
     "cp949": ["여성", "유방암"],
     "utf-16-le": ["Ménière"],
     "utf-16-be": ["Ménière"],
+    "utf-32": ["Ménière"],
 }
 
 
@@ -43,7 +44,7 @@ def test_an_older_encoding_is_doubted_or_refused_until_it_is_named(tmp_path, enc
     assert (named.cells["dx"].to_pylist(), named.doubts) == (words, ())
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("words", [["37 °C", "≥5"], ["€", "São", "–"], ["ÉÉ", "²", "\xa0x"], ["女性", "😀"]])
 def test_unicode_is_never_taken_for_a_code_page_however_terse(tmp_path, encoding, words):
     table = read_table(file_of(tmp_path, words, encoding))

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.formats.source import open_source
 from harmolog.primitives.tables.read import read_table, reread
 from harmolog.primitives.tables.table import Reading
 from tests.primitives.tables.saving import delimited, rows_of, saved
@@ -121,7 +122,7 @@ def test_another_export_skips_the_row_of_labels_only_if_it_has_one(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cells"),
     [
-        ('a,b\n"Big" mass,5" long\n"x" ,y\n', [['"Big" mass', '5" long'], ["x", "y"]]),
+        ('a,b\n"x, y",5" long\n3" wide,"z"\n', [["x, y", '5" long'], ['3" wide', "z"]]),
         ('a, b\n"x, y", "z"\n1,2\n', [["x, y", "z"], ["1", "2"]]),
         ("a;b\n1,5;2,5\n", [["1,5", "2,5"]]),
         ("a,b\n1,u|v|w|x\n2,u|v|w|y\n", [["1", "u|v|w|x"], ["2", "u|v|w|y"]]),
@@ -131,6 +132,34 @@ def test_another_export_skips_the_row_of_labels_only_if_it_has_one(tmp_path):
 )
 def test_quotes_and_other_separators_in_cells_stay_as_typed(tmp_path, text, cells):
     assert rows_of(read_table(saved(tmp_path, text)))[1:] == cells
+
+
+@pytest.mark.parametrize("row", ['P2,"open', 'P2,"Big" mass', '"P2,x', 'P2,"a "b" c"'])
+@pytest.mark.parametrize("more", ["", "P3,y\n", 'P3,"y"\nP4,5" long\n'])
+def test_a_quote_that_does_not_enclose_its_cell_is_refused_with_its_line(tmp_path, row, more):
+    path = saved(tmp_path, f'id,note\nP1,"two\nlines"\n{row}\n{more}')
+    with pytest.raises(InputError, match=r"line 4: .*unclosed quote.*`quoted`"):
+        read_table(path)
+    assert rows_of(read_table(path, Reading(last_row=2)))[1:] == [["P1", "two\nlines"]]
+
+
+def test_a_file_with_stray_quotes_that_release_0_1_stored_gives_the_same_cells(tmp_path):
+    path = saved(tmp_path, 'a,b\n"Big" mass,"u, v"\n"x" ,y\n')
+    fingerprint = open_source(path, "t.csv", None).fingerprint()
+    stored = Reading(separator=",", quoted=True, header_row=1, fingerprint=fingerprint)
+    assert rows_of(reread(path, stored))[1:] == [['"Big" mass', "u, v"], ["x", "y"]]
+
+
+@pytest.mark.parametrize("text", ["dx\ttags\nnone\tu|v|w\nflu\tu|v|w\n", "Weight, kg;drugs\n56,7;x\n60,1;y\n"])
+def test_a_table_is_never_split_at_the_wrong_mark_in_silence(tmp_path, text):
+    path, separator = saved(tmp_path, text), "\t" if "\t" in text else ";"
+    try:
+        table, message = read_table(path), "`separator`"
+    except InputError as error:
+        table, message = read_table(path, Reading(separator=separator)), str(error)
+    assert "`separator`" in message
+    assert rows_of(table) == [line.split(separator) for line in text.splitlines()]
+    assert reread(saved(tmp_path, text + "\n"), table.reading).cells == table.cells
 
 
 @pytest.mark.parametrize(
