@@ -24,10 +24,11 @@ from harmolog.lineage.sql.query import run_statement
 from harmolog.lineage.sql.reader import connect_reader
 from harmolog.lineage.sql.statement import parse_statement
 from harmolog.lineage.sql.views import driver_of
+from harmolog.server.ask.answer import Declined
 from harmolog.server.ask.examples import Example, filled
 from harmolog.server.ask.model import material_of, write_and_run
 from harmolog.server.ask.prompts import Material, Prompt
-from harmolog.server.ask.rules import Declined, translate
+from harmolog.server.ask.rules import translate
 from harmolog.server.ask.scope import LIMITS, Scope
 from harmolog.server.door.door import Door
 from harmolog.server.llm.client import ModelFailed, configured_model
@@ -38,17 +39,24 @@ _DATA = Path(os.environ.get("HARMOLOG_TEST_DATA", Path(__file__).parents[2] / "s
 
 
 @dataclass(frozen=True)
+class Written:
+    sql: str | None
+    """None where the question was declined."""
+    offers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Task:
     name: str
     questions: list[Example]
     suite: Suite
-    no_model: Callable[[str], str | None]
+    no_model: Callable[[str], Written]
     material: Callable[[str], Material]
 
 
 def main() -> None:
     options = _options()
-    print(f"{'Questions':19}{'SQL by':12} Asked  Declined   Valid  Execution   Suite   Wrong")
+    print(f"{'Questions':19}{'SQL by':12} Asked  Declined   Valid  Execution   Suite   Wrong  In three")
     with (
         tempfile.TemporaryDirectory() as home,
         Door(Settings(home=Path(home), user="auditor")) as door,
@@ -78,10 +86,12 @@ def _options() -> argparse.Namespace:
 
 
 def _tasks(options: argparse.Namespace, curator: Curator, reader: psycopg.Connection) -> Iterator[Task]:
-    def by_rules(question: str) -> str | None:
-        with audit.work_of(curator) as work, suppress(Declined):
-            return translate(Scope(work, audit.PROJECT, None, question), question).sql
-        return None
+    def by_rules(question: str) -> Written:
+        with audit.work_of(curator) as work:
+            try:
+                return Written(translate(Scope(work, audit.PROJECT, None, question), question).sql)
+            except Declined as declined:
+                return Written(None, tuple(offer.sql for offer in declined.refusal.offers))
 
     def material(question: str) -> Material:
         with audit.work_of(curator) as work:
@@ -108,24 +118,27 @@ def _geoquery(reader: psycopg.Connection, variants: int) -> Task:
     )
     material = Material(list(data), training, {table.name: rows[:3] for table, rows in data.items()})
 
-    def by_pairs(question: str) -> str | None:
+    def by_pairs(question: str) -> Written:
         found = filled(question, training, names)
-        return found and found.sql
+        return Written(found and found.sql)
 
     return Task("GeoQuery", geoquery.questions(_DATA, "test"), suite, by_pairs, lambda question: material)
 
 
 def _measure(task: Task, curator: Curator, options: argparse.Namespace) -> None:
     """A question whose gold cannot run stays in the count, and nobody can get it right."""
-    writers: dict[str, Callable[[Example], str | None]] = {
-        prompt: lambda pair, prompt=prompt: _by_model(task, curator, prompt, pair.question, options.reply_tokens)
+    writers: dict[str, Callable[[Example], Written]] = {
+        prompt: lambda pair, prompt=prompt: Written(
+            _by_model(task, curator, prompt, pair.question, options.reply_tokens)
+        )
         for prompt in options.prompt
     } or {"gold": _gold, "no model": lambda pair: task.no_model(pair.question)}
     for name, write in writers.items():
         verdicts, misses, deadline = [], [], time.monotonic() + 60 * options.minutes
         for pair in random.Random(0).sample(task.questions, len(task.questions)):
             if time.monotonic() < deadline:
-                verdicts.append(task.suite.judge(sql := write(pair), pair.sql))
+                written = write(pair)
+                verdicts.append(task.suite.judge(sql := written.sql, pair.sql, written.offers))
                 right = sql is None if pair.sql == audit.DECLINE else verdicts[-1].passes_suite
                 misses += [] if right else [f"    {pair.question}\n        {sql or 'declined'}"]
         print(
@@ -136,8 +149,8 @@ def _measure(task: Task, curator: Curator, options: argparse.Namespace) -> None:
         )
 
 
-def _gold(pair: Example) -> str | None:
-    return None if pair.sql == audit.DECLINE else pair.sql
+def _gold(pair: Example) -> Written:
+    return Written(None if pair.sql == audit.DECLINE else pair.sql)
 
 
 def _figures(verdicts: list[Verdict]) -> str:
@@ -147,7 +160,7 @@ def _figures(verdicts: list[Verdict]) -> str:
     return (
         f"{len(verdicts):6}{share(lambda v: not v.answered):10.1%}{share(lambda v: v.valid):8.1%}"
         f"{share(lambda v: v.same_rows):11.1%}{share(lambda v: v.passes_suite):8.1%}"
-        f"{share(lambda v: v.valid and not v.passes_suite):8.1%}"
+        f"{share(lambda v: v.valid and not v.passes_suite):8.1%}{share(lambda v: v.passes_suite or v.offered):10.1%}"
     )
 
 

@@ -10,6 +10,7 @@ from benchmarks.asking.history import make_history
 from benchmarks.asking.measures import holding
 from harmolog.lineage.sql.tables import Table
 from harmolog.server.ask.examples import Example, parse_examples
+from harmolog.server.ask.output import POOLED
 from harmolog.server.ask.scope import Scope
 from harmolog.server.door.work import Work
 from harmolog.server.operations import asking
@@ -41,8 +42,8 @@ def databases(curator: Curator, variants: int) -> list[list[Table]]:
     for seed in range(variants + 1):
         make_history(curator, f"trial-{seed}", seed)
         with work_of(curator) as work:
-            scope = Scope(work, f"trial-{seed}", None, question="")
-            tables = [*scope.views(), scope.output_table()]
+            scope = Scope(work, f"trial-{seed}", None, text="")
+            tables = [*scope.views(), scope.output_table(), scope.output_table(POOLED)]
             runs = [run.id for run in scope.runs]
             texts.append((runs, {table: b"".join(table.csv(table.column_names)).decode() for table in tables}))
     return [_snapshot(dumps, dict(zip(runs, texts[0][0], strict=True))) for runs, dumps in texts]

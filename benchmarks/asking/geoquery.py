@@ -4,14 +4,17 @@ import json
 import random
 import re
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
 from benchmarks.asking.measures import Row, holding
 from harmolog.lineage.sql.tables import Column, Table
-from harmolog.server.ask.english.select import literal
-from harmolog.server.ask.english.terms import Name
+from harmolog.server.ask.catalogue.names import name_of
+from harmolog.server.ask.catalogue.terms import Names
+from harmolog.server.ask.catalogue.words import phrase_of
 from harmolog.server.ask.examples import Example
+from harmolog.server.ask.quoting import literal
 
 # SQLite keeps the elevations as text, and compares them with numbers all the same.
 _NUMBERS_AS_TEXT = ("highest_elevation", "lowest_elevation")
@@ -44,14 +47,13 @@ def _table(source: sqlite3.Connection, name: str) -> Table:
     return Table(name, tuple(columns), lambda names: [])
 
 
-def names(data: dict[Table, list[Row]]) -> list[Name]:
-    return [
-        Name(column.name, str(row[place]))
-        for table, rows in data.items()
-        for place, column in enumerate(table.columns)
-        if column.type == "text" and column.name.endswith("_name")
-        for row in rows
-    ]
+def names(data: dict[Table, list[Row]]) -> Names:
+    found = defaultdict(list)
+    for table, rows in data.items():
+        for place, column in enumerate(table.columns):
+            for row in rows if column.type == "text" and column.name.endswith("_name") else ():
+                found[phrase_of(str(row[place]))].append(name_of(column.name, str(row[place])))
+    return dict(found)
 
 
 def databases(data: dict[Table, list[Row]], variants: int) -> list[list[Table]]:

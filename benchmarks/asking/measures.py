@@ -25,6 +25,8 @@ class Verdict:
     valid: bool = False
     same_rows: bool = False
     passes_suite: bool = False
+    offered: bool = False
+    """Whether it was declined, and one of the queries offered passes the suite."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,11 @@ class Suite:
         except QueryRefused:
             return None
 
-    def judge(self, sql: str | None, gold: str) -> Verdict:
-        if sql is None or self.rows(sql) is None:
-            return Verdict(answered=sql is not None)
+    def judge(self, sql: str | None, gold: str, offers: Sequence[str] = ()) -> Verdict:
+        if sql is None:
+            return Verdict(offered=any(self.judge(offer, gold).passes_suite for offer in offers))
+        if self.rows(sql) is None:
+            return Verdict(answered=True)
         agrees = (self._agree(sql, gold, database) for database in range(len(self.databases)))
         return Verdict(True, True, same := next(agrees), same and all(agrees))
 

@@ -82,7 +82,7 @@ def _require_allowed(reader: psycopg.Connection, query: str) -> None:
     """Only a SELECT that writes nothing can stand inside a view, and defining the view runs none of it."""
     _execute_unseen(reader, "CREATE TEMPORARY VIEW checked AS SELECT FROM (", query, ") AS query", quotable=True)
     if forbidden := reader.execute(_FORBIDDEN, {"allowed": sorted(ALLOWED_FUNCTIONS)}).fetchall():
-        raise QueryRefused(f"A query may not {' or '.join(what for (what,) in forbidden)}. See docs/sql.md.")
+        raise QueryRefused(f"A query may not {' or '.join(what for (what,) in forbidden)}. See docs/how-to/ask.md.")
 
 
 def _execute_unseen(reader: psycopg.Connection, head: str, query: str, tail: str = "", quotable: bool = False) -> None:

@@ -11,7 +11,7 @@ from harmolog.lineage.errors import DatabaseUnavailable
 
 _SET_UP = (
     "Have an administrator run CREATE ROLE harmolog_reader LOGIN PASSWORD '...' and grant it nothing, "
-    "then set HARMOLOG_READER_URL to an address that logs in as that role. See docs/sql.md."
+    "then set HARMOLOG_READER_URL to an address that logs in as that role. See docs/how-to/ask.md."
 )
 _HAS_RIGHTS = """
     SELECT rolsuper OR rolcreaterole OR rolcreatedb OR rolreplication OR rolbypassrls

@@ -93,7 +93,7 @@ def _require_allowed(function: exp.Func, query: str) -> None:
     if name.lower() not in ALLOWED_FUNCTIONS | {"array", "row", "all", "any", "some", "exists"}:
         position = None if start is None else start + 1
         raise QueryRefused(
-            f"A query may not call {name}(). docs/sql.md says which functions it may.", position=position
+            f"A query may not call {name}(). docs/how-to/ask.md says which functions it may.", position=position
         )
 
 

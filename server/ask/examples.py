@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -12,10 +12,9 @@ from sqlmodel import col
 
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
-from harmolog.server.ask.english.assumptions import Rival
-from harmolog.server.ask.english.select import literal
-from harmolog.server.ask.english.terms import Name
-from harmolog.server.ask.english.words import Phrase, phrase_of, tags_in
+from harmolog.server.ask.catalogue.terms import Names, terms_of
+from harmolog.server.ask.catalogue.words import phrase_of, vocabulary
+from harmolog.server.ask.quoting import literal
 
 _LITERAL = re.compile(r"'((?:[^']|'')*)'")
 
@@ -26,7 +25,6 @@ class Example:
     sql: str
     id: str | None = None
     """The record of its confirmation."""
-    rivals: tuple[Rival, ...] = ()
 
     @property
     def literals(self) -> list[str]:
@@ -72,38 +70,35 @@ def most_similar(question: str, examples: Sequence[Example], count: int) -> list
 
 
 def _features(question: str) -> set[str]:
-    words = phrase_of(question)
-    phrases = [words[start : start + length] for start in range(len(words)) for length in (1, 2)]
-    return {" ".join(phrase) for phrase in phrases} | tags_in(question)
+    words = [word for word in phrase_of(question).split() if vocabulary().terms.get(word) != ""]
+    phrases = {" ".join(words[start : start + length]) for start in range(len(words)) for length in (1, 2)}
+    return phrases | {f"<{sense.kind}>" for term in terms_of(question, {}) for sense in term.senses}
 
 
-def filled(question: str, examples: Iterable[Example], names: Iterable[Name]) -> Example | None:
+def filled(question: str, examples: Iterable[Example], names: Names) -> Example | None:
     """The example that has the question's very words, but for names of the same kinds, with those names put in."""
-    known: dict[Phrase, set[Name]] = defaultdict(set)
-    for name in names:
-        known[phrase_of(name.text)].add(name)
     examples, words = list(examples), phrase_of(question)
     if same := [example for example in examples if phrase_of(example.question) == words]:
         return same[0]
-    found = {sql: example.id for example in examples if (sql := _fill(example, " ".join(words), known))}
+    found = {sql: example.id for example in examples if (sql := _fill(example, words, names))}
     return Example(question, *found.popitem()) if len(found) == 1 else None
 
 
-def _fill(example: Example, said: str, known: dict[Phrase, set[Name]]) -> str | None:
-    pattern, slots = re.escape(f" {' '.join(phrase_of(example.question))} "), {}
+def _fill(example: Example, said: str, known: Names) -> str | None:
+    pattern, slots = re.escape(f" {phrase_of(example.question)} "), {}
     for place, text in enumerate(sorted(example.literals, key=len, reverse=True)):
-        spelled = re.escape(f" {' '.join(phrase_of(text))} ")
+        spelled = re.escape(f" {phrase_of(text)} ")
         if phrase_of(text) in known and pattern.count(spelled) == 1:
             pattern, slots[text] = pattern.replace(spelled, rf"\ (?P<slot{place}>.+)\ "), f"slot{place}"
     if not (found := re.fullmatch(pattern, f" {said} ")):
         return None
-    fillings = {old: _of_same_kinds(old, tuple(found[slot].split()), known) for old, slot in slots.items()}
+    fillings = {old: _of_same_kinds(old, found[slot], known) for old, slot in slots.items()}
     if any(len(texts) != 1 for texts in fillings.values()):
         return None
     return example.sql_with({old: texts.pop() for old, texts in fillings.items()})
 
 
-def _of_same_kinds(old: str, new: Phrase, known: dict[Phrase, set[Name]]) -> set[str]:
+def _of_same_kinds(old: str, new: str, known: Names) -> set[str]:
     """A name that is also of another kind could mean that one."""
-    kinds, names = {name.kind for name in known[phrase_of(old)]}, known.get(new, set())
-    return {name.text for name in names} if kinds == {name.kind for name in names} else set()
+    kinds, names = {name.kind for name in known[phrase_of(old)]}, known.get(new, ())
+    return {name.said for name in names} if kinds == {name.kind for name in names} else set()

@@ -16,11 +16,11 @@ from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.tables import Column, Table
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.agent.outlines import without_cells
-from harmolog.server.ask.english.select import literal
+from harmolog.server.ask.answer import Declined
 from harmolog.server.ask.examples import Example, built_in_examples, confirmed_examples
 from harmolog.server.ask.output import attributes_of
 from harmolog.server.ask.prompts import Material, Prompt, examples_for, messages_for, repair_messages, sql_in
-from harmolog.server.ask.rules import Declined
+from harmolog.server.ask.quoting import literal
 from harmolog.server.ask.scope import Scope
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelSettings, Reply, call_model
@@ -48,10 +48,10 @@ def write_and_run(
     def write(purpose: str) -> tuple[str, Reply]:
         reply = call_model(work, model, purpose, messages, max_reply_tokens=reply_tokens, budget=budget, used=used)
         if (sql := sql_in(reply.text)) is None:
-            raise Declined(f"The question was not answered: the model {model.name} found no query for it.")
+            raise Declined(f"the model {model.name} found no query for it.")
         if WITHHELD in sql:
             raise Declined(
-                "The question was not answered: it quotes a patient's cell, which no model is shown. "
+                "it quotes a patient's cell, which no model is shown. "
                 f"Put the cell in the place of {WITHHELD}, and run this with `harmolog sql`:\n{sql}"
             )
         return sql, reply

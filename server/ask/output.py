@@ -2,19 +2,23 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+import sqlglot
 
 from harmolog.lineage.contents.blocks import read_table
+from harmolog.lineage.sql.errors import QueryRefused
+from harmolog.lineage.sql.statement import parse_statement
 from harmolog.lineage.sql.tables import Column, Table
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.runs.stored import StoredOutput
 
-OUTPUT = "output"
+OUTPUT, POOLED = "output", "pooled"
 _COMMENT = "The harmonized rows. A row is a patient or a sample, and an empty cell is null."
 _SHAPES = {
     "bigint": r"^-?\d{1,18}$",
@@ -31,6 +35,16 @@ def output_cells(stored: StoredOutput) -> pa.Table:
     if "dataset" in cells.column_names:
         return cells
     return cells.add_column(0, "dataset", pa.repeat(", ".join(stored.datasets), cells.num_rows))
+
+
+def on_pooled_rows(query: str) -> str:
+    """With `pooled` in the place of `output`. A query that cannot be read stays as it is."""
+    with suppress(QueryRefused):
+        if OUTPUT in parse_statement(query).tables:
+            for token in sqlglot.tokenize(query, "postgres"):
+                if token.text.lower() == OUTPUT and token.token_type is not sqlglot.TokenType.STRING:
+                    query = query[: token.start] + POOLED.ljust(token.end + 1 - token.start) + query[token.end + 1 :]
+    return query
 
 
 def attributes_of(specs: Iterable[Spec]) -> dict[str, Attribute]:

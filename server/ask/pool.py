@@ -1,11 +1,15 @@
-"""The rows that make the table `output`: one run's, or those of each dataset's newest output."""
+"""The harmonized rows: one run's for the table `output`, and each dataset's newest for `pooled`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from sqlmodel import col
 
+from harmolog.lineage.decisions.lookup import find_decisions
+from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.server.ask.output import output_cells
 from harmolog.server.runs.stored import StoredOutput
 
@@ -17,6 +21,16 @@ class Part:
     stored: StoredOutput
     datasets: tuple[str, ...]
     cells: pa.Table
+
+    @cached_property
+    def stale_columns(self) -> set[str]:
+        """Those that the run's present decisions could fill otherwise. Any but a mapping can change every one."""
+        stored = self.stored
+        since = col(DecisionRow.run) == stored.run.id, col(DecisionRow.seq) > stored.node.attributes["revision"]
+        changed = find_decisions(stored.connection, *since) + [d for d in stored.decisions if d.standing != "current"]
+        if any(decision.kind not in ("column", "value", "unit") for decision in changed):
+            return set(self.cells.column_names)
+        return {decision.attribute for decision in changed if decision.attribute}
 
 
 def whole(stored: StoredOutput) -> Part:

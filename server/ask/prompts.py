@@ -8,8 +8,8 @@ from typing import Literal
 
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.tables import Table
-from harmolog.server.ask.english.select import identifier
 from harmolog.server.ask.examples import Example, most_similar
+from harmolog.server.ask.quoting import identifier
 
 Prompt = Literal["IS", "AD", "S3", "1SL", "5SL", "retrieval"]
 _SHOTS = {"1SL": 1, "5SL": 5, "retrieval": 5}

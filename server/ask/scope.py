@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow as pa
 from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.queries.datasets import Dataset, list_datasets
 from harmolog.lineage.queries.runs import Run, latest_output, list_runs
+from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.guard import Limits, Rows
 from harmolog.lineage.sql.query import run_statement
 from harmolog.lineage.sql.reader import connect_reader
@@ -18,27 +20,26 @@ from harmolog.lineage.sql.tables import Table
 from harmolog.lineage.sql.views import driver_of, views_of
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.errors import InputError
-from harmolog.server.ask.english.words import mentions, tags_in
-from harmolog.server.ask.output import OUTPUT, attributes_of, output_table
+from harmolog.server.ask.catalogue.words import mentions
+from harmolog.server.ask.output import OUTPUT, POOLED, attributes_of, output_table
 from harmolog.server.ask.pool import Part, newest_parts, stacked, whole
 from harmolog.server.door.access import LATEST, enter_project, enter_run, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
 
 LIMITS = Limits()
-_OF_ONE_RUN = {"RUN", "THIS", "LATEST", "CURRENT"}
 
 
 class Scope:
     """The asker's projects; or the one that is named, or that holds the run whose output is read.
 
     Work on one project is recorded there. Work on several goes to the system project, since a query can quote any.
-    With a question in English, `output` can span runs: see `parts`.
+    `text` is a question, or a query of the table `pooled`. The harmonized rows then span runs: see `parts`.
     """
 
-    def __init__(self, work: Work, project: str | None, run: str | None, question: str | None = None) -> None:
-        self.work, self._question = work, question or ""
-        self._is_pooled = question is not None and not run and not _OF_ONE_RUN & tags_in(question)
+    def __init__(self, work: Work, project: str | None, run: str | None, text: str | None = None) -> None:
+        self.work, self._text, self._request = work, text or "", (project, run)
+        self._is_pooled = text is not None and not run
         self.projects = visible_projects(work, project)
         self.run: Run | None = None
         self.read_parts: list[Part] = []
@@ -50,6 +51,11 @@ class Scope:
         # Nobody can tell which dataset a query's text quotes, so erasing any that it could read erases the text.
         self.datasets = [found for project in self.projects for found in list_datasets(work.connection, project.id)]
         work.about = {dataset.id for dataset in self.datasets if not dataset.erased}
+
+    def for_query(self, query: str) -> "Scope":
+        """What a query reads follows from the query alone, so the SQL that `ask` shows gives the same rows in `sql`."""
+        self.work.details["sql"] = query
+        return Scope(self.work, *self._request, query if POOLED in parse_statement(query).tables else None)
 
     def enter(self, run: str) -> None:
         self.run = enter_run(self.work, run)
@@ -73,7 +79,7 @@ class Scope:
 
     @property
     def named_datasets(self) -> list[Dataset]:
-        return [dataset for dataset in self.datasets if mentions(self._question, dataset.name)]
+        return [dataset for dataset in self.datasets if mentions(self._text, dataset.name)]
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -85,12 +91,12 @@ class Scope:
 
     @cached_property
     def output(self) -> StoredOutput | None:
-        """That of the run that was named; or else the newest that fits the question, the asker's own first."""
+        """That of the run that was named; or else the newest that fits the text, the asker's own first."""
         asker, named = self.work.caller.actor.name, {dataset.id for dataset in self.named_datasets}
         best_first = sorted(
             self.runs,
             key=lambda run: (
-                run.id not in self._question,
+                run.id not in self._text,
                 -len(named.intersection(run.dataset_ids)),
                 run.author != asker,
             ),
@@ -108,9 +114,9 @@ class Scope:
 
     @cached_property
     def parts(self) -> list[Part]:
-        """A question that speaks of no run is about every dataset that has the project and standard of `output`."""
+        """A text that names no run is about every dataset that has the project and standard of `output`."""
         chosen = self._required_output()
-        if not self._is_pooled or chosen.erased or chosen.run.id in self._question:
+        if not self._is_pooled or chosen.erased or chosen.run.id in self._text:
             return [whole(chosen)]
         place = chosen.run.project_id, chosen.run.standard_id
         alike = [run for run in self.runs if (run.project_id, run.standard_id) == place]
@@ -131,21 +137,29 @@ class Scope:
             raise InputError(f"{whose}, so there is no table `output`. `harmolog run` and `harmolog resume` write one.")
         return self.output
 
-    def output_table(self) -> Table:
-        return output_table(attributes_of(self.specs), self.cells)
+    def output_table(self, name: str = OUTPUT) -> Table:
+        cells = self.cells
+        if name == POOLED and "run_id" not in cells.column_names:
+            runs = [pa.repeat(part.stored.run.id, part.cells.num_rows) for part in self.parts]
+            cells = cells.append_column("run_id", pa.chunked_array(runs))
+        return replace(output_table(attributes_of(self.specs), cells), name=name)
 
     def views(self) -> list[Table]:
         return views_of(self.work.connection, self.project_names)
 
     def rows(self, query: str) -> Rows:
         statement, tables = parse_statement(query), []
-        if OUTPUT in statement.tables and (self.output or OUTPUT not in statement.aliases):
+        for name in {OUTPUT, POOLED} & statement.tables:
+            if self.output or name not in statement.aliases:
+                tables.append(self.output_table(name))
+        if len(tables) > 1:
+            raise QueryRefused(f"A query may read `{OUTPUT}` or `{POOLED}`, and not both.")
+        if tables:
             self.read_parts = self.parts
             for part in self.parts:
                 self.enter(part.stored.run.id)
             if len(self.parts) > 1:
                 self.work.run_id = None
-            tables.append(self.output_table())
         owner = driver_of(self.work.connection)
         with closing(connect_reader(owner, os.environ.get("HARMOLOG_READER_URL"))) as reader:
             return run_statement(reader, statement, [*tables, *self.views()], LIMITS)

@@ -1,4 +1,4 @@
-"""Asking the record, in SQL or in English. The parser and the rules are imported late, to start quickly."""
+"""Asking the record, in SQL or in English. The parser and the catalogue are imported late, to start quickly."""
 
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import StringConstraints
 
 from harmolog.primitives.errors import InputError
-from harmolog.server.ask.answer import QueryResult, answer_with
+from harmolog.server.ask.answer import Declined, QueryResult, answer_with
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, ProjectFilter
@@ -19,7 +19,7 @@ _Query = Annotated[str, StringConstraints(max_length=100_000)]
 
 class _ScopedRequest(ProjectFilter):
     run: str | None = None
-    """The run whose output is the table `output`. By default `sql` reads your own newest, and `ask` each dataset's."""
+    """The run whose output is the table `output`. By default that is your own newest, and `ask` reads `pooled`."""
 
 
 class SqlRequest(_ScopedRequest):
@@ -30,7 +30,20 @@ class SqlRequest(_ScopedRequest):
 class AskRequest(_ScopedRequest):
     question: _Question
     prompt: Literal["IS", "AD", "S3", "1SL", "5SL", "retrieval"] | None = None
-    """Has the model write the SQL from this prompt. By default it gets what the rules decline, with `retrieval`."""
+    """Has the model write the SQL from this prompt. By default it gets what the catalogue lacks, with `retrieval`."""
+    pick: str | None = None
+    """The name of a query of the catalogue, such as one that was offered. The question then only fills its slots."""
+
+
+class NamedQuery(Result):
+    name: str
+    description: str
+    example: str
+    """A wording that it answers, with capitals in the place of your own names."""
+
+
+class Queries(Result):
+    queries: list[NamedQuery]
 
 
 class ConfirmQueryRequest(Request):
@@ -51,34 +64,49 @@ def sql(work: Work, request: SqlRequest) -> QueryResult:
     """Run a read-only query on the record's views, or on a run's output. It is recorded, and its rows are not."""
     from harmolog.server.ask.scope import Scope
 
-    return answer_with(Scope(work, request.project, request.run), request.query, "user")
+    return answer_with(Scope(work, request.project, request.run).for_query(request.query), request.query, "user")
 
 
 @operation(Effect.WRITES, "POST /ask", role=Role.VIEWER)
 def ask(work: Work, request: AskRequest) -> QueryResult:
-    """Answer a question in English about the record or a run's output, and show the SQL. When unsure, decline."""
-    from harmolog.server.ask.rivals import with_rivals
-    from harmolog.server.ask.rules import Declined, translate
+    """Answer a question in English about the record or a run's output, and show the SQL. When unsure, offer three."""
+    from harmolog.server.ask.rules import translate
     from harmolog.server.ask.scope import Scope
 
     model = configured_model()
     if request.prompt:
+        if request.pick:
+            raise InputError("A query of the catalogue needs no model. Give a prompt or a pick, and not both.")
         if model is None:
             raise InputError(f"The prompt {request.prompt} needs a model. Set HARMOLOG_MODEL, or name no prompt.")
         return _ask_model(work, request, model)
-    scope = Scope(work, request.project, request.run, request.question)
     try:
-        found = translate(scope, request.question)
-    except Declined:
-        if model is None:
+        found = translate(Scope(work, request.project, request.run, request.question), request.question, request.pick)
+    except Declined as declined:
+        if model is None or not declined.refusal.offers:
             raise
         return _ask_model(work, request, model)
-    result = answer_with(scope, found.sql, "precedent" if found.id else "rule", request.question, found.id)
-    return with_rivals(scope, result, found.rivals)
+    if not (reading := found.reading):
+        return answer_with(found.scope, found.sql, "precedent", request.question, found.confirmation)
+    result = answer_with(found.scope, found.sql, "rule", request.question, query=reading.entry.name)
+    unused = [f"These words were not used: {', '.join(reading.left_over)}."] if reading.left_over else []
+    return result.model_copy(
+        update={"query": reading.entry.name, "reading": reading.says, "notes": unused + result.notes}
+    )
+
+
+@operation(Effect.READS, "GET /ask/queries", role=Role.VIEWER)
+def list_queries(work: Work, request: Request) -> Queries:
+    """List the catalogue of queries with which `ask` answers when it has no model."""
+    from harmolog.server.ask.catalogue.entries import catalogue
+
+    entries = sorted(catalogue().values(), key=lambda entry: entry.name)
+    return Queries(queries=[NamedQuery(name=e.name, description=e.description, example=e.example) for e in entries])
 
 
 def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryResult:
     from harmolog.server.ask.model import for_a_model, material_of, write_and_run
+    from harmolog.server.ask.rules import prepared
     from harmolog.server.ask.scope import Scope
     from harmolog.server.llm.client import Reply
 
@@ -91,7 +119,8 @@ def _ask_model(work: Work, request: AskRequest, model: ModelSettings) -> QueryRe
         return Scope(work, request.project, request.run, question)
 
     def run(query: str, reply: Reply) -> QueryResult:
-        return answer_with(scope(), query, "llm", question, reply.result, model=model.name, prompt=prompt)
+        found = prepared(scope(), query)
+        return answer_with(found.scope, found.sql, "llm", question, reply.result, model=model.name, prompt=prompt)
 
     first = scope()
     shown = for_a_model(first, question)

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 
 from harmolog.lineage.errors import DatabaseUnavailable, Erased
+from harmolog.server.ask.answer import Declined
 from harmolog.server.door.accounts.credentials import new_secret
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import Download
@@ -71,6 +72,8 @@ def create_api(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
 
 
 def _refuse(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, Declined):
+        return JSONResponse(error.refusal.model_dump(), 422)
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
     headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, NotLoggedIn) else None
     return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status, headers)

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.asking import audit, geoquery
 from benchmarks.asking.measures import Suite, Verdict
 from harmolog.lineage.sql.reader import connect_reader
-from harmolog.server.ask.english.words import phrase_of
+from harmolog.server.ask.catalogue.words import phrase_of
 from harmolog.server.ask.examples import built_in_examples
 from tests.shared_data import shared
 
@@ -28,11 +28,13 @@ def test_a_wrong_query_with_the_right_rows_fails_the_test_suite(suite):
     assert suite.judge("SELECT state_name FROM state ORDER BY area DESC LIMIT 1", GOLD).passes_suite
     assert not suite.judge("SELECT state_name, area FROM state ORDER BY area DESC LIMIT 1", GOLD).same_rows
     assert suite.judge("SELECT nothing FROM state", GOLD) == Verdict(answered=True)
+    assert suite.judge(None, GOLD, offers=[lucky]) == Verdict()
+    assert suite.judge(None, GOLD, offers=[lucky, GOLD]) == Verdict(offered=True)
 
 
 def test_no_audit_question_shares_four_words_in_a_row_with_a_built_in_example():
     def runs_of_words(examples):
-        phrases = [phrase_of(example.question) for example in examples]
+        phrases = [tuple(phrase_of(example.question).split()) for example in examples]
         return {words[start : start + 4] for words in phrases for start in range(len(words) - 3)}
 
     assert not runs_of_words(built_in_examples()) & runs_of_words(

@@ -5,8 +5,9 @@ from sqlalchemy import text
 
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.primitives.errors import InputError
+from harmolog.server.ask.answer import Declined
+from harmolog.server.ask.examples import built_in_examples
 from harmolog.server.ask.prompts import Prompt, sql_in
-from harmolog.server.ask.rules import Declined
 from tests.scripted_model import scripted_model
 
 TABLE = "id,Sex,Note\nPLANTED-1,female,planted note\nPLANTED-2,male,planted text\n"
@@ -34,7 +35,7 @@ def test_no_prompt_holds_a_row_and_each_has_its_form(asker, monkeypatch):
     assert "-- SELECT * FROM output LIMIT 3" in schemas[2]
 
 
-def test_the_model_gets_only_what_the_rules_decline(asker, monkeypatch):
+def test_the_model_gets_only_what_the_catalogue_lacks(asker, monkeypatch):
     with scripted_model(monkeypatch, "NONE") as model:
         assert asker.do("ask", question="How many runs are there?").by == "rule"
         assert not model.requests
@@ -88,6 +89,11 @@ def test_a_confirmed_pair_is_an_example_with_its_patient_hidden(asker, monkeypat
         asker.do("ask", question=HARD)
     assert "Enrolment sex of text_1" in model.sent
     assert "planted" not in model.sent.lower()
+
+
+def test_the_built_in_examples_run(asker):
+    for example in built_in_examples():
+        assert "output" in example.sql or asker.do("sql", query=example.sql).columns
 
 
 def test_the_sql_is_found_in_a_reply():

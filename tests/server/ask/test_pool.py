@@ -1,6 +1,8 @@
 import pytest
 
-from harmolog.server.ask.rules import Declined
+from harmolog.server.ask.answer import Declined
+from tests.scripted_model import scripted_model
+from tests.server.curator import decision
 
 ANSWERS = "column,Grade,,tumor_grade\n"
 PER_DATASET = "how many patients have grade G3 in each dataset?"
@@ -61,3 +63,46 @@ def test_a_value_that_was_once_mapped_is_not_among_those_never_mapped(curator):
     curator.answer(view, "value,Grade,odd,\n")
     found = curator.do("ask", question="Which values were never mapped?")
     assert [row[found.columns.index("source_value")] for row in found.rows] == ["vague"]
+
+
+def test_the_sql_that_is_shown_gives_the_same_rows_whoever_wrote_it(ask, curator, monkeypatch):
+    total = "SELECT count(*) FROM output WHERE tumor_grade <> 'output'"
+    curator.do("confirm_query", question="The grand total", query=total)
+    with scripted_model(monkeypatch, total):
+        answers = [ask("How many patients are there?"), ask("The grand total"), ask("Tot it up")]
+    assert [found.by for found in answers] == ["rule", "precedent", "llm"]
+    for found in answers:
+        assert found.rows == curator.do("sql", query=found.sql).rows == [[7]]
+    assert curator.do("sql", query=total).rows == [[4]]
+
+
+def test_the_sql_about_an_older_run_needs_no_flag_to_give_its_rows(curator):
+    first = curator.run({"south": grades("G3", "G3")}, ANSWERS)
+    curator.run({"south": grades("G3")}, ANSWERS)
+    found = curator.do("ask", question="How many patients have G3?", run=first.run)
+    assert found.rows == curator.do("sql", query=found.sql).rows == [[2]]
+
+
+def test_cells_that_are_older_than_their_decisions_are_not_counted(curator):
+    answers = ANSWERS + "column,Sex,,gender\nvalue,Grade,odd,G3\n"
+    view = curator.run({"south": "Grade,Sex\nodd,female\nG3,male\n"}, answers)
+    curator.run({"north": grades("G3")}, ANSWERS)
+
+    def count(question):
+        return curator.do("ask", question=question).rows[0][0]
+
+    assert count("How many patients have G3?") == 3
+    curator.do("retract", decision=decision(view, "value", "Grade", "odd").id, why="A slip")
+    with pytest.raises(Declined, match=f"older than its decisions on tumor_grade.*harmolog resume {view.run}"):
+        count("How many patients have G3?")
+    assert count("How many patients are female?") == count("How many patients in north have G3?") == 1
+    curator.do("resume", run=view.run)
+    assert count("How many patients have G3?") == 2
+
+
+def test_no_is_not_taken_for_an_empty_cell_where_it_is_a_value(curator):
+    curator.run("Alcohol,Grade\nNo,G1\nYes,\n", ANSWERS + "column,Alcohol,,alcohol_history\n")
+    with pytest.raises(Declined):
+        curator.do("ask", question="How many patients have no alcohol history?")
+    assert curator.do("ask", question="How many patients have alcohol history No?").rows == [[1]]
+    assert curator.do("ask", question="How many patients have no grade?").rows == [[1]]

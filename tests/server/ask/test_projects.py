@@ -5,7 +5,7 @@ from sqlalchemy import text
 
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.server.ask import scope
-from harmolog.server.ask.rules import Declined
+from harmolog.server.ask.answer import Declined
 from harmolog.server.errors import Forbidden, NotFound
 from tests.scripted_model import scripted_model
 from tests.server.web_server import http_client, served

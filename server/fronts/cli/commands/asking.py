@@ -29,7 +29,7 @@ def sql(
 
 @commands.command()
 def ask(
-    question: Annotated[str, Argument(metavar="QUESTION", help="Such as: who mapped Histologic_type?")],
+    question: Annotated[str | None, Argument(metavar="QUESTION", help="Such as: who mapped Histologic_type?")] = None,
     run: Annotated[
         str | None,
         Option("--run", metavar="RUN", help="The run to ask about. By default, each dataset's newest output is read."),
@@ -41,23 +41,33 @@ def ask(
     confirm: Annotated[
         str | None, Option(metavar="QUERY", help="Keep this SQL as the question's answer. An empty one withdraws it.")
     ] = None,
+    pick: Annotated[
+        str | None, Option(metavar="NAME", help="Run this query of the catalogue, such as one that was offered.")
+    ] = None,
+    list_queries: Annotated[bool, Option("--list", help="Show the catalogue of what can be asked.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Ask the record or a run's output in English, and see the SQL."""
     from harmolog.primitives.errors import InputError
+    from harmolog.server.ask.answer import Declined
     from harmolog.server.door.access import DEFAULT_PROJECT
-    from harmolog.server.fronts.cli.asking_display import print_answer, print_confirmed
+    from harmolog.server.door.operation import Request
+    from harmolog.server.fronts.cli.asking_display import print_answer, print_confirmed, print_offers, print_queries
     from harmolog.server.fronts.cli.session import perform
     from harmolog.server.operations import asking
 
+    if list_queries:
+        return print_queries(perform(asking.list_queries, Request()), as_json)
+    if question is None:
+        raise InputError("Give a question. `harmolog ask --list` shows what can be asked.")
     if confirm is None:
-        request = asking.AskRequest.model_validate(
-            {"question": question, "run": run, "project": project, "prompt": prompt}
-        )
-        return print_answer(perform(asking.ask, request), as_json)
-    if run or prompt:
-        raise InputError(
-            "A confirmed query holds for a whole project and needs no model. Leave out --run and --prompt."
-        )
+        fields = {"question": question, "run": run, "project": project, "prompt": prompt, "pick": pick}
+        try:
+            return print_answer(perform(asking.ask, asking.AskRequest.model_validate(fields)), as_json)
+        except Declined as declined:
+            print_offers(declined, as_json)
+            raise
+    if run or prompt or pick:
+        raise InputError("A confirmed query holds for a whole project, as given. Leave out --run, --prompt and --pick.")
     pair = asking.ConfirmQueryRequest(question=question, query=confirm, project=project or DEFAULT_PROJECT)
     return print_confirmed(perform(asking.confirm_query, pair), as_json)

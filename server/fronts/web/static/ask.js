@@ -6,15 +6,30 @@ import { call } from "./server.js";
 const MOST_ROWS = 1000;
 const WRITERS = {
   user: "",
-  rule: "Written by the built-in rules.",
+  rule: "From the catalogue of queries.",
   precedent: "Confirmed by a person earlier.",
   llm: "Written by a model. Check that it asks what you meant.",
 };
 
-async function query(form) {
+function offer(form, { name, reading, left_over }) {
+  const button = element("button", { type: "button", className: "example" }, reading);
+  button.addEventListener("click", () => attempt(form, () => query(form, { pick: name })));
+  return element("li", {}, button, left_over.length ? ` Not used: ${left_over.join(", ")}.` : "");
+}
+
+async function showOffers(form, refusal) {
+  const { offers = [] } = (await refusal.response?.json().catch(() => null)) ?? {};
+  one("#offers").replaceChildren(...offers.map((near) => offer(form, near)));
+  throw refusal;
+}
+
+async function query(form, more = {}) {
   one("#answer").hidden = true;
-  const fields = { ...Object.fromEntries(new FormData(form)), run: one("#scope").value || null };
-  const { columns, rows, sql, by, notes } = await busily(() => call(`/v1/${form.id}`, fields));
+  if (!more.pick) one("#offers").replaceChildren();
+  const fields = { ...Object.fromEntries(new FormData(form)), run: one("#scope").value || null, ...more };
+  const asked = busily(() => call(`/v1/${form.id}`, fields).catch((refusal) => showOffers(form, refusal)));
+  const { columns, rows, sql, by, notes, reading } = await asked;
+  one("#reading").textContent = reading ? `Read as: ${reading}` : "";
   one("#sql textarea").value = sql;
   one("#writer").textContent = WRITERS[by];
   const cut = rows.length > MOST_ROWS ? [`The first ${counted(MOST_ROWS, "row")} are shown.`] : [];

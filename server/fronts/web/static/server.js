@@ -16,7 +16,7 @@ export async function request(address, body) {
   }).catch(() => {
     throw new Refusal("The server does not answer. Check that it is running, then try again.", 0);
   });
-  if (!response.ok) throw new Refusal(await reasonOf(response), response.status);
+  if (!response.ok) throw Object.assign(new Refusal(await reasonOf(response.clone()), response.status), { response });
   return response;
 }
 

@@ -49,3 +49,15 @@ def test_a_question_in_english_shows_its_sql_which_can_be_changed_and_run(tab, c
     tab.get_by_label("SQL").fill(f"SELECT '{MARKUP}' AS said, count(*) FROM output")
     tab.get_by_role("button", name="Run this SQL").click()
     expect(tab.locator("#answer td")).to_have_text([MARKUP, "11"])
+
+
+def test_a_question_that_is_not_understood_gets_offers_which_run_on_a_click(tab, curator):
+    colour_run(curator)
+    tab.goto("/ask")
+    tab.expect_refusal(422)
+    tab.get_by_label("Your question").fill("How many tiresome runs?")
+    tab.get_by_role("button", name="Ask", exact=True).click()
+    expect(tab.locator("#offers li")).to_have_count(3)
+    tab.get_by_role("button", name="The number of runs.", exact=True).click()
+    expect(tab.locator("#reading")).to_have_text("Read as: The number of runs.")
+    expect(tab.locator("#answer td")).to_have_text(["1"])

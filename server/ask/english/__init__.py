@@ -1,1 +1,0 @@
-"""English to SQL by rules. A reading counts only if it accounts for every word of the question."""

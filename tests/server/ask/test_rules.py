@@ -1,0 +1,203 @@
+"""Questions with no model, from the words to the rows."""
+
+import json
+import re
+from contextlib import closing
+
+import pytest
+
+from benchmarks.asking.audit import work_of
+from harmolog.lineage.sql.guard import Limits
+from harmolog.lineage.sql.query import run_statement
+from harmolog.lineage.sql.reader import connect_reader
+from harmolog.lineage.sql.statement import parse_statement
+from harmolog.lineage.sql.views import driver_of
+from harmolog.primitives.errors import InputError
+from harmolog.server.ask.answer import Declined
+from harmolog.server.ask.catalogue.entries import catalogue
+from harmolog.server.ask.catalogue.names import names_in_record, with_output
+from harmolog.server.ask.catalogue.retrieval import fitting
+from harmolog.server.ask.catalogue.terms import terms_of
+from harmolog.server.ask.output import POOLED
+from harmolog.server.ask.scope import Scope
+from tests.server.web_server import http_client, served
+
+
+@pytest.fixture(scope="module")
+def record(auditor):
+    """A question's query or None, and a way to run SQL that records nothing."""
+    with work_of(auditor) as work, closing(connect_reader(driver_of(work.connection))) as reader:
+        scope = Scope(work, None, None, "")
+        names, tables = with_output(scope, names_in_record(scope, "")), [*scope.views(), scope.output_table(POOLED)]
+        yield (
+            lambda question: fitting(terms_of(question, names)),
+            lambda sql: run_statement(reader, parse_statement(sql), tables, Limits()),
+        )
+
+
+def declined(asker, question):
+    with pytest.raises(Declined) as refusal:
+        asker.do("ask", question=question)
+    return refusal.value.refusal
+
+
+@pytest.mark.parametrize(
+    ("question", "column", "expected"),
+    [
+        ("Who decided how Histologic_type was mapped?", "source_column", {"Histologic_type"}),
+        ("how many decisions did each person make?", "decided_by", {"alice", "bob", "chen"}),
+        ("Who mapped Poorly diff to G3 in leeds?", "decided_by", {"bob", "rule planner"}),
+        ("who corrected poorly diff", "revised_by", {"bob"}),
+        ("What did Poorly diff become before it was corrected?", "target", {"G2"}),
+        ("What reason did chen give for the retraction?", "retraction_reason", {"The pathologist disagreed"}),
+        ("How many of alice's decisions were retracted?", "count", {1}),
+        ("How many decisions did alice retract?", "count", {0}),
+        ("What did 'Mixed heritage' become in porto?", "target", {"Unknown"}),
+        ("Which values became female?", "source_value", {"F", "Female"}),
+        ("Which columns were not mapped?", "source_column", {"Ward"}),
+        ("Which columns were never mapped?", "source_column", {"Ward"}),
+        ("Which dataset has the fewest open questions?", "dataset", {"kyoto"}),
+        ("Which datasets have no open questions?", "dataset", {"kyoto"}),
+        ("Who made the most decisions?", "decided_by", {"chen"}),
+        ("Which runs were not started by alice?", "started_by", {"bob", "chen"}),
+        ("How many runs were started before 2020?", "count", {0}),
+        ("How many runs were not started before 2020?", "count", {4}),
+        ("Which datasets reused decisions from porto?", "dataset", {"kyoto", "leeds", "oslo"}),
+        ("From which datasets did porto reuse decisions?", "precedent_dataset", {"leeds"}),
+        ("How many columns were mapped in leeds?", "count", {7}),
+        ("Who added version 2 of leeds?", "added_by", {"chen"}),
+        ("Which outputs are stale?", "is_stale", {True}),
+        ("Whose answers were reused most?", "precedent_decided_by", {"alice"}),
+        ("How many decisons are there per site?", "dataset", {"kyoto", "leeds", "oslo", "porto"}),
+    ],
+)
+def test_a_question_about_the_record(record, question, column, expected):
+    reading_of, rows = record
+    found = rows(reading_of(question).sql())
+    assert {row[found.columns.index(column)] for row in found.rows} == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "condition"),
+    [
+        ("How many patients have grade G3?", "tumor_grade = 'G3'"),
+        ("How many white women are in oslo?", "race = 'white' AND gender = 'female' AND dataset = 'oslo'"),
+        ("How many patients are not G3?", "tumor_grade IN ('G1', 'G2')"),
+        ("How many patients do not have G3?", "tumor_grade IS DISTINCT FROM 'G3'"),
+        ("How many patients have neither G1 nor G2?", "tumor_grade = 'G3'"),
+        ("Number of cases older than 60", "age_at_diagnosis > 21915"),
+        ("How many patients are aged 70?", "age_at_diagnosis = 25567"),
+        ("How many samples have a BMI of at least 30?", "bmi >= 30"),
+        ("How many rows are missing bmi?", "bmi IS NULL"),
+        ("How many patients are male or have G3?", "gender = 'male' OR tumor_grade = 'G3'"),
+        ("how mnay patiens are female", "gender = 'female'"),
+    ],
+)
+def test_a_count_of_patients(record, question, condition):
+    reading_of, rows = record
+    wanted = rows(f"SELECT count(*) FROM pooled WHERE {condition}").rows
+    assert rows(reading_of(question).sql()).rows == wanted != [[0]]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Who mapped Nonsense?",
+        "who mapped dose",
+        "How many smokers have grade G3?",
+        "Which decisions were not retracted by chen?",
+        "What did bob not decide in leeds?",
+        "Which decisions were made before the retraction?",
+        "Which values are no longer mapped to G2?",
+        "Which values were mapped in all datasets?",
+        "Which values appear in leeds and porto?",
+        "Which columns appear in leeds but not in porto?",
+        "Which columns have no open questions?",
+        "Which datasets have fewer than 2 open questions?",
+        "Which questions were open in March 2026?",
+        "Are all questions answered?",
+        "How many runs and outputs are there?",
+        "How many calls were there, including failed ones?",
+        "The latest decision of each person",
+        "Who erased porto?",
+        "Who reused alice's decisions?",
+        "Which patient has the highest BMI?",
+        "How many patients are not white women?",
+        "How many women are white or G3?",
+        "How many patients are Unknown?",
+        "Percentage of G3 among women",
+        "???",
+    ],
+)
+def test_no_query_fits_where_a_word_is_left_over_or_in_doubt(record, question):
+    assert record[0](question) is None
+
+
+@pytest.mark.parametrize(
+    "question", ["Please retract the Serous mapping", "who mapped it?", "Was the first run bob's?"]
+)
+def test_an_order_or_a_question_that_hangs_on_another_is_not_answered(auditor, question):
+    assert len(declined(auditor, question).offers) == 3
+
+
+@pytest.mark.parametrize("name", catalogue())
+def test_each_query_answers_its_example_and_its_sql_gives_the_same_rows(auditor, name):
+    names = {"DATASET": "kyoto", "COLUMN": "Race", "VALUE": "Caucasian", "TARGET": "G3", "CELL": "G3", "PERSON": "bob"}
+    names |= dict.fromkeys(["GROUP", "GROUPS", "COUNTED"], "status" if name.startswith("runs.") else "run")
+    names["SOFTWARE"] = "match_values"
+    if name.startswith("patients."):
+        names |= {"GROUP": "age" if "summary" in name else "race", "GROUPS": "gender", "COUNTED": "race"}
+    elif name.startswith("versions."):
+        names |= dict.fromkeys(["GROUP", "GROUPS", "COUNTED"], "person")
+    question = re.sub("[A-Z]{4,}", lambda slot: names[slot[0]], catalogue()[name].example)
+    found = auditor.do("ask", question=question + " in kyoto" * name.endswith((".share", ".latest")))
+    assert found.query == name
+    again = auditor.do("sql", query=found.sql)
+    assert (found.columns, found.rows) == (again.columns, again.rows)
+
+
+def test_who_approved_is_never_answered_with_who_decided(auditor):
+    assert "no view shows who approved" in declined(auditor, "Who approved the mapping of Poorly diff?").detail
+    assert auditor.do("ask", question="Who decided the mapping of Poorly diff?").rows
+
+
+@pytest.mark.parametrize("embeddings", ["", "off"])
+def test_the_nearest_three_are_offered_and_can_be_run(auditor, monkeypatch, embeddings):
+    if embeddings:
+        monkeypatch.setenv("HARMOLOG_EMBEDDINGS", embeddings)
+    question = "How many tiresome questions are open in osloo?"
+    refusal = declined(auditor, question)
+    assert "'tiresome' is neither" in refusal.detail
+    first, *_ = refusal.offers
+    assert (first.reading, first.left_over) == ("The number of questions, still open, in dataset oslo.", ["tiresome"])
+    for offer in refusal.offers:
+        found = auditor.do("ask", question=question, pick=offer.name)
+        assert (found.sql, found.reading) == (offer.sql, offer.reading)
+        assert re.match("These words were not used: .*tiresome", found.notes[0])
+    with pytest.raises(InputError, match=r"Nearest: 'questions\.count'"):
+        auditor.do("ask", question=question, pick="questions.cuont")
+
+
+def test_a_given_run_limits_the_question_and_my_means_the_asker(auditor):
+    [[run]] = auditor.do("sql", query="SELECT run_id FROM runs WHERE dataset = 'kyoto'").rows
+    of_run = auditor.do("ask", question="How many patients are there?", run=run)
+    assert of_run.rows == auditor.do("ask", question="How many patients are in kyoto?").rows
+    assert auditor.do("ask", question="How many runs are there?", run=run).rows == [[4]]
+    assert auditor.do("ask", question="How many questions are open?", run=run).rows == [[0]]
+    assert auditor.do("ask", question="How many of my decisions were retracted?").rows == [[1]]
+
+
+def test_the_command_lists_offers_and_picks(harmolog):
+    assert {query["name"] for query in harmolog.json("ask", "--list")["queries"]} == set(catalogue())
+    refused = harmolog("ask", "How many tiresome runs?", "--json", status=2)
+    assert json.loads(refused.stdout)["offers"][0]["name"] == "runs.count"
+    assert "--pick runs.count: The number of runs. Not used: tiresome." in refused.stderr
+    assert "Read as: The number of runs." in harmolog("ask", "How many tiresome runs?", "--pick", "runs.count").stdout
+
+
+def test_rest_gives_the_offers_with_its_refusal(door):
+    with served(door) as address, http_client(address) as client:
+        refused = client.post("/v1/ask", json={"question": "How many tiresome runs?"})
+        pick = {"question": "How many tiresome runs?", "pick": refused.json()["offers"][0]["name"]}
+        assert (refused.status_code, client.post("/v1/ask", json=pick).json()["rows"]) == (422, [[0]])
+        assert len(client.get("/v1/ask/queries").json()["queries"]) == len(catalogue())
