@@ -1,7 +1,7 @@
 BIN := .venv/bin
 LOCK := uv pip compile --universal --python-version 3.11 pyproject.toml --no-header --no-annotate
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test test-lowest lint lock
 
 install:
 	@sh scripts/install.sh
@@ -12,6 +12,11 @@ demo: install
 test: install
 	@sh scripts/chromium.sh
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# To run a part: make test-lowest TESTS=tests/primitives
+test-lowest: install
+	@sh scripts/chromium.sh
+	sh scripts/lowest.sh -n 2 --dist loadfile $(TESTS)
 
 lint: install
 	$(BIN)/ruff check .
