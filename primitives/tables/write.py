@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.replacing import replacing
+from harmolog.primitives.scratch import scratch_folder
 from harmolog.primitives.tables.buffers import from_numpy, text_array, text_bytes, text_scalar, to_numpy
 from harmolog.primitives.tables.cell_text import column_text
 
@@ -116,12 +117,10 @@ def _write_parquet(names: list[str], batches: Iterator[list[pa.Array]], sink: Bi
 
 
 def _write_workbook(names: list[str], batches: Iterator[list[pa.Array]], sink: BinaryIO) -> None:
-    from tempfile import TemporaryDirectory
-
     import xlsxwriter
 
     with (
-        TemporaryDirectory() as folder,
+        scratch_folder() as folder,
         xlsxwriter.Workbook(sink, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as workbook,
     ):
         workbook.set_properties({"created": dt.datetime(2000, 1, 1, tzinfo=dt.UTC)})

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables import limits
 
 CHUNK_BYTES = 2**20
@@ -86,8 +86,7 @@ class Source:
         if not self.packing:
             yield self.path
             return
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "unpacked")
+        with scratch_file("unpacked") as path:
             with path.open("wb") as sink:
                 sink.writelines(self.chunks())
             yield path
