@@ -11,6 +11,6 @@ import pathlib, tomllib
 for needed in tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]["dependencies"]:
     print(needed.replace(">=", "==").replace("~=", "=="))
 PYTHON
-uv pip install --quiet --python "$venv" -r "$venv/lowest.txt" --group dev .
+uv pip install --quiet --python "$venv" -r "$venv/lowest.txt" --group dev -e .
 # An old library may call what a newer one has deprecated, which is no fault of ours.
 "$venv/bin/pytest" -W ignore::DeprecationWarning -W ignore::PendingDeprecationWarning "$@"
