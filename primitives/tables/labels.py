@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from harmolog.primitives.tables.buffers import text_array, text_scalar
 from harmolog.primitives.tables.formats.contents import Batch
 from harmolog.primitives.tables.table import Reading
+from harmolog.primitives.wording import counted, quoted
 
 
 def decoded(batches: Iterator[Batch], names: Sequence[str], reading: Reading) -> Iterator[Batch]:
@@ -25,17 +26,13 @@ def decoding_notes(names: Sequence[str], reading: Reading) -> list[str]:
         f"Cells that hold {mark}, the export's mark for no value, are empty." for mark in reading.empty_marks or ()
     ]
     if coded := [name for name in names if reading.labels.get(name)]:
-        columns = f"{len(coded)} column{'s' * (len(coded) > 1)} ({listed(coded)})"
+        columns = f"{counted(len(coded), 'column')} ({quoted(coded, 5)})"
         kept = f"The codes of {columns} were kept, though they have labels."
         replaced = f"Codes were replaced by their labels in {columns}. A code with no label stays as it is."
         notes.append(kept if reading.keep_codes else replaced)
     elif reading.labels:
         notes.append("None of the coded fields of the dictionary is a column of this file, so nothing was decoded.")
     return notes
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def _distinct_labels(labels: Mapping[str, str]) -> dict[str, str]:

@@ -14,8 +14,9 @@ from harmolog.primitives.tables.formats.delimited import open_delimited
 from harmolog.primitives.tables.formats.native import STATISTICAL, WORKBOOKS, open_statistical, open_workbook
 from harmolog.primitives.tables.formats.source import Source, detect_format, open_source
 from harmolog.primitives.tables.headers import as_named_before, unique_names
-from harmolog.primitives.tables.labels import decoded, decoding_notes, listed
+from harmolog.primitives.tables.labels import decoded, decoding_notes
 from harmolog.primitives.tables.table import READER_VERSION, Doubt, Reading, Table
+from harmolog.primitives.wording import counted, quoted
 
 FORMATS = ("csv", "tsv", *WORKBOOKS, "parquet", *STATISTICAL)
 
@@ -60,7 +61,7 @@ class OpenTable:
         groups = {name: group for name, index in self.positions.items() if (group := self.contents.groups.get(index))}
         found = tuple(self._doubts(cells))
         causes = dict.fromkeys(doubt.cause for doubt in found)
-        notes = [f"{cause} In doubt: {listed([d.column for d in found if d.cause == cause])}." for cause in causes]
+        notes = [f"{cause} In doubt: {quoted((d.column for d in found if d.cause == cause), 5)}." for cause in causes]
         return Table(cells, self.reading, descriptions, (*self.notes, *notes), groups, found)
 
     def _doubts(self, cells: pa.Table) -> Iterator[Doubt]:
@@ -177,9 +178,11 @@ def _name_columns(contents: Contents, earlier: Reading, notes: list[str], *, dro
     names = as_named_before(unique_names(headers), earlier.columns)
     positions = {name: index for index, name in enumerate(names) if index not in unused or name in earlier.columns}
     if dropped := len(names) - len(positions):
-        notes.append(f"Skipped {dropped} column{'s' * (dropped > 1)} with no header and no values.")
+        notes.append(f"Skipped {counted(dropped, 'column')} with no header and no values.")
     if renamed := [name for name, index in positions.items() if name != contents.headers[index]]:
-        notes.append(f"Headers that were empty, repeated, padded with spaces or respelled are now {listed(renamed)}.")
+        notes.append(
+            f"Headers that were empty, repeated, padded with spaces or respelled are now {quoted(renamed, 5)}."
+        )
     return positions
 
 

@@ -13,6 +13,7 @@ from harmolog.primitives.tables.buffers import from_numpy, text_array, text_byte
 from harmolog.primitives.tables.column_kinds import NUMBER
 from harmolog.primitives.tables.column_words import word_list
 from harmolog.primitives.tables.formats.contents import Batch, Contents
+from harmolog.primitives.wording import counted
 
 _SMALL_SUM = 20
 
@@ -68,7 +69,7 @@ def without_empty(batches: Iterator[Batch], notes: list[str], *, lone_column: bo
         if len(batch[0]):
             yield batch
     if skipped:
-        notes.append(f"Skipped {skipped:,} empty row{'s' * (skipped > 1)}{' at the end' * lone_column}.")
+        notes.append(f"Skipped {counted(skipped, 'empty row')}{' at the end' * lone_column}.")
 
 
 def _empty_rows(batch: Batch) -> np.ndarray:

@@ -133,11 +133,14 @@ def find_separator(start: bytes, earlier: Reading) -> str:
     text, mark = sample[:_SAMPLE_BYTES].decode(errors="ignore"), (earlier.separator or ",")[0]
     if row_naming([line.replace('"', "").split(mark) for line in text.splitlines()], earlier.columns) is not None:
         return mark
+    # Spaces are in all prose, so they count only between quoted names, as R writes them.
+    marks = {" "} if re.match(r'"[^"\n]*" "', text) else {*",\t;|", mark} & set(text)
+    if len(marks) < 2:
+        # There is nothing to choose, and loading CleverCSV takes as long as reading 300,000 rows.
+        return min(marks, default=",")
     from clevercsv import Detector
 
-    # Spaces are in all prose, so they count only between quoted names, as R writes them.
-    marks = " " if re.match(r'"[^"\n]*" "', text) else f",\t;|{mark}"
-    dialect = Detector().detect(text, sorted(set(marks)))
+    dialect = Detector().detect(text, sorted(marks))
     return (dialect and dialect.delimiter) or ","
 
 
@@ -163,6 +166,9 @@ def _as_header_shows(name: str, rows: Sequence[Row], separator: str, request: Re
     header, below = rows[index], [row for row in rows[index + 1 :] if row and not is_comment(row)]
     first = next((row for row in rows if row and not is_comment(row)), header)
     _check_no_other_separator(name, header, below, separator)
+    if below[1:] and not rows[index + 1]:
+        # Under the wrong separator, a title can pass for the header.
+        _check_no_other_separator(name, below[0], below[1:], separator)
     if len(header) == 1:
         in_doubt = len(below) > 2 and len({len(row) for row in below}) == 1 and len(below[0]) > 1
     else:

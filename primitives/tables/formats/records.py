@@ -157,7 +157,9 @@ def _whole_rows(lines: bytes, dialect: Dialect) -> tuple[bytes, bytes]:
         return lines, b""
     following = f"(?: {dialect.cell()}|{dialect.cell(' ')})" if len(dialect.separator) > 1 else dialect.cell()
     rows = rf"\A(?:{dialect.cell()}(?:{dialect.mark}{following})*[\r\n])*"
-    rest = text_bytes(pc.replace_substring_regex(text_array([lines.decode()]), rows, ""))
+    offsets = pa.py_buffer(np.array([0, len(lines)], np.int32))
+    text = pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(lines)])
+    rest = text_bytes(pc.replace_substring_regex(text, rows, ""))
     whole = lines[: len(lines) - len(rest)]
     if rest and dialect.version == 1:
         more, rest = _whole_rows(_as_version_1(rest, dialect), Dialect(dialect.separator))

@@ -177,6 +177,13 @@ def test_r8_row_names_get_a_column_of_their_own(tmp_path, text):
     assert reread(tmp_path / "t.csv", table.reading).cells == table.cells
 
 
+def test_a_title_with_a_comma_does_not_make_commas_the_separator(tmp_path):
+    path = saved(tmp_path, 'Ward 2, May\n\nMass, g;drugs\n28,2;"x;y"\n77,6;"a;b"\n')
+    with pytest.raises(InputError, match="ambiguous: it may be comma or semicolon"):
+        read_table(path)
+    assert read_table(path, Reading(separator=";")).cells.column_names == ["Mass, g", "drugs"]
+
+
 def test_r8_an_extra_cell_that_may_be_a_decimal_comma_shifts_nothing(tmp_path):
     path = saved(tmp_path, "id,kg\n1,70,5\n2,81,2\n")
     with pytest.raises(InputError, match=r"ragged.*`row_names`"):
