@@ -74,8 +74,8 @@ def _attach_links(connection: Connection, nodes: Sequence[StoredNode]) -> None:
         node.links = edges[node.id]
 
 
-def get_node(connection: Connection, id: str, type: str, *, links: bool = False) -> StoredNode | None:
-    found = find_nodes(connection, col(Node.id) == id, col(Node.type) == type, links=links)
+def get_node(connection: Connection, id: str, type: str) -> StoredNode | None:
+    found = find_nodes(connection, col(Node.id) == id, col(Node.type) == type)
     return found[0] if found else None
 
 

@@ -12,6 +12,7 @@ from harmolog.lineage.graph.projects import SYSTEM, find_project
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
 from harmolog.lineage.graph.tables import Link, Node
 from harmolog.lineage.graph.vocabulary import Relation
+from harmolog.lineage.queries.links import links_from
 from harmolog.lineage.queries.runs import Run
 
 _TO_AGENTS = ("wasAttributedTo", "wasAssociatedWith", "actedOnBehalfOf")
@@ -72,7 +73,8 @@ def _closed(connection: Connection, project_id: str, core: list[StoredNode]) -> 
     while fresh:
         found |= {node.id: node for node in fresh}
         followed = [node for node in fresh if node.project_id in open_to]
-        wanted = {id for node in followed for id in _referred(node, whole)} | _invalidations(connection, followed)
+        endings = links_from(connection, (node.id for node in followed if node.kind == "entity"), "wasInvalidatedBy")
+        wanted = {id for node in followed for id in _referred(node, whole)} | {ending for _, ending in endings}
         fresh, whole = _load(connection, among(Node.id, wanted - found.keys())), False
     ordered = sorted(found.values(), key=lambda node: (node.time, node.seq))
     nodes = [node for node in ordered if node.project_id in open_to]
@@ -100,8 +102,3 @@ def _load(connection: Connection, *conditions: ColumnElement[bool]) -> list[Stor
 def _subjects(connection: Connection, relation: Relation, objects: Iterable[str]) -> set[str]:
     query = select(col(Link.subject)).where(among(Link.object, objects), col(Link.relation) == relation)
     return set(connection.scalars(query))
-
-
-def _invalidations(connection: Connection, nodes: Iterable[StoredNode]) -> set[str]:
-    entities = among(Link.subject, (node.id for node in nodes if node.kind == "entity"))
-    return set(connection.scalars(select(col(Link.object)).where(entities, col(Link.relation) == "wasInvalidatedBy")))

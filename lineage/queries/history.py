@@ -65,8 +65,3 @@ def decisions_at(connection: Connection, run_id: str, time: datetime) -> list[De
     operations = col(Node.type) == "operation", col(Node.run_id) == run_id, col(Node.time) <= time
     gone.update(id for node in find_nodes(connection, *operations) for id in node.attributes.get("set_aside", ()))
     return [d for d in made if d.id not in gone and (d.ended is None or d.ended > time)]
-
-
-def output_at(connection: Connection, run_id: str, time: datetime) -> StoredNode | None:
-    written = col(Node.run_id) == run_id, col(Node.type) == "output", col(Node.time) <= time
-    return next(iter(find_nodes(connection, *written, newest_first=True, limit=1)), None)

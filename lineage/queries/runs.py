@@ -64,6 +64,6 @@ def nodes_of_run(connection: Connection, run_id: str, type: str) -> list[StoredN
     return find_nodes(connection, col(Node.run_id) == run_id, col(Node.type) == type)
 
 
-def latest_output(connection: Connection, run_id: str) -> StoredNode | None:
-    found = find_nodes(connection, col(Node.run_id) == run_id, col(Node.type) == "output", newest_first=True, limit=1)
-    return found[0] if found else None
+def latest_output(connection: Connection, run_id: str, until: datetime | None = None) -> StoredNode | None:
+    written = col(Node.run_id) == run_id, col(Node.type) == "output", *([col(Node.time) <= until] if until else [])
+    return next(iter(find_nodes(connection, *written, newest_first=True, limit=1)), None)

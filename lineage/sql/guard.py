@@ -20,9 +20,9 @@ from psycopg.sql import SQL, Identifier
 
 from harmolog.lineage.database.sql_files import read_sql
 from harmolog.lineage.sql.errors import QueryRefused
-from harmolog.lineage.sql.functions import ALLOWED_FUNCTIONS
 from harmolog.lineage.sql.tables import Table
 
+ALLOWED_FUNCTIONS = frozenset(re.sub("#.*", "", read_sql(__package__, "functions.txt")).split())
 _FORBIDDEN = read_sql(__package__, "forbidden.sql").encode()
 _SETTINGS = """
     SET LOCAL search_path = pg_temp; SET LOCAL TIME ZONE 'UTC'; SET LOCAL DateStyle = ISO; SET LOCAL jit = off;

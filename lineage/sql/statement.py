@@ -14,7 +14,7 @@ from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from harmolog.lineage.sql.errors import SYNTAX_ERROR, UNDEFINED_TABLE, QueryRefused
-from harmolog.lineage.sql.functions import ALLOWED_FUNCTIONS
+from harmolog.lineage.sql.guard import ALLOWED_FUNCTIONS
 from harmolog.lineage.sql.tables import Table
 
 _VIEWS_SCHEMA = "harmolog_views"

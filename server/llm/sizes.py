@@ -8,10 +8,10 @@ _LONGEST_TEXT = 500
 _FEWEST_KEYS = 20
 
 
-def bounded_json(value: Any, limit: int = MAX_CHARACTERS) -> str:
+def bounded_json(value: Any) -> str:
     """Shortens lists until the whole fits. Each says how much of it is missing."""
     items = 400
-    while len(text := compact_json(shortened(value, items))) > limit:
+    while len(text := compact_json(shortened(value, items))) > MAX_CHARACTERS:
         if items == 0:
             return compact_json({"error": "The result is too large. Ask for less."})
         items = items * 2 // 3

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.queries import history
-from harmolog.lineage.queries.runs import Output, output_of
+from harmolog.lineage.queries.runs import Output, latest_output, output_of
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Result, Role, operation
@@ -64,7 +64,7 @@ def run_as_of(work: Work, request: AsOfRequest) -> RunAsOf:
     if run.time and time < run.time:
         raise InputError(f"Run {run.id} had not started by then. It started at {run.time.isoformat()}.")
     decisions = history.decisions_at(work.connection, run.id, time)
-    output = history.output_at(work.connection, run.id, time)
+    output = latest_output(work.connection, run.id, time)
     return RunAsOf(
         run=run.id,
         time=time,

@@ -14,6 +14,7 @@ from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.units.dates import canonical_order
 from harmolog.primitives.units.numbers import parse_number
 from harmolog.primitives.units.units import convert_unit
+from harmolog.primitives.wording import counted
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def _constants(node: Call) -> dict[str, str]:
     usage = f"{node.function}({FUNCTIONS[node.function].parameters})"
     names, count = FUNCTIONS[node.function].parameters.split(", "), len(node.arguments)
     if count < sum(name[-1] not in "?." for name in names) or (count > len(names) and names[-1] != "..."):
-        raise InputError(f"{node.function} cannot take {count} argument{'s' * (count != 1)}. Write {usage}.")
+        raise InputError(f"{node.function} cannot take {counted(count, 'argument')}. Write {usage}.")
     constants = {}
     for name, argument in zip(names, node.arguments, strict=False):
         if name.startswith('"'):

@@ -30,10 +30,6 @@ class ReviewRequest(RunRequest):
     budget: InstanceOf[Budget] = Field(exclude=True)
 
 
-class Reviewed(Result):
-    stopped: bool
-
-
 class FindingsRequest(RunRequest):
     model: InstanceOf[ModelSettings] = Field(exclude=True)
     reviewed: tuple[str, ...] = ()
@@ -42,7 +38,7 @@ class FindingsRequest(RunRequest):
 
 
 @operation(Effect.LEADS, role=Role.CURATOR)
-def review(work: Work, request: ReviewRequest) -> Reviewed:
+def review(work: Work, request: ReviewRequest) -> Result:
     """Have a model review the run's columns, or else its values. A fault ends the review, and is noted in the run."""
     run, model = enter_run(work, request.run), request.model
     evaluator, size = Evaluator(work, model, request.budget), _BATCH
@@ -58,11 +54,11 @@ def review(work: Work, request: ReviewRequest) -> Reviewed:
                 size = max(len(batch) // 2, _SMALLEST_BATCH)
                 continue
             work.perform(record_review, FindingsRequest(run=run.id, model=model, failure=failure))
-            return Reviewed(stopped=True)
+            break
         ids = tuple(decision.id for decision in decisions)
         work.perform(record_review, FindingsRequest(run=run.id, model=model, reviewed=ids, opinions=opinions))
         items = items[size:]
-    return Reviewed(stopped=False)
+    return Result()
 
 
 @operation(Effect.WRITES, role=Role.CURATOR)
