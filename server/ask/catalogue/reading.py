@@ -149,7 +149,10 @@ def _take_part(reading: Reading, at: int) -> bool:
 
 def _placeholder(reading: Reading, at: int) -> str:
     before = reading.terms[at - 1] if at else Term("")
-    counts = any(term.is_any("count", "breakdown", "statistic", "highest", "lowest") for term in reading.terms)
+    # "The mappings of each dataset" asks for a list, and "the decisions of each month" for counts.
+    counts = not reading.terms[at].is_any("dataset", "column", "value", "run") or any(
+        term.is_any("count", "breakdown", "statistic", "highest", "lowest") for term in reading.terms
+    )
     follows_group = (
         "groups" in reading.parts
         and before not in reading.loose

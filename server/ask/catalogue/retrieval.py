@@ -34,4 +34,5 @@ def nearest_first(terms: Sequence[Term]) -> list[Reading]:
 
 def _overlap(reading: Reading) -> float:
     shared, lacking = len(reading.wording & reading.kinds), len(reading.wording - reading.kinds)
-    return 0.25 * shared - 0.8 * lacking - len(reading.left_over)
+    # A query for the top or the latest row is seldom meant without its word.
+    return 0.25 * shared - (1.3 if reading.entry.picks_one else 0.8) * lacking - len(reading.left_over)
