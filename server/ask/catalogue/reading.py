@@ -180,9 +180,15 @@ def _take_slot(reading: Reading, at: int, slot: list[str]) -> None:
     if sql in own and not new.denied:
         return
     is_clear = _add(reading, new, bool(reading.conditions) and not new.denied and _take_word(reading, at, "or"))
-    contradicts = any(" = " in sql and condition.startswith(sql.split(" = ")[0] + " = ") for condition in own)
-    if not is_clear or contradicts or any(map(_is_ambiguous, terms, slot)):
+    required = [*own, *(c.sql[0] for c in reading.conditions if not c.denied and not c.sql[1:] and c.sql[0][0] != "(")]
+    if not is_clear or _contradict(required) or any(map(_is_ambiguous, terms, slot)):
         reading.doubts.append(" ".join(term.text for term in terms))
+
+
+def _contradict(conditions: Sequence[str]) -> bool:
+    """Whether they want two texts in one column, as from a question that names two people."""
+    wanted = set(re.findall(r"(\w+) = ('(?:[^']|'')*')", " ".join(c for c in conditions if "SELECT" not in c)))
+    return len(dict(wanted)) < len(wanted)
 
 
 def _is_ambiguous(term: Term, kind: str) -> bool:

@@ -56,8 +56,8 @@ def declined(asker, question):
         ("Which values became female?", "source_value", {"F", "Female"}),
         ("Which columns were not mapped?", "source_column", {"Ward"}),
         ("Which columns were never mapped?", "source_column", {"Ward"}),
-        ("Which dataset has the fewest open questions?", "dataset", {"kyoto"}),
-        ("Which datasets have no open questions?", "dataset", {"kyoto"}),
+        ("Which dataset has the fewest retractions?", "dataset", {"kyoto", "oslo"}),
+        ("Which datasets have no retractions?", "dataset", {"kyoto", "oslo"}),
         ("Who made the most decisions?", "decided_by", {"chen"}),
         ("Which runs were not started by alice?", "started_by", {"bob", "chen"}),
         ("How many runs were started before 2020?", "count", {0}),
@@ -120,6 +120,7 @@ def test_a_count_of_patients(record, question, condition):
         "How many calls were there, including failed ones?",
         "The latest decision of each person",
         "Who erased porto?",
+        "Which values did bob map that alice mapped differently?",
         "Who reused alice's decisions?",
         "Which patient has the highest BMI?",
         "How many patients are not white women?",
@@ -183,7 +184,8 @@ def test_a_given_run_limits_the_question_and_my_means_the_asker(auditor):
     of_run = auditor.do("ask", question="How many patients are there?", run=run)
     assert of_run.rows == auditor.do("ask", question="How many patients are in kyoto?").rows
     assert auditor.do("ask", question="How many runs are there?", run=run).rows == [[4]]
-    assert auditor.do("ask", question="How many questions are open?", run=run).rows == [[0]]
+    open_there = auditor.do("sql", query="SELECT open_questions FROM runs WHERE dataset = 'kyoto'").rows
+    assert auditor.do("ask", question="How many questions are open?", run=run).rows == open_there
     assert auditor.do("ask", question="How many of my decisions were retracted?").rows == [[1]]
 
 
