@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from typing import get_args
 
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec, SpecDataset
+from harmolog.primitives.engine.steps.check import Action, Check
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.steps.step import Step
 from harmolog.primitives.standards.standard import Standard
@@ -46,7 +48,17 @@ class ValueChoice:
     open: bool = False
 
 
-SpecPart = Step | Mapped | Unmapped | UnitChoice | ValueChoice
+@dataclass(frozen=True)
+class Ruling:
+    """What becomes of some rows that fail a check."""
+
+    check: str
+    action: Action | None
+    """None while it is open."""
+    fingerprints: tuple[str, ...] = ()
+
+
+SpecPart = Step | Mapped | Unmapped | UnitChoice | ValueChoice | Ruling
 """A table step, a coalesce and a keep-first stand for themselves."""
 
 
@@ -62,7 +74,7 @@ def build_spec(
 ) -> Built:
     """Steps of one stage keep the order of their parts, and unmapped columns that of `columns` (dataset and name).
 
-    A unit or a value of a column that is not mapped has no effect.
+    A unit or a value of a column that is not mapped has no effect. Checks and rulings are for `with_checks`.
     """
     position = {part: at for at, part in enumerate(parts) if not isinstance(part, Step)}
     units = {part.of: part for part in parts if isinstance(part, UnitChoice)}
@@ -74,7 +86,7 @@ def build_spec(
         if isinstance(part, Mapped):
             choices = [position[choice] for choice in (units.get(part), *values[part]) if choice]
             steps.append((_map(part, units.get(part), values[part]), [at, *choices]))
-        elif isinstance(part, Step):
+        elif isinstance(part, Step) and not isinstance(part, Check):
             steps.append((part, [at]))
     steps.sort(key=lambda pair: pair[0].stage)
     ordered = list(columns)
@@ -86,6 +98,19 @@ def build_spec(
         open=tuple(ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c, open=True) in position),
     )
     return Built(spec, [makers for _, makers in steps])
+
+
+def with_checks(built: Built, checks: Sequence[Check], parts: Sequence[SpecPart]) -> Built:
+    """With these checks as its last steps, each made of the rulings on it. Those that drop rows are its first parts."""
+    rulings = [(at, part) for at, part in enumerate(parts) if isinstance(part, Ruling)]
+    rulings.sort(key=lambda pair: pair[1].action != "drop")
+    steps, makers = list(built.spec.steps), list(built.makers)
+    for check in checks:
+        own = {at: ruling for at, ruling in rulings if ruling.check == check.name}
+        rows = {a: {mark for r in own.values() if r.action == a for mark in r.fingerprints} for a in get_args(Action)}
+        steps.append(check.model_copy(update={action: tuple(sorted(marks)) for action, marks in rows.items()}))
+        makers.append([*own, *(at for at, part in enumerate(parts) if part is check)])
+    return Built(built.spec.model_copy(update={"steps": tuple(steps)}), makers)
 
 
 def _map(mapped: Mapped, unit: UnitChoice | None, values: list[ValueChoice]) -> MapColumn:

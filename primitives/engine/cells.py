@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from harmolog.primitives.engine.findings import Tally
 from harmolog.primitives.engine.names import ColumnName
-from harmolog.primitives.engine.rows import Indices, Mask, Stack
+from harmolog.primitives.engine.rows import Indices, Mask, Stack, filled
 from harmolog.primitives.tables.buffers import from_numpy, text_array
 
 
@@ -36,6 +36,27 @@ class Cells:
     @classmethod
     def all(cls, rows: int, text: str = "", state: State = State.EMPTY) -> Self:
         return cls(np.zeros(rows, np.int32), text_array([text]), np.array([state], np.int8))
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        starts = np.cumsum([0, *(len(part.texts) for part in parts)], dtype=np.int32)
+        codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+        return cls(codes, pa.concat_arrays([p.texts for p in parts]), np.concatenate([p.states for p in parts]))
+
+    def at(self, rows: Indices) -> pa.Array:
+        return self.texts.take(from_numpy(self.codes[rows]))
+
+    def take(self, rows: Indices) -> "Cells":
+        return Cells(self.codes[rows], self.texts, self.states)
+
+    def without(self, rows: Mask, state: State) -> "Cells":
+        """With the cells of these rows emptied, where they have a text."""
+        if not rows.any():
+            return self
+        codes = np.where(rows & filled(self.texts)[self.codes], np.int32(len(self.texts)), self.codes)
+        return Cells(codes, pa.concat_arrays([self.texts, text_array([""])]), np.append(self.states, state))
 
     def coded(self) -> pa.DictionaryArray:
         return pa.DictionaryArray.from_arrays(from_numpy(self.codes), self.texts, safe=False)

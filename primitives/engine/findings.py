@@ -31,6 +31,15 @@ class StepReport(BaseModel):
     summary: str = ""
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """What a step can hide. Where the spec has a check of this name, the step marks the rows in which it does."""
+
+    name: str
+    says: str
+    attributes: tuple[str, ...]
+
+
 @dataclass
 class BadValues:
     """The values of one column, or of one expression, that have no result."""
@@ -61,7 +70,7 @@ class Tally:
     """What one step has met, summed over the batches."""
 
     counts: Counter[str] = field(default_factory=Counter)
-    """Named as the fields of a report."""
+    """Named as the fields of a report, or for a check as the fates of its rows."""
     usage: Counter[str] = field(default_factory=Counter)
     """The output cells that each value which the step lists governs; under "", all the others."""
     unseen: list[str] | None = None
@@ -69,6 +78,14 @@ class Tally:
     bad: BadValues | None = None
     refusal: str | None = None
     """Why the step cannot be done at all."""
+    met: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By a doubt's name and a condition, the rows that meet it. Where no step finds any, the table fails that check."""
+    unanswered: list[str] = field(default_factory=list)
+    """The fingerprints of the rows that fail a check and await an answer."""
+    examples: list[str] = field(default_factory=list)
+    """Where the first of those are."""
+    alike: Counter[str] = field(default_factory=Counter)
+    """How many failing rows had the same cells."""
 
     def add(self, **counts: int) -> None:
         self.counts.update({name: int(count) for name, count in counts.items()})

@@ -30,6 +30,10 @@ class Layout:
         """What steps would write against the standard."""
         self.names_datasets = True
         """False where the standard allows no column but its own."""
+        self.watched: set[str] = set()
+        """The names of the doubts that checks look out for."""
+        self.coalesced: dict[tuple[int, str], list[Fill]] = {}
+        """By a coalesce's index and a stack's leftmost dataset, what it tries in order."""
 
     @property
     def dataset_column(self) -> str | None:

@@ -15,6 +15,7 @@ from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
 Indices = npt.NDArray[np.integer]
 Mask = npt.NDArray[np.bool_]
 NO_ROW = -1
+_MARK = "\0"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,18 @@ class Stack:
         # NO_ROW is -1, which picks the mark appended here.
         origins = {name: np.append(origin, np.int32(NO_ROW))[rows] for name, origin in self.origins.items()}
         return Stack(self.datasets, columns, origins)
+
+    def marking(self, doubt: str, step: int, marks: Indices) -> "Stack":
+        """With a step's mark on each row, which is NO_ROW or else a digest of what it doubts there."""
+        return replace(self, origins=self.origins | {f"{_MARK}{step}{_MARK}{doubt}": marks})
+
+    def marks(self, doubt: str) -> Indices:
+        own = [marks for name, marks in self.origins.items() if name.endswith(f"{_MARK}{doubt}")]
+        found: Indices = np.maximum.reduce([np.full(self.rows, NO_ROW, np.int32), *own])
+        return found
+
+    def unmarked(self) -> "Stack":
+        return replace(self, origins={name: rows for name, rows in self.origins.items() if _MARK not in name})
 
     def place(self, dataset: str, row: int) -> str:
         """Where a person finds this row: its number among the data rows of a source."""

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName, Part
+from harmolog.primitives.engine.steps.check import Check, checks_among
 from harmolog.primitives.engine.steps.map import MapColumn, maps_among
 from harmolog.primitives.engine.steps.registry import AnyStep
 from harmolog.primitives.engine.steps.step import lay_out
@@ -40,16 +41,22 @@ class Spec(Part):
     """Columns that feed no attribute."""
     open: tuple[ColumnName, ...] = ()
     """Columns whose attribute awaits an answer."""
+    asks: tuple[str, ...] = ()
+    """Questions that await an answer, and leave no cell empty meanwhile."""
 
     @property
     def maps(self) -> dict[int, MapColumn]:
         """The steps that map a column to an attribute, by their index."""
         return maps_among(self.steps)
 
+    @property
+    def checks(self) -> dict[int, Check]:
+        return checks_among(self.steps)
+
     def questions(self) -> list[str]:
-        """What it leaves empty for want of an answer."""
+        """What awaits an answer, whatever the data."""
         unplaced = [f"the attribute of {name.column!r}" for name in self.open]
-        return [question for step in self.steps for question in step.questions()] + unplaced
+        return [question for step in self.steps for question in step.questions()] + unplaced + list(self.asks)
 
     def layout(self) -> Layout:
         """Refuses a spec that would be wrong with any data."""

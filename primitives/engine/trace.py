@@ -26,6 +26,8 @@ class Tracer:
             cell = fill.trace(row)
         else:
             cell = Trace(row.stack[0], State.FILLED) if attribute == self.layout.dataset_column else Trace()
+        for index, step in enumerate(self.steps):
+            cell = step.revise(index, attribute, cell, row)
         return Trace.of(cell.result, cell.state, [cell], [i for i, s in self._row_steps.items() if s.bears_on(row)])
 
 

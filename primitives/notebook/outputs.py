@@ -2,12 +2,13 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from harmolog.primitives.checks.gather import checks_for
 from harmolog.primitives.engine.builder import Mapped, SpecPart, UnitChoice, Unmapped, ValueChoice, build_spec
 from harmolog.primitives.engine.local.execution import materialize
 from harmolog.primitives.engine.spec import Spec, SpecDataset, load_spec
@@ -29,20 +30,22 @@ def materialize_mapping(
     source: pd.DataFrame | list[pd.DataFrame],
     mapping: ColumnMapping | Spec | str | os.PathLike[str],
     target: Target = "gdc",
+    waive: Collection[str] = (),
 ) -> pd.DataFrame:
     """The harmonized table, as text, with one column for each attribute.
 
     `mapping` is what `match_values` or `match_schema` gave, a dict of column to attribute, or a spec or its path.
     A spec has its own target, and takes a DataFrame for each of its datasets. What is still open is left empty, with a
-    warning, and listed in `attrs["open"]`.
+    warning, and listed in `attrs["open"]`. So are the cells that fail a check, unless `waive` has its name.
     """
     frames = source if isinstance(source, list) else [source]
     tables = [as_table(frame) for frame in frames]
     if isinstance(mapping, Spec | str | os.PathLike):
-        return _output(mapping if isinstance(mapping, Spec) else load_spec(Path(mapping)), tables)
+        return _output(mapping if isinstance(mapping, Spec) else load_spec(Path(mapping)), tables, waive)
     standard = load_standard(target)
     _check_count(tables, 1)
-    output = _output(_spec(tables[0], read_decisions(mapping, standard), standard), tables)
+    spec = _spec(tables[0], read_decisions(mapping, standard), standard)
+    output = _output(spec.model_copy(update={"steps": (*spec.steps, *checks_for(spec, standard))}), tables, waive)
     output.index = frames[0].index
     return output
 
@@ -52,11 +55,17 @@ def _check_count(tables: Sequence[Table], expected: int) -> None:
         raise InputError(f"The mapping is for {expected} table(s), and {len(tables)} came with it.")
 
 
-def _output(spec: Spec, tables: Sequence[Table]) -> pd.DataFrame:
+def _output(spec: Spec, tables: Sequence[Table], waive: Collection[str]) -> pd.DataFrame:
     _check_count(tables, len(spec.datasets))
+    checks = {check.name: index for index, check in spec.checks.items()}
+    if unknown := [name for name in waive if name not in checks]:
+        raise UnknownName("check", unknown[0], checks)
+    waived = [checks[name] for name in waive]
+    spec = spec.model_copy(update={"steps": tuple(s for index, s in enumerate(spec.steps) if index not in waived)})
     output = materialize(spec, {each.name: table.cells for each, table in zip(spec.datasets, tables, strict=True)})
-    frame = with_notes(to_frame(output.cells), output.notes)
-    frame.attrs["open"] = questions = spec.questions()
+    failures = [f"{check.name}: {check.says}" for check in output.checks if check.status == "open"]
+    frame = with_notes(to_frame(output.cells), [*output.notes, *failures])
+    frame.attrs["open"] = questions = output.questions
     if questions:
         shown = "; ".join(questions[:_QUESTIONS_SHOWN]) + ("; ..." if len(questions) > _QUESTIONS_SHOWN else "")
         warnings.warn(f"This is a draft: {len(questions)} open question(s) were left empty: {shown}", stacklevel=3)

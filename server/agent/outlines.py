@@ -120,7 +120,8 @@ def outline_candidates(candidates: Iterable[Candidate], *, reasons: bool) -> lis
 
 def _sees_cells_of(state: RunState, decision: Decision) -> bool:
     """A filter can name a patient, and what is categorical here may not have been in the run of a precedent."""
-    if decision.run != state.run.id or KINDS[decision.kind].shapes or decision.column == ANY_COLUMN:
+    kind = KINDS[decision.kind]
+    if decision.run != state.run.id or kind.shapes or kind.about_rows or decision.column == ANY_COLUMN:
         return False
     allowed = disclosure(state, decision.dataset, decision.column)
     return allowed.is_open if decision.value is None else allowed.shows(decision.value)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.queries.history import successors
-from harmolog.primitives.engine.cells import Trace
+from harmolog.primitives.engine.cells import State, Trace
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.audit.exports.format import Rendered, record_export
 from harmolog.server.audit.occurrences import Occurrences, find_value
@@ -164,6 +164,8 @@ def _status(
         return "filled"
     if questions:
         return "open"
+    if any(trace.state == State.LEFT_OUT for trace in found.traces or ()):
+        return "left-out"
     if not found.attribute or found.traces == [] or any(decision.status == "unmatched" for decision in applied):
         return "left-out"
     return "filled" if found.traces is None else "empty"

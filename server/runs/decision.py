@@ -43,6 +43,8 @@ class RunDecision(Decision):
     """Whether it gives a column its attribute."""
     quotes_cells: ClassVar[bool] = False
     """Whether `value` can hold patients' text, and not only names of columns."""
+    about_rows: ClassVar[bool] = False
+    """Whether it is about a check on rows. Its words may then quote any column's cells, whichever it names."""
     holds_code: ClassVar[bool] = False
     """Whether it is approved only by someone who has its code and its effect before them."""
     empties_cells: ClassVar[bool] = True
@@ -100,6 +102,10 @@ class RunDecision(Decision):
     def declining(self) -> str:
         """What an answer with no target does, as a button says it. Empty where a target is needed."""
         return ""
+
+    def needs_reason(self, target: str) -> bool:
+        """Whether this answer is taken only with a reason."""
+        return False
 
     @property
     def shown_column(self) -> str:

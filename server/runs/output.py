@@ -12,6 +12,7 @@ from harmolog.lineage.queries.runs import latest_output
 from harmolog.primitives.engine.local.execution import Output, materialize
 from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
+from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.spec import Plan, plan_of
@@ -23,12 +24,21 @@ def output_basis(state: RunState) -> str:
 
 
 def make_output(draft: Draft) -> None:
+    """An output is stored only with the decisions that it was made of. Where its checks add any, call this again."""
     work, state = draft.work, draft.state
+    if adopt_requirements(draft):
+        return
     work.caller.progress("Writing the output")
     plan = plan_of(state)
+    with work.call("run_checks", {"checks": len(plan.spec.checks)}, used=state.run.dataset_ids) as checking:
+        output = materialize(plan.spec, {name: state.table(name).cells for name in state.datasets})
+        findings = findings_of(state, output)
+        checks = [finding.model_dump(mode="json") for finding in findings]
+        checking.result = {"checks": checks}
+    if ask_about(draft, findings, plan.spec, checking.result_id):
+        return
     spec = _add_spec(draft, plan)
     with work.call("materialize_mapping", {}, used=[spec.id, *state.run.dataset_ids]) as call:
-        output = materialize(plan.spec, {name: state.table(name).cells for name in state.datasets})
         sha256 = csv_sha256(output.coded)
         draft.done(call, output_basis(state))
     attributes = {
@@ -41,7 +51,7 @@ def make_output(draft: Draft) -> None:
         "cells": dict.fromkeys(state.decisions, 0) | _cells_by_decision(plan, output),
     }
     reports = [report.model_dump(mode="json") for report in output.reports]
-    record = work.add("output", attributes, payload={"notes": output.notes, "reports": reports})
+    record = work.add("output", attributes, payload={"notes": output.notes, "reports": reports, "checks": checks})
     record.link("wasGeneratedBy", call.id).link("wasDerivedFrom", spec.id, *state.run.dataset_ids)
     if previous := latest_output(work.connection, state.run.id):
         record.link("wasRevisionOf", previous.id)

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from harmolog.primitives.engine.builder import build_spec
+from harmolog.primitives.checks.gather import checks_for
+from harmolog.primitives.engine.builder import Ruling, build_spec, with_checks
 from harmolog.primitives.engine.spec import Spec, SpecDataset
+from harmolog.primitives.engine.steps.check import Check
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.state import RunState
 
@@ -19,5 +21,12 @@ def plan_of(state: RunState) -> Plan:
     ordered = {d.id: d for d in [*state.table_decisions(), *state.mappings(), *state.decisions.values()]}
     parts = [(decision, part) for decision in ordered.values() if (part := decision.spec_part(state))]
     datasets = [SpecDataset(name=name, reading=state.table(name).reading) for name in state.datasets]
-    built = build_spec(state.standard, datasets, [part for _, part in parts], state.all_columns())
-    return Plan(built.spec, [[parts[at][0] for at in makers] for makers in built.makers])
+    given = [part for _, part in parts]
+    built = build_spec(state.standard, datasets, given, state.all_columns())
+    checks = checks_for(built.spec, state.standard, [part for part in given if isinstance(part, Check)])
+    built, names = with_checks(built, checks, given), {check.name for check in checks}
+    # A replay asks a check's question again if it fails again. It cannot ask those that the spec has no part for.
+    held = {d.id for d, part in parts if not isinstance(part, Ruling) or part.check in names}
+    asks = tuple(sorted(question.subject() for question in state.questions() if question.id not in held))
+    spec = built.spec.model_copy(update={"asks": asks})
+    return Plan(spec, [[parts[at][0] for at in makers] for makers in built.makers])

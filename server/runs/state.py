@@ -147,6 +147,9 @@ class RunState:
     def was_ever_profiled(self) -> bool:
         return any("stack" in call for call in self.calls.values())
 
+    def has_output(self) -> bool:
+        return any(call.get("name") == "materialize_mapping" for call in self.calls.values())
+
     def columns(self, dataset: str) -> list[str]:
         """The dataset's own and derived columns, as far as the run is about them."""
         call = self.profiling(dataset)

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
@@ -96,21 +96,25 @@ FUNCTIONS: dict[str, Function] = {
 }
 
 
-def check_expression(expression: Expression) -> None:
-    """Refuses what would be wrong for every row: an unknown function, unit or pattern, or the wrong arguments."""
+def check_expression(expression: Expression, more: Mapping[str, str] | None = None) -> None:
+    """Refuses what would be wrong for every row: an unknown function, unit or pattern, or the wrong arguments.
+
+    `more` gives the parameters of further functions, which the caller computes.
+    """
+    known = {name: function.parameters for name, function in FUNCTIONS.items()} | dict(more or {})
     for node in nodes(expression):
         if isinstance(node, Number) and parse_number(node.number) is None:
             raise InputError(f"{node.number!r} is not a plain number.")
         if isinstance(node, Call):
-            _check_constants(node, _constants(node))
+            _check_constants(node, _constants(node, known))
 
 
-def _constants(node: Call) -> dict[str, str]:
+def _constants(node: Call, known: Mapping[str, str]) -> dict[str, str]:
     """The call's constant arguments by name, once their count is found right."""
-    if node.function not in FUNCTIONS:
-        raise UnknownName("function", node.function, FUNCTIONS)
-    usage = f"{node.function}({FUNCTIONS[node.function].parameters})"
-    names, count = FUNCTIONS[node.function].parameters.split(", "), len(node.arguments)
+    if node.function not in known:
+        raise UnknownName("function", node.function, known)
+    usage = f"{node.function}({known[node.function]})"
+    names, count = known[node.function].split(", "), len(node.arguments)
     if count < sum(name[-1] not in "?." for name in names) or (count > len(names) and names[-1] != "..."):
         raise InputError(f"{node.function} cannot take {counted(count, 'argument')}. Write {usage}.")
     constants = {}

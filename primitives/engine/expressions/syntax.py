@@ -1,7 +1,7 @@
 """Expressions as a curator types them, much as in a spreadsheet formula."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from harmolog.primitives.engine.expressions.functions import check_expression
@@ -47,11 +47,11 @@ _NOT, _COMPARISON, _NEGATION, _POWER = 3, 4, 8, 9
 _DEEPEST = 60
 
 
-def parse_expression(text: str, find_column: FindColumn) -> Expression:
+def parse_expression(text: str, find_column: FindColumn, more: Mapping[str, str] | None = None) -> Expression:
     parser = _Parser(text.strip().removeprefix("="), find_column)
     expression = parser.expression(0, 0)
     parser.expect("", "an operator (put a name with spaces in [brackets], and text in quotes)")
-    check_expression(expression)
+    check_expression(expression, more)
     return expression
 
 

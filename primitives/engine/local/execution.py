@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from harmolog.primitives.engine.cells import Cells
 from harmolog.primitives.engine.findings import Findings, StepReport
 from harmolog.primitives.engine.layout import Layout
+from harmolog.primitives.engine.local.checking import Checking, Finding, Mapped
 from harmolog.primitives.engine.rows import Stack, origins_of
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.step import Context, Step, in_order, lay_out
@@ -39,10 +40,11 @@ class _Pass:
 
 
 class Execution(_Pass):
-    def __init__(self, spec: Spec, *, partial: bool) -> None:
+    def __init__(self, spec: Spec, *, partial: bool, streams: bool = False) -> None:
         super().__init__(spec.steps, spec.layout(), partial=partial)
         self.spec, self.schema = spec, pa.schema([(name, CODED_TEXT) for name in self.layout.columns])
         self.rows = self.open_cells = 0
+        self.checking = Checking(spec.steps, self.layout, self.findings.tallies, streams)
         self._identifiers: dict[str, dict[str, list[pa.Array]]] = defaultdict(lambda: defaultdict(list))
 
     def check_columns(self, dataset: str, columns: Sequence[str], place: str) -> list[str]:
@@ -75,18 +77,36 @@ class Execution(_Pass):
             stacks.append(Stack.of(dataset, tables[dataset].select(columns)))
         return self.shaped(stacks)
 
-    def cells(self, stack: Stack) -> pa.RecordBatch:
+    def checked(self, stacks: Sequence[Stack]) -> list[Mapped]:
+        """The stacks' rows as the checks leave them, with their cells."""
+        return self.checking.run([Mapped(stack, dict(self._cells(stack))) for stack in stacks])
+
+    def _cells(self, stack: Stack) -> Iterator[tuple[str, Cells]]:
+        for name in self.layout.attributes:
+            fill = self.layout.fill(stack.datasets, name)
+            yield name, fill.cells(stack, None, self.findings.tallies) if fill else Cells.all(stack.rows)
+
+    def batch(self, mapped: Mapped) -> pa.RecordBatch:
         """The output's rows, with each column as its distinct texts and a position among them for each row."""
+        stack = mapped.stack
         columns = [Cells.all(stack.rows, stack.datasets[0]).coded()] if self.layout.dataset_column else []
         for name, attribute in self.layout.attributes.items():
-            fill = self.layout.fill(stack.datasets, name)
-            cells = fill.cells(stack, None, self.findings.tallies) if fill else Cells.all(stack.rows)
+            cells = mapped.cells[name]
             columns.append(cells.coded())
             self.open_cells += cells.count_open()
             if attribute.identifier and len(self.layout.stacks) > 1:
                 self._identifiers[name][stack.datasets[0]].append(columns[-1].dictionary_decode().unique())
         self.rows += stack.rows
         return pa.RecordBatch.from_arrays(columns, schema=self.schema)
+
+    def finish(self) -> None:
+        """Call after the last batch. Refuses data that the spec does not fit."""
+        self.findings.refuse()
+        self.checking.finish()
+
+    def questions(self) -> list[str]:
+        failed = [f"the check {found.name!r}" for found in self.checking.findings() if found.status == "open"]
+        return [*self.spec.questions(), *failed]
 
     def governed(self) -> list[int]:
         """For each step, how many output cells it bore on."""
@@ -131,6 +151,9 @@ class Output:
     """Cells left empty for want of an answer."""
     reports: list[StepReport]
     notes: list[str]
+    checks: list[Finding]
+    questions: list[str]
+    """The spec's own, and the checks that failed."""
 
     @cached_property
     def cells(self) -> pa.Table:
@@ -141,10 +164,10 @@ class Output:
 def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = False) -> Output:
     """Refuses tables that the spec does not fit, listing every fault. `partial` leaves such cells empty instead."""
     execution = Execution(spec, partial=partial)
-    stacks = execution.stacks_of(tables)
-    batches = [execution.cells(stack) for stack in stacks]
-    execution.findings.refuse()
-    origins = origins_of(execution.layout.datasets, stacks)
+    parts = execution.checked(execution.stacks_of(tables))
+    batches = list(map(execution.batch, parts))
+    execution.finish()
+    origins = origins_of(execution.layout.datasets, [part.stack for part in parts])
     return Output(
         # A table of no columns keeps its count of rows only when it is cut from another.
         coded=pa.Table.from_batches(batches) if execution.schema.names else origins.select([]),
@@ -154,13 +177,18 @@ def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = F
         open_cells=execution.open_cells,
         reports=execution.reports(),
         notes=execution.notes(),
+        checks=execution.checking.findings(),
+        questions=execution.questions(),
     )
 
 
 def rows_with(spec: Spec, tables: Mapping[str, pa.Table], step_index: int, value: str) -> list[int]:
     """The output rows whose cell a map step governs with this source text; with "", all that it converts or copies."""
     execution, step, offset = Execution(spec, partial=True), spec.maps[step_index], 0
-    for stack in execution.stacks_of(tables):
+    stacks = execution.stacks_of(tables)
+    if any(check.drop for check in spec.checks.values()):
+        stacks = [part.stack for part in execution.checked(stacks)]
+    for stack in stacks:
         fill = execution.layout.fill(stack.datasets, step.attribute)
         tried = fill.cells(stack, None, None).tried if fill else {}
         if step_index in tried:
@@ -184,6 +212,8 @@ def prepare(steps: Sequence[Step], tables: Mapping[str, pa.Table]) -> Prepared:
     if not steps:
         return Prepared(dict(tables), [[dataset] for dataset in tables], [])
     run = _Pass(steps, lay_out(steps, list(tables), {}))
+    # A row that a filter nearly matches may yet reach the output, so its values are matched too.
+    run.layout.watched.update(doubt.name for step in steps for doubt in step.doubts(run.layout))
     for dataset, cells in tables.items():
         known = cells.column_names
         if lacking := [column for column in run.layout.needed(dataset) if column not in known]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from harmolog.primitives.engine.local.checking import NeedsAllRows
 from harmolog.primitives.engine.local.execution import Execution
 from harmolog.primitives.engine.rows import Stack
 from harmolog.primitives.engine.spec import Spec
@@ -23,13 +24,23 @@ class Replay:
     rows: int
     open_cells: int
     notes: list[str]
+    open: list[str]
+    """The spec's open questions, and the checks that failed. With any, the output is a draft."""
 
 
 def replay(
     spec: Spec, paths: Sequence[Path], out: Path, *, partial: bool = False, for_spreadsheet: bool = False
 ) -> Replay:
     """Writes all of the output or nothing. The files are bound to the spec's datasets in order."""
-    execution = Execution(spec, partial=partial)
+    try:
+        streams = not any(step.needs_all_rows for step in spec.steps)
+        return _replay(Execution(spec, partial=partial, streams=streams), paths, out, for_spreadsheet)
+    except NeedsAllRows:
+        return _replay(Execution(spec, partial=partial), paths, out, for_spreadsheet)
+
+
+def _replay(execution: Execution, paths: Sequence[Path], out: Path, for_spreadsheet: bool) -> Replay:
+    spec = execution.spec
     _check_paths(execution.layout.datasets, paths, out)
     files = {dataset.name: reopen(path, dataset.reading) for dataset, path in zip(spec.datasets, paths, strict=True)}
     with ThreadPoolExecutor(1) as reader:
@@ -39,7 +50,7 @@ def replay(
         }
         batches = pa.RecordBatchReader.from_batches(execution.schema, _batches(execution, sources))
         write_table(batches, out, for_spreadsheet=for_spreadsheet)
-    return Replay(execution.rows, execution.open_cells, list(_notes(execution, files)))
+    return Replay(execution.rows, execution.open_cells, list(_notes(execution, files)), execution.questions())
 
 
 def _notes(execution: Execution, files: dict[str, OpenTable]) -> Iterator[str]:
@@ -51,6 +62,7 @@ def _notes(execution: Execution, files: dict[str, OpenTable]) -> Iterator[str]:
     yield from execution.notes()
     if unsettled := execution.spec.open:
         yield f"The spec is a draft: no attribute is settled for {quoted(name.column for name in unsettled)}."
+    yield from (f"The spec is a draft: its run has an open question on {subject}." for subject in execution.spec.asks)
 
 
 def _check_paths(datasets: Sequence[str], paths: Sequence[Path], out: Path) -> None:
@@ -94,21 +106,21 @@ def _read_ahead(reader: Executor, parts: Iterator[pa.Table]) -> Iterator[pa.Tabl
 
 def _batches(execution: Execution, sources: dict[str, Iterator[pa.Table]]) -> Iterator[pa.RecordBatch]:
     """After a fault the reading goes on, so that the refusal, which discards the unfinished file, lists them all."""
-    for stack in _stacks(execution, sources):
-        batch = execution.cells(stack)
-        if not execution.findings.refused:
-            yield batch
-    execution.findings.refuse()
+    for stacks in _stacks(execution, sources):
+        for batch in map(execution.batch, execution.checked(stacks)):
+            if not execution.findings.refused:
+                yield batch
+    execution.finish()
 
 
-def _stacks(execution: Execution, sources: dict[str, Iterator[pa.Table]]) -> Iterator[Stack]:
-    if any(step.needs_all_rows for step in execution.spec.steps):
-        yield from execution.shaped([Stack.of(dataset, _whole(parts)) for dataset, parts in sources.items()])
+def _stacks(execution: Execution, sources: dict[str, Iterator[pa.Table]]) -> Iterator[list[Stack]]:
+    if not execution.checking.streams:
+        yield execution.shaped([Stack.of(dataset, _whole(parts)) for dataset, parts in sources.items()])
         return
     for dataset, parts in sources.items():
         first_row = 0
         for part in parts:
-            yield from execution.shaped([Stack.of(dataset, part, first_row)])
+            yield execution.shaped([Stack.of(dataset, part, first_row)])
             first_row += part.num_rows
 
 

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from harmolog.primitives.engine.cells import Cells, Fill, Row, State, Trace
-from harmolog.primitives.engine.findings import Tally
+from harmolog.primitives.engine.findings import Doubt, Tally
 from harmolog.primitives.engine.layout import Layout
+from harmolog.primitives.engine.likeness import disagreements
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.rows import Mask, Stack
-from harmolog.primitives.engine.steps.step import Stage, Step
+from harmolog.primitives.engine.steps.step import Context, Stage, Step
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.buffers import text_array
 from harmolog.primitives.wording import quoted
@@ -37,6 +38,14 @@ class Coalesce(Step):
     def questions(self) -> list[str]:
         return [f"which column fills {self.attribute}"] if self.open else []
 
+    def doubts(self, layout: Layout) -> list[Doubt]:
+        says = f"The columns that fill {self.attribute} disagree, and the first would win."
+        return [Doubt(f"columns agree on {self.attribute}", says, (self.attribute,))] if self._chooses else []
+
+    @property
+    def _chooses(self) -> bool:
+        return len(self.columns) > 1 and not self.open
+
     def feeds(self, layout: Layout) -> list[str]:
         return [self.attribute]
 
@@ -53,7 +62,23 @@ class Coalesce(Step):
             unmapped = quoted(name.column for name in listed if name not in by_column)
             if unmapped and not self.open:
                 raise InputError(f"The spec coalesces {unmapped} into {self.attribute!r}, but does not map them to it.")
-            fills[:] = [_InOrder(index, [by_column[name] for name in (by_column if self.open else listed)], self.open)]
+            layout.coalesced[index, stack[0]] = [by_column[name] for name in (by_column if self.open else listed)]
+            fills[:] = [_InOrder(index, layout.coalesced[index, stack[0]], self.open)]
+
+    def run(self, stacks: list[Stack], context: Context) -> list[Stack]:
+        for doubt in self.doubts(context.layout):
+            if doubt.name in context.layout.watched:
+                stacks = [self._marked(stack, doubt.name, context) for stack in stacks]
+        return stacks
+
+    def _marked(self, stack: Stack, doubt: str, context: Context) -> Stack:
+        fills, rows = context.layout.coalesced.get((context.index, stack.datasets[0])), np.arange(stack.rows)
+        if not fills:
+            return stack
+        taken = _InOrder(context.index, fills, undecided=False).cells(stack, None, None).at(rows)
+        others = (fill.cells(stack, None, None).at(rows) for fill in fills)
+        marks = [disagreements(taken, cells, context.layout.attribute(self.attribute)) for cells in others]
+        return stack.marking(doubt, context.index, np.maximum.reduce(marks))
 
 
 class _InOrder:

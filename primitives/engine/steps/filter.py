@@ -1,6 +1,7 @@
 """Keeping or dropping rows by a condition."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from harmolog.primitives.engine.expressions.calendar import is_date
 from harmolog.primitives.engine.expressions.evaluation import Cases, evaluate
 from harmolog.primitives.engine.expressions.syntax import OPERATORS, expression_text, parse_expression
-from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Number, Text, call
-from harmolog.primitives.engine.findings import BadValues, StepReport, Tally
+from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Number, Text, call, nodes
+from harmolog.primitives.engine.findings import BadValues, Doubt, StepReport, Tally
 from harmolog.primitives.engine.layout import Layout
+from harmolog.primitives.engine.likeness import mark, nearly_same, words
 from harmolog.primitives.engine.names import ColumnName, Names
-from harmolog.primitives.engine.rows import Stack
+from harmolog.primitives.engine.rows import NO_ROW, Indices, Stack
 from harmolog.primitives.engine.steps.computing import ComputingStep
 from harmolog.primitives.engine.steps.step import Context
 from harmolog.primitives.errors import InputError
@@ -63,14 +65,38 @@ class Filter(ComputingStep):
     def selects_by(self) -> list[ColumnName]:
         return self.reads()
 
+    def doubts(self, layout: Layout) -> list[Doubt]:
+        on, every = ", ".join(name.column for name in self.reads()), tuple(layout.attributes)
+        near = f"The filter nearly matches: the text in {on} differs from the filter's in case, spacing or a letter."
+        idle = f"The filter on {on} matches no row. Correct it, or waive this if none is expected to."
+        return [Doubt(f"filter on {on} is exact", near, every), Doubt(f"filter on {on} matches", idle, every[:1])]
+
     def apply(self, stacks: list[Stack], context: Context) -> Stack:
         [stack] = stacks
         # `and` of one argument is that argument as yes, no or empty, and fails on anything else.
         truths, codes = self.compute(call("and", self.condition), stack, context)
         kept = np.array([(truth == "yes") == (self.action == "keep") for truth in truths], np.bool_)[codes]
+        near, idle = self.doubts(context.layout)
+        if near.name in context.layout.watched:
+            marks = self._nearly_matching(stack, truths)[codes]
+            met = np.count_nonzero((kept == (self.action == "keep")) | (marks != NO_ROW))
+            context.tally.met[idle.name, expression_text(self.condition)] += int(met)
+            # Whichever way the filter goes, these rows stay until their check is answered.
+            stack, kept = stack.marking(near.name, context.index, marks), kept | (marks != NO_ROW)
         context.tally.add(dropped=stack.rows - kept.sum())
         self._note_unseen(stack, context.tally)
         return stack.take(np.flatnonzero(kept))
+
+    def _nearly_matching(self, stack: Stack, truths: list[str]) -> Indices:
+        """A mark for each case that would go the other way, if its cells were spelled as the filter spells them."""
+        cases, _ = self.cases([stack.columns[name] for name in self.reads()], stack.rows)
+        texts = {column: _respelled(cells, _listed(self.condition, column)) for column, cells in cases.texts.items()}
+        marks = np.full(cases.count, NO_ROW, np.int32)
+        if texts != cases.texts:
+            for case, truth in enumerate(evaluate(call("and", self.condition), Cases(cases.count, texts))):
+                if (truth == "yes") != (truths[case] == "yes"):
+                    marks[case] = mark(*(cells[case] for cells in cases.texts.values()))
+        return marks
 
     def _note_unseen(self, stack: Stack, tally: Tally) -> None:
         """A listed value that no row has is most often a slip of the pen."""
@@ -92,6 +118,24 @@ class Filter(ComputingStep):
         fate = "dropped" if self.action == "keep" else "kept"
         empty = f"; {counted(report.empty, 'row')} with an empty cell {fate}" if report.empty else ""
         return super().effect(report) + empty
+
+
+def _listed(condition: Expression, column: Column) -> set[str]:
+    """The texts that the condition looks for in a column."""
+    tests = [n for n in nodes(condition) if isinstance(n, Call) and n.function in ("one_of", "equal", "not_equal")]
+    compared = (part for test in tests if column in test.arguments for part in test.arguments)
+    return {part.text for part in compared if isinstance(part, Text)}
+
+
+def _respelled(cells: Sequence[str], listed: set[str]) -> Sequence[str]:
+    by_words = {words(text): text for text in sorted(listed) if words(text)}
+    wordy = {key: text for key, text in by_words.items() if "".join(key).isalpha()}
+
+    def respelled(cell: str) -> str:
+        own = words(cell)
+        return by_words.get(own) or next((text for key, text in wordy.items() if nearly_same(key, own)), cell)
+
+    return [cell if cell in listed else respelled(cell) for cell in cells] if listed else cells
 
 
 def _among(tested: Column, value: str) -> Expression:

@@ -6,6 +6,7 @@ from typing import Annotated, get_args
 from pydantic import Field
 
 from harmolog.primitives.engine.names import Names
+from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.engine.steps.coalesce import Coalesce
 from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.engine.steps.filter import Filter
@@ -19,7 +20,7 @@ from harmolog.primitives.errors import UnknownName
 
 AnyTableStep = Derive | Filter | Join | Unpivot
 AnySourceStep = Reread | AnyTableStep
-AnyStep = Annotated[AnySourceStep | MapColumn | Coalesce | KeepFirst, Field(discriminator="step")]
+AnyStep = Annotated[AnySourceStep | MapColumn | Coalesce | KeepFirst | Check, Field(discriminator="step")]
 
 
 def parse_step(

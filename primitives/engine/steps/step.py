@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import ClassVar, Self
 
 from harmolog.primitives.engine.cells import Row, Trace
-from harmolog.primitives.engine.findings import StepReport, Tally
+from harmolog.primitives.engine.findings import Doubt, StepReport, Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName, Names, Part
 from harmolog.primitives.engine.rows import Stack
@@ -24,6 +24,7 @@ class Stage(IntEnum):
     ATTRIBUTES = 1
     PRECEDENCE = 2
     OUTPUT_ROWS = 3
+    CHECKS = 9
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,10 @@ class Step(Part):
         """What it leaves empty for want of an answer."""
         return []
 
+    def doubts(self, layout: Layout) -> list[Doubt]:
+        """What it can hide, and so what is to be checked."""
+        return []
+
     def feeds(self, layout: Layout) -> list[str]:
         """The attributes whose cells it helps to make."""
         return layout.attributes_fed(self.makes())
@@ -99,6 +104,10 @@ class Step(Part):
     def trace(self, index: int, name: ColumnName, row: Row) -> Trace:
         """Where a cell came from, of a column that it writes to."""
         raise NotImplementedError
+
+    def revise(self, index: int, attribute: str, cell: Trace, row: Row) -> Trace:
+        """What becomes of a cell of the output after it is filled."""
+        return cell
 
     def fault(self, why: str) -> InputError:
         return InputError(f"This step cannot be done: {self.sentence()} {why}")

@@ -12,6 +12,8 @@ from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.links import exported_from
 from harmolog.lineage.queries.runs import nodes_of_run
 from harmolog.lineage.queries.standards import get_standard
+from harmolog.primitives.engine.local.checking import Finding
+from harmolog.server.audit.checks import checks_of
 from harmolog.server.audit.report.content import Entry, Report, ReportStatus, Shaping, Share, Software, Unused
 from harmolog.server.audit.report.discretion import Discretion
 from harmolog.server.audit.report.entries import Entries
@@ -29,6 +31,7 @@ def assemble(stored: StoredOutput, author: str) -> Report:
     entries = Entries(stored, discretion)
     applied = entries.applied()
     origins = {id: exported_from(connection, id) for id in run.dataset_ids}
+    checked = None if stored.erased else checks_of(stored)
     return Report(
         run=run.id,
         status=_status(stored, applied),
@@ -52,9 +55,16 @@ def assemble(stored: StoredOutput, author: str) -> Report:
         left_out=[entry.id for entry in applied if entry.status == "unmatched" and entry.kind in ("column", "value")],
         unused=list(_unused(stored)),
         shaping=[] if stored.erased else list(_shaping(stored)),
+        checks=[_discreet(check, discretion) for check in checked.checks] if checked else [],
+        completeness=checked.columns if checked else [],
         changes=entries.changes(),
         notes=[discretion.scrubbed(note, short_numbers=False) for note in _notes(stored)],
     )
+
+
+def _discreet(check: Finding, discretion: Discretion) -> Finding:
+    """A project names its own checks."""
+    return check.model_copy(update={"name": discretion.scrubbed(check.name, short_numbers=False)})
 
 
 def _status(stored: StoredOutput, applied: Sequence[Entry]) -> ReportStatus:
@@ -99,7 +109,7 @@ def _unused(stored: StoredOutput) -> Iterator[Unused]:
 def _shaping(stored: StoredOutput) -> Iterator[Shaping]:
     """Only the counts: a step's own summary quotes its condition."""
     for made in read_payload(stored.connection, stored.node.id)["reports"]:
-        if stored.spec.steps[made["step"]].changes_rows:
+        if stored.spec.steps[made["step"]].changes_rows or made["dropped"]:
             counts = {name: made[name] for name in ("rows_before", "rows_after", "dropped")}
             yield from (Shaping(decision=id, **counts) for id in stored.makers[made["step"]][:1])
 

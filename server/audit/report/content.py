@@ -8,6 +8,8 @@ from harmolog.lineage.graph.projects import ProjectHead
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.runs import Output
 from harmolog.lineage.queries.standards import StandardVersion
+from harmolog.primitives.engine.local.checking import Finding
+from harmolog.server.audit.checks import Completeness
 from harmolog.server.door.operation import Result
 
 ReportStatus = Literal["done", "draft", "stale", "erased"]
@@ -121,5 +123,7 @@ class Report(Result):
     left_out: list[str]
     unused: list[Unused]
     shaping: list[Shaping]
+    checks: list[Finding]
+    completeness: list[Completeness]
     changes: list[Change]
     notes: list[str]

@@ -8,6 +8,7 @@ from typing import Self
 import pyarrow.compute as pc
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN
+from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.column_words import names_personal_text
 from harmolog.primitives.tables.profile import profile_table
@@ -15,6 +16,7 @@ from harmolog.primitives.tables.table import Table
 from harmolog.server.privacy.disclosure import WITHHELD
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.kinds.filter import FilterDecision
+from harmolog.server.runs.kinds.require import RequireDecision
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.sources.datasets import load_table
@@ -80,6 +82,9 @@ class Discretion:
         if isinstance(decision, FilterDecision):
             # A removed filter has no step left to tell what it read.
             return not decision.step or not self.plain.issuperset(_read_by(decision))
+        if isinstance(decision, RequireDecision):
+            tested = [self.standard.by_name.get(name) for name in Check.model_validate(decision.step).tested]
+            return any(not each or each.identifier or each.type in ("date", "text") for each in tested)
         if not isinstance(decision, ValueDecision) or decision.column == ANY_COLUMN:
             return False
         attribute, value = self.standard.by_name.get(decision.attribute or ""), decision.value or ""

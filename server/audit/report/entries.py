@@ -70,7 +70,7 @@ class Entries:
         return Entry(
             **decision.model_dump(include=_AS_THEY_ARE),
             value=self._value(decision),
-            target=WITHHELD if quotes and decision.target and not capped else _target(decision),
+            target=WITHHELD if quotes and decision.target and not capped else self._target(decision),
             author_known=self._known[decision.id],
             reason=_CAPPED if capped and automatic else self._reason(decision, decision.reason, by_software=automatic),
             rejected=[] if quotes else self._rejected(decision),
@@ -83,10 +83,17 @@ class Entries:
     def _hides(self, decision: RunDecision) -> bool:
         return not decision.erased and self.discretion.hides_value(decision)
 
+    def _target(self, decision: RunDecision) -> str | None:
+        if decision.erased and decision.status == "accepted":
+            return decision.attribute if decision.maps else ERASED
+        if decision.about_rows and decision.target:
+            return self.discretion.scrubbed(decision.target, short_numbers=False)
+        return decision.target
+
     def _value(self, decision: RunDecision) -> str | None:
         if decision.erased:
-            return ERASED if decision.quotes_cells or decision.shapes else None
-        if decision.value is None or not decision.quotes_cells:
+            return ERASED if decision.quotes_cells or decision.shapes or decision.about_rows else None
+        if decision.value is None or not (decision.quotes_cells or decision.about_rows):
             return decision.value
         if self._hides(decision):
             return WITHHELD
@@ -95,6 +102,8 @@ class Entries:
     def _reason(self, decision: RunDecision, reason: str, *, by_software: bool) -> str:
         if decision.erased:
             return ERASED
+        if decision.about_rows and by_software:
+            return ""  # It may quote a filter. The list of checks says the rest.
         if self._hides(decision):
             # Software's reasons restate the value, also converted, where no search for its text would find it.
             reason = WITHHELD if by_software else reason.replace(decision.value or WITHHELD, WITHHELD)
@@ -104,12 +113,6 @@ class Entries:
         """Their reasons can quote other datasets, and stay in the record."""
         others = (candidate for candidate in decision.candidates if candidate.target != decision.target)
         return [Candidate(target=candidate.target, score=round(candidate.score, 4)) for candidate in others]
-
-
-def _target(decision: RunDecision) -> str | None:
-    if decision.erased and decision.status == "accepted":
-        return decision.attribute if decision.maps else ERASED
-    return decision.target
 
 
 def _is_capped(decision: RunDecision, attribute: Attribute) -> bool:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from harmolog.lineage.decisions.decision import ANY_COLUMN
 from harmolog.primitives.wording import counted
 from harmolog.server.audit.pictures.columns import Flow, columns_svgs
+from harmolog.server.audit.pictures.completeness import completeness_svgs
 from harmolog.server.audit.pictures.svg import visible
 from harmolog.server.audit.report.content import Entry, Report
 from harmolog.server.runs.kinds.coalesce import CoalesceDecision
@@ -33,6 +34,7 @@ def report_html(report: Report) -> str:
             sections=sections,
             unfitting=_unfitting(report),
             pictures=[Markup(picture) for picture in columns_svgs(list(_flows(report)))],
+            bars=[Markup(picture) for picture in completeness_svgs(report.completeness, report.output.rows)],
             deciders=_DECIDERS,
         )
     )
@@ -69,6 +71,8 @@ def _sections(report: Report) -> dict[str, list[Entry]]:
     for entry in (entry for entry in report.decisions if entry.id not in elsewhere):
         if KINDS[entry.kind].shapes:
             heading = "Shaping the tables"
+        elif KINDS[entry.kind].about_rows:
+            heading = "Checks"
         elif entry.kind == CoalesceDecision.name or entry.column == ANY_COLUMN:
             heading = "Across columns"
         else:

@@ -32,7 +32,7 @@ def interview(session: Session, view: RunView) -> RunView:
     """Each answer is recorded at once, so stopping loses nothing. An answer may settle or raise other questions."""
     skipped: set[str] = set()
     try:
-        while waiting := [d for d in view.decisions if d.status == "open" and d.id not in skipped]:
+        while (waiting := _waiting(view, skipped)) or (waiting := _waiting(view := _resume(session, view), skipped)):
             _introduce(waiting[0], len(waiting))
             if waiting[0].holds_code:
                 _show_function(session.perform(show_function, FunctionRequest(decision=waiting[0].id)))
@@ -42,8 +42,17 @@ def interview(session: Session, view: RunView) -> RunView:
             else:
                 skipped.add(waiting[0].id)
     except _Stop:
-        pass
+        view = _resume(session, view)
     say()
+    return view
+
+
+def _waiting(view: RunView, skipped: set[str]) -> list[RunDecision]:
+    return [decision for decision in view.decisions if decision.status == "open" and decision.id not in skipped]
+
+
+def _resume(session: Session, view: RunView) -> RunView:
+    """Writes the output, whose checks may have questions of their own."""
     return session.perform(resume, ResumeRequest(run=view.run))
 
 
@@ -84,16 +93,18 @@ def _ask(session: Session, question: RunDecision) -> RunView | None:
             if typed.startswith("/"):
                 choices = _search(session, question, typed[1:])
                 continue
-            given = Answer(question=question.id, target=_target(typed, choices))
+            target = _target(typed, choices)
+            reason = _read("Why? ") if question.needs_reason(target) else ""
+            given = Answer(question=question.id, target=target, reason=reason)
             return session.perform(answer, AnswerRequest(run=question.run or "", answers=[given], write_output=False))
         except InputError as error:
             say(str(error), "red")
     return None
 
 
-def _read() -> str:
+def _read(prompt: str = "> ") -> str:
     try:
-        typed = input("> ").strip()
+        typed = input(prompt).strip()
     except (EOFError, KeyboardInterrupt):
         raise _Stop from None
     if typed.lower() == "q":

@@ -10,12 +10,14 @@ from harmolog.primitives.errors import UnknownName
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.categorical import CategoricalDecision
+from harmolog.server.runs.kinds.check import CheckDecision
 from harmolog.server.runs.kinds.coalesce import CoalesceDecision
 from harmolog.server.runs.kinds.column import ColumnDecision
 from harmolog.server.runs.kinds.filter import FilterDecision
 from harmolog.server.runs.kinds.identifier import IdentifierDecision
 from harmolog.server.runs.kinds.join import JoinDecision
 from harmolog.server.runs.kinds.reading import ReadingDecision
+from harmolog.server.runs.kinds.require import RequireDecision
 from harmolog.server.runs.kinds.subject import SubjectDecision
 from harmolog.server.runs.kinds.sum import SumDecision
 from harmolog.server.runs.kinds.transform import TransformDecision
@@ -38,6 +40,8 @@ _Kinds = (
     | IdentifierDecision
     | ValueDecision
     | CoalesceDecision
+    | RequireDecision
+    | CheckDecision
 )
 AnyDecision = Annotated[_Kinds, Field(discriminator="kind")]
 KINDS: dict[str, type[RunDecision]] = {kind.name: kind for kind in get_args(_Kinds)}

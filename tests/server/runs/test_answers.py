@@ -127,9 +127,9 @@ def test_m11_two_columns_for_one_attribute_are_a_question(curator):
     view = curator.run("sex,gender\nM,\n,F\nM,F\n", "column,sex,,gender\ncolumn,gender,,gender\n")
     assert decision(view, "coalesce", "gender").status == "open"
     assert curator.output(view) == {"gender": ["", "", ""]}
-    assert curator.output(curator.answer(view, "coalesce,gender,,gender | sex\n")) == {
-        "gender": ["male", "female", "female"]
-    }
+    ordered = curator.answer(view, "coalesce,gender,,gender | sex\n")
+    assert curator.output(ordered) == {"gender": ["male", "female", ""]}
+    assert decision(ordered, "check", "gender").rows == 1
     assert curator.output(curator.answer(view, "coalesce,gender,,sex\n")) == {"gender": ["male", "", "male"]}
 
 

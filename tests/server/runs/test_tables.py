@@ -76,7 +76,8 @@ def test_parts_of_one_table_are_stacked_until_a_person_joins_them(curator):
 def test_a_proposed_join_can_be_declined(curator):
     view = curator.run({"a": PEOPLE, "b": RACES}, PARTS)
     declined = curator.do("answer", run=view.run, answers=[{"question": decision(view, "join", "id").id}])
-    assert (declined.status, curator.output(declined)["dataset"]) == ("done", ["a"] * 8 + ["b"] * 7)
+    assert curator.output(declined)["dataset"] == ["a"] * 8 + ["b"] * 7
+    assert [(d.value, d.rows) for d in declined.decisions if d.status == "open"] == [("submitter_id is filled", 7)]
 
 
 def test_a_spec_with_every_kind_of_step_replays_to_the_same_bytes(curator):

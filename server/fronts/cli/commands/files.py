@@ -98,7 +98,7 @@ def apply(
         empty = f"; {counted(done.open_cells, 'cell')} empty for want of an answer" if done.open_cells else ""
         print_notes(done.notes, style="")
         say(f"Wrote {counted(done.rows, 'row')} to {out}{empty}.")
-    raise Exit(3 if done.open_cells or loaded.open else 0)
+    raise Exit(3 if done.open_cells or done.open else 0)
 
 
 @commands.command()

@@ -48,7 +48,11 @@ async function answer(target) {
   });
 }
 
-on("click", "[data-answer]", (button) => answer(button.dataset.answer));
+on("click", "[data-answer]", (button) => {
+  if (!("needsReason" in button.dataset) || one("#reason").value.trim()) return answer(button.dataset.answer);
+  one("#reason").focus();
+  say("Give your reason, and then choose it again.");
+});
 
 on("click", "[data-undo]", (button) => {
   const { undo: operation, undoes } = button.dataset;

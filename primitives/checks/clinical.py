@@ -1,0 +1,76 @@
+"""The checks of gdc.toml, put in the names that a release of the GDC dictionary gives its attributes."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import product
+
+from pydantic import BaseModel
+
+from harmolog.primitives.engine.expressions.syntax import parse_expression
+from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Text, columns_in
+from harmolog.primitives.engine.sheet import ACROSS_ROWS
+from harmolog.primitives.engine.steps.check import Check
+from harmolog.primitives.standards.standard import Attribute, Standard
+
+
+class _Rule(BaseModel, extra="forbid"):
+    name: str
+    says: str
+    holds: str
+    doubts: list[str]
+    optional: list[str] = []
+
+
+class _Set(BaseModel, extra="forbid"):
+    known_by: set[str]
+    other_nodes: set[str]
+    lists: dict[str, list[str]]
+    check: list[_Rule]
+
+
+@cache
+def _gdc() -> _Set:
+    return _Set(**tomllib.loads(files(__package__).joinpath("gdc.toml").read_text("utf-8")))
+
+
+@cache
+def _parsed(holds: str) -> Expression:
+    return parse_expression(holds, lambda _, name: Column(column=name), ACROSS_ROWS)
+
+
+def clinical_checks(standard: Standard, filled: Sequence[Attribute]) -> Iterator[Check]:
+    """A rule gives one check for each way in which the filled attributes can stand for its names."""
+    if not _gdc().known_by <= {attribute.bare_name for attribute in standard.attributes}:
+        return
+    for rule in _gdc().check:
+        names = [column.column for column in columns_in(_parsed(rule.holds))]
+        choices = [[*_meant(name, filled), ""][:1] if name in rule.optional else _meant(name, filled) for name in names]
+        for chosen in product(*choices):
+            yield _bound(rule, dict(zip(names, chosen, strict=True)))
+
+
+def _meant(name: str, filled: Sequence[Attribute]) -> list[str]:
+    wanted = set(_gdc().lists.get(name, [name]))
+    return [
+        attribute.name
+        for attribute in filled
+        if f"{attribute.node or 'case'}.{attribute.bare_name}" in wanted
+        or (attribute.bare_name in wanted and attribute.node not in _gdc().other_nodes)
+    ]
+
+
+def _bound(rule: _Rule, names: Mapping[str, str]) -> Check:
+    name, says = (re.sub(r"\{(\w+)\}", lambda found: names[found[1]], text) for text in (rule.name, rule.says))
+    doubted = tuple(names[each] for each in rule.doubts)
+    return Check(name=name, says=says, attributes=doubted, condition=_renamed(_parsed(rule.holds), names))
+
+
+def _renamed(node: Expression, names: Mapping[str, str]) -> Expression:
+    if isinstance(node, Column):
+        return Column(column=names[node.column]) if names[node.column] else Text(text="")
+    if isinstance(node, Call):
+        return Call(function=node.function, arguments=tuple(_renamed(part, names) for part in node.arguments))
+    return node

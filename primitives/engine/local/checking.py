@@ -1,0 +1,173 @@
+"""Running a spec's checks on the mapped rows: finding those that fail, and doing to each what was answered."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from harmolog.primitives.engine.cells import Cells, State
+from harmolog.primitives.engine.findings import Tally
+from harmolog.primitives.engine.layout import Layout
+from harmolog.primitives.engine.rows import NO_ROW, Indices, Mask, Stack
+from harmolog.primitives.engine.sheet import Sheet
+from harmolog.primitives.engine.steps.check import FATES, Check, checks_among, fingerprint, origin_of
+from harmolog.primitives.engine.steps.step import Step
+
+_KEEP, _EMPTY, _DROP, _OPEN = range(len(FATES))
+_EXAMPLES = 5
+
+
+class Finding(BaseModel):
+    """How an output fared in one check. It quotes no cell."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    name: str
+    attributes: tuple[str, ...]
+    rows: int
+    """The rows that await an answer, or else those that were waived. 0 too where the table fails as a whole."""
+    status: Literal["passed", "open", "waived"]
+    says: str
+    """What a failure means, and for an open check the first rows that fail."""
+    emptied: int = 0
+    dropped: int = 0
+    unanswered: tuple[str, ...] = Field(default=(), exclude=True)
+    """The fingerprints that an answer would cover."""
+
+
+class NeedsAllRows(Exception):
+    """A check that compares rows has failed after some were written, so the pass must be made again on them all."""
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """A stack's rows, and the cells that they give each attribute."""
+
+    stack: Stack
+    cells: dict[str, Cells]
+
+    def take(self, rows: Indices) -> "Mapped":
+        return Mapped(self.stack.take(rows), {name: cells.take(rows) for name, cells in self.cells.items()})
+
+
+@dataclass
+class Checking:
+    steps: Sequence[Step]
+    layout: Layout
+    tallies: list[Tally]
+    streams: bool = False
+    """Whether the rows come a batch at a time. Checks that compare rows then keep their cells for the end."""
+    _held: dict[str, list[Cells]] = field(default_factory=lambda: defaultdict(list))
+
+    def __post_init__(self) -> None:
+        self.checks = checks_among(self.steps)
+        self._answers = {
+            index: {mark: fate for fate, marks in enumerate((check.keep, check.empty, check.drop)) for mark in marks}
+            for index, check in self.checks.items()
+        }
+
+    def run(self, parts: list[Mapped]) -> list[Mapped]:
+        """All checks see the same cells, so no answer depends on another. What one has settled, no other asks."""
+        if not self.checks or not parts:
+            return parts
+        later = {index: check for index, check in self.checks.items() if self.streams and check.compares_rows}
+        for name in {name for check in later.values() for name in check.tested}:
+            self._held[name] += [part.cells[name] for part in parts]
+        stacks, sheet = [part.stack for part in parts], self._sheet(parts)
+        found = {index: self._failing(index, sheet, stacks) for index in self.checks if index not in later}
+        fates = {index: fate for index, (fate, marks) in found.items() if marks}
+        if not fates:
+            return [Mapped(part.stack.unmarked(), part.cells) for part in parts]
+        dropped = np.any([fate == _DROP for fate in fates.values()], axis=0)
+        if dropped.any() or any(_EMPTY in fate for fate in fates.values()):
+            self._forget_settled(sheet, fates, dropped)
+        for index, fate in fates.items():
+            self._count(index, fate, found[index][1], stacks)
+        done, start = [], 0
+        for part in parts:
+            rows, start = slice(start, start + part.stack.rows), start + part.stack.rows
+            own = {index: fate[rows] for index, fate in fates.items()}
+            stack = part.stack.unmarked()
+            stack = replace(stack, origins=stack.origins | {origin_of(index): fate for index, fate in own.items()})
+            checked = Mapped(stack, self._emptied(part.cells, own, {_EMPTY: State.LEFT_OUT, _OPEN: State.OPEN}))
+            done.append(checked.take(np.flatnonzero(~dropped[rows])) if dropped.any() else checked)
+        return done
+
+    def finish(self) -> None:
+        """Call after the last batch."""
+        if held := {name: Cells.stacked(cells) for name, cells in self._held.items()}:
+            sheet = Sheet(held, self.layout.attributes, len(next(iter(held.values())).codes))
+            if any(c.condition and c.compares_rows and sheet.fails(c.condition).any() for c in self.checks.values()):
+                raise NeedsAllRows
+        met: Counter[tuple[str, str]] = Counter()
+        for tally in self.tallies:
+            met.update(tally.met)
+        for index, check in self.checks.items():
+            for mark in [fingerprint(*key) for key, rows in met.items() if key[0] == check.name and not rows]:
+                self.tallies[index].add(whole=1)
+                self.tallies[index].unanswered += [] if mark in self._answers[index] else [mark]
+
+    def findings(self) -> list[Finding]:
+        return [_finding(check, self.tallies[index]) for index, check in self.checks.items()]
+
+    def _sheet(self, parts: Sequence[Mapped]) -> Sheet:
+        cells = {name: Cells.stacked([part.cells[name] for part in parts]) for name in self.layout.attributes}
+        return Sheet(cells, self.layout.attributes, sum(part.stack.rows for part in parts))
+
+    def _failing(self, index: int, sheet: Sheet, stacks: Sequence[Stack]) -> tuple[Indices, dict[int, str]]:
+        """Each row's fate, which is NO_ROW where it passes, and the fingerprints of the others by their row."""
+        check, fates = self.checks[index], np.full(sheet.rows, NO_ROW, np.int8)
+        marks = fates if check.condition else np.concatenate([stack.marks(check.name) for stack in stacks])
+        rows = np.flatnonzero(sheet.fails(check.condition) if check.condition else marks != NO_ROW)
+        fingerprints = list(check.fingerprints(sheet, rows, marks, self.tallies[index].alike)) if len(rows) else []
+        fates[rows] = [self._answers[index].get(mark, _OPEN) for mark in fingerprints]
+        return fates, dict(zip(rows.tolist(), fingerprints, strict=True))
+
+    def _forget_settled(self, sheet: Sheet, fates: dict[int, Indices], dropped: Mask) -> None:
+        emptied = self._emptied(sheet.cells, fates, {_EMPTY: State.OPEN})
+        left = {name: cells.without(dropped, State.OPEN) for name, cells in emptied.items()}
+        after = Sheet(left, sheet.attributes, sheet.rows)
+        for index, fate in fates.items():
+            condition = self.checks[index].condition
+            passes = ~after.fails(condition) if condition else False
+            fate[((fate == _OPEN) & passes) | ((fate != _DROP) & dropped)] = NO_ROW
+
+    def _emptied(
+        self, cells: Mapping[str, Cells], fates: Mapping[int, Indices], states: Mapping[int, State]
+    ) -> dict[str, Cells]:
+        result = dict(cells)
+        for index, fate in fates.items():
+            for name in result.keys() & self.checks[index].attributes:
+                for which, state in states.items():
+                    result[name] = result[name].without(fate == which, state)
+        return result
+
+    def _count(self, index: int, fates: Indices, marks: dict[int, str], stacks: list[Stack]) -> None:
+        tally, waiting = self.tallies[index], np.flatnonzero(fates == _OPEN).tolist()
+        tally.add(**{name: np.count_nonzero(fates == at) for at, name in enumerate(FATES)})
+        tally.add(rows_before=len(fates), rows_after=len(fates) - np.count_nonzero(fates == _DROP))
+        tally.unanswered += [marks[row] for row in waiting]
+        tally.examples += [self._place(stacks, row) for row in waiting[: _EXAMPLES - len(tally.examples)]]
+
+    def _place(self, stacks: Sequence[Stack], row: int) -> str:
+        if row >= stacks[0].rows:
+            return self._place(stacks[1:], row - stacks[0].rows)
+        name = next(name for name in stacks[0].datasets if stacks[0].origins[name][row] != NO_ROW)
+        return stacks[0].place(name, row) + (f" of {name}" if self.layout.datasets[1:] else "")
+
+
+def _finding(check: Check, tally: Tally) -> Finding:
+    counts = tally.counts
+    return Finding(
+        name=check.name,
+        attributes=check.attributes,
+        rows=counts["open"] or counts["keep"],
+        status="open" if tally.unanswered else "waived" if counts["keep"] or counts["whole"] else "passed",
+        says=check.failure(tally),
+        emptied=counts["empty"],
+        dropped=counts["drop"],
+        unanswered=tuple(tally.unanswered),
+    )
