@@ -1,6 +1,7 @@
 """A decision as it is stored, whatever its kind. A question is one that is still open."""
 
 from datetime import datetime
+from operator import not_
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -47,6 +48,13 @@ class Context(BaseModel):
     """Whether the rules alone would have asked."""
     rejection: bool = False
     """Whether it says that the target is wrong."""
+    # Rows that release 0.1 stored lack the following, and must still equal their records.
+    assumptions: tuple[dict[str, Any], ...] | None = Field(default=None, exclude_if=lambda found: found is None)
+    """What it rests on, for each column that it reads. None where that was not recorded, or was erased."""
+    computed: bool = Field(default=False, exclude_if=not_)
+    """Whether its column is made by a step, and is not the file's own."""
+    changed: bool = Field(default=False, exclude_if=not_)
+    """Whether it is, or answers, a question about a change since the last delivery."""
 
 
 class Decision(BaseModel):

@@ -37,7 +37,9 @@ def obstacle(decision: Decision) -> str:
     if decision.kind not in ("column", "value") or decision.column == ANY_COLUMN:
         return "it holds for its own dataset only"
     if decision.kind == "column":
-        return ""
+        return "a helper column decides nothing" if decision.context.computed and not decision.target else ""
+    if decision.context.changed:
+        return "it answers for a change in its own dataset"
     if not decision.attribute:
         return "it names no attribute"
     if is_bare_code(decision.value or ""):
@@ -50,6 +52,8 @@ def obstacle(decision: Decision) -> str:
 def copy_of(decision: Decision, library: Library, *, with_header: bool, position: int) -> Decision:
     """Built from the parts that may be shared, so that a field added later stays private."""
     shared = decision.context.model_dump(include={"standard", "standard_version", "unit", "rejection"})
+    # Organs are words of our own list. The other assumptions are made from patients' cells.
+    shared["assumptions"] = [{"organs": a["organs"]} for a in decision.context.assumptions or () if "organs" in a]
     return Decision(
         id=new_id("decision"),
         column=decision.column if with_header else None,

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import ARRAY, ColumnElement, Connection, Text, literal, select
 from sqlmodel import col
 
 from harmolog.lineage.graph.reading import StoredNode, find_nodes
 from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.queries.datasets import Dataset
+
+_RECENT_RUNS = 12
 
 
 class Run(BaseModel):
@@ -58,6 +61,19 @@ def list_runs(
         own = (col(Node.project_id) == id, col(Node.type) == "run", *conditions)
         nodes += find_nodes(connection, *own, newest_first=True, limit=limit)
     return [run_of(node) for node in sorted(nodes, key=lambda node: node.time, reverse=True)[:limit]]
+
+
+def runs_on(connection: Connection, project_id: str, dataset: Dataset, standard: str) -> list[Run]:
+    """The latest runs to a standard of that name, on this version of a dataset or an earlier one. Newest first."""
+    facts = col(Node.attributes)
+    named = col(Node.project_id) == project_id, col(Node.type) == "dataset", facts["name"].astext == dataset.name
+    versions = connection.scalars(select(col(Node.id)).where(*named, facts["version"].as_integer() <= dataset.version))
+    if not (ids := list(versions)):
+        return []
+    standards = select(col(Node.id)).where(col(Node.type) == "standard", facts["name"].astext == standard)
+    on_it = facts["dataset_ids"].has_any(literal(ids, ARRAY(Text)))
+    to_it = facts["standard_id"].astext.in_(connection.scalars(standards).all())
+    return list_runs(connection, [project_id], on_it, to_it, limit=_RECENT_RUNS)
 
 
 def nodes_of_run(connection: Connection, run_id: str, type: str) -> list[StoredNode]:

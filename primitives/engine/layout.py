@@ -65,11 +65,16 @@ class Layout:
     def fill(self, stack: Sequence[str], attribute: str) -> Fill | None:
         return next(iter(self.fills.get((stack[0], attribute), [])), None)
 
-    def attributes_fed(self, columns: Iterable[ColumnName]) -> list[str]:
-        """The attributes that are made from these columns, directly or through others, in the output's order."""
+    def made_of(self, columns: Iterable[ColumnName]) -> set[ColumnName]:
+        """These columns, and those that are made from them, directly or through others."""
         reached = set(columns)
         for made_from in self.made_from.values():
             reached |= {name for name, sources in made_from.items() if reached.intersection(sources)}
+        return reached
+
+    def attributes_fed(self, columns: Iterable[ColumnName]) -> list[str]:
+        """The attributes that are made from these columns, in the output's order."""
+        reached = self.made_of(columns)
         fed = {name for (_, name), [fill] in self.fills.items() if reached.intersection(fill.columns)}
         return [name for name in self.attributes if name in fed]
 

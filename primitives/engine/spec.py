@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import ValidationError
 
@@ -15,6 +16,7 @@ from harmolog.primitives.engine.steps.registry import AnyStep
 from harmolog.primitives.engine.steps.step import lay_out
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Standard
+from harmolog.primitives.tables.assumptions import Assumptions
 from harmolog.primitives.tables.table import Reading
 from harmolog.primitives.wording import quoted
 
@@ -43,6 +45,8 @@ class Spec(Part):
     """Columns whose attribute awaits an answer."""
     asks: tuple[str, ...] = ()
     """Questions that await an answer, and leave no cell empty meanwhile."""
+    assumptions: tuple[Assumptions, ...] = ()
+    """What the decisions rested on, by source column. `apply` tests them on each file."""
 
     @property
     def maps(self) -> dict[int, MapColumn]:
@@ -52,6 +56,18 @@ class Spec(Part):
     @property
     def checks(self) -> dict[int, Check]:
         return checks_among(self.steps)
+
+    def resting_on(self, column: ColumnName) -> list[int]:
+        """The map steps whose cells depend on a source column. Where it decides the rows, all of its stack."""
+        layout = self.layout()
+        reached, stack = layout.made_of([column]), layout.stack_of(column.dataset)
+        selects = any(reached.intersection(step.selects_by()) for step in self.steps)
+        return [i for i, step in self.maps.items() if step.dataset in stack and (selects or step.reads()[0] in reached)]
+
+    def withholding(self, maps: Collection[int]) -> Self:
+        """With these map steps leaving their cells empty."""
+        steps = (s.model_copy(update={"withheld": True}) if i in maps else s for i, s in enumerate(self.steps))
+        return self.model_copy(update={"steps": tuple(steps)})
 
     def questions(self) -> list[str]:
         """What awaits an answer, whatever the data."""

@@ -55,14 +55,20 @@ class OpenTable:
             raise InputError(
                 f"{self.name} does not fit in the memory available. Split it into several files."
             ) from error
-        own = self.contents.descriptions
-        texts = {name: self.reading.descriptions.get(name) or own.get(index) for name, index in self.positions.items()}
-        descriptions = {name: text.replace("\0", "") for name, text in texts.items() if text}
-        groups = {name: group for name, index in self.positions.items() if (group := self.contents.groups.get(index))}
         found = tuple(self._doubts(cells))
         causes = dict.fromkeys(doubt.cause for doubt in found)
         notes = [f"{cause} In doubt: {quoted((d.column for d in found if d.cause == cause), 5)}." for cause in causes]
-        return Table(cells, self.reading, descriptions, (*self.notes, *notes), groups, found)
+        return Table(cells, self.reading, self.descriptions, (*self.notes, *notes), self.groups, found)
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        own = self.contents.descriptions
+        texts = {name: self.reading.descriptions.get(name) or own.get(index) for name, index in self.positions.items()}
+        return {name: text.replace("\0", "") for name, text in texts.items() if text}
+
+    @property
+    def groups(self) -> dict[str, str]:
+        return {name: group for name, index in self.positions.items() if (group := self.contents.groups.get(index))}
 
     def _doubts(self, cells: pa.Table) -> Iterator[Doubt]:
         if self.reading.format in _TYPED_BY_HAND:

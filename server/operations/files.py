@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from harmolog.primitives.engine.local.replay import replay
+from harmolog.primitives.applying import apply_spec
 from harmolog.primitives.engine.spec import load_spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_file
@@ -58,7 +58,9 @@ def preview(work: "Work", request: PreviewRequest) -> Preview:
 class ApplyRequest(Request):
     spec: File
     files: list[File]
-    """Bound to the spec's datasets in order."""
+    """Bound to the spec's datasets by name."""
+    names: list[str] = []
+    """The dataset of each file, in order, where the files' own names do not tell."""
     format: Literal["csv", "tsv", "parquet", "xlsx"] = "csv"
     partial: bool = False
     """Leave empty the cells that the spec does not cover, instead of refusing."""
@@ -72,8 +74,11 @@ def apply(work: "Work", request: ApplyRequest) -> Download:
         out = stack.enter_context(scratch_file(f"output.{request.format}"))
         files = {stack.enter_context(file.on_disk()): file for file in (request.spec, *request.files)}
         spec, *paths = files
+        names = request.names or [file.base_name for file in request.files]
         try:
-            done = replay(load_spec(spec), paths, out, partial=request.partial, for_spreadsheet=request.for_spreadsheet)
+            done = apply_spec(
+                load_spec(spec), paths, names, out, partial=request.partial, for_spreadsheet=request.for_spreadsheet
+            )
         except InputError as error:
             raise InputError(with_names(str(error), files)) from None
         notes = tuple(with_names(note, files) for note in done.notes)

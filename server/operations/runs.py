@@ -24,7 +24,9 @@ from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.answers_file import read_answers
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import Edit, edit_run
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.state import RunState
+from harmolog.server.runs.updating import question_repeated_answers, start_update
 from harmolog.server.runs.view import RunView, view_of
 from harmolog.server.sources.datasets import add_dataset, default_name, find_dataset
 from harmolog.server.sources.reading import reading_of
@@ -69,6 +71,8 @@ class StartRequest(Answers, Goal):
     method: str = Field(default="mix", examples=list(METHOD_NAMES))
     reuse: bool = True
     """Whether people's past decisions may answer questions."""
+    fresh: bool = False
+    """Carry nothing over from the datasets' last runs. Precedents still answer."""
 
 
 class AnswerRequest(RunRequest, Answers, Goal):
@@ -150,10 +154,12 @@ def start_run(work: Work, request: StartRequest) -> Changes:
     record = work.add("run", run.model_dump(mode="json", exclude={"id", "project_id", "author", "time"}), id=run.id)
     work.associate(record.link("used", *run.dataset_ids, run.standard_id), work.caller.software)
     with Edit(work) as edit:
-        draft = edit.start(RunState(work.connection, run, datasets, target.stored, tables=tables))
+        draft = edit.start(RunState(work.connection, run, datasets, target.stored, load_run, tables=tables))
         # Like the tables, it may be in this very batch, and so cannot be read back yet.
         draft.state.standard = target.standard
+        start_update(draft, fresh=request.fresh or not request.reuse)
         _apply(draft, request)
+        question_repeated_answers(draft)
     return changes(draft)
 
 

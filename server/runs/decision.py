@@ -10,12 +10,14 @@ from pydantic import BeforeValidator, TypeAdapter
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
 from harmolog.lineage.memory.sameness import fold_header
 from harmolog.primitives.engine.builder import Mapped, SpecPart
+from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.steps.registry import AnySourceStep
 from harmolog.primitives.engine.steps.step import RowStep
 from harmolog.primitives.standards.standard import Attribute, Standard
 
 if TYPE_CHECKING:
     from harmolog.server.runs.answers import Answer
+    from harmolog.server.runs.delivery import LastDelivery
     from harmolog.server.runs.draft import Draft
     from harmolog.server.runs.state import RunState
 
@@ -175,6 +177,47 @@ class RunDecision(Decision):
         """What it could be answered with."""
         return [candidate.target for candidate in self.candidates]
 
+    def withholds(self, state: RunState) -> list[str]:
+        """The datasets of which no cell is written while it is open, because it may decide their rows."""
+        return []
+
+    # What it rests on, and the next delivery
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it is, or was, a step that a person put among the run's others."""
+        return False
+
+    @property
+    def changes_rows(self) -> bool:
+        return bool((step := self.table_step()) and step.changes_rows)
+
+    @property
+    def needs_same_dataset(self) -> bool:
+        """Whether it may be wrong for another dataset, however alike."""
+        return True
+
+    @property
+    def confirmation(self) -> str:
+        """The answer that lets it stand."""
+        return self.target or ""
+
+    def assumes(self, state: RunState) -> set[str]:
+        """The facts about its own column that it rests on, as `Assumptions` names them."""
+        return set()
+
+    def rests_on(self, state: RunState) -> dict[ColumnName, set[str]]:
+        if self.dataset not in state.datasets or self.column not in state.columns(self.dataset):
+            return {}
+        own = {"identifiers"} if self.needs_same_dataset and self.by in ("user", "precedent") else set()
+        return {ColumnName(dataset=self.dataset, column=self.column): self.assumes(state) | own}
+
+    def carry_into(self, draft: Draft, last: LastDelivery, offered: list[RowStep]) -> None:
+        """Puts it in the run on the next delivery, if no question there would bring it back.
+
+        `offered` gathers the steps so far, with those that are only offered.
+        """
+
     # Reuse. `past` is a person's decision on the same question; `runs/reuse.py` weighs all of them.
 
     def carries_over(self, past: Decision) -> bool:
@@ -188,10 +231,6 @@ class RunDecision(Decision):
 
     def disregards(self, past: Decision) -> bool:
         return False
-
-    def other_meaning(self, past: Decision) -> str:
-        """Why a past answer that carries over may be about something else. Empty where nothing says so."""
-        return ""
 
     def objection(self, state: RunState, past: Decision) -> str:
         """Why a past answer that would settle this cannot be trusted here. Empty where it can."""

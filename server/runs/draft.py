@@ -15,6 +15,7 @@ from harmolog.lineage.memory.precedents import require_standing
 from harmolog.lineage.queries.datasets import get_datasets
 from harmolog.server.door.call import Call
 from harmolog.server.door.work import VERSION, Work
+from harmolog.server.runs.assumptions import assuming
 from harmolog.server.runs.state import D, RunState
 
 RULE_PLANNER = Agent("planner", "rule planner", VERSION)
@@ -81,7 +82,8 @@ class Draft:
         made = []
         for decision in decisions:
             id = new_id("question" if decision.status == "open" else "decision")
-            made.append(decision.model_copy(update={"id": id, "author": author.name}))
+            founded = decision if decision.status == "open" else assuming(self.state, decision)
+            made.append(founded.model_copy(update={"id": id, "author": author.name}))
             self.state.add(made[-1])
             self._pending[id] = pending
         return made

@@ -11,6 +11,8 @@ from harmolog.primitives.engine.local.trial import Trial, try_step
 from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.tables.profile import profile_table
 from harmolog.primitives.tables.table import Table
+from harmolog.server.runs.assumptions import assumptions_of, failure
+from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.state import RunState
 
@@ -57,9 +59,12 @@ def _on(expression: Expression, columns: dict[Column, Column]) -> Expression:
     return columns[expression] if isinstance(expression, Column) else expression
 
 
-def why_not_reused(state: RunState, past: Decision, step: Derive, trial: Trial, *, disputed: bool) -> str:
+def why_not_reused(state: RunState, past: RunDecision, step: Derive, trial: Trial, *, disputed: bool) -> str:
     if trial.emptied and not any(sample.result for sample in trial.samples):
         return "Here it gives no result at all."
+    for each in assumptions_of(past):
+        if why := failure(state, past, each.model_copy(update={"dataset": step.dataset, "filled": None})):
+            return why
     if past.dataset == step.dataset:
         return ""
     if disputed:

@@ -23,6 +23,7 @@ def load_run(connection: Connection, run: Run) -> RunState:
         run,
         {dataset.name: dataset for dataset in get_datasets(connection, run.dataset_ids)},
         get_standard(connection, run.standard_id),
+        load_run,
         revision,
         _current_decisions(connection, run.id),
         {call["basis"]: call for call in calls if "basis" in call},

@@ -8,13 +8,16 @@ from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.memory.hints import mappings_like
 from harmolog.lineage.memory.precedents import answers_set_aside, past_decisions
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Hint
+from harmolog.primitives.tables.assumptions import Assumptions
+from harmolog.server.runs.assumptions import assumptions_of, completed, failure
 from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.delivery import CARRIED, first_version, is_unsettled, last_delivery
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
-from harmolog.server.runs.reuse import Recollection, recollect
+from harmolog.server.runs.reuse import Recollection, recollect, rejects
 from harmolog.server.runs.state import RunState
 
 # Where memory's candidates stand among the matcher's.
-_PRECEDENT, _DOUBTED = 1.0, 0.99
+_PRECEDENT, _DOUBTED, _UNFOUNDED = 1.0, 0.99, 0.1
 _SHOWN = 6
 
 
@@ -50,12 +53,60 @@ def remember(state: RunState, verdicts: Sequence[RunDecision]) -> dict[str, Reme
         past = past_decisions(state.connection, state.run.project_id, verdicts)
     else:
         past = answers_set_aside(state.connection, state.run.id, verdicts)
-    return {v.id: _applied(state, v, _recollected(state, v, past[v.id])) for v in verdicts if v.id in past}
+    found = {v.id: _remembered(state, v, [_seen_from(state, v, d) for d in past.get(v.id, ())]) for v in verdicts}
+    return {id: remembered for id, remembered in found.items() if remembered}
+
+
+def _remembered(state: RunState, ruled: RunDecision, past: Sequence[Decision]) -> Remembered | None:
+    """The last delivery's answer outranks all others but this run's own, unless something has changed."""
+    last = last_delivery(state, ruled.dataset)
+    if any((d.run, d.dataset, d.column, d.standing) == (ruled.run, ruled.dataset, ruled.column, "aside") for d in past):
+        last = None
+    own = last.answers(ruled) if last else []
+    past = [*own, *filter(rejects, past)] if own else past
+    found = _applied(state, ruled, _recollected(state, ruled, past)) if past else None
+    why, before = last.doubt(found.decisions[0] if found else ruled) if last else ("", [])
+    if why:
+        question = ruled.reopened(why, candidates=_lifted(ruled.candidates, before, ruled.suggested_score))
+        return Remembered([question.with_context(changed=True)], [decision.id for decision in before])
+    if own and found and found.decisions[0].reused:
+        return Remembered([decision.with_context(source=CARRIED) for decision in found.decisions], [])
+    return found
+
+
+def _seen_from(state: RunState, question: RunDecision, past: Decision) -> Decision:
+    """With its assumptions. If its dataset only has this one's name, it is no earlier version."""
+    past = completed(state, type(question), past)
+    if past.dataset != question.dataset or past.run == question.run or not past.context.dataset_version:
+        return past
+    sketches = (Assumptions(identifiers=each.identifiers) for each in assumptions_of(past) if each.identifiers)
+    too_early = past.context.dataset_version < first_version(state, question.dataset)
+    if too_early or any(failure(state, question, each) for each in sketches):
+        return past.model_copy(update={"context": past.context.model_copy(update={"dataset_version": None})})
+    return past
+
+
+def _unfounded(state: RunState, question: RunDecision, past: Decision) -> str:
+    if (past.run, past.dataset) == (question.run, question.dataset):
+        return ""
+    for each in assumptions_of(past):
+        if question.continues(past):
+            each = each.model_copy(update={"closed": False})
+        elif past.target and past.target == question.context.rule_target:
+            # The rules find the same in this table, so it does not rest on the other's cells.
+            each = Assumptions(description=each.description * question.maps)
+        elif each.filled:
+            each = each.model_copy(update={"filled": None})
+        if why := failure(state, question, each.model_copy(update={"identifiers": ()})):
+            return why
+    return ""
 
 
 def _recollected(state: RunState, ruled: RunDecision, past: Sequence[Decision]) -> Recollection:
     """An answer that this version of the standard no longer permits is a doubt, until there is one that it does."""
-    recall = partial(recollect, ruled, objection=partial(ruled.objection, state))
+    recall = partial(
+        recollect, ruled, objection=partial(ruled.objection, state), unfounded=partial(_unfounded, state, ruled)
+    )
     usable = [decision for decision in past if ruled.permits(state.standard, decision)]
     found = recall(usable)
     if found.precedents or found.doubts or len(usable) == len(past):
@@ -66,7 +117,8 @@ def _recollected(state: RunState, ruled: RunDecision, past: Sequence[Decision]) 
 def overruled(state: RunState) -> list[tuple[RunDecision, Remembered]]:
     """The run's questions and guesses that memory now answers otherwise."""
     unsettled = [d for d in state.decisions.values() if d.by not in ("user", "precedent") and d.column != ANY_COLUMN]
-    found = remember(state, unsettled)
+    # A question about a change is for a person to see.
+    found = remember(state, [d for d in unsettled if not is_unsettled(d)])
     return [(old, found[old.id]) for old in unsettled if old.id in found and _differs(old, found[old.id].decisions)]
 
 
@@ -111,7 +163,7 @@ def _candidates(state: RunState, ruled: RunDecision, memory: Recollection) -> tu
         [past for past in some if ruled.permits(state.standard, past)] for some in (memory.suggestions, memory.doubts)
     )
     lifted = _lifted(ruled.candidates, suggested, ruled.suggested_score)
-    return _lifted(_lowered(lifted, memory.rejections), doubted, _DOUBTED)
+    return _lifted(_lowered(lifted, memory.rejections), doubted, _UNFOUNDED if memory.unfounded else _DOUBTED)
 
 
 def _credit(past: Decision) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.memory.sameness import fold_value
 from harmolog.server.memory.staleness import staleness
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.state import RunState
@@ -23,31 +22,40 @@ class Recollection:
     suggestions: tuple[Decision, ...] = ()
     """Answers that do not carry over to here, or that no person gave."""
     rejections: tuple[Decision, ...] = ()
+    unfounded: bool = False
+    """Whether the doubts rest on something that does not hold here."""
 
 
 def recollect(
-    question: RunDecision, past: Sequence[Decision], objection: Callable[[Decision], str] = lambda precedent: ""
+    question: RunDecision,
+    past: Sequence[Decision],
+    objection: Callable[[Decision], str] = lambda precedent: "",
+    unfounded: Callable[[Decision], str] = lambda precedent: "",
 ) -> Recollection:
-    """`past` is oldest first. `objection` says why an answer that would settle the question cannot be trusted."""
+    """`past` is oldest first. `objection` says why an answer that would settle the question cannot be trusted.
+
+    `unfounded` says which of an answer's assumptions fails here. Such an answer is about something else, and so
+    disagrees with none.
+    """
     past = [d for d in past if not question.disregards(d) and not _is_withdrawn_rejection(d)]
     holding = [d for d in past if question.carries_over(d) and not _is_out_of_another_standard(question, d)]
-    rejections = tuple(decision for decision in holding if _rejects(decision))
+    rejections = tuple(decision for decision in holding if rejects(decision))
     answers = [decision for decision in holding if _is_answer(question, decision)]
     answered = {decision.id for decision in answers}
-    suggestions = tuple(d for d in past if d.target and not _rejects(d) and d.id not in answered)
-    alike = [decision for decision in answers if not question.other_meaning(decision)]
-    doubt = _doubt(question, answers, alike, rejections)
+    suggestions = tuple(d for d in past if d.target and not rejects(d) and d.id not in answered)
+    alike = [decision for decision in answers if not unfounded(decision)]
+    doubt = unfounded(answers[0]) if answers and not alike else _doubt(question, alike, rejections)
     for answer in [] if doubt else _answers(question, alike):
         objected = next(filter(None, map(objection, answer)), "")
         if not objected:
             return Recollection(precedents=tuple(answer))
         doubt = doubt or objected
-    return Recollection((), _one_of_each(alike or answers), doubt, suggestions, rejections)
+    return Recollection((), _one_of_each(alike or answers), doubt, suggestions, rejections, not alike)
 
 
 def _is_answer(question: Decision, decision: Decision) -> bool:
     approved_for_here = not decision.unreviewed or decision.run == question.run
-    return decision.by == "user" and approved_for_here and not _rejects(decision)
+    return decision.by == "user" and approved_for_here and not rejects(decision)
 
 
 def _one_of_each(answers: Sequence[Decision]) -> tuple[Decision, ...]:
@@ -58,11 +66,7 @@ def _one_of_each(answers: Sequence[Decision]) -> tuple[Decision, ...]:
     return tuple(first.values())
 
 
-def _doubt(
-    question: RunDecision, answers: Sequence[Decision], alike: Sequence[Decision], rejections: Sequence[Decision]
-) -> str:
-    if answers and not alike:
-        return question.other_meaning(answers[0])
+def _doubt(question: RunDecision, alike: Sequence[Decision], rejections: Sequence[Decision]) -> str:
     if len({frozenset(decision.target for decision in answer) for answer in _answers(question, alike)}) > 1:
         return "Past answers disagree."
     latest = {decision.target: decision.time for decision in alike}
@@ -86,17 +90,12 @@ def _is_withdrawn_rejection(decision: Decision) -> bool:
     return decision.standing == "retracted" and decision.context.rejection
 
 
-def _rejects(decision: Decision) -> bool:
+def rejects(decision: Decision) -> bool:
     return decision.standing == "retracted" or decision.context.rejection
 
 
 def _is_out_of_another_standard(question: Decision, decision: Decision) -> bool:
     return decision.status == "unmatched" and decision.context.standard not in (None, question.context.standard)
-
-
-def described_alike(question: Decision, past: Decision) -> bool:
-    then, now = past.context.description, question.context.description
-    return not then or not now or fold_value(then) == fold_value(now)
 
 
 def stale_objection(state: RunState, question: RunDecision, past: Decision) -> str:

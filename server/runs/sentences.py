@@ -1,6 +1,7 @@
 """Any decision of the record in plain words."""
 
 from harmolog.lineage.decisions.decision import Decision
+from harmolog.server.runs.assumptions import assumptions_of
 from harmolog.server.runs.kinds.registry import typed
 
 _STANDING = {"revised": "It was later revised.", "retracted": "It was retracted.", "aside": "It no longer applies."}
@@ -26,7 +27,9 @@ def describe_decision(decision: Decision) -> str:
         "llm": f"The model {decision.author} decided",
     }[decision.by or "rule"]
     reason = decision.reason and f"Reason: {decision.reason}"
-    return _joined(f"{who} that {outcome_of(decision)}{place}.", reason, _STANDING.get(decision.standing, ""))
+    assumed = "; ".join(clause for each in assumptions_of(decision) for clause in each.clauses(quoting=True))
+    assumed = assumed and f"It assumes that {assumed}"
+    return _joined(f"{who} that {outcome_of(decision)}{place}.", reason, assumed, _STANDING.get(decision.standing, ""))
 
 
 def _joined(*sentences: str) -> str:

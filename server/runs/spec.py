@@ -6,6 +6,7 @@ from harmolog.primitives.checks.gather import checks_for
 from harmolog.primitives.engine.builder import Ruling, build_spec, with_checks
 from harmolog.primitives.engine.spec import Spec, SpecDataset
 from harmolog.primitives.engine.steps.check import Check
+from harmolog.server.runs.assumptions import of_sources
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.state import RunState
 
@@ -28,5 +29,7 @@ def plan_of(state: RunState) -> Plan:
     # A replay asks a check's question again if it fails again. It cannot ask those that the spec has no part for.
     held = {d.id for d, part in parts if not isinstance(part, Ruling) or part.check in names}
     asks = tuple(sorted(question.subject() for question in state.questions() if question.id not in held))
-    spec = built.spec.model_copy(update={"asks": asks})
+    waiting = {state.stack(name) for d in state.questions() for name in d.withholds(state)}
+    spec = built.spec.withholding([at for at, step in built.spec.maps.items() if state.stack(step.dataset) in waiting])
+    spec = spec.model_copy(update={"asks": asks, "assumptions": tuple(of_sources(state, ordered.values()))})
     return Plan(spec, [[parts[at][0] for at in makers] for makers in built.makers])

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -11,21 +11,22 @@ from sqlalchemy import Connection
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.graph.chain import canonical_json
-from harmolog.lineage.graph.reading import read_payload
+from harmolog.lineage.graph.reading import get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.lineage.queries.runs import Run
+from harmolog.lineage.queries.runs import Run, run_of
 from harmolog.lineage.queries.standards import StandardVersion
 from harmolog.primitives.engine.local.execution import Prepared, prepare
 from harmolog.primitives.engine.steps.step import RowStep
 from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.standards.standard import Standard
-from harmolog.primitives.tables.profile import ColumnProfile, value_counts
+from harmolog.primitives.tables.profile import ColumnProfile, profile_table, value_counts
 from harmolog.primitives.tables.table import Table
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.sources.datasets import load_table
 from harmolog.server.sources.standards import load_stored
 
 D = TypeVar("D", bound=RunDecision)
+T = TypeVar("T")
 
 
 @dataclass
@@ -35,6 +36,8 @@ class RunState:
     datasets: dict[str, Dataset]
     """By name, in the run's order."""
     target: StandardVersion
+    load: "Callable[[Connection, Run], RunState]"
+    """Reads another run."""
     revision: int = 0
     decisions: dict[str, RunDecision] = field(default_factory=dict)
     """The current ones, questions included, by id. Change them through `add` and `remove`."""
@@ -43,7 +46,11 @@ class RunState:
     tables: dict[str, Table] = field(default_factory=dict)
     profiles: dict[str, dict[str, ColumnProfile]] = field(default_factory=dict)
     """By the id of the call's result, then by column."""
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Other results of calls, by their id."""
     _contexts: dict[str, TableContext] = field(default_factory=dict)
+    _others: "dict[str, RunState]" = field(default_factory=dict)
+    _known: dict[Hashable, Any] = field(default_factory=dict)
     _prepared: tuple[str, Prepared] | None = None
 
     def __post_init__(self) -> None:
@@ -66,7 +73,7 @@ class RunState:
         del self._by_kind[type(self.decisions.pop(decision.id))][decision.id]
         self._shaping.discard(decision.id)
 
-    def find(self, kind: type[D], **fields: str | None) -> list[D]:
+    def find(self, kind: type[D], /, **fields: str | None) -> list[D]:
         found = [d for each, decisions in self._by_kind.items() if issubclass(each, kind) for d in decisions.values()]
         for name, value in fields.items():
             found = [decision for decision in found if getattr(decision, name) == value]
@@ -104,6 +111,22 @@ class RunState:
     def basis(self, *parts: object) -> str:
         """A digest of `parts` and of the steps that shape the tables."""
         return hashlib.sha256(canonical_json([sorted(self._shaping), *parts])).hexdigest()[:24]
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Works something out once for each shape of the tables."""
+        if (key := (key, frozenset(self._shaping))) not in self._known:
+            self._known[key] = compute()
+        return cast(T, self._known[key])
+
+    def other(self, run_id: str) -> "RunState":
+        if run_id not in self._others and (node := get_node(self.connection, run_id, "run")):
+            self._others[run_id] = self.load(self.connection, run_of(node))
+        return self._others[run_id]
+
+    def result(self, id: str) -> dict[str, Any]:
+        if id not in self.results:
+            self.results[id] = read_payload(self.connection, id)
+        return self.results[id]
 
     def table(self, dataset: str) -> Table:
         if dataset not in self.tables:
@@ -177,6 +200,18 @@ class RunState:
             stored = read_payload(self.connection, result)["columns"]
             self.profiles[result] = {entry["name"]: _profile(entry) for entry in stored}
         return self.profiles[result][column]
+
+    def source_profile(self, dataset: str, column: str) -> ColumnProfile:
+        """Of the file's own column, before any step."""
+        if column in self.columns(dataset) and not self.table_steps():
+            return self.profile(dataset, column)
+        table = self.table(dataset)
+        return self.once(
+            (dataset, column), lambda: profile_table(replace(table, cells=table.cells.select([column])))[0]
+        )
+
+    def is_computed(self, dataset: str, column: str) -> bool:
+        return column not in self.datasets[dataset].columns
 
 
 def _profile(stored: dict[str, Any]) -> ColumnProfile:

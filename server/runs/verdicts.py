@@ -23,6 +23,7 @@ def verdict(draft: Draft, kind: type[D], place: tuple[str, str, str | None], mat
     question = draft.question(kind, dataset, rows=match.rows, reason=match.reason, **fields).with_context(
         description=profile.description,
         column_kind=profile.kind,
+        computed=draft.state.is_computed(dataset, column),
         rule_target=match.target,
         rule_asked=match.status == "open",
     )

@@ -17,6 +17,7 @@ from harmolog.lineage.queries.standards import StandardVersion, get_standard
 from harmolog.server.door.operation import Result
 from harmolog.server.runs.kinds.registry import AnyDecision, in_column_order
 from harmolog.server.runs.state import RunState
+from harmolog.server.runs.updating import Update, updates
 
 RunStatus = Literal["unfinished", "stale", "draft", "done", "erased"]
 
@@ -39,6 +40,8 @@ class RunView(RunSummary):
     saved_by_memory: int
     """The questions that precedents answered."""
     unreviewed: int
+    updates: list[Update]
+    """For each dataset that follows an earlier delivery, what was carried over and what changed."""
     notes: list[str]
     decisions: list[AnyDecision]
     """The questions, most rows first; then the rest, column by column."""
@@ -93,6 +96,7 @@ def view_of(state: RunState, notes: Iterable[str] = ()) -> RunView:
         decided_by=dict(Counter(decision.by for decision in decisions if decision.by)),
         saved_by_memory=sum(d.by == "precedent" and d.context.rule_asked for d in decisions),
         unreviewed=sum(decision.unreviewed for decision in decisions),
+        updates=[] if summary.status == "erased" else list(updates(state)),
         notes=list(dict.fromkeys([*notes, *_notes(state, summary)])),
         decisions=[*questions, *in_column_order((d for d in decisions if d.status != "open"), state.all_columns())],
     )

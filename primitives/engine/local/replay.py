@@ -14,7 +14,7 @@ from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.read import OpenTable, reopen
 from harmolog.primitives.tables.write import format_of, write_table
-from harmolog.primitives.wording import counted, quoted
+from harmolog.primitives.wording import quoted
 
 _BATCH_ROWS = 60_000
 
@@ -31,7 +31,7 @@ class Replay:
 def replay(
     spec: Spec, paths: Sequence[Path], out: Path, *, partial: bool = False, for_spreadsheet: bool = False
 ) -> Replay:
-    """Writes all of the output or nothing. The files are bound to the spec's datasets in order."""
+    """Writes all of the output or nothing. `paths` are in the order of the spec's datasets, as `bind` gives them."""
     try:
         streams = not any(step.needs_all_rows for step in spec.steps)
         return _replay(Execution(spec, partial=partial, streams=streams), paths, out, for_spreadsheet)
@@ -41,7 +41,7 @@ def replay(
 
 def _replay(execution: Execution, paths: Sequence[Path], out: Path, for_spreadsheet: bool) -> Replay:
     spec = execution.spec
-    _check_paths(execution.layout.datasets, paths, out)
+    _check_paths(paths, out)
     files = {dataset.name: reopen(path, dataset.reading) for dataset, path in zip(spec.datasets, paths, strict=True)}
     with ThreadPoolExecutor(1) as reader:
         sources = {
@@ -65,11 +65,7 @@ def _notes(execution: Execution, files: dict[str, OpenTable]) -> Iterator[str]:
     yield from (f"The spec is a draft: its run has an open question on {subject}." for subject in execution.spec.asks)
 
 
-def _check_paths(datasets: Sequence[str], paths: Sequence[Path], out: Path) -> None:
-    if len(paths) != len(datasets):
-        raise InputError(
-            f"The spec reads {counted(len(datasets), 'file')} ({quoted(datasets)}, in order), and got {len(paths)}."
-        )
+def _check_paths(paths: Sequence[Path], out: Path) -> None:
     for path in paths:
         if _same_file(path, out):
             raise InputError(f"The output {out} would replace its own source {path}. Name another file.")

@@ -44,6 +44,8 @@ class MapColumn(Step):
     """Source text to output text."""
     left_out: tuple[str, ...] = ()
     open: tuple[str, ...] = ()
+    withheld: bool = False
+    """Whether all its cells stay empty, because something that they rest on is in doubt."""
 
     stage = Stage.ATTRIBUTES
 
@@ -62,6 +64,7 @@ class MapColumn(Step):
 
     def questions(self) -> list[str]:
         unit = [f"the unit of {self.column!r}"] if self.unit_open else []
+        unit += [f"what {self.column!r} rests on"] if self.withheld else []
         return [*unit, *(f"value {value!r} of {self.column!r}" for value in self.open)]
 
     def feeds(self, layout: Layout) -> list[str]:
@@ -120,6 +123,7 @@ class _Mapper:
         self.listed = {v: _Outcome(State.FILLED if t else State.LEFT_OUT, t, v) for v, t in step.values.items() if v}
         self.listed |= {value: _Outcome(State.LEFT_OUT, listed=value) for value in step.left_out if value}
         self.listed |= {value: _Outcome(State.OPEN, listed=value) for value in step.open if value}
+        self.listed |= {value: _Outcome(State.OPEN, listed=value) for value in self.listed if step.withheld}
         self._known = self.listed | {"": _Outcome(State.EMPTY)}
 
     def cells(self, stack: Stack, rows: Mask | None, tallies: Sequence[Tally] | None) -> Cells:
@@ -183,7 +187,7 @@ class _Mapper:
         plain = self.attribute.takes_any_text or (
             self.attribute.type in _AS_WRITTEN and self.attribute.takes_any_number
         )
-        return plain and not self.step.unit_open and not converts
+        return plain and not (self.step.unit_open or self.step.withheld or converts)
 
     def _plain_numbers(self, values: pa.Array) -> Mask:
         plain = pc.match_substring_regex(values, _AS_WRITTEN[self.attribute.type])
@@ -202,7 +206,7 @@ class _Mapper:
         return {plain_name(value): value for value in self.listed}
 
     def _convert(self, value: str) -> _Outcome:
-        if self.step.unit_open:
+        if self.step.unit_open or (self.step.withheld and self.attribute.type != "category"):
             return _Outcome(State.OPEN)
         if self.attribute.type == "category":
             return _Outcome(State.OPEN, fault=f"{value[:200]!r} is a new value{self._likeness(value)}")

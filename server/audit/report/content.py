@@ -44,6 +44,8 @@ class Entry(Result):
     overruled: str | None
     """What the rules were sure of, where something else was decided."""
     precedent: Precedent | None
+    assumptions: list[str]
+    """What it rests on, in words that quote no cell."""
     rows: int
     """The source rows that it affects."""
     cells: int

@@ -13,6 +13,7 @@ from harmolog.primitives.units.numbers import parse_number
 from harmolog.server.audit.report.content import Change, Entry, Precedent
 from harmolog.server.audit.report.discretion import Discretion
 from harmolog.server.privacy.disclosure import WITHHELD
+from harmolog.server.runs.assumptions import assumptions_of
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.kinds.registry import in_column_order, typed
 from harmolog.server.runs.kinds.value import ValueDecision
@@ -76,6 +77,7 @@ class Entries:
             rejected=[] if quotes else self._rejected(decision),
             overruled=ruled if decision.by and ruled != decision.target and not quotes else None,
             precedent=Precedent.model_validate(past, from_attributes=True) if past else None,
+            assumptions=[clause for each in assumptions_of(decision) for clause in each.clauses(quoting=False)],
             cells=self.stored.node.attributes["cells"].get(decision.id, 0),
             capped=capped,
         )

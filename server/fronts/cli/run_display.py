@@ -20,6 +20,10 @@ _LEFT_OUT_SHOWN = 12
 def print_run(view: RunView, out: Path | None = None) -> None:
     datasets = ", ".join(f"{d.name} v{d.version} ({counted(d.rows, 'row')})" for d in view.datasets)
     say(f"{view.run}: {datasets} to {view.standard.name} {view.standard.version}, in project {view.project}", "bold")
+    for update in view.updates:
+        say()
+        for line in update.lines():
+            say(line)
     _print_mappings(view)
     _print_model_decisions(view)
     _print_suggestions(view)

@@ -21,7 +21,11 @@ def questions(visit: Visit) -> Response:
 
 
 def queue_page(visit: Visit, queue: Queue) -> Response:
-    return _render(visit, "review", queue.summary, queue=queue, function=function_of(visit, queue.briefing))
+    # Telling what changed reads the whole run, so it is told only where a review starts and ends.
+    is_next = queue.position <= 1 and any(dataset.version > 1 for dataset in queue.summary.datasets)
+    updates = visit.do(show_run, run=queue.summary.run).updates if is_next else []
+    function = function_of(visit, queue.briefing)
+    return _render(visit, "review", queue.summary, queue=queue, function=function, updates=updates)
 
 
 def function_of(visit: Visit, briefing: Briefing | None) -> FunctionView | None:

@@ -7,6 +7,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.privacy.disclosure import Disclosure
 from harmolog.server.runs.answers import Answer, columns_meant, give
 from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.delivery import LastDelivery
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.state import RunState
 
@@ -21,6 +22,15 @@ class CategoricalDecision(RunDecision):
 
     def choice(self) -> str:
         return f"column {self.column} is {'' if self.target == 'yes' else 'not '}categorical"
+
+    @property
+    def needs_same_dataset(self) -> bool:
+        return False
+
+    def carry_into(self, draft: Draft, last: LastDelivery, offered: object) -> None:
+        """Only a no: the next delivery may hold text that nobody has seen."""
+        if self.target == "no" and self.id in last.precedents:
+            last.repeat(draft, self, draft.question(type(self), self.dataset, column=self.column))
 
     @classmethod
     def answer(cls, draft: Draft, answer: Answer) -> Sequence[Answer]:

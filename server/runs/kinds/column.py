@@ -9,9 +9,11 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.primitives.engine.builder import SpecPart, Unmapped
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.matching.assumptions import depends_on_disease
 from harmolog.primitives.matching.columns.accept import stated_fit
 from harmolog.primitives.matching.columns.match import match_columns
-from harmolog.primitives.matching.context import subject_of
+from harmolog.primitives.matching.context import against_attribute, subject_of
+from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.matching.numbers.spread import other_scale
 from harmolog.primitives.matching.results import Hint
 from harmolog.primitives.matching.values.fit import column_fits, value_fit
@@ -26,13 +28,14 @@ from harmolog.server.runs.kinds.detail import MappingDetail
 from harmolog.server.runs.kinds.subject import ask_about_subject, context_of, waiting_columns
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.recall import hints
-from harmolog.server.runs.reuse import described_alike, recollect, stale_objection
+from harmolog.server.runs.reuse import recollect, stale_objection
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import decide, keep_matches, verdict
 
 MAX_MATCHED_VALUES = 20_000
 _SAMPLED_VALUES = 30
 _MOST = 0.5
+_LIKELY = 0.7
 _RANK = {"user": 2, "precedent": 1}
 
 
@@ -99,20 +102,32 @@ class ColumnDecision(RunDecision):
     def search(self, standard: Standard, words: str, limit: int) -> list[str]:
         return [attribute.name for attribute in search_attributes(standard, words, limit)]
 
+    @property
+    def needs_same_dataset(self) -> bool:
+        return not self.target and bool(self.context.rule_target)
+
+    def assumes(self, state: RunState) -> set[str]:
+        has_values = bool(state.profile(self.dataset, self.column).distinct)
+        if not self.target:
+            return set() if self.by == "rule" else {"description"} if has_values else {"description", "filled"}
+        attribute = self.attribute_in(state.standard)
+        # Where there is a unit, that is what rests on the scale.
+        scaled = attribute.type in ("integer", "number") and not attribute.unit
+        facts = {"description": True, "filled": has_values, "scale": scaled, "organs": depends_on_disease(attribute)}
+        return {fact for fact, assumed in facts.items() if assumed}
+
     def carries_over(self, past: Decision) -> bool:
-        return True
+        """A column that fits an attribute is left out for a reason of its own dataset, and a helper for none."""
+        fits = self.context.rule_target or past.context.rule_target
+        return bool(past.target) or (
+            past.context.computed == self.context.computed and (self.continues(past) or not fits)
+        )
 
     def disregards(self, past: Decision) -> bool:
         """A column's own answers, and those of its namesakes in the same file, say nothing new about it."""
         if past.context.dataset_id != self.context.dataset_id:
             return False
         return past.column != self.column or (past.run == self.run and past.standing == "current")
-
-    def other_meaning(self, past: Decision) -> str:
-        if described_alike(self, past):
-            return ""
-        then, now = past.context.description, self.context.description
-        return f"The column of this name was described as {then!r} before, and is described as {now!r} here."
 
     def answer_of(self, past: Decision) -> Hashable:
         """The attributes that one column was given belong together. In a library they share a position."""
@@ -122,36 +137,35 @@ class ColumnDecision(RunDecision):
         return not past.target or past.attribute in standard.by_name
 
     def objection(self, state: RunState, past: Decision) -> str:
+        if not past.target:
+            return self._worth_keeping(state, past)
         if past.run == self.run:
             return ""
-        if not past.target:
-            return self._now_worth_keeping(state, past)
         whose = subject_of(state.profile(self.dataset, self.column), context_of(state, self.dataset))
         if whose and not self.continues(past):
             return f"A column of this name fed {past.target} before, but here it is about the {whose}."
         return stale_objection(state, self, past) or self._misfit(state, past, state.standard.attribute(past.target))
 
-    def _now_worth_keeping(self, state: RunState, past: Decision) -> str:
-        if past.context.column_kind == "empty" != self.context.column_kind:
-            return "A column of this name was left out when it was empty, and this one has values."
-        # A library's copy has no candidates, and so nothing to compare with.
-        if not (self.candidates and past.candidates) or self.status == "unmatched":
+    def _worth_keeping(self, state: RunState, past: Decision) -> str:
+        if not self.candidates or self.status == "unmatched":
             return ""
-        best = self.candidates[0]
+        best, profile = self.candidates[0], state.profile(self.dataset, self.column)
         then = next((each for each in past.candidates if each.target == best.target), None)
-        if then and (stated_fit(then.reason) >= _MOST or then.score >= best.score):
+        if self.continues(past) and then and (stated_fit(then.reason) >= _MOST or then.score >= best.score):
             return ""
-        (fit,) = value_fit(state.profile(self.dataset, self.column), [state.standard.attribute(best.target)])
-        if not fit.total or fit.sure < _MOST * fit.total:
-            return ""
-        return f"A column of this name was left out when its values did not fit {best.target}, and these do."
+        (fit,) = value_fit(profile, [state.standard.attribute(best.target)])
+        # Yes and no fit any attribute that takes them.
+        by_values = fit.sure >= _MOST * fit.total > 0 and not all(map(depends_on_column, profile.counts))
+        fits = by_values or (best.score >= _LIKELY and not self.continues(past))
+        return f"A column of this name was left out before, but this one fits {best.target}." if fits else ""
 
     def _misfit(self, state: RunState, past: Decision, attribute: Attribute) -> str:
         profile = state.profile(self.dataset, self.column)
         if self.continues(past) and past.context.column_kind == profile.kind:
             return ""
-        if scale := other_scale(profile, attribute):
-            return f"A column of this name fed {attribute.name} before, but here {scale}."
+        against = None if self.continues(past) else against_attribute(profile, attribute, state.context(self.dataset))
+        if against := against or other_scale(profile, attribute):
+            return f"A column of this name fed {attribute.name} before, but {against}."
         if column_fits(profile, attribute) or self._fits_as_answered(state, profile, attribute):
             return ""
         return f"A column of this name fed {attribute.name} before, but these values do not fit it."

@@ -18,6 +18,8 @@ class FilterDecision(ShapingDecision):
     reported = "Filter on {column}: {target} {value}"
     form = {"column": ("Column", "Age"), "value": ("Condition", ">= 18"), "target": ("Keep or drop", "keep")}
     removing = (REMOVE, "")
+    # A new code may be one more way to say `withdrawn`.
+    of_codes = frozenset({"codes", "closed"})
     quotes_cells = True
 
     def is_meant_by(self, state: RunState, answer: Answer) -> bool:

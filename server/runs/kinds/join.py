@@ -7,9 +7,10 @@ from typing import Literal
 
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.engine.join_keys import propose_keys
-from harmolog.primitives.engine.steps.step import TableStep
+from harmolog.primitives.engine.steps.step import RowStep, TableStep
 from harmolog.primitives.errors import InputError
 from harmolog.server.runs.answers import Answer, answered, datasets_meant
+from harmolog.server.runs.delivery import LastDelivery
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.kinds.shaping import REMOVE, ShapingDecision
 from harmolog.server.runs.state import RunState
@@ -27,12 +28,22 @@ class JoinDecision(ShapingDecision):
         "target": ("Cardinality", "many-to-one"),
     }
     removing = (REMOVE, "")
+    of_codes = frozenset()
 
     def declining(self) -> str:
         return "Don't join" if self.status == "open" else super().declining()
 
     def is_meant_by(self, state: RunState, answer: Answer) -> bool:
         return _right_of(state, self.value or "") == _right_of(state, answer.value)
+
+    def carry_into(self, draft: Draft, last: LastDelivery, offered: list[RowStep]) -> None:
+        """A join that was declined is not proposed again."""
+        if self.status == "unmatched" and self.id in last.precedents and _right_of(draft.state, self.value or ""):
+            asked = [d for d in draft.state.find(type(self), dataset=self.dataset, status="open") if not d.is_step]
+            last.repeat(
+                draft, self, draft.question(type(self), self.dataset, column=self.column, value=self.value), asked
+            )
+        super().carry_into(draft, last, offered)
 
     @classmethod
     def table_of(cls, step: TableStep, stack: Sequence[str], answer: Answer) -> str:
@@ -56,7 +67,7 @@ def _right_of(state: RunState, value: str) -> str | None:
 
 def unconsidered_pairs(state: RunState) -> list[tuple[str, str]]:
     """Pairs of datasets that nobody has looked at. Once a person has spoken on joins, there are none."""
-    if any(decision.by == "user" for decision in state.find(JoinDecision)):
+    if any(decision.by or decision.is_step for decision in state.find(JoinDecision)):
         return []
     return [pair for pair in combinations(state.datasets, 2) if _basis(*pair) not in state.calls]
 

@@ -13,9 +13,11 @@ from harmolog.server.runs.kinds.categorical import CategoricalDecision
 from harmolog.server.runs.kinds.check import CheckDecision
 from harmolog.server.runs.kinds.coalesce import CoalesceDecision
 from harmolog.server.runs.kinds.column import ColumnDecision
+from harmolog.server.runs.kinds.dataset import DatasetDecision
 from harmolog.server.runs.kinds.filter import FilterDecision
 from harmolog.server.runs.kinds.identifier import IdentifierDecision
 from harmolog.server.runs.kinds.join import JoinDecision
+from harmolog.server.runs.kinds.lost import LostDecision
 from harmolog.server.runs.kinds.reading import ReadingDecision
 from harmolog.server.runs.kinds.require import RequireDecision
 from harmolog.server.runs.kinds.subject import SubjectDecision
@@ -27,7 +29,8 @@ from harmolog.server.runs.kinds.value import ValueDecision
 
 # Each comes after those that it depends on. Answers are applied, and decisions listed, in this order.
 _Kinds = (
-    ReadingDecision
+    DatasetDecision
+    | ReadingDecision
     | TransformDecision
     | FilterDecision
     | JoinDecision
@@ -35,6 +38,7 @@ _Kinds = (
     | SumDecision
     | SubjectDecision
     | ColumnDecision
+    | LostDecision
     | CategoricalDecision
     | UnitDecision
     | IdentifierDecision

@@ -21,6 +21,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.wording import counted
 from harmolog.server.errors import Superseded
 from harmolog.server.runs.answers import Answer, answered, datasets_meant, overtaken_by
+from harmolog.server.runs.delivery import first_version
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.functions import code_in, fitted, record_trial, why_not_reused
 from harmolog.server.runs.kinds.column import ColumnDecision
@@ -54,6 +55,14 @@ class TransformDecision(ShapingDecision):
         """The step, if that holds Python."""
         step = self.derive()
         return step if step and find_code(step.expression) else None
+
+    @property
+    def is_verbatim(self) -> bool:
+        return self.function() is not None
+
+    @property
+    def confirmation(self) -> str:
+        return APPROVE
 
     def bears_on(self, attributes: Sequence[str], column: str | None, feeds: Callable[[str, str], bool]) -> bool:
         return feeds(self.dataset, self.column) or self.column == column or self.attribute in attributes
@@ -95,11 +104,6 @@ class TransformDecision(ShapingDecision):
 
     def require_not_overtaken(self, state: RunState, answer: Answer) -> None:
         """An approval goes by the very code, which `answer` looks for."""
-
-    def note_correction(self, draft: Draft) -> None:
-        """Other runs may have reused a function, and must not keep what its author has changed."""
-        if self.by == "user" and self.status == "accepted" and self.function() and not draft.is_pending(self):
-            draft.corrected.append(self)
 
     def _judge(self, draft: Draft, answer: Answer) -> list[Answer]:
         """Returns the column answer that an approval amounts to. An attribute as the target approves, too."""
@@ -211,6 +215,7 @@ def _recall(draft: Draft, dataset: str, history: Sequence[TransformDecision]) ->
         (past, step)
         for index, past in enumerate(history)
         if past.status == "accepted" and (function := past.function())
+        if past.dataset != dataset or (past.context.dataset_version or 0) >= first_version(state, dataset)
         if not any(later.status == "unmatched" and later.value == past.value for later in history[index:])
         if (step := fitted(state, dataset, function, given))
     ]

@@ -53,6 +53,9 @@ class UnitDecision(MappingDetail):
     def spec_part(self, state: RunState) -> SpecPart:
         return UnitChoice(self.mapped, self.target, self.status == "open")
 
+    def assumes(self, state: RunState) -> set[str]:
+        return set() if self.attribute_in(state.standard).type == "date" else {"scale"}
+
     def objection(self, state: RunState, past: Decision) -> str:
         now, then = self.context.rule_target, past.context.rule_target
         if now and now not in (then, past.target):

@@ -12,13 +12,14 @@ from harmolog.lineage.memory.sameness import fold_header, is_bare_code
 from harmolog.primitives.engine.builder import SpecPart, ValueChoice
 from harmolog.primitives.engine.conversion import check_cell
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word
+from harmolog.primitives.matching.language.meanings import depends_on_column, is_ambiguous, is_missing_word
 from harmolog.primitives.matching.results import Match
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.matching.values.score import other_organs
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.runs.answers import Answer, datasets_meant, give, mappings_meant
 from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.delivery import last_delivery
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.kinds.categorical import disclosure
 from harmolog.server.runs.kinds.detail import MappingDetail
@@ -27,7 +28,7 @@ from harmolog.server.runs.kinds.reading import ask_about_readings
 from harmolog.server.runs.kinds.subject import context_of
 from harmolog.server.runs.kinds.unit import UnitDecision, decide_unit
 from harmolog.server.runs.recall import hints
-from harmolog.server.runs.reuse import described_alike, stale_objection
+from harmolog.server.runs.reuse import stale_objection
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import call_on, decide, keep_matches, verdict
 from harmolog.server.sources.spelling import meant, permissible_value, same_text, value_target
@@ -102,14 +103,28 @@ class ValueDecision(MappingDetail):
         found = [value for value, text in texts.items() if all(word in text for word in wanted)]
         return sorted(found, key=len) if wanted else found
 
+    @property
+    def needs_same_dataset(self) -> bool:
+        return is_bare_code(self.source) or self.context.changed
+
+    def assumes(self, state: RunState) -> set[str]:
+        facts = {"description"} if depends_on_column(self.source) else set()
+        if self.attribute_in(state.standard).type != "category":
+            return facts
+        if is_bare_code(self.source):
+            return facts | {"codes"}
+        # `M` is a woman beside `H`, and a man beside `F`.
+        if len(self.source.strip()) == 1:
+            facts |= {"codes", "closed"}
+        return facts | {"organs"} if self.target and is_ambiguous(self.source) else facts
+
     def carries_over(self, past: Decision) -> bool:
         """A bare code holds in its own dataset only, and a word such as yes under its own header only."""
         if past.target and past.context.unit != self.context.unit:
             return False
-        if is_bare_code(self.source):
+        if is_bare_code(self.source) or past.context.changed:
             return self.continues(past)
-        same_column = fold_header(past.column or "") == fold_header(self.column) and described_alike(self, past)
-        return same_column or not depends_on_column(self.source)
+        return fold_header(past.column or "") == fold_header(self.column) or not depends_on_column(self.source)
 
     def permits(self, standard: Standard, past: Decision) -> bool:
         attribute = standard.by_name.get(past.attribute or "")
@@ -118,7 +133,7 @@ class ValueDecision(MappingDetail):
     def objection(self, state: RunState, past: Decision) -> str:
         if past.target and not self.continues(past) and (organs := self._other_organs(state, past.target)):
             return f"Another organ has such a part ({organs}), and the column's other values do not rule it out."
-        # `M` is a woman beside `H`, and a man beside `F`. The rules read a letter by its neighbours, so they can tell.
+        # A library's copy does not say which other letters there were, but the rules read a letter by its neighbours.
         letter, now = self.source.strip(), self.context.rule_target
         if len(letter) == 1 and letter.isalpha() and now and now not in (past.context.rule_target, past.target):
             return f"Beside this column's other values, the letter looks like {now!r}."
@@ -194,14 +209,27 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
             )
         keep_matches(call, matches)
         draft.done(call, _basis(state, mapping, unit))
+    found = {match.source: match for match in (*_answered_unasked(state, mapping, unit), *matches.matches)}
     verdicts = [
         verdict(draft, ValueDecision, mapping.place, match, value=match.source).with_context(unit=source_unit)
-        for match in _bring_up_to_date(draft, mapping, {match.source: match for match in matches.matches})
+        for match in _bring_up_to_date(draft, mapping, found)
     ]
     decide(draft, verdicts, call, [mapping.id, *([unit.id] if unit else [])])
     _apply_standing_answers(draft, mapping)
     if attribute.identifier:
         ask_about_repeats(draft, mapping)
+
+
+def _answered_unasked(state: RunState, mapping: RunDecision, unit: UnitDecision | None) -> list[Match]:
+    """The values that a person corrected in the last delivery, which the rules may see no reason to ask about."""
+    last = last_delivery(state, mapping.dataset)
+    said = [
+        d.source
+        for d in (last.every_decision() if last and not (unit and unit.status == "open") else ())
+        if isinstance(d, ValueDecision) and d.place == mapping.place and d.by in ("user", "precedent")
+    ]
+    counts, reason = state.counts(mapping) if said else {}, "A person corrected it in the last delivery."
+    return [Match(source=text, status="open", rows=counts[text], reason=reason) for text in said if text in counts]
 
 
 def _bring_up_to_date(draft: Draft, mapping: RunDecision, matches: Mapping[str, Match]) -> list[Match]:

@@ -76,29 +76,31 @@ def export(
 @commands.command()
 def apply(
     spec: Annotated[Path, Argument(metavar="SPEC")],
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Bound to the spec's datasets in order.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Bound to the spec's datasets by name.")],
     out: options.Out,
+    dataset: Annotated[list[str] | None, Option(metavar="NAME", help="The dataset of each file, in order.")] = None,
     partial: Annotated[bool, Option("--partial", help="Leave empty what the spec does not cover.")] = False,
     for_spreadsheet: options.ForSpreadsheet = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a spec on files. Needs no database, model or network."""
     # Straight to the primitive, which streams from file to file: the operation would hold the output in memory.
-    from harmolog.primitives.engine.local.replay import replay
+    from harmolog.primitives.applying import apply_spec
     from harmolog.primitives.engine.spec import load_spec
     from harmolog.primitives.errors import InputError
 
     loaded = load_spec(spec)
     if out.exists() and out.samefile(spec):
         raise InputError(f"The output {out} would replace its own spec. Name another file.")
-    done = replay(loaded, files, out, partial=partial, for_spreadsheet=for_spreadsheet)
+    names = dataset or [file.name for file in files]
+    done = apply_spec(loaded, files, names, out, partial=partial, for_spreadsheet=for_spreadsheet)
     if as_json:
         print(json.dumps(asdict(done), indent=2))
     else:
         empty = f"; {counted(done.open_cells, 'cell')} empty for want of an answer" if done.open_cells else ""
         print_notes(done.notes, style="")
         say(f"Wrote {counted(done.rows, 'row')} to {out}{empty}.")
-    raise Exit(3 if done.open_cells or done.open else 0)
+    raise Exit(3 if done.open_cells or done.open or done.failed_assumptions else 0)
 
 
 @commands.command()

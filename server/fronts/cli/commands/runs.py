@@ -23,6 +23,7 @@ def run(
     column: Annotated[list[str] | None, Option(metavar="NAME", help="Only this source column; repeatable.")] = None,
     answers: AnswersFile = None,
     no_reuse: Annotated[bool, Option("--no-reuse", help="Let no past decision answer a question.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Carry nothing over from the dataset's last run.")] = False,
     accept_suggestions: options.AcceptSuggestions = False,
     method: Annotated[str, Option(metavar="NAME", help="mix, lexical, embedding or rapidfuzz.")] = "mix",
     no_ask: Annotated[bool, Option("--no-ask", help="Ask nothing, even on a terminal.")] = False,
@@ -58,6 +59,7 @@ def run(
         answers_file=File.at(answers) if answers else None,
         method=method,
         reuse=not no_reuse,
+        fresh=fresh,
         accept_suggestions=accept_suggestions,
     )
     finish = Finish(out, for_spreadsheet, as_json, ask=not no_ask)

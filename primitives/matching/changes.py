@@ -1,0 +1,150 @@
+"""What changed from one delivery of a table to the next."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel, ConfigDict
+from rapidfuzz.fuzz import ratio
+
+from harmolog.primitives.matching.assumptions import OTHER_SCALE
+from harmolog.primitives.matching.language.meanings import is_missing_word
+from harmolog.primitives.tables.buffers import text_scalar, to_numpy
+from harmolog.primitives.units.numbers import parse_number
+
+_PATIENTS, _ROWS = 2000, 20_000
+"""A shift is most of the patients', so a sample shows it."""
+_MANY = 5
+_PROBABLE = 0.7
+
+_Cells = dict[str, str]
+"""A column's cell for each patient who has just one."""
+
+
+class Changes(BaseModel):
+    """It holds counts and headers, and no cell."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    rows_added: int
+    rows_gone: int
+    rows_altered: int
+    """In a table with no identifiers, an altered row counts as one gone and one added."""
+    columns_gone: list[str]
+    columns_new: list[str]
+    renamed: dict[str, str]
+    """For some of the columns that are gone, the new one that they probably are."""
+
+
+class Shift(BaseModel):
+    """A change in most of the patients who are in both deliveries."""
+
+    column: str
+    was: str | None = None
+    """The value that they had, and `now` the commonest that they have. None for numbers of another size."""
+    now: str | None = None
+    sentence: str
+
+
+def compare(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> tuple[Changes, list[Shift]]:
+    """`keys` are the two tables' columns of identifiers."""
+    before, after = _samples(old, new, keys)
+    gone, come = ([name for name in a if name not in b] for a, b in ((before, after), (after, before)))
+    by_patient = keys is not None and any(before.values())
+    renamed = _renamed(
+        *(
+            {n: _marks(t[n], s[n], by_patient) for n in names}
+            for t, s, names in ((old, before, gone), (new, after, come))
+        )
+    )
+    pairs = {name: name for name in before if name in after} | renamed
+    same = _common(_row_texts(old.select(list(pairs))), _row_texts(new.select(list(pairs.values())))) if pairs else 0
+    paired = max(_common(old[keys[0]], new[keys[1]]), same) if keys else same
+    changes = Changes(
+        rows_added=new.num_rows - paired,
+        rows_gone=old.num_rows - paired,
+        rows_altered=paired - same,
+        columns_gone=gone,
+        columns_new=come,
+        renamed=renamed,
+    )
+    moves = {b: [(text, after[b][id]) for id, text in before[a].items() if id in after[b]] for a, b in pairs.items()}
+    return changes, [
+        shift for name, moved in moves.items() for shift in (*_rescaled(name, moved), *_recoded(name, moved))
+    ]
+
+
+def _row_texts(cells: pa.Table) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(*(column.cast(pa.string()) for column in cells.columns), text_scalar("\0"))
+
+
+def _common(a: pa.ChunkedArray, b: pa.ChunkedArray) -> int:
+    """How many texts can be paired with an equal one."""
+    both = pa.chunked_array([*a.cast(pa.large_string()).chunks, *b.cast(pa.large_string()).chunks], pa.large_string())
+    codes = to_numpy(both.combine_chunks().dictionary_encode().indices)
+    return int(np.minimum(*(np.bincount(part, minlength=len(codes)) for part in np.split(codes, [len(a)]))).sum())
+
+
+def _samples(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> list[dict[str, _Cells]]:
+    if keys is None:
+        return [{name: {} for name in table.column_names} for table in (old, new)]
+    ids = pc.unique(old[keys[0]].cast(pa.string()))
+    known = ids.filter(pc.is_in(ids, pc.unique(new[keys[1]].cast(pa.string()))))[:_PATIENTS]
+    samples = []
+    for table, key in zip((old, new), keys, strict=True):
+        rows = table.filter(pc.is_in(table[key], known)).slice(0, _ROWS).to_pydict()
+        samples.append({name: _of_each(rows[key], texts) for name, texts in rows.items()})
+    return samples
+
+
+def _of_each(ids: list[str], texts: list[str]) -> _Cells:
+    held = defaultdict(set)
+    for id, text in zip(ids, texts, strict=True):
+        held[id].add(text)
+    return {id: text for id, texts in held.items() if id and len(texts) == 1 for text in texts if text}
+
+
+def _marks(column: pa.ChunkedArray, cells: _Cells, by_patient: bool) -> set[object]:
+    """What a column is known by under another name: who has which value, or else just the values."""
+    return set(cells.items()) if by_patient and cells else set(pc.unique(column[:_ROWS]).to_pylist()) - {""}
+
+
+def _renamed(gone: dict[str, set[object]], come: dict[str, set[object]]) -> dict[str, str]:
+    likeness = {
+        (a, b): (len(gone[a] & come[b]) / (len(gone[a] | come[b]) or 1), ratio(a.casefold(), b.casefold()) / 100)
+        for a in gone
+        for b in come
+    }
+    renamed: dict[str, str] = {}
+    for (a, b), scores in sorted(likeness.items(), key=lambda each: -sum(each[1])):
+        if max(scores) >= _PROBABLE and a not in renamed and b not in renamed.values():
+            renamed[a] = b
+    return renamed
+
+
+def _rescaled(column: str, moves: list[tuple[str, str]]) -> Iterator[Shift]:
+    numbers = ((parse_number(was), parse_number(now)) for was, now in moves)
+    factors = [abs(float(now / was)) for was, now in numbers if was and now]
+    if len(factors) > 2 and not 1 / OTHER_SCALE < (factor := median(factors)) < OTHER_SCALE:
+        sentence = f"The known patients' numbers in {column!r} are about {factor:.2g} times what they were."
+        yield Shift(column=column, sentence=sentence)
+
+
+def _recoded(column: str, moves: list[tuple[str, str]]) -> Iterator[Shift]:
+    """A few corrections are no shift, nor is a missing value that has become known. Two that trade places are."""
+    became: dict[str, Counter[str]] = defaultdict(Counter)
+    for was, now in moves:
+        became[was][now] += 1
+    left = {was: now for was, now in became.items() if now[was] < now.total() / 2}
+    goal = {was: next(text for text, _ in now.most_common() if text != was) for was, now in left.items()}
+    for was, now in goal.items():
+        known, moved = left[was].total(), left[was].total() - left[was][was]
+        many = not is_missing_word(was) and moved >= (2 if now in goal else _MANY)
+        if many or goal.get(now) == was:
+            sentence = (
+                f"Of {known:,} known patients who had {was!r} in {column!r}, {left[was][now]:,} now have {now!r}."
+            )
+            yield Shift(column=column, was=was, now=now, sentence=sentence)

@@ -1,0 +1,52 @@
+"""What a decision on a column rested on. `matching/assumptions.py` observes these facts, and tests them."""
+
+from pydantic import BaseModel, ConfigDict
+
+from harmolog.primitives.wording import quoted
+
+
+class Scale(BaseModel):
+    """The size of a column's numbers, leaving out zeros, signs and codes such as 999."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    typical: float
+    """Their geometric mean."""
+    spread: float
+    """The standard deviation of their logarithms."""
+    count: int
+
+
+class Assumptions(BaseModel):
+    """Facts about one column and its table. One that is left at its default was not assumed."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    dataset: str = ""
+    column: str = ""
+    description: str = ""
+    filled: bool | None = None
+    """True where nearly every row had a value, and false where none had."""
+    codes: tuple[str, ...] = ()
+    """The column's values, less those for a missing one. One that could name a person is a short digest."""
+    closed: bool = False
+    """Whether any further code matters. If not, only one that takes the place of another does."""
+    scale: Scale | None = None
+    organs: tuple[str, ...] = ()
+    """The organs of the table's disease."""
+    identifiers: tuple[int, ...] = ()
+    """The smallest salted digests of the dataset's identifiers. A spec never holds them."""
+
+    def clauses(self, *, quoting: bool) -> list[str]:
+        """In words. Without `quoting` they hold no cell, nor a figure that was made from cells."""
+        codes = f"codes {quoted(self.codes)}" if quoting else "same codes"
+        size = f"around {self.scale.typical:g}" if quoting and self.scale else "on the same scale"
+        said = {
+            f"{self.column} is described as {repr(self.description) if quoting else 'before'}": self.description,
+            f"{self.column} {'has values' if self.filled else 'is empty'}": self.filled is not None,
+            f"{self.column} has {'only ' * self.closed}the {codes}": self.codes,
+            f"the numbers of {self.column} are {size}": self.scale,
+            f"the table is about the {' or '.join(self.organs)}": self.organs,
+            "the table has some of the same identifiers": self.identifiers,
+        }
+        return [clause for clause, assumed in said.items() if assumed]

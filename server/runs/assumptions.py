@@ -1,0 +1,93 @@
+"""The assumptions of a run's decisions: recording them, and testing those of a past decision here."""
+
+from collections.abc import Iterable, Iterator
+
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.matching.assumptions import failed, identifier_column, observe, sketch
+from harmolog.primitives.matching.context import NO_CONTEXT, table_context
+from harmolog.primitives.tables.assumptions import Assumptions
+from harmolog.server.recent import Recent
+from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.state import D, RunState
+
+_sketches: Recent[tuple[int, ...]] = Recent(256)
+
+
+def assumptions_of(decision: Decision) -> list[Assumptions]:
+    return [Assumptions.model_validate(each) for each in decision.context.assumptions or ()]
+
+
+def assuming(state: RunState, decision: D) -> D:
+    """With what it rests on in this run."""
+    found = [
+        _observed(state, name, frozenset(facts), decision.is_step) for name, facts in decision.rests_on(state).items()
+    ]
+    kept = (each.model_dump(mode="json", exclude_defaults=True) for each in found if each.clauses(quoting=False))
+    return decision.with_context(assumptions=tuple(kept))
+
+
+def _observed(state: RunState, name: ColumnName, facts: frozenset[str], of_source: bool) -> Assumptions:
+    def look() -> Assumptions:
+        profile = (state.source_profile if of_source else state.profile)(name.dataset, name.column)
+        context = state.context(name.dataset) if "organs" in facts else NO_CONTEXT
+        return observe(
+            name.dataset, profile, facts, context, identifiers(state, name.dataset) if "identifiers" in facts else ()
+        )
+
+    return state.once((name, facts, of_source), look) if facts else Assumptions()
+
+
+def identifiers(state: RunState, dataset: str, column: str | None = None) -> tuple[int, ...]:
+    """Salted with the project, so that no other can tell which patients it shares with this one."""
+    key = f"{state.datasets[dataset].id} {column}"
+    if (known := _sketches.get(key)) is not None:
+        return known
+    cells = state.table(dataset).cells
+    column = column or identifier_column(cells)
+    return _sketches.put(key, sketch(cells[column], state.run.project_id) if column else ())
+
+
+def completed(state: RunState, kind: type[RunDecision], past: Decision) -> Decision:
+    """Release 0.1 recorded no assumptions, so they are derived from the profile that its run stored."""
+    if past.context.assumptions is not None or past.erased:
+        return past
+    # An imported mapping has no run, and may say how its column was described.
+    context = past.context.model_copy(update={"assumptions": ({"description": past.context.description},)})
+    theirs = state.other(past.run) if past.run else None
+    if theirs and not any(dataset.erased for dataset in theirs.datasets.values()):
+        old = kind(**vars(past))
+        context = assuming(theirs, old.with_context(computed=theirs.is_computed(old.dataset, old.column))).context
+    return past.model_copy(update={"context": context})
+
+
+def failure(state: RunState, question: RunDecision, assumed: Assumptions) -> str:
+    """Which of these does not hold: for a step in the source column that they name, or else in the question's."""
+    dataset, column = (assumed.dataset, assumed.column) if question.is_step else (question.dataset, question.column)
+
+    def test() -> str:
+        profile = (state.source_profile if question.is_step else state.profile)(dataset, column)
+        context = state.context(dataset) if assumed.organs else NO_CONTEXT
+        return failed(assumed, profile, context, identifiers(state, dataset) if assumed.identifiers else ())
+
+    known = dataset in state.datasets and (
+        not state.is_computed(dataset, column) if question.is_step else column in state.columns(dataset)
+    )
+    return state.once((dataset, column, assumed, question.is_step), test) if known else ""
+
+
+def of_sources(state: RunState, decisions: Iterable[Decision]) -> Iterator[Assumptions]:
+    """For a spec: the same facts, of the columns as a file holds them before any step. It serves any patients."""
+    facts: dict[tuple[str, str], set[str]] = {}
+    for decision in decisions:
+        for each in decision.context.assumptions or () if decision.status == "accepted" else ():
+            wanted = each.keys() - {"dataset", "column", "identifiers"} - ({"closed"} if not decision.step else set())
+            facts.setdefault((each["dataset"], each["column"]), set()).update(wanted)
+    for dataset, stored in state.datasets.items():
+        own = {column: facts[dataset, column] for column in stored.columns if facts.get((dataset, column))}
+        context = NO_CONTEXT
+        if any("organs" in wanted for wanted in own.values()):
+            context = table_context(
+                dataset, [state.source_profile(dataset, c) for c in stored.columns], state.table(dataset).groups
+            )
+        yield from (observe(dataset, state.source_profile(dataset, c), wanted, context) for c, wanted in own.items())
