@@ -77,7 +77,7 @@ def _failures(
     codes = _codes(column) if then.codes else {}
     new, gone = [code for code in codes if code not in then.codes], [code for code in then.codes if code not in codes]
     if new and (gone or then.closed):
-        lacks = f", and no longer {quoted(gone)}" if gone else ""
+        lacks = "" if then.closed else f", and no longer {quoted(gone)}"
         yield f"{name} has other codes than before: it now has {quoted(new)}{lacks}."
     if then.scale and (scale := _scale(column)) and _differ(then.scale, scale):
         yield (

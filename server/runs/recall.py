@@ -95,8 +95,10 @@ def _unfounded(state: RunState, question: RunDecision, past: Decision) -> str:
         elif past.target and past.target == question.context.rule_target:
             # The rules find the same in this table, so it does not rest on the other's cells.
             each = Assumptions(description=each.description * question.maps)
-        elif each.filled:
-            each = each.model_copy(update={"filled": None})
+        else:
+            # Another study may lack the column's values, or write the same letters small.
+            codes = (*each.codes, *map(str.swapcase, each.codes))
+            each = each.model_copy(update={"filled": None if each.filled else each.filled, "codes": codes})
         if why := failure(state, question, each.model_copy(update={"identifiers": ()})):
             return why
     return ""

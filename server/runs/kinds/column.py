@@ -153,10 +153,10 @@ class ColumnDecision(RunDecision):
         then = next((each for each in past.candidates if each.target == best.target), None)
         if self.continues(past) and then and (stated_fit(then.reason) >= _MOST or then.score >= best.score):
             return ""
-        (fit,) = value_fit(profile, [state.standard.attribute(best.target)])
+        (fit,) = value_fit(profile, [attribute := state.standard.attribute(best.target)])
         # Yes and no fit any attribute that takes them.
         by_values = fit.sure >= _MOST * fit.total > 0 and not all(map(depends_on_column, profile.counts))
-        fits = by_values or (best.score >= _LIKELY and not self.continues(past))
+        fits = by_values or (best.score >= _LIKELY and not attribute.values and not self.continues(past))
         return f"A column of this name was left out before, but this one fits {best.target}." if fits else ""
 
     def _misfit(self, state: RunState, past: Decision, attribute: Attribute) -> str:

@@ -39,7 +39,7 @@ def test_a_part_is_reused_only_where_the_column_points_to_the_same_organ(curator
     [
         (("screening", "randomised"), ("Stage IA", "Stage IIB"), None),
         (("screening", "randomised"), ("screening", "follow-up"), "precedent"),
-        (("Stage I", "Stage III"), ("Stage IA", "Stage IIB"), "precedent"),
+        (("Stage I", "Stage III"), ("Stage IA", "Stage IIB"), None),
     ],
 )
 def test_a_column_that_was_left_out_is_asked_once_its_values_fit(curator, then, now, by):

@@ -117,14 +117,14 @@ def test_a_column_that_feeds_two_attributes_is_one_answer_and_one_that_feeds_one
 def test_leaving_out_is_remembered_for_values_and_columns(curator):
     teach(curator, "a", "odd", "")
     assert (meet(curator, "b", "odd").status, meet(curator, "c", "odd").by) == ("unmatched", "precedent")
-    curator.run({"a": table("north", header="site")}, "column,site,,", target_file=standard())
-    left = decision(curator.run({"d": table("south", header="SITE")}, target_file=standard()), "column", "SITE")
+    curator.run({"a": table("upstairs", header="site")}, "column,site,,", target_file=standard())
+    left = decision(curator.run({"d": table("downstairs", header="SITE")}, target_file=standard()), "column", "SITE")
     assert (left.status, left.by) == ("unmatched", "precedent")
 
 
 def test_a_column_that_was_left_out_while_empty_is_asked_once_it_has_values(curator):
     curator.run({"a": "n,site\n1,\n2,\n"}, "column,site,,", target_file=standard())
-    filled = curator.run({"b": "n,site\n1,north\n2,north\n"}, target_file=standard())
+    filled = curator.run({"a": "n,site\n1,north\n2,north\n"}, target_file=standard())
     assert decision(filled, "column", "site").status == "open"
 
 
