@@ -78,7 +78,7 @@ def _compare(draft: Draft, dataset: str, last: RunState) -> None:
     in_doubt = any(map(is_unsettled, last.find(RunDecision, dataset=dataset)))
     runs = [last, *earlier.runs] if earlier and in_doubt else [last]
     base, erased = runs[-1], any(run.datasets[dataset].erased for run in runs)
-    used = [state.datasets[dataset].id, base.datasets[dataset].id]
+    used = [run.datasets[dataset].id for run in (state, base) if not run.datasets[dataset].erased]
     with draft.work.call("compare_deliveries", {"dataset": dataset}, used=used, about=used) as call:
         call.facts = {"runs": [run.run.id for run in runs], "first_version": first_version(runs[-1], dataset)}
         if not erased:

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from harmolog.primitives.applying import apply_spec
@@ -11,7 +13,7 @@ def applied(folder, spec, files, names=None):
         (folder / name).write_text(cells)
     paths, out = [folder / name for name in files], folder / "out.csv"
     done = apply_spec(parse_spec(spec), paths, names or list(files), out, partial=False, for_spreadsheet=False)
-    return done, [line.split(",") for line in out.read_text().splitlines()[1:]]
+    return done, list(csv.reader(out.read_text().splitlines()[1:]))
 
 
 def test_n8_the_cells_that_rest_on_a_failed_assumption_stay_empty(curator, tmp_path):

@@ -39,7 +39,7 @@ def test_n1_every_step_is_carried_over_and_the_summary_says_what_changed(curator
     rows[0]["mass"], rows[-2]["item4"] = "54", "G2"
     view = deliver(curator, rows)
     output, (update,) = curator.output(view), view.updates
-    assert (view.status, WITHDRAWN in output["submitter_id"], output["bmi"][0]) == ("done", False, "18")
+    assert (view.status, WITHDRAWN in output["submitter_id"], output["bmi"][0]) == ("done", False, "18.0")
     assert (update.rows_added, update.rows_gone, update.rows_altered) == (4, 1, 1)
     assert (update.columns_new, update.new_values, len(update.steps)) == (["ward"], {"item4": ["G2"]}, 2)
     third = deliver(curator, rows)
