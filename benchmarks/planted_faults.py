@@ -14,6 +14,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks.matching_cohorts import FOLDER, Cohort, read_cohorts
@@ -57,6 +58,13 @@ class Study:
         csv.writer(text).writerows([rows[0], *(row.values() for row in rows)])
         file = File(name=f"{self.name}.csv", text=text.getvalue())
         return self.session.do(runs.run, files=[file], project=self.name, **fields)
+
+    def deliver_after(self, first: Rows, rows: Rows) -> RunView:
+        """A delivery that raised no doubt would be the measure of the next, so the first is put back."""
+        view = self.deliver(rows)
+        if not any(d.context.changed for d in questions(view)):
+            self.finish(self.deliver(first))
+        return view
 
     def finish(self, view: RunView) -> RunView:
         """Leaves out the columns that have no label, and otherwise takes the first candidate."""
@@ -135,6 +143,15 @@ def questions(view: RunView) -> list[RunDecision]:
     return [decision for decision in view.decisions if decision.status == "open"]
 
 
+def _outcome(clean: RunView, faulty: RunView, column: str) -> str:
+    def asked(view: RunView) -> set[tuple[str, str, str | None, int]]:
+        return {(d.kind, d.column, d.value, d.rows * d.about_rows) for d in questions(view)}
+
+    if any(about == column or kind == "check" for kind, about, *_ in asked(faulty) - asked(clean)):
+        return "caught"
+    return "harmless" if faulty.output and clean.output and faulty.output.sha256 == clean.output.sha256 else "missed"
+
+
 def measure(session: Session, cohort: Cohort, draws: int, tally: Counter[tuple[str, str]]) -> None:
     study = Study(session, cohort.name, random.Random(cohort.name), [], [])
     every: Rows = read_table(FOLDER / f"{cohort.name}.csv").cells.to_pylist()
@@ -148,30 +165,17 @@ def measure(session: Session, cohort: Cohort, draws: int, tally: Counter[tuple[s
     for row, column in zip(study.draw.sample(rows, 3), study.shuffled("category", "integer", "number"), strict=False):
         row[column] = study.draw.choice(rows)[column]
 
-    def deliver(rows: Rows) -> RunView:
-        """A delivery that raised no doubt would be the measure of the next, so the first is put back."""
-        view = study.deliver(rows)
-        if not any(d.context.changed for d in questions(view)):
-            study.finish(study.deliver(first))
-        return view
-
+    deliver = partial(study.deliver_after, first)
     clean = deliver(rows)
     for d in questions(clean):
         new = d.kind == "value" and all(row[d.column] != d.value for row in first)
         tally["clean", "new value" if new else "other"] += 1
         if not new:
             print(f"  {cohort.name}, clean: {d.subject()}: {d.reason}")
-    usual = {(*d.topic, d.rows) for d in questions(clean) if d.kind == "check"} | {
-        d.topic for d in questions(clean) if d.kind != "check"
-    }
     for kind, faults in KINDS.items():
         planted = 0
         for column, faulty in faults(study, rows):
-            view = deliver(faulty)
-            fresh = [d for d in questions(view) if usual.isdisjoint([d.topic, (*d.topic, d.rows)])]
-            caught = any(d.column == column or d.kind in ("check", "dataset") for d in fresh)
-            same = view.output and clean.output and view.output.sha256 == clean.output.sha256
-            outcome = "caught" if caught else "harmless" if same else "missed"
+            outcome = _outcome(clean, deliver(faulty), column)
             tally[kind, outcome] += 1
             if outcome == "missed":
                 print(f"  {cohort.name}, missed: {kind} in {column}", flush=True)

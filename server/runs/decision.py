@@ -207,7 +207,7 @@ class RunDecision(Decision):
         return set()
 
     def rests_on(self, state: RunState) -> dict[ColumnName, set[str]]:
-        if self.dataset not in state.datasets or self.column not in state.columns(self.dataset):
+        if self.about_rows or self.dataset not in state.datasets or self.column not in state.columns(self.dataset):
             return {}
         own = {"identifiers"} if self.needs_same_dataset and self.by in ("user", "precedent") else set()
         return {ColumnName(dataset=self.dataset, column=self.column): self.assumes(state) | own}

@@ -87,7 +87,8 @@ class LastDelivery:
         found: dict[Hashable, list[RunDecision]] = {}
         for run in reversed(self.runs) if not any(run.datasets[self.dataset].erased for run in self.runs) else ():
             own = defaultdict(list)
-            for d in run.find(RunDecision, dataset=self.dataset):
+            # Checks reuse their answers themselves, row by row.
+            for d in (d for d in run.find(RunDecision, dataset=self.dataset) if not d.about_rows):
                 if (
                     not is_unsettled(d)
                     and not d.erased
