@@ -71,6 +71,10 @@ class LastDelivery:
         """The last run and, while its changes were in doubt, those before it: what nobody accepted is no measure."""
         return [self.state.other(id) for id in comparison(self.state, self.dataset)["runs"]]
 
+    @property
+    def is_erased(self) -> bool:
+        return any(run.datasets[self.dataset].erased for run in self.runs)
+
     @cached_property
     def changes(self) -> Changes | None:
         """None where the last delivery was erased."""
@@ -80,12 +84,12 @@ class LastDelivery:
     @cached_property
     def shifts(self) -> list[Shift]:
         result = comparison(self.state, self.dataset)["result"]
-        return [Shift(**each) for each in self.state.result(result)["shifts"]] if self.decisions else []
+        return [Shift(**each) for each in self.state.result(result)["shifts"]] if not self.is_erased else []
 
     @cached_property
     def decisions(self) -> dict[Hashable, list[RunDecision]]:
         found: dict[Hashable, list[RunDecision]] = {}
-        for run in reversed(self.runs) if not any(run.datasets[self.dataset].erased for run in self.runs) else ():
+        for run in () if self.is_erased else reversed(self.runs):
             own = defaultdict(list)
             # Checks reuse their answers themselves, row by row.
             for d in (d for d in run.find(RunDecision, dataset=self.dataset) if not d.about_rows):

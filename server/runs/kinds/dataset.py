@@ -52,7 +52,7 @@ class DatasetDecision(RunDecision):
         named = datasets_meant(state, answer)
         asked = [name for name in named if state.find(cls, dataset=name)]
         for dataset in asked or [name for name in named if comparison(state, name)]:
-            if answer.word == SAME and "changes" not in comparison(state, dataset):
+            if answer.word == SAME and LastDelivery(state, dataset).is_erased:
                 raise InputError(
                     f"The last delivery of {dataset} was erased. Give its steps again, and answer `{NEW}`."
                 )
@@ -74,11 +74,9 @@ def _question(draft: Draft, dataset: str) -> DatasetDecision:
 
 
 def ask_whether_same(draft: Draft, dataset: str, reason: str) -> None:
-    compared = comparison(draft.state, dataset)
-    question = _question(draft, dataset).reopened(
-        reason, candidates=_CHOICES if "changes" in compared else _CHOICES[:1]
-    )
-    draft.put(question, RULE_PLANNER, evidence=filter(None, [compared["result"]]))
+    erased = LastDelivery(draft.state, dataset).is_erased
+    question = _question(draft, dataset).reopened(reason, candidates=_CHOICES[:1] if erased else _CHOICES)
+    draft.put(question, RULE_PLANNER, evidence=[] if erased else [comparison(draft.state, dataset)["result"]])
 
 
 def carry_over(draft: Draft, datasets: Sequence[str]) -> None:
