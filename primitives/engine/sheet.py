@@ -177,7 +177,8 @@ def _varying(keys: Indices, values: Indices, rows: Mask) -> Mask:
 def _spellings(texts: pa.Array) -> Indices:
     """A number for each text, equal for those that differ only in case, spaces and signs. `1-11` is not `11-1`."""
     # Only the few that share their plain letters and digits with another are looked at one by one.
-    lines = pc.binary_join_element_wise(pc.replace_substring(texts, "\n", ""), text_scalar(""), text_scalar("\n"))
+    normal = texts if text_bytes(texts).isascii() else pc.utf8_normalize(texts, "NFKD")
+    lines = pc.binary_join_element_wise(pc.replace_substring(normal, "\n", ""), text_scalar(""), text_scalar("\n"))
     plain = text_bytes(lines).lower().translate(None, _OTHER_SIGNS.replace(b"\n", b""))
     ends = np.append(0, np.flatnonzero(np.frombuffer(plain, np.uint8) == ord("\n")) + 1).astype(np.int32)
     squeezed = pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(ends), pa.py_buffer(plain)])

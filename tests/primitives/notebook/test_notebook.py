@@ -182,3 +182,11 @@ def test_descriptions_travel_from_the_file_to_the_profile():
 def test_bad_input_says_what_to_do(cohort, call, message):
     with pytest.raises(InputError, match=message):
         call(cohort)
+
+
+def test_cells_that_fail_a_check_are_empty_unless_it_is_waived():
+    nodes = pd.DataFrame({"lymph_nodes_tested": ["3", "8"], "lymph_nodes_positive": ["5", "0"]})
+    mapping, name = {column: column for column in nodes}, "positive nodes are among those tested"
+    with pytest.warns(UserWarning, match=name):
+        assert list(materialize_mapping(nodes, mapping)["lymph_nodes_positive"]) == ["", "0"]
+    assert list(materialize_mapping(nodes, mapping, waive=[name])["lymph_nodes_positive"]) == ["5", "0"]

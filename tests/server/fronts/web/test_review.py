@@ -125,3 +125,16 @@ def test_the_output_marks_open_cells_shows_sources_and_links_to_each_cell(tab, c
     tab.reload()
     tab.get_by_role("link", name="Go to the question").click()
     asks(tab, "reddish")
+
+
+def test_waiving_a_check_asks_for_the_reason(tab, curator):
+    view = curator.run("height\n171\n17\n165\n", "column,height,,height\nunit,height,,cm\nvalue,height,17,70\n")
+    tab.goto(f"/runs/{view.run}")
+    expect(tab.locator("#question-title")).to_contain_text("height is plausible")
+    tab.keys("3")
+    expect(tab.locator("#reason")).to_be_focused()
+    tab.write("Measured seated.")
+    tab.keys("Enter", "3")
+    expect(tab.locator("#question-title")).to_have_text("No questions are open")
+    waiver = decision(curator.show(view), "check", "height")
+    assert (waiver.target, waiver.reason) == ("keep", "Measured seated.")

@@ -1,10 +1,15 @@
+import csv
 import json
+import os
+import pty
 
 import pytest
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.standards.gdc import gdc
 from harmolog.server.door.files import File
 from tests.server.curator import decision
+from tests.shared_data import shared
 
 HEADER = "kind,column,value,target,reason\n"
 NODES = "submitter_id,lymph_nodes_tested,lymph_nodes_positive\nAB-101,10,1\nAB-102,{}\nAB-103,8,0\n"
@@ -250,3 +255,23 @@ def test_apply_runs_the_checks_and_exits_with_3_for_any_draft(curator, harmolog)
     view = run(curator, repeats)
     assert "repeated identifiers" in applied(view, repeats, 3)[0]
     assert applied(curator.answer(view, "identifier,submitter_id,,keep\n"), repeats, 0)[1] == repeats
+
+
+def test_the_terminal_asks_what_the_last_answer_brought_up_and_for_the_reason(curator, harmolog):
+    view, (keyboard, terminal) = run(curator, NODES.format("4,nine")), pty.openpty()
+    with harmolog.start("answer", view.run, stdin=terminal, stdout=terminal, stderr=terminal) as process:
+        os.write(keyboard, b"=9\nkeep\n\nkeep\nTwo surgeries\n")
+    os.close(terminal), os.close(keyboard)
+    waiver = decision(curator.show(view), "check", "lymph_nodes_positive")
+    assert (process.returncode, waiver.target, waiver.reason) == (0, "keep", "Two surgeries")
+
+
+@pytest.mark.parametrize("cohort", ["cao", "clark", "dou", "huang", "krug", "vasaikar"])
+def test_real_cohorts_raise_no_false_alarm(curator, cohort):
+    with shared("cptac/column-labels.csv").open() as file:
+        labels = {r["attribute"]: r["column"] for r in csv.DictReader(file) if r["cohort"] == cohort}
+    mapped = {column: attribute for attribute, column in labels.items() if attribute in gdc().by_name}
+    answers = [{"kind": "column", "column": column, "target": attribute} for column, attribute in mapped.items()]
+    files = [File.at(shared(f"cptac/{cohort}.csv"))]
+    view = curator.do("run", files=files, answers=answers, columns=list(mapped), accept_suggestions=True)
+    assert {check.status for check in curator.do("check", run=view.run).checks} == {"passed"}
