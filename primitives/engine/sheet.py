@@ -43,15 +43,18 @@ _COMPARISONS: dict[str, Any] = {name: getattr(np, name) for name in ("less", "gr
 _COMPARISONS |= {"at_most": np.less_equal, "at_least": np.greater_equal}
 _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _NOISE = 1e-9
+_ABSENT = Text(text="")
 _OTHER_SIGNS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
-# A number is on another scale if it lies this many times, and this many median deviations, from the median.
-_OTHER_SCALE, _FEWEST_NUMBERS = 7, 5
+# A number is on another scale if it lies so many times from the median, and so many usual distances in its logarithm.
+_OTHER_SCALE, _DISTANCES, _FEWEST_NUMBERS = 7, 9, 5
 
 
 class Sheet:
     def __init__(self, cells: Mapping[str, Cells], attributes: Mapping[str, Attribute], rows: int) -> None:
         self.cells, self.attributes, self.rows = cells, attributes, rows
-        self._parsed, self._distinct, self._empty = cache(self._parse), cache(self._encode), cache(self._is_empty)
+        self._parsed = cache(lambda name: _parsed(cells[name]))
+        self._distinct = cache(lambda name: _distinct(cells[name]))
+        self._empty = cache(lambda name: _empty(cells[name]))
 
     def fails(self, condition: Expression) -> Mask:
         """The rows where it is no, or cannot be computed. One that rests on an empty or an open cell does not fail."""
@@ -113,21 +116,6 @@ class Sheet:
         truths = [_YES if result == "yes" else _UNKNOWN if result == "" else _NO for result in results]
         return np.array(truths, np.int8)[found.codes]
 
-    def _parse(self, name: str) -> Numbers:
-        texts = pc.replace_substring(self.cells[name].texts, ",", ".")
-        numbers = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, text_scalar("nan"))
-        return to_numpy(numbers.cast(pa.float64()))[self.cells[name].codes]
-
-    def _is_empty(self, name: str) -> npt.NDArray[np.int8]:
-        cells = self.cells[name]
-        blank = ~filled(pc.utf8_trim_whitespace(cells.texts))
-        return np.where(cells.states == State.OPEN, _UNKNOWN, _YES * blank)[cells.codes]
-
-    def _encode(self, name: str) -> tuple[Indices, pa.Array]:
-        """Each row's place among the attribute's distinct texts. In `Cells`, two source values may share a text."""
-        codes, texts = encode(pa.chunked_array([self.cells[name].texts]))
-        return codes[self.cells[name].codes], texts
-
     def _groups(self, names: list[str]) -> Combinations:
         found = Combinations(np.zeros(self.rows, np.int64), min(self.rows, 1))
         for codes, texts in map(self._distinct, names):
@@ -155,7 +143,21 @@ class Sheet:
         return _varying(self._groups(names[1:]).codes if names[2:] else keys, codes, known)
 
 
-_ABSENT = Text(text="")
+def _parsed(cells: Cells) -> Numbers:
+    texts = pc.replace_substring(cells.texts, ",", ".")
+    numbers = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, text_scalar("nan"))
+    return to_numpy(numbers.cast(pa.float64()))[cells.codes]
+
+
+def _empty(cells: Cells) -> npt.NDArray[np.int8]:
+    blank = ~filled(pc.utf8_trim_whitespace(cells.texts))
+    return np.where(cells.states == State.OPEN, _UNKNOWN, _YES * blank)[cells.codes]
+
+
+def _distinct(cells: Cells) -> tuple[Indices, pa.Array]:
+    """Each row's place among the distinct texts. In `Cells`, two source values may share a text."""
+    codes, texts = encode(pa.chunked_array([cells.texts]))
+    return codes[cells.codes], texts
 
 
 def _name(function: Call, argument: Expression) -> str:
@@ -200,6 +202,7 @@ def _off_scale(numbers: Numbers) -> Mask:
         return np.zeros(len(numbers), np.bool_)
     # The lower median is one of the numbers, so it never falls between two scales.
     middle = np.percentile(known, 50, method="lower")
+    # Under half, so that the distance is that within one scale even where the two have as many numbers.
     spread = np.percentile(np.abs(known - middle), 40)
-    far: Mask = np.abs(logarithms - middle) > max(np.log(_OTHER_SCALE), (_OTHER_SCALE + 2) * spread)
+    far: Mask = np.abs(logarithms - middle) > max(np.log(_OTHER_SCALE), _DISTANCES * spread)
     return far

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sqlmodel import col
 
-from harmolog.lineage.decisions.lookup import STANDS, find_decisions
+from harmolog.lineage.decisions.lookup import STANDS, find_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.memory.approvals import unapproved
@@ -60,6 +60,9 @@ def ask_about(draft: Draft, findings: Sequence[Finding], spec: Spec, evidence: s
             draft.put(question, RULE_PLANNER, evidence=[evidence], replaces=[old] if old else [])
     for question in asked.values():
         draft.set_aside(question)
+    # An answer that came early and has met no row must not wait for rows that a later change brings.
+    for early in [] if state.questions() or set(state.decisions) != before else state.find(CheckDecision, step=None):
+        draft.set_aside(early)
     return set(state.decisions) != before
 
 
@@ -85,10 +88,12 @@ def _answer_from_the_record(draft: Draft, question: CheckDecision, evidence: str
 
 
 def _reuses(state: RunState, question: CheckDecision) -> Iterator[CheckDecision]:
-    """The latest word on a row holds."""
-    left = set(question.fingerprints)
+    """The latest word on a row holds, unless its reuse in this run was retracted."""
+    left, retracted = set(question.fingerprints), col(DecisionRow.standing) == "retracted"
+    refused = {decision.reused for decision in find_decisions(state.connection, of_run(state.run.id), retracted)}
     for past in reversed(_said(state, CheckDecision, value=question.value, dataset=question.dataset)):
-        if question.offers(past.target) and (rows := [mark for mark in past.fingerprints if mark in left]):
+        rows = [mark for mark in past.fingerprints if mark in left]
+        if rows and question.offers(past.target) and past.id not in refused:
             left.difference_update(rows)
             reuse = question.covering(rows, counted=question.rows > 0)
             yield reuse.settled(past.target, by="precedent", reused=past.id, reason=_credit(past))

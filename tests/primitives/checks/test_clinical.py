@@ -121,6 +121,12 @@ def test_a_whole_column_of_years_given_as_days_is_found():
     assert failed([{"age_at_diagnosis": years} for years in (48, 55, 61, 77)]) == {"age_at_diagnosis is in days": 4}
 
 
+def test_pounds_among_kilograms_are_found_with_no_bmi_to_tell():
+    weights = [{"weight": kg} for kg in (58, 66, 70, 72, 75, 81, 94, 128)]
+    assert failed(weights) == {}
+    assert failed([*weights, {"weight": 182}]) == {"weight is in kg": 1}
+
+
 def test_values_that_the_rule_for_the_oldest_has_shortened_pass():
     names = ("days_to_birth", "age_at_diagnosis", "age_at_index", "days_to_death", "days_to_last_follow_up")
     shortened = [(-32142, 32142, 88, 730, 730), (-32872, 32872, 89, 0, 0)]
@@ -132,7 +138,7 @@ def test_a_loaded_release_is_checked_under_its_own_names():
     loaded = load_standard(shared("gdc-dictionary"))
     renamed = (a.model_copy(update={"name": "sex_at_birth"}) if a.name == "gender" else a for a in loaded.attributes)
     release = loaded.model_copy(update={"attributes": tuple(renamed)})
-    row = {"case.submitter_id": "a", "sex_at_birth": "male", "primary_site": "Vulva", "portion.weight": 900}
+    row = {"submitter_id": "a", "sex_at_birth": "male", "primary_site": "Vulva", "portion.weight": 900}
     row |= {"days_to_death": 10, "follow_up.days_to_recurrence": 20}
     assert failed([row, row | {"sex_at_birth": "female", "days_to_death": ""}], release) == {
         "primary_site fits sex_at_birth": 1,

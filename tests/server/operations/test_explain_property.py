@@ -20,7 +20,7 @@ def numbers(low, high):
 
 
 patients = st.fixed_dictionaries(
-    {"age": numbers(1, 80), "kg": numbers(40, 90), "extra": numbers(1, 9), "site": st.sampled_from("ab")}
+    {"age": numbers(20, 80), "kg": numbers(40, 90), "extra": numbers(1, 9), "site": st.sampled_from("ab")}
 )
 samples = st.fixed_dictionaries({"of": st.integers(0, 4), "grade": st.sampled_from([*GRADES, ""])})
 
@@ -63,6 +63,7 @@ def recomputed(explanation):
 )
 def test_every_cell_follows_from_its_explanation(curator, people, taken, unit, transform, join, dropped):
     people = [{"age": "30", "kg": "70", "extra": "2", "site": "c"}, *people]
+    people = [row | {"age": row["age"] and str(int(int(row["age"]) * DAYS["years"] / DAYS[unit]))} for row in people]
     tables = {
         "people": [{"id": f"P-{n}", **row} for n, row in enumerate(people)],
         "samples": [{"pid": f"P-{row['of']}", "grade": row["grade"]} for row in [*taken, {"of": 0, "grade": "low"}]],

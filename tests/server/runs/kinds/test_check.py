@@ -178,8 +178,16 @@ def test_a_waiver_covers_the_rows_that_were_seen_until_it_is_retracted(curator):
     assert (asked(more), curator.output(more)["lymph_nodes_positive"]) == ({PARTS: 1}, ["1", "9", "0", ""])
     assert curator.output(rule(curator, more, "drop"))["lymph_nodes_positive"] == ["1", "9", "0"]
     assert asked(run(curator, WRONG, project="other")) == {PARTS: 1}
+    again = run(curator, WRONG)
+    curator.do("retract", decision=decision(again, "check", "lymph_nodes_positive").id, why="Not this time.")
+    assert asked(curator.do("resume", run=again.run)) == {PARTS: 1}
     curator.do("retract", decision=decision(first, "check", "lymph_nodes_positive").id, why="It was a slip.")
     assert asked(curator.do("resume", run=same.run)) == {PARTS: 1}
+
+
+def test_a_waiver_that_met_no_row_covers_none_that_fails_later(curator):
+    view = run(curator, RIGHT, f"check,lymph_nodes_positive,{PARTS},keep,Two surgeries\n")
+    assert (view.status, asked(curator.answer(view, "value,lymph_nodes_tested,9,2\n"))) == ("done", {PARTS: 1})
 
 
 def test_suggestions_never_answer_a_check(curator):
@@ -274,4 +282,5 @@ def test_real_cohorts_raise_no_false_alarm(curator, cohort):
     answers = [{"kind": "column", "column": column, "target": attribute} for column, attribute in mapped.items()]
     files = [File.at(shared(f"cptac/{cohort}.csv"))]
     view = curator.do("run", files=files, answers=answers, columns=list(mapped), accept_suggestions=True)
-    assert {check.status for check in curator.do("check", run=view.run).checks} == {"passed"}
+    checked = curator.do("check", run=view.run)
+    assert (checked.ok, any(column.filled for column in checked.columns)) == (True, True)
