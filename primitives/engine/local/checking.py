@@ -147,8 +147,8 @@ class Checking:
 
     def _count(self, index: int, fates: Indices, marks: dict[int, str], stacks: list[Stack]) -> None:
         tally, waiting = self.tallies[index], np.flatnonzero(fates == _OPEN).tolist()
-        tally.add(**{name: np.count_nonzero(fates == at) for at, name in enumerate(FATES)})
-        tally.add(rows_before=len(fates), rows_after=len(fates) - np.count_nonzero(fates == _DROP))
+        counts: dict[str, int] = {name: int(np.count_nonzero(fates == at)) for at, name in enumerate(FATES)}
+        tally.add(**counts, rows_before=len(fates), rows_after=len(fates) - counts["drop"])
         tally.unanswered += [marks[row] for row in waiting]
         tally.examples += [self._place(stacks, row) for row in waiting[: _EXAMPLES - len(tally.examples)]]
 
