@@ -36,15 +36,20 @@ def project_records(connection: Connection, nodes: Sequence[StoredNode]) -> None
     rows = [_row(node) for node in nodes if node.type in PROJECTED_TYPES]
     if rows:
         connection.execute(insert(DecisionRow), rows)
-    endings: dict[tuple[datetime, Standing], list[str]] = defaultdict(list)
+    endings: dict[tuple[datetime, Standing, bool], list[str]] = defaultdict(list)
     for node in nodes:
         for id, standing in _endings(node):
-            endings[node.time, standing].append(id)
-    for (time, standing), ids in endings.items():
+            endings[node.time, standing, node.attributes.get("forgets", False)].append(id)
+    for (time, standing, forgotten), ids in endings.items():
         ending = update(DecisionRow).where(among(DecisionRow.id, ids), col(DecisionRow.standing).in_(_ENDS[standing]))
-        connection.execute(ending.values(standing=standing, ended=time))
+        connection.execute(ending.values(_ended(standing, time, forgotten)))
     if erased := [id for node in nodes if node.type == "erasure" for id in node.attributes["erased"]]:
         _wipe(connection, erased)
+
+
+def _ended(standing: Standing, time: datetime, forgotten: bool) -> Row:
+    """Without its key, memory no longer finds a decision, not even as a rejection."""
+    return {"standing": standing, "ended": time} | ({"key": None} if forgotten else {})
 
 
 def _wipe(connection: Connection, ids: Sequence[str]) -> None:
@@ -73,7 +78,7 @@ def count_projected(connection: Connection) -> int:
 
 def projected_rows(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[list[Row]]:
     """The rows that the graph calls for, a page at a time."""
-    ends = {id: {"standing": standing, "ended": time} for id, standing, time in connection.execute(_ENDINGS)}
+    ends = {id: _ended(*ending) for id, *ending in connection.execute(_ENDINGS)}
     query = select(Node).add_columns(col(Payload.body).label("payload")).outerjoin(Payload)
     query = query.where(among(Node.type, PROJECTED_TYPES), *conditions).order_by(col(Node.project_id), col(Node.seq))
     with connection.execute(query, execution_options={"stream_results": True}) as found:

@@ -34,4 +34,6 @@ def decision_of(node: StoredNode) -> Decision:
     """The decision as it was made, from a node read with its payload."""
     fields = {**node.attributes, **(node.payload or {})}
     fields["context"] = fields.get("context", {}) | {name: fields.pop(name, None) for name in _PAYLOAD_OF_CONTEXT}
-    return Decision(id=node.id, run=node.run_id, time=node.time, erased=node.payload is None, **fields)
+    # An imported mapping may be older than its node.
+    time = fields.pop("decided", node.time)
+    return Decision(id=node.id, run=node.run_id, time=time, erased=node.payload is None, **fields)

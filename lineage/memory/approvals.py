@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from sqlalchemy import ColumnElement, Connection, exists, false, select
+from sqlalchemy.orm import aliased
 from sqlmodel import col
 
 from harmolog.lineage.decisions.lookup import STANDS
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Link, Node
+from harmolog.lineage.memory.identity import SAME
 
 APPROVED = "approved"
 """The role of the link from an approval to its decision."""
@@ -25,9 +27,13 @@ def awaits_approval(project_id: str, since: int | None) -> ColumnElement[bool]:
     if since is None:
         return false()
     approved = exists().where(col(Link.object) == col(DecisionRow.id), col(Link.role) == APPROVED)
+    same, earlier = aliased(Link), aliased(Node)
+    released = (col(earlier.seq) <= since) | exists().where(col(Link.object) == earlier.id, col(Link.role) == APPROVED)
+    of_this = col(same.subject) == col(DecisionRow.id), col(same.role) == SAME, col(earlier.id) == same.object
+    approved_before = exists().where(*of_this, released)
     made_since = (col(DecisionRow.project_id) == project_id) & (col(DecisionRow.seq) > since)
     stands = STANDS & ~col(DecisionRow.erased)
-    return made_since & stands & (col(DecisionRow.by) == "user") & ~approved
+    return made_since & stands & (col(DecisionRow.by) == "user") & ~approved & ~approved_before
 
 
 def unapproved(connection: Connection, project_id: str, ids: Iterable[str]) -> set[str]:

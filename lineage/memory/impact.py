@@ -12,6 +12,7 @@ from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.errors import Conflict
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.memory.identity import with_other_ids
 
 _REUSES = load_query(__package__, "reuses.sql")
 
@@ -27,7 +28,7 @@ class TouchedOutput(BaseModel):
 
 
 def reuses_of(connection: Connection, ids: Collection[str]) -> set[str]:
-    return set(connection.scalars(_REUSES, {"ids": list(ids)})) - set(ids)
+    return set(connection.scalars(_REUSES, {"ids": list(with_other_ids(connection, ids))})) - set(ids)
 
 
 def require_reuses(connection: Connection, ids: Collection[str], reuses: Collection[str]) -> None:

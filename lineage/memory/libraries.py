@@ -12,6 +12,7 @@ from harmolog.lineage.graph.reading import find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.memory.sameness import is_bare_code
 from harmolog.lineage.memory.shelves import library_shelf
+from harmolog.lineage.queries.links import get_nodes, subjects_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ def libraries_by_name(connection: Connection) -> dict[str, Library]:
     system = find_project(connection, SYSTEM)
     nodes = find_nodes(connection, col(Node.project_id) == system.id, col(Node.type) == "library") if system else []
     return {node.attributes["name"]: Library(node.id, **node.attributes) for node in nodes}
+
+
+def publisher_of(connection: Connection, id: str) -> str | None:
+    """The id of the project that published a decision, if it is a library's copy."""
+    libraries = get_nodes(connection, subjects_of(connection, [id], "hadMember", "library"))
+    return libraries[0].attributes["publisher"] if libraries else None
 
 
 def obstacle(decision: Decision) -> str:

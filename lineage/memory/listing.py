@@ -6,13 +6,16 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, func
+from sqlalchemy import ColumnElement, Connection, case, exists, func, tuple_
+from sqlalchemy.orm import aliased
 from sqlmodel import col
 
 from harmolog.lineage.database.sql_files import load_query
+from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import STANDS
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.memory.shelves import on_shelves
+from harmolog.lineage.queries.history import retractions
 
 _USES = load_query(__package__, "uses.sql")
 _SEARCHED = ("column", "value", "attribute", "target", "dataset", "author", "reason")
@@ -28,16 +31,40 @@ class Use:
 
 
 def in_memory(shelves: Sequence[str], search: str = "") -> list[ColumnElement[bool]]:
-    """The conditions for what stands on some shelves, and holds every word of `search`."""
+    """The conditions for what stands or was rejected on some shelves, and holds every word of `search`."""
     source = col(DecisionRow.context)["source"].astext
     searched = func.concat_ws(" ", *(getattr(DecisionRow, name) for name in _SEARCHED), source)
     return [
         on_shelves(shelves),
-        STANDS,
+        STANDS | still_rejected(shelves),
         ~col(DecisionRow.erased),
         col(DecisionRow.key).is_not(None) | (col(DecisionRow.kind) == "value"),
         *(searched.regexp_match(_in_any_case(word)) for word in search.split()),
     ]
+
+
+def still_rejected(shelves: Sequence[str]) -> ColumnElement[bool]:
+    """The last retraction of each mapping that nobody has made again since."""
+    row, other = DecisionRow, aliased(DecisionRow)
+    affirms, also_affirms = (~col(each.context)["rejection"].as_boolean() for each in (row, other))
+    same = on_shelves(shelves), col(other.key) == row.key, col(other.target) == row.target, also_affirms
+    later = tuple_(col(other.ended), col(row.seq)) > tuple_(col(row.ended), col(other.seq))
+    again = (col(other.by) == "user") & (col(other.time) >= col(row.ended))
+    outdated = exists().where(*same, case((col(other.standing) == "retracted", later), else_=again))
+    mapping = col(row.key).is_not(None) & col(row.target).is_not(None) & affirms
+    return (col(row.standing) == "retracted") & mapping & ~outdated
+
+
+def as_remembered(connection: Connection, decisions: Sequence[Decision]) -> list[Decision]:
+    """A retracted decision is remembered as a rejection: the word of who retracted it, with their reason and time."""
+    ended = retractions(connection, [decision.id for decision in decisions if decision.standing == "retracted"])
+
+    def rejection(old: Decision) -> Decision:
+        node, context = ended[old.id], old.context.model_copy(update={"rejection": True})
+        said = {"by": "user", "author": node.actor, "reason": (node.payload or {}).get("why", ""), "time": node.time}
+        return old.model_copy(update=said | {"context": context, "reused": None, "unreviewed": False})
+
+    return [rejection(decision) if decision.id in ended else decision for decision in decisions]
 
 
 def _in_any_case(word: str) -> str:

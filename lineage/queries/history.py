@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, exists, or_, select
 from sqlmodel import col
 
 from harmolog.lineage.database.sql_files import load_query
@@ -17,6 +17,8 @@ from harmolog.lineage.queries.links import get_nodes, links_from
 from harmolog.lineage.queries.runs import Run
 
 _REVISIONS = load_query(__package__, "revisions.sql")
+UNDOING = "record_undo"
+"""The name of the operation that takes an answer back."""
 
 
 def revisions(connection: Connection, id: str) -> list[str]:
@@ -46,14 +48,22 @@ def retractions(connection: Connection, ids: Iterable[str]) -> dict[str, StoredN
     return {id: nodes[ending] for id, ending in pairs if ending in nodes}
 
 
+def put_back(connection: Connection, *conditions: ColumnElement[bool]) -> set[str]:
+    """The ids of what undos put in the place of an answer. `conditions` are on the undo or its link to those."""
+    made = select(col(Link.subject)).join(Node, col(Node.id) == Link.object).where(*conditions)
+    undos = col(Node.type) == "operation", col(Node.attributes)["name"].astext == UNDOING
+    in_run = exists().where(col(DecisionRow.id) == Link.subject, col(DecisionRow.run) == Node.run_id)
+    return set(connection.scalars(made.where(col(Link.relation) == "wasGeneratedBy", *undos, in_run)))
+
+
 def run_events(connection: Connection, run: Run) -> list[str]:
-    """The ids of a run's start, people's decisions, retractions, erasures, outputs and exports; oldest first."""
+    """The ids of a run's start, people's decisions, undos, retractions, erasures, outputs and exports; oldest first."""
     milestones = among(Node.type, ("run", "output", "export"))
     own = connection.scalars(select(col(Node.id)).where(col(Node.run_id) == run.id, milestones)).all()
     decisions = connection.execute(select(col(DecisionRow.id), col(DecisionRow.by)).where(of_run(run.id))).all()
     endings = links_from(connection, [*run.dataset_ids, *(id for id, _ in decisions)], "wasInvalidatedBy")
     ids = {*own, *(id for id, by in decisions if by == "user"), *(ending for _, ending in endings)}
-    return [node.id for node in get_nodes(connection, ids)]
+    return [node.id for node in get_nodes(connection, ids | put_back(connection, col(Node.run_id) == run.id))]
 
 
 def decisions_at(connection: Connection, run_id: str, time: datetime) -> list[Decision]:

@@ -24,7 +24,12 @@ _SENTENCES = {
     "primitive": "The primitive {name}, version {version}.",
     "model": "The model {name}.",
 }
-_RETRACTIONS = {"correction": "{actor} corrected an answer, which withdrew what had reused it."}
+_RETRACTIONS = {
+    "correction": "{actor} corrected an answer, which withdrew what had reused it.",
+    "undo": "{actor} undid an answer, which withdrew what had reused it.",
+    "import": "{actor} took back an import.",
+    "library": "{actor} withdrew a library's copy.",
+}
 _FEW = 3
 
 
@@ -44,7 +49,7 @@ def describe_node(node: StoredNode) -> str:
 def _from_payload(node: StoredNode) -> str:
     if node.payload is None:
         return " Its contents were erased." if node.payload_digest else ""
-    why = node.payload.get("why") if node.attributes.get("cause") != "correction" else None
+    why = node.payload.get("why") if node.attributes.get("cause") not in ("correction", "undo") else None
     return f" Reason: {why}{'' if why[-1] in '.?!' else '.'}" if why else ""
 
 

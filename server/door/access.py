@@ -18,6 +18,8 @@ from harmolog.lineage.graph.projects import (
 )
 from harmolog.lineage.graph.reading import among, find_nodes, get_node
 from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.memory.libraries import publisher_of
+from harmolog.lineage.queries.links import recent_ids
 from harmolog.lineage.queries.runs import Run, list_runs, run_of
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.operation import Role
@@ -99,13 +101,22 @@ def _run_by_alias(work: Work, id: str) -> Run:
     raise NotFound("run", id, [run.id for run in list_runs(work.connection, projects, limit=_NEAR_IDS)])
 
 
+def enter_import(work: Work, id: str) -> None:
+    node = get_node(work.connection, id, "import")
+    if not node or not may_see(work, node.project_id):
+        raise NotFound("import", id, recent_ids(work.connection, visible_ids(work), "import"))
+    _enter(work, get_project(work.connection, node.project_id))
+
+
 def enter_decision(work: Work, id: str) -> Decision:
+    """A library's copy belongs to the project that published it."""
     nodes = find_nodes(work.connection, col(Node.id) == id, col(Node.type).in_(("decision", "question")))
-    if not nodes or not may_see(work, nodes[0].project_id):
+    owner = publisher_of(work.connection, id) if nodes and not nodes[0].run_id else None
+    if not nodes or not may_see(work, owner or nodes[0].project_id):
         visible = among(DecisionRow.project_id, visible_ids(work))
         recent = find_decisions(work.connection, visible, order=[col(DecisionRow.seq).desc()], limit=_NEAR_IDS)
         raise NotFound("decision", id, [decision.id for decision in recent])
     if nodes[0].run_id:
         enter_run(work, nodes[0].run_id)
-    _enter(work, get_project(work.connection, nodes[0].project_id))
+    _enter(work, get_project(work.connection, owner or nodes[0].project_id))
     return get_decisions(work.connection, [id])[0]

@@ -1,6 +1,7 @@
 """Recording a file of mappings in a project's memory: all of it, or none."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
@@ -33,14 +34,16 @@ class Imported(Result):
     suggestions: int
     rejections: int
     known: int
-    """Rows that an earlier import brought. They are not added again, so one that was retracted stays so."""
+    """Rows that an earlier import brought. They are not added again, so one that was retracted alone stays so."""
     notes: list[str]
 
 
 def import_mappings(work: Work, file: File, standard: Standard, attribute: str | None) -> Imported:
     content = _content(file)
     mappings = parse_sssom(content, file.base_name)
-    reader = RowReader(mappings.prefixes, standard, standard.attribute(attribute) if attribute else None)
+    reader = RowReader(
+        mappings.prefixes, standard, standard.attribute(attribute) if attribute else None, zlib.crc32(content)
+    )
     rows = _read_all(mappings, reader, file.base_name)
     work.queue_for(f"imports of {work.project_id}")
     known = _imported_before(work.connection, work.project_id, rows)
@@ -102,6 +105,8 @@ def _gist(d: Decision) -> tuple[object, ...]:
 def _add(work: Work, row: ImportedRow, import_id: str) -> None:
     record = add_decision(work.batch, work.project_id, row.decision)
     record.payload = {**(record.payload or {}), "sssom": row.slots, "prefixes": row.prefixes}
+    if row.decision.time:
+        record.attributes["decided"] = row.decision.time.isoformat()
     name = row.decision.author or ""
     author = Agent("primitive" if name == row.slots.get("mapping_tool") else "person", name)
     record.link("wasGeneratedBy", work.activity.id).link("wasDerivedFrom", import_id)

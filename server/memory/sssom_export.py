@@ -17,18 +17,23 @@ from harmolog.server.memory.sssom_file import BUILT_IN_PREFIXES, Row, write_ssso
 # As sssom-py names a set that has no address of its own. It would take a URN for a CURIE.
 _SETS = "https://w3id.org/sssom/mappings/"
 _NO_LICENCE = "https://w3id.org/sssom/license/unspecified"
+_MAPPING = ("subject_", "predicate_", "object_")
 _JUSTIFICATIONS = {"user": terms.MANUAL, "rule": terms.COMPOSITE, "llm": terms.UNSPECIFIED}
 
 
 def mapping_set(connection: Connection, id: str, decisions: Sequence[Decision]) -> bytes:
-    """`id` is the run or project that the set is of. A retracted decision is written as a negated mapping."""
+    """`id` is the run or project that the set is of."""
     precedents = {d.id: d for d in get_decisions(connection, {d.reused for d in decisions if d.reused})}
     imported = find_nodes(connection, among(Node.id, (d.id for d in decisions if not d.run)), payloads=True)
     originals = {node.id: node.payload or {} for node in imported}
     prefixes, rows = dict(terms.PREFIXES), []
     for decision in decisions:
         row = _row(decision, precedents.get(decision.reused or "", decision))
-        row |= _as_imported(originals.get(decision.id, {}), prefixes)
+        slots = _as_imported(originals.get(decision.id, {}), prefixes)
+        # Of an imported row that was retracted here, only what it was about still holds.
+        row |= {s: c for s, c in slots.items() if decision.standing != "retracted" or s.startswith(_MAPPING)}
+        if row["subject_label"] in terms.READ_AS_MISSING:
+            row["subject_type"] = ""
         rows.append({slot: cell for slot, cell in row.items() if cell})
     about = {"mapping_set_id": _SETS + id, "license": _NO_LICENCE}
     return write_sssom(about, prefixes, rows)
@@ -45,7 +50,7 @@ def _row(decision: Decision, first: Decision) -> Row:
         "subject_category": "" if of_column else decision.column or "",
         "subject_type": terms.LITERAL if decision.run else "",
         "predicate_id": terms.EXACT_MATCH,
-        "predicate_modifier": "Not" if context.rejection or decision.standing == "retracted" else "",
+        "predicate_modifier": "Not" if context.rejection else "",
         "object_id": target if decision.target else terms.NO_TERM,
         "object_label": decision.target or "",
         "object_category": "" if of_column else decision.attribute or "",

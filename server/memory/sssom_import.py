@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, time
 from urllib.parse import unquote
 
 from harmolog.lineage.decisions.decision import Context, Decision
@@ -33,13 +34,15 @@ class RowReader:
     prefixes: dict[str, str] | None
     standard: Standard
     attribute: Attribute | None
+    first_position: int
+    """A header's attributes belong together where their positions and times are equal, so files must differ in it."""
     _subjects: dict[str, int] = field(default_factory=dict)
 
     def read(self, row: Row, source: str) -> ImportedRow:
         """Raises InputError, which says what is wrong with the row."""
         row = row | {"mapping_justification": _justification(row)}
         prefixes = self._checked_prefixes(row)
-        row = _as_reviewed(row)
+        row = _as_reviewed(self._lost_labels(row) | row)
         subject, rejection = _term(row, "subject"), _is_negated(row)
         exact = row["predicate_id"] in terms.EXACT
         confident = _score(row, "confidence", lowest=0) >= _CONFIDENT
@@ -61,6 +64,7 @@ class RowReader:
             unreviewed=not by_person,
             author=_author(row),
             reason=row.get("comment", ""),
+            time=_time(row, rejection=rejection),
             context=self._context(row, source, rejection=rejection),
         )
         return ImportedRow(decision, {slot: row[slot] for slot in _KEPT if slot in row}, prefixes)
@@ -78,6 +82,12 @@ class RowReader:
                     raise InputError(f"the prefix {prefix!r} of {slot} is not declared. Add it to curie_map.")
                 used[prefix] = self.prefixes[prefix]
         return used
+
+    def _lost_labels(self, row: Row) -> Row:
+        """Harmolog's own ids end in their labels, which another tool may have taken for missing."""
+        ends = {side: unquote(row.get(f"{side}_id", "").rpartition("/")[2]) for side in ("subject", "object")}
+        own = self._own_standard(row)
+        return {f"{side}_label": end for side, end in ends.items() if own and end in terms.READ_AS_MISSING}
 
     def _own_standard(self, row: Row) -> str | None:
         """The standard of a row that Harmolog wrote."""
@@ -111,7 +121,9 @@ class RowReader:
             description=other.get("description", ""),
             unit=other.get("unit"),
             source=source,
-            position=self._subjects.setdefault(row.get("subject_id") or source, len(self._subjects)),
+            position=self._subjects.setdefault(
+                row.get("subject_id") or source, self.first_position + len(self._subjects)
+            ),
             rejection=rejection,
         )
 
@@ -138,6 +150,18 @@ def _is_negated(row: Row) -> bool:
     return "predicate_modifier" in row
 
 
+def _time(row: Row, *, rejection: bool) -> datetime | None:
+    """None stands for now. Within its day, a rejection comes last and an answer first, so that a tie is a question."""
+    if "mapping_date" not in row:
+        return None
+    try:
+        day = datetime.fromisoformat(row["mapping_date"])
+    except ValueError:
+        raise InputError(f"mapping_date is {row['mapping_date']!r}, and should be written like 2026-03-01.") from None
+    moment = datetime.combine(day, time.max if rejection else time.min, UTC)
+    return moment if moment < datetime.now(UTC) else None
+
+
 def _score(row: Row, slot: str, *, lowest: int) -> float:
     text = row.get(slot, "1").replace(",", ".").replace("−", "-")
     if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) or not lowest <= float(text) <= 1:
@@ -152,7 +176,9 @@ def _as_reviewed(row: Row) -> Row:
         return row
     if agreement == 0:
         return row | {"mapping_justification": terms.UNSPECIFIED}
-    own = {slot: cell for slot, cell in row.items() if slot not in (*_AUTHORS[:2], "predicate_modifier", "confidence")}
+    authors = (*_AUTHORS[:2], "predicate_modifier", "confidence", "mapping_date")
+    own = {slot: cell for slot, cell in row.items() if slot not in authors}
+    own |= {"mapping_date": row["review_date"]} if "review_date" in row else {}
     if _is_negated(row):
         return own | {"mapping_justification": terms.UNSPECIFIED}
     return own | {"mapping_justification": terms.REVIEW, "predicate_modifier": "Not"}

@@ -21,6 +21,11 @@ MATCH_TYPES = {
 """What files from before SSSOM 1.0 have in place of a justification."""
 
 LITERAL = "rdfs literal"
+READ_AS_MISSING = {
+    *("NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "NULL", "null", "None"),
+    *("NaN", "-NaN", "nan", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+}
+"""The cells that sssom-py empties, through pandas. It drops a literal with no label, so these go by their ids."""
 PROPERTY = "rdf property"
 PROPERTIES = {PROPERTY, "owl data property", "owl object property", "owl annotation property"}
 

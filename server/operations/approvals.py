@@ -78,11 +78,11 @@ def approve(work: Work, request: ApproveRequest) -> Approved:
     ids, reviewer = [decision.id for decision in decisions], work.caller.actor.name
     waiting = unapproved(work.connection, work.project_id, ids)
     # An imported mapping has both an author and whoever imported it.
-    entered_by = {node.id: node.actor for node in find_nodes(work.connection, among(Node.id, ids))}
+    entered_by = {node.id: node.actor for node in find_nodes(work.connection, among(Node.id, ids)) if not node.run_id}
     for decision in decisions:
         if decision.id not in waiting:
             raise InputError(f"{decision.id} does not wait for approval in this project. Nothing was approved.")
-        if reviewer in (decision.author, entered_by[decision.id]):
+        if reviewer in (decision.author, entered_by.get(decision.id)):
             raise InputError(f"{decision.id} is your own, so someone else must approve it. Nothing was approved.")
     work.run_id = work.run_id if len({decision.run for decision in decisions}) == 1 else None
     for decision in decisions:

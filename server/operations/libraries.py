@@ -5,7 +5,7 @@ from collections import Counter
 from sqlmodel import col
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.decisions.lookup import IS_CURRENT, count_decisions, find_decisions, of_run
+from harmolog.lineage.decisions.lookup import IS_CURRENT, STANDS, count_decisions, find_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.libraries import libraries_by_name, obstacle
@@ -41,7 +41,7 @@ def list_libraries(work: Work, request: ProjectRequest) -> Libraries:
         libraries=[
             ListedLibrary(
                 name=name,
-                mappings=count_decisions(work.connection, *in_memory([library_shelf(name)])),
+                mappings=count_decisions(work.connection, STANDS, *in_memory([library_shelf(name)])),
                 own=library.publisher in project_ids,
                 subscribed=name in subscribed,
             )

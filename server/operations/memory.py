@@ -5,14 +5,16 @@ from contextlib import suppress
 from typing import Literal
 
 from pydantic import Field
+from sqlalchemy import desc, text
 from sqlmodel import col
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import count_decisions, find_decisions
-from harmolog.lineage.decisions.tables import DecisionRow
+from harmolog.lineage.decisions.tables import MOMENT, DecisionRow
 from harmolog.lineage.memory.libraries import libraries_by_name
-from harmolog.lineage.memory.listing import Use, in_memory, uses_of
+from harmolog.lineage.memory.listing import Use, as_remembered, in_memory, uses_of
 from harmolog.lineage.memory.shelves import library_shelf, shelves_of
+from harmolog.lineage.queries.links import links_from
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.audit.exports.format import record_export
 from harmolog.server.audit.exports.sssom import SSSOM, render_memory
@@ -27,7 +29,7 @@ from harmolog.server.memory.staleness import Stale, find_stale, staleness
 from harmolog.server.sources.standards import BUILT_IN, find_standard
 
 _PLACES_SHOWN = 20
-_NEWEST_FIRST = (col(DecisionRow.time).desc(), col(DecisionRow.seq).desc())
+_NEWEST_FIRST = (desc(text(MOMENT)), col(DecisionRow.seq).desc())
 
 
 class MemoryRequest(ProjectRequest, PageRequest):
@@ -50,6 +52,8 @@ class MemoryEntry(Result):
     role: Literal["precedent", "suggestion", "rejection"]
     origin: str
     """The dataset that it was decided on, its library, or the file and line that it was imported from."""
+    imported: str | None = None
+    """The id of the import that brought it. Retracting that takes the whole import back."""
     stale: str | None
     """Why it does not stand under the newest version of its standard."""
     uses: int
@@ -70,7 +74,11 @@ def list_memory(work: Work, request: MemoryRequest) -> Memory:
     page = find_decisions(work.connection, *conditions, order=_NEWEST_FIRST, limit=request.limit, offset=request.offset)
     uses = uses_of(work.connection, [decision.id for decision in page])
     projects, standards = {project.id: project.name for project in visible_projects(work)}, _newest(work, page)
-    entries = [_entry(d, uses.get(d.id, []), projects, standards.get(d.context.standard or "")) for d in page]
+    imports = dict(links_from(work.connection, [d.id for d in page if not (d.run or d.reused)], "wasDerivedFrom"))
+    entries = [
+        _entry(d, uses.get(d.id, []), projects, standards.get(d.context.standard or ""), imports.get(d.id))
+        for d in as_remembered(work.connection, page)
+    ]
     return Memory(total=count_decisions(work.connection, *conditions), entries=entries)
 
 
@@ -93,7 +101,11 @@ def _newest(work: Work, decisions: Iterable[Decision]) -> dict[str, Standard]:
 
 
 def _entry(
-    decision: Decision, uses: Sequence[Use], projects: Mapping[str, str], standard: Standard | None
+    decision: Decision,
+    uses: Sequence[Use],
+    projects: Mapping[str, str],
+    standard: Standard | None,
+    imported: str | None,
 ) -> MemoryEntry:
     shown = [use for use in uses if use.project_id in projects][:_PLACES_SHOWN]
     outdated = standard and standard.version != decision.context.standard_version and not decision.context.rejection
@@ -101,6 +113,7 @@ def _entry(
         decision=decision,
         role="rejection" if decision.context.rejection else "precedent" if decision.by == "user" else "suggestion",
         origin=f"dataset {decision.dataset}" if decision.dataset else decision.context.source or "",
+        imported=imported,
         stale=staleness(standard, decision) if standard and outdated else None,
         uses=len(uses),
         used_in=[

@@ -125,12 +125,15 @@ def record_undo(work: Work, request: UndoRequest) -> Changes:
     """Put back what stood before the caller's last answer."""
     run = enter_run(work, request.run)
     work.queue_for(run.id)
-    with Edit(work) as edit:
+    with Edit(work, replacing="undo") as edit:
         draft, last = edit.draft(run.id), last_answer(work.connection, run.id, work.caller.actor.name)
         if request.operation and (last is None or last.operation != request.operation):
             raise Superseded("That answer was changed or undone meanwhile, so nothing was undone.")
         if last is None:
-            raise InputError(f"No answer of yours stands in run {run.id}, so there is nothing to undo.")
+            raise InputError(
+                f"There is nothing to undo in run {run.id}: no answer of yours stands, or a retraction came after it. "
+                "To change an earlier answer, correct it."
+            )
         take_back(edit, draft, last)
     return changes(draft)
 

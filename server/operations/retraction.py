@@ -8,17 +8,19 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.memory.identity import other_ids
 from harmolog.lineage.memory.impact import TouchedOutput, require_outputs, reuses_of, touched_outputs
+from harmolog.lineage.queries.links import subjects_of
 from harmolog.lineage.queries.runs import list_runs
 from harmolog.primitives.errors import InputError
 from harmolog.server.agent.loop import advance
 from harmolog.server.agent.rules import RulePlanner
-from harmolog.server.door.access import enter_decision, may_see, visible_ids
+from harmolog.server.door.access import enter_decision, enter_import, may_see, visible_ids
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import DecisionRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import REFUSALS
-from harmolog.server.runs.edit import Edit
+from harmolog.server.runs.edit import Cause, Edit
 from harmolog.server.runs.view import RunSummary, summary_of
 
 
@@ -40,29 +42,36 @@ class Retraction(Result):
 @operation(Effect.READS, "GET /decisions/{decision}/retraction", role=Role.VIEWER)
 def preview_retraction(work: Work, request: DecisionRequest) -> Retraction:
     """List what a retraction would withdraw, and the cells that it would touch."""
-    decision = _retractable(work, request.decision)
-    reuses = get_decisions(work.connection, reuses_of(work.connection, [decision.id]))
-    return _retraction(work, [decision, *reuses], dry_run=True)
+    roots, _ = _retractable(work, request.decision)
+    reuses = get_decisions(work.connection, reuses_of(work.connection, [root.id for root in roots]))
+    return _retraction(work, [*roots, *reuses], dry_run=True)
 
 
 @operation(Effect.WRITES, "POST /decisions/{decision}/retraction", role=Role.CURATOR)
 def retract(work: Work, request: RetractRequest) -> Retraction:
-    """Withdraw a decision and all that reused it. Their runs reopen the question, and are stale until refreshed."""
-    decision = _retractable(work, request.decision)
+    """Withdraw a decision or a whole import, and all that reused it. Their runs ask again, and are then stale."""
+    roots, cause = _retractable(work, request.decision)
     with Edit(work) as edit:
-        withdrawn = edit.withdraw([decision], request.why, with_roots=True)
+        withdrawn = edit.withdraw(roots, request.why, with_roots=True, cause=cause)
     done = _retraction(work, withdrawn, dry_run=False)
     work.batch.checks.append(lambda connection: require_outputs(connection, withdrawn, done.outputs))
     return done
 
 
-def _retractable(work: Work, id: str) -> Decision:
+def _retractable(work: Work, id: str) -> tuple[list[Decision], Cause]:
+    if id.startswith("import-"):
+        enter_import(work, id)
+        imported = get_decisions(work.connection, subjects_of(work.connection, [id], "wasDerivedFrom", "decision"))
+        if standing := [decision for decision in imported if decision.standing != "retracted"]:
+            return standing, "import"
+        raise InputError(f"All that {id} added was already taken back, or it added nothing.")
     decision = enter_decision(work, id)
     if decision.status == "open":
         raise InputError(f"{id} is a question, so there is nothing to retract. Answer it instead.")
     if decision.standing == "retracted":
         raise InputError(f"{id} was already retracted, on {decision.ended:%Y-%m-%d}.")
-    return decision
+    others = get_decisions(work.connection, other_ids(work.connection, [id]).get(id, ()))
+    return [decision, *others], "library" if decision.reused and not decision.run else "retraction"
 
 
 def _retraction(work: Work, withdrawn: list[Decision], *, dry_run: bool) -> Retraction:

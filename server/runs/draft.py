@@ -1,7 +1,7 @@
 """Changes to a run, gathered in memory until the operation is done with them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection
@@ -11,8 +11,10 @@ from harmolog.lineage.decisions.lookup import run_revision
 from harmolog.lineage.decisions.records import add_decision
 from harmolog.lineage.errors import Conflict, Erased
 from harmolog.lineage.graph.batch import Agent, new_id
+from harmolog.lineage.memory.identity import SAME, other_ids
 from harmolog.lineage.memory.precedents import require_standing
 from harmolog.lineage.queries.datasets import get_datasets
+from harmolog.lineage.queries.links import links_from
 from harmolog.server.door.call import Call
 from harmolog.server.door.work import VERSION, Work
 from harmolog.server.runs.assumptions import assuming
@@ -23,12 +25,15 @@ RULE_PLANNER = Agent("planner", "rule planner", VERSION)
 
 @dataclass
 class _Pending:
-    author: Agent
+    author: Agent | str
+    """Or the id of one that the graph has."""
     evidence: list[str] = field(default_factory=list)
     """The results of calls."""
     grounds: list[str] = field(default_factory=list)
     """Other entities that it rests on."""
     replaced: list[Decision] = field(default_factory=list)
+    same: Sequence[str] = ()
+    """The ids that it had before."""
 
 
 class Draft:
@@ -74,8 +79,12 @@ class Draft:
         evidence: Iterable[str] = (),
         grounds: Iterable[str] = (),
         replaces: Iterable[Decision] = (),
+        again: Sequence[D] = (),
     ) -> list[D]:
-        """Puts decisions in the run, together in the place of `replaces`. Each gets a new id."""
+        """Puts decisions in the run, together in the place of `replaces`. Each gets a new id.
+
+        `again` are stored decisions that stand with them, and remain their own authors'.
+        """
         pending = _Pending(author, list(evidence), list(grounds))
         for old in replaces:
             self._take_out(old, pending)
@@ -86,6 +95,17 @@ class Draft:
             made.append(founded.model_copy(update={"id": id, "author": author.name}))
             self.state.add(made[-1])
             self._pending[id] = pending
+        return made + self._put_again(again, pending) if again else made
+
+    def _put_again(self, olds: Sequence[D], pending: _Pending) -> list[D]:
+        connection, ids = self.work.connection, [old.id for old in olds]
+        authors, others = dict(links_from(connection, ids, "wasAttributedTo")), other_ids(connection, ids)
+        made = [
+            old.restated(id=new_id("decision"), by=old.by, reused=old.reused, unreviewed=old.unreviewed) for old in olds
+        ]
+        for id, copy in zip(ids, made, strict=True):
+            self.state.add(copy)
+            self._pending[copy.id] = replace(pending, author=authors[id], same=[id, *others.get(id, ())])
         return made
 
     def _take_out(self, old: Decision, successor: _Pending) -> None:
@@ -133,7 +153,9 @@ class Draft:
         batch, run = self.work.batch, self.state.run
         record = add_decision(batch, run.project_id, decision, self.state.sources_of(decision.dataset or ""))
         record.link("wasGeneratedBy", self.work.activity.id)
-        record.link("wasAttributedTo", batch.agent(run.project_id, pending.author))
+        author = pending.author
+        record.link("wasAttributedTo", author if isinstance(author, str) else batch.agent(run.project_id, author))
+        record.link("wasDerivedFrom", *pending.same, role=SAME)
         record.link("wasDerivedFrom", *pending.evidence, role="evidence")
         record.link("wasDerivedFrom", *(id for id in pending.grounds if id not in self._dropped))
         record.link("wasDerivedFrom", *(old.id for old in pending.replaced if old.status == "open"), role="question")

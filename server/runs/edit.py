@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import Literal
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.decisions.lookup import get_decisions
@@ -19,12 +20,15 @@ from harmolog.server.runs.kinds.registry import make_consistent
 from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.state import RunState
 
+Cause = Literal["retraction", "correction", "undo", "import", "library"]
+"""The first two call a mapping wrong, which memory keeps as a rejection. After the others, memory forgets it."""
+
 
 class Edit:
     """Use as a context manager: the drafts go into the operation's batch at the end of the block."""
 
-    def __init__(self, work: Work) -> None:
-        self.work = work
+    def __init__(self, work: Work, *, replacing: Cause = "correction") -> None:
+        self.work, self._replacing = work, replacing
         self.drafts: dict[str, Draft] = {}
 
     def __enter__(self) -> "Edit":
@@ -45,13 +49,13 @@ class Edit:
             self.start(load_run(self.work.connection, run_of(node)))
         return self.drafts[run_id]
 
-    def withdraw(self, roots: Sequence[Decision], why: str, *, with_roots: bool) -> list[Decision]:
+    def withdraw(self, roots: Sequence[Decision], why: str, *, with_roots: bool, cause: Cause) -> list[Decision]:
         """Retracts all that reused `roots`, and those too if asked, and reopens their questions."""
         connection, root_ids = self.work.connection, [decision.id for decision in roots]
         reuses = reuses_of(connection, root_ids)
         self.work.batch.checks.append(lambda locked: require_reuses(locked, root_ids, reuses))
         withdrawn = [*(roots if with_roots else ()), *get_decisions(connection, reuses)]
-        self._record_retraction(root_ids, withdrawn, why, "retraction" if with_roots else "correction")
+        self._record_retraction(root_ids, withdrawn, why, cause)
         for decision in withdrawn:
             if decision.run and decision.standing == "current":
                 self.draft(decision.run)
@@ -64,22 +68,26 @@ class Edit:
     def _withdraw_corrected(self) -> None:
         corrected = [decision for draft in self.drafts.values() for decision in draft.corrected]
         if corrected:
-            withdrawn = self.withdraw(corrected, "The answer that it reused was corrected.", with_roots=False)
+            why = f"The answer that it reused was {'undone' if self._replacing == 'undo' else 'corrected'}."
+            withdrawn = self.withdraw(corrected, why, with_roots=False, cause=self._replacing)
             next(iter(self.drafts.values())).notes.extend(_consequences(withdrawn, self.work.run_id))
 
-    def _record_retraction(self, roots: list[str], withdrawn: Sequence[Decision], why: str, cause: str) -> None:
+    def _record_retraction(self, roots: list[str], withdrawn: Sequence[Decision], why: str, cause: Cause) -> None:
         """Each project that loses a decision gets the retraction in its own chain."""
         work = self.work
         nodes = find_nodes(work.connection, among(Node.id, [decision.id for decision in withdrawn]))
-        for project_id in dict.fromkeys(node.project_id for node in nodes):
+        facts = {"cause": cause, "decisions": roots, "forgets": cause not in ("retraction", "correction")}
+        # A library's copy lies in the system project, but the reason for withdrawing it stays with its publisher.
+        home = [work.project_id] if cause == "library" else []
+        for project_id in dict.fromkeys([*home, *(node.project_id for node in nodes)]):
             at_home = project_id == work.project_id
             record = work.batch.add(
                 project_id,
                 "retraction",
-                {"cause": cause, "decisions": roots, "started": datetime.now(UTC).isoformat()},
+                facts | {"started": datetime.now(UTC).isoformat()},
                 run_id=work.run_id if at_home else None,
                 # The reason may quote this project's patients, which other projects must not read.
-                payload={"why": why if at_home else "The decision that it came from was withdrawn."},
+                payload={"why": why if at_home else "It was withdrawn in the project that it came from."},
                 about=sorted(work.about),
             )
             work.associate(record)

@@ -12,11 +12,13 @@ from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
-from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.graph.tables import Link, Node
+from harmolog.lineage.memory.identity import SAME
+from harmolog.lineage.queries.history import put_back
 from harmolog.lineage.queries.links import get_nodes, links_from
 from harmolog.lineage.queries.wording import describe_call, describe_node, offers_in
 from harmolog.server.runs.kinds.registry import typed
-from harmolog.server.runs.sentences import describe_decision
+from harmolog.server.runs.sentences import describe_decision, subject_of
 
 _ANCESTRY = load_query(__package__, "ancestry.sql")
 
@@ -73,13 +75,14 @@ def steps_of(
     shown_as = {id: id for id in nodes} | {result.id: call for call, result in results.items()}
     decisions = {decision.id: decision for decision in get_decisions(connection, ids)}
     subjects, models = _subjects(nodes, decisions), _models(connection, nodes.values())
+    undone = put_back(connection, among(Link.subject, decisions))
     steps = []
     for node in sorted(nodes.values(), key=lambda node: (node.time, node.seq)):
         if shown_as[node.id] != node.id:
             continue
         result = results.get(node.id)
         if node.id in decisions:
-            details = _decision_details(node, decisions[node.id])
+            details = _decision_details(node, decisions[node.id], by_undo=node.id in undone)
         elif node.type == "call":
             details = _call_details(node, result, subjects[result.id] if result else [], models.get(node.id))
         else:
@@ -115,13 +118,17 @@ def _models(connection: Connection, nodes: Iterable[StoredNode]) -> dict[str, st
     return {call: names[model] for call, model in asked.items()}
 
 
-def _decision_details(node: StoredNode, decision: Decision) -> dict[str, Any]:
-    return {
-        "agent": decision.author or node.actor,
-        "summary": describe_decision(decision),
-        "candidates": decision.candidates,
-        "decision": decision,
-    }
+def _decision_details(node: StoredNode, decision: Decision, *, by_undo: bool) -> dict[str, Any]:
+    agent, summary = node.actor, describe_decision(decision)
+    if by_undo and decision.status == "open":
+        summary = f"{agent} undid an answer, so {subject_of(decision)} is open again."
+    elif by_undo:
+        summary = f"{agent} undid an answer, which put this back: {summary}"
+    elif node.objects("wasDerivedFrom", SAME):
+        summary = f"{agent} changed the column's attributes, and kept this: {summary}"
+    else:
+        agent = decision.author or agent
+    return {"agent": agent, "summary": summary, "candidates": decision.candidates, "decision": decision}
 
 
 def _call_details(

@@ -8,18 +8,19 @@ from sqlalchemy import Connection
 from sqlmodel import col
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
-from harmolog.lineage.decisions.lookup import IS_CURRENT, STANDS, count_decisions, find_decisions, get_decisions, of_run
+from harmolog.lineage.decisions.lookup import STANDS, count_decisions, get_decisions
 from harmolog.lineage.decisions.tables import DecisionRow
-from harmolog.lineage.graph.batch import Agent
-from harmolog.lineage.graph.reading import among, find_nodes
+from harmolog.lineage.graph.reading import find_nodes
 from harmolog.lineage.graph.tables import Node
+from harmolog.lineage.memory.identity import SAME
+from harmolog.lineage.queries.history import UNDOING
 from harmolog.lineage.queries.links import get_nodes, subjects_of
 from harmolog.server.runs.decision import RunDecision
-from harmolog.server.runs.draft import RULE_PLANNER, Draft
+from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import Edit
 from harmolog.server.runs.kinds.registry import typed
 
-_ANSWERING, _UNDOING = "record_answers", "record_undo"
+_ANSWERING, _RETRACTING = "record_answers", "retract"
 _DEPTH = 200
 _REASON = "An answer was undone."
 
@@ -27,34 +28,45 @@ _REASON = "An answer was undone."
 @dataclass(frozen=True)
 class LastAnswer:
     operation: str
+    person: str
     standing: dict[str, RunDecision]
     """By the id of each decision or question that the operation made, it or the copy that an undo put back."""
 
     @property
     def answers(self) -> list[RunDecision]:
-        return [decision for decision in self.standing.values() if decision.by == "user"]
+        """The person's own come first. The others are what the request kept of a column's attributes."""
+        return sorted((d for d in self.standing.values() if d.by == "user"), key=lambda d: d.author != self.person)
 
 
 def last_answer(connection: Connection, run_id: str, person: str) -> LastAnswer | None:
-    """The person's newest request of which an answer still stands."""
-    named = col(Node.attributes)["name"].astext.in_((_ANSWERING, _UNDOING))
-    own = col(Node.run_id) == run_id, col(Node.type) == "operation", col(Node.actor) == person, named
+    """The person's newest request of which an answer still stands.
+
+    None if they have retracted something since, or their answer was retracted: the one before is not what they mean.
+    """
+    name = col(Node.attributes)["name"].astext
+    own = (col(Node.actor) == person) & name.in_((_ANSWERING, _RETRACTING))
+    done = col(Node.run_id) == run_id, col(Node.type) == "operation", col(Node.attributes)["status"].astext == "done"
     copies: dict[str, str] = {}
     undone = set()
-    for node in find_nodes(connection, *own, newest_first=True, limit=_DEPTH):
+    for node in find_nodes(connection, *done, own | (name == UNDOING), newest_first=True, limit=_DEPTH):
         if "undone" in node.attributes:
             undone.add(node.attributes["undone"])
             copies |= {old: copies.get(new, new) for old, new in node.attributes["restored"].items()}
-        elif node.id not in undone and (found := _what_stands(connection, run_id, node.id, copies)).answers:
-            return found
+        elif node.id not in undone:
+            made = _made_by(connection, node.id, copies)
+            retracted = any(d.standing == "retracted" and d.by == "user" and not d.reused for d in made.values())
+            if retracted or node.attributes["name"] == _RETRACTING:
+                return None
+            standing = {id: typed(d) for id, d in made.items() if d.run == run_id and d.standing == "current"}
+            if (found := LastAnswer(node.id, person, standing)).answers:
+                return found
     return None
 
 
-def _what_stands(connection: Connection, run_id: str, operation: str, copies: Mapping[str, str]) -> LastAnswer:
+def _made_by(connection: Connection, operation: str, copies: Mapping[str, str]) -> dict[str, Decision]:
     types = ("decision", "question")
     made = {copies.get(id, id): id for t in types for id in subjects_of(connection, [operation], "wasGeneratedBy", t)}
-    current = find_decisions(connection, of_run(run_id), IS_CURRENT, among(DecisionRow.id, made))
-    return LastAnswer(operation, {made[decision.id]: typed(decision) for decision in current})
+    return {made[decision.id]: decision for decision in get_decisions(connection, made)}
 
 
 def take_back(edit: Edit, draft: Draft, last: LastAnswer) -> None:
@@ -64,7 +76,9 @@ def take_back(edit: Edit, draft: Draft, last: LastAnswer) -> None:
     in_place_of: dict[tuple[str, ...], list[RunDecision]] = defaultdict(list)
     for node in get_nodes(connection, last.standing, links=True):
         before = (*node.objects("wasRevisionOf"), *node.objects("wasDerivedFrom", "question"))
-        in_place_of[tuple(sorted(before))].append(last.standing[node.id])
+        in_place_of[tuple(sorted(before))].append(decision := last.standing[node.id])
+        if before and decision.by == "user" and not node.objects("wasDerivedFrom", SAME):
+            draft.corrected.append(decision)
     unasked = [decision for decision in in_place_of.pop((), []) if decision.by == "user"]
     for ids, newer in in_place_of.items():
         restored |= _restore(draft, list(map(typed, get_decisions(connection, ids))), newer)
@@ -78,14 +92,15 @@ def take_back(edit: Edit, draft: Draft, last: LastAnswer) -> None:
 
 def _restore(draft: Draft, olds: Sequence[RunDecision], newer: Sequence[Decision]) -> dict[str, str]:
     """Returns the id of each copy by that of its original."""
-    draft.corrected += [decision for decision in newer if decision.by == "user"]
-    if not all(_may_return(draft.work.connection, old) for old in olds):
-        draft.put(olds[0].reopened(_REASON), RULE_PLANNER, replaces=newer)
+    person = draft.work.caller.person
+    returning = [old for old in olds if _may_return(draft.work.connection, old)]
+    if not returning:
+        draft.put(olds[0].reopened(_REASON), person, replaces=newer)
         return {}
-    copies = [old.restated(by=old.by, reused=old.reused, unreviewed=old.unreviewed) for old in olds]
-    ids = [old.id for old in olds]
-    made = draft.put_all(copies, _author(draft, olds[0]), grounds=ids, replaces=newer)
-    return dict(zip(ids, (copy.id for copy in made), strict=True))
+    asked, decided = ([old for old in returning if (old.status == "open") is wanted] for wanted in (True, False))
+    questions = [question.restated() for question in asked]
+    made = draft.put_all(questions, person, grounds=[old.id for old in asked], replaces=newer, again=decided)
+    return {old.id: copy.id for old, copy in zip([*asked, *decided], made, strict=True)}
 
 
 def _may_return(connection: Connection, old: Decision) -> bool:
@@ -94,20 +109,13 @@ def _may_return(connection: Connection, old: Decision) -> bool:
     return not old.reused or bool(count_decisions(connection, col(DecisionRow.id) == old.reused, STANDS))
 
 
-def _author(draft: Draft, old: Decision) -> Agent:
-    """Whoever puts a person's answer back answers for it."""
-    if old.by == "user":
-        return draft.work.caller.person
-    return Agent("model", old.author or "") if old.by == "llm" else RULE_PLANNER
-
-
 def _withdraw(edit: Edit, draft: Draft, decision: RunDecision) -> None:
     """For an answer that nothing stood before."""
     if decision.shapes and decision.status == "accepted":
         removed = decision.settled(None, step=None, by="user", reason=_REASON)
         draft.put(removed, draft.work.caller.person, replaces=[decision])
     elif decision.column == ANY_COLUMN:
-        edit.withdraw([decision], _REASON, with_roots=True)
+        edit.withdraw([decision], _REASON, with_roots=True, cause="undo")
     elif decision.id in draft.state.decisions:
         draft.corrected.append(decision)
-        draft.reopen(decision, _REASON)
+        draft.put(decision.reopened(_REASON), draft.work.caller.person, replaces=[decision])

@@ -68,6 +68,19 @@ def test_every_stored_run_is_shown_explained_and_exported_as_it_was(curator):
     assert curator.do("verify").faults == []
 
 
+def test_the_views_name_who_approved_reused_and_erased_in_a_stored_database(curator):
+    restore(curator, FULL)
+    curator.do("set_policy", project="default", second_review=True)
+    answered = curator.answer(view(curator, "later"), "value,race,Venusian,asian\n")
+    curator.named("bo").do("approve", decisions=[decision(answered, "value", "race", "Venusian").id])
+    people = {"approvals": "approved_by", "reuse": "reused_by", "erasures": "erased_by"}
+    with curator.door.engine.connect() as connection:
+        for name, person in people.items():
+            found = connection.exec_driver_sql(f"SELECT {person} FROM harmolog_views.{name}").scalars().all()
+            assert found, name
+            assert all(found), name
+
+
 def test_stored_runs_can_be_finished(curator):
     restore(curator, FULL)
     answers = "column,Age,,age_at_diagnosis\nunit,Age,,years\nvalue,race,Jovian,other\ncolumn,data_format,,\n"

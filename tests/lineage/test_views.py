@@ -9,7 +9,18 @@ from tests.lineage.histories import COLUMNS, TABLE, harmonize, rows
 from tests.server.curator import decision
 from tests.shared_data import ROOT
 
-VIEWS = {"runs", "datasets", "outputs", "decisions", "value_mappings", "questions", "calls", "reuse"}
+VIEWS = {
+    "runs",
+    "datasets",
+    "outputs",
+    "decisions",
+    "value_mappings",
+    "questions",
+    "calls",
+    "reuse",
+    "approvals",
+    "erasures",
+}
 PAGE = (ROOT / "docs/reference/views.md").read_text()
 VIEW_COLUMNS = """
     SELECT relname AS view, attname AS name, col_description(pg_class.oid, attnum) AS comment,
@@ -65,6 +76,23 @@ def test_the_views_tell_who_decided_what_and_what_became_of_it(curator, ask):
     )
     for query in re.findall(r"```sql\n(SELECT.*?)```", PAGE, re.DOTALL):
         assert ask(query), query
+
+
+def test_the_views_tell_who_approved_reused_and_erased(curator, ask):
+    curator.do("add_project", project="default")
+    curator.do("set_policy", project="default", second_review=True)
+    first, bo = harmonize(curator.named("grace")), curator.named("bo")
+    curator.do("approve", decisions=[decision(first, "value", "Grading", "mild").id])
+    bo.answer(first, "value,Grading,mild,G2\n")
+    bo.do("undo", run=first.run)
+    assert ask("SELECT source_value, target, standing, decided_by, approved_by FROM approvals") == [
+        ("mild", "G1", "current", "grace", "ada")
+    ]
+    harmonize(bo, "second", TABLE, COLUMNS)
+    assert ask("SELECT reused_by, precedent_decided_by FROM reuse") == [("bo", "grace")]
+    bo.do("erase", dataset="first", why="Withdrawn.", confirm="first")
+    assert ask("SELECT dataset, dataset_version, erased_by, reason FROM erasures") == [("first", 1, "bo", "Withdrawn.")]
+    assert ask("SELECT source_value, approved_by FROM approvals") == [(None, "ada")]
 
 
 def test_runs_have_the_status_that_the_commands_show(curator, ask):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
-from harmolog.lineage.decisions.lookup import IS_CURRENT, find_decisions, of_run
-from harmolog.lineage.memory.sameness import question_key
+from harmolog.lineage.decisions.lookup import IS_CURRENT, STANDS, find_decisions, of_run
+from harmolog.lineage.memory.listing import as_remembered, still_rejected
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
 from harmolog.server.door.access import enter_run
@@ -26,15 +26,8 @@ def _render_run(work: Work, request: ExportRequest) -> Rendered:
 
 def render_memory(connection: Connection, project_id: str) -> Rendered:
     """With one negated row for each mapping that was retracted, and that nobody has made again since."""
-    remembered = find_decisions(connection, on_shelves([project_id]))
-    standing = [decision for decision in remembered if decision.standing != "retracted"]
-    answered = {(question_key(d), d.target): d.time for d in standing if d.by == "user" and not d.context.rejection}
-    retracted = [d for d in remembered if d.standing == "retracted" and d.target and not d.context.rejection]
-    rejected = {(question_key(d), d.target): d for d in retracted}
-    lasting = [
-        d for place, d in rejected.items() if not ((time := answered.get(place)) and d.ended and time >= d.ended)
-    ]
-    return _rendered(connection, project_id, [*standing, *lasting])
+    remembered = find_decisions(connection, on_shelves([project_id]), STANDS | still_rejected([project_id]))
+    return _rendered(connection, project_id, as_remembered(connection, remembered))
 
 
 def _rendered(connection: Connection, id: str, decisions: Sequence[Decision]) -> Rendered:

@@ -1,7 +1,10 @@
 """The pages of the record: a decision, any other node, memory, what waits for approval, and questions about it all."""
 
+from contextlib import suppress
+
 from fastapi import Response
 
+from harmolog.primitives.errors import InputError
 from harmolog.server.fronts.web.run_pages import function_of
 from harmolog.server.fronts.web.visit import View, Visit
 from harmolog.server.operations.approvals import Waiting, list_unapproved
@@ -39,7 +42,12 @@ def retraction(visit: Visit) -> Response:
 
 
 def node(visit: Visit) -> Response:
-    return visit.render("node", node=visit.ask(show_node, limit=_PAGE), limit=_PAGE)
+    shown, preview = visit.ask(show_node, limit=_PAGE), None
+    if shown.step.type == "import" and visit.may_curate(shown.project):
+        # It is refused where nothing of the import is left.
+        with suppress(InputError):
+            preview = visit.do(preview_retraction, decision=shown.step.id)
+    return visit.render("node", node=shown, preview=preview, limit=_PAGE)
 
 
 def memory(visit: Visit) -> Response:

@@ -92,9 +92,10 @@ class ColumnDecision(RunDecision):
         for (dataset, column), targets in given.items():
             olds = draft.state.find(cls, dataset=dataset, column=column)
             if any(old.by != "user" for old in olds) or {old.target for old in olds} != set(targets):
-                draft.corrected += [old for old in olds if old.by == "user"]
-                decisions = [answered(olds[0], target, answer) for target, answer in targets.items()]
-                draft.put_all(decisions, draft.work.caller.person, replaces=olds)
+                kept = {old.target: old for old in olds if old.by == "user" and old.target in targets}
+                draft.corrected += [old for old in olds if old.by == "user" and old.target not in kept]
+                decisions = [answered(olds[0], t, answer) for t, answer in targets.items() if t not in kept]
+                draft.put_all(decisions, draft.work.caller.person, replaces=olds, again=list(kept.values()))
 
     def spec_part(self, state: RunState) -> SpecPart:
         return self.mapped if self.attribute else Unmapped(self.dataset, self.column, self.status == "open")

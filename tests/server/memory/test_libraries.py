@@ -1,9 +1,12 @@
 import pytest
 
 from harmolog.primitives.errors import InputError
-from tests.server.curator import decision
+from harmolog.server.errors import NotFound
+from tests.server.curator import Curator, decision
 from tests.server.memory.cases import correct, meet, now, retract, run, standard, table, teach
 from tests.server.memory.mapping_sets import MANUAL, load
+
+PASSWORD = "only for this test"
 
 
 @pytest.fixture
@@ -59,6 +62,25 @@ def test_retracting_the_copy_leaves_the_original(curator, original):
     assert meet(curator, "b", "odd", project="home").reused == original.id
 
 
+def test_only_the_publisher_withdraws_a_copy_and_its_reason_stays_at_home(curator, original):
+    reuse = meet(curator, "a", "odd", project="away")
+    curator.do("add_user", name="ada", password=PASSWORD, admin=True)
+    for project in ("home", "away"):
+        curator.do("add_user", name=project, password=PASSWORD)
+        curator.do("set_member", project=project, account=project, role="curator")
+    home, away = (Curator(curator.door, name) for name in ("home", "away"))
+    with pytest.raises(NotFound):
+        away.do("retract", decision=reuse.reused, why="Not ours.")
+    assert home.do("show_decision", decision=reuse.reused).project == "home"
+    assert home.do("retract", decision=reuse.reused, why="It names Jane.").stale_runs == [reuse.run]
+    assert away.do("list_memory", project="away", library="shared").total == 0
+    assert "Jane" not in away.do("run_history", run=reuse.run).model_dump_json()
+    assert now(curator, original).id == original.id
+    curator.do("publish", library="shared", decisions=[original.id])
+    assert meet(curator, "b", "odd", project="away").by == "precedent"
+    assert curator.do("verify").faults == []
+
+
 def test_a_run_is_published_once_without_its_codes_and_with_the_headers_that_give_meaning(curator):
     answers = "value,non_western,no,Yes\nvalue,non_western,1,No"
     view = run(curator, "a", "no", "1", header="non_western", attribute="western", answers=answers)
@@ -104,7 +126,11 @@ def test_erasing_the_source_erases_the_copy_and_memory_is_the_same_after_a_rebui
     retract(curator, wrong)
     curator.do("erase", dataset="secret_study", confirm="secret_study", why="Consent withdrawn.", project="home")
     before = curator.do("list_memory", project="away")
-    assert {entry.decision.value for entry in before.entries} == {"new", "strange"}
+    assert {e.decision.value: e.role for e in before.entries} == {
+        "new": "precedent",
+        "strange": "precedent",
+        "wrong": "rejection",
+    }
     assert curator.do("verify").faults == []
     curator.do("rebuild")
     assert curator.do("list_memory", project="away") == before

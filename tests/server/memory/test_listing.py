@@ -2,7 +2,7 @@ from harmolog.lineage.memory.hints import RECENT
 from harmolog.primitives.engine.local.replay import replay
 from harmolog.primitives.engine.spec import parse_spec
 from tests.server.curator import decision
-from tests.server.memory.cases import correct, meet, offered, retract, run, standard, table, teach
+from tests.server.memory.cases import correct, meet, now, offered, retract, run, standard, table, teach
 from tests.server.memory.mapping_sets import MANUAL, load
 
 
@@ -14,11 +14,19 @@ def test_memory_lists_how_often_and_where_each_precedent_is_used(curator):
     original = teach(curator, "a", "odd", "beta")
     reuses = [meet(curator, name, "odd") for name in "bcd"]
     correct(curator, reuses[0], "gamma")
-    newer, entry = curator.do("list_memory", search="odd").entries
+    _, entry = curator.do("list_memory", search="odd").entries
     assert (entry.decision.id, entry.role, entry.origin, entry.uses) == (original.id, "precedent", "dataset a", 2)
     assert [(place.dataset, place.decision) for place in entry.used_in] == [("d", reuses[2].id), ("c", reuses[1].id)]
-    retract(curator, newer.decision)
-    assert found(curator, "odd") == ["odd"]
+
+
+def test_a_retraction_is_listed_once_as_a_rejection_until_someone_answers_so_again(curator):
+    original = teach(curator, "a", "odd", "beta")
+    reuse = meet(curator, "b", "odd")
+    retract(curator.named("bo"), original)
+    (entry,) = curator.do("list_memory", search="odd").entries
+    assert (entry.role, entry.decision.author, entry.decision.reason) == ("rejection", "bo", "It was wrong.")
+    correct(curator, now(curator, reuse), "beta")
+    assert [entry.role for entry in curator.do("list_memory", search="odd").entries] == ["precedent"]
 
 
 def test_a_search_takes_words_in_any_case_and_never_as_a_pattern(curator):

@@ -77,7 +77,7 @@ def test_a_retraction_racing_a_publication_leaves_no_copy(curator, monkeypatch, 
     hold = Hold(monkeypatch, held, "computed")
     sides = [lambda: curator.do("publish", library="shared", run=original.run), lambda: retract(curator, original)]
     race(curator.door, hold, *sides[:: 1 if held == "publish" else -1])
-    assert curator.do("list_memory", library="shared", search="odd").total == 0
+    assert {entry.role for entry in curator.do("list_memory", library="shared", search="odd").entries} <= {"rejection"}
 
 
 def test_a_retraction_lists_an_output_that_was_written_meanwhile(curator, monkeypatch):

@@ -1,5 +1,8 @@
+import io
+from datetime import timedelta
 from functools import partial
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +12,7 @@ from harmolog.server.door.files import File
 from harmolog.server.memory.sssom_file import parse_sssom, write_sssom
 from tests.server.curator import decision
 from tests.server.memory import mapping_sets
-from tests.server.memory.cases import meet, offered, retract, run, standard, table, teach
+from tests.server.memory.cases import correct, meet, now, offered, retract, run, standard, table, teach
 from tests.server.memory.mapping_sets import HEADER, MANUAL
 from tests.shared_data import shared
 
@@ -150,8 +153,7 @@ def test_memory_round_trips_with_its_rejections(curator, load):
     reimport(curator, first, "other")
     second = curator.do("export_memory", project="other").content
     before, after = (list(parse_sssom(content, "set").rows.values()) for content in (first, second))
-    assert [row.keys() - {"author_label"} for row in before] == [row.keys() - {"author_label"} for row in after]
-    assert [row for row in before if "author_label" in row] == after[:-1]
+    assert before == after
     view = run(curator, "c", "odd", "strange", "GAMMA", project="other")
     assert curator.output(view)["tumour"][::2] == ["beta", "alpha", ""]
 
@@ -172,3 +174,91 @@ def test_a_file_that_a_spreadsheet_saved_is_read(encoding):
     parsed = parse_sssom(text.encode(encoding), "set")
     assert parsed.rows == {5: {"subject_label": "Ménière", "predicate_id": "ex:is"}}
     assert parsed.prefixes == {"ex": "https://example.org/"}
+
+
+def exported(download):
+    return {row["subject_label"]: row for row in parse_sssom(download, "set").rows.values()}
+
+
+def test_a_negated_row_is_the_word_of_who_retracted(curator, load):
+    load(f"{GOOD}\t\t2019-04-02\tex:grace\t0.9", header=HEADER + "\tmapping_date\tauthor_id\tconfidence")
+    decisions = [curator.do("list_memory").entries[0].decision, teach(curator, "a", "queer", "alpha")]
+    for each in (*decisions, meet(curator, "b", "GAMMA")):
+        curator.named("bo").do("retract", decision=each.id, why="Another tumour.")
+    today = f"{decisions[1].time:%Y-%m-%d}"
+    rows = exported(curator.do("export_memory").content)
+    for row in map(rows.get, ("odd", "queer", "GAMMA")):
+        slots = ("predicate_modifier", "author_label", "comment", "mapping_date", "mapping_justification")
+        assert [row[slot] for slot in slots] == ["Not", "bo", "Another tumour.", today, MANUAL]
+        assert not row.keys() & {"author_id", "confidence", "mapping_tool"}
+
+
+def test_an_old_outputs_rows_say_what_it_applied(curator):
+    view = run(curator, "a", "odd", answers="value,tumour,odd,beta")
+    before = curator.export(view, "sssom", output=view.output.id)
+    retract(curator, decision(view, "value", "tumour"))
+    assert curator.export(view, "sssom", output=view.output.id) == before
+
+
+@pytest.mark.parametrize(("date", "target"), [("2019-04-02", None), ("", "beta")])
+def test_a_row_from_before_a_retraction_does_not_undo_it(curator, load, date, target):
+    retract(curator, teach(curator, "a", "odd", "beta"))
+    load(f"{GOOD}\t\t{date}", header=HEADER + "\tmapping_date")
+    assert meet(curator, "b", "odd").target == target
+    (entry,) = curator.do("list_memory", search="Hopper").entries
+    assert str(entry.decision.time).startswith(date)
+    assert curator.do("verify").faults == []
+
+
+@pytest.mark.parametrize(("days", "target"), [(-400, "beta"), (0, None), (400, None)])
+def test_a_rejection_outweighs_an_answer_unless_it_is_older(curator, load, days, target):
+    answered = teach(curator, "a", "odd", "beta").time
+    load(f"{GOOD}\tNot\t{answered + timedelta(days):%Y-%m-%d}", header=HEADER + "\tmapping_date")
+    met = meet(curator, "b", "odd")
+    assert met.target == target
+    correct(curator, met, "beta")
+    assert meet(curator, "c", "odd").target == "beta"
+
+
+def test_a_date_that_could_be_read_two_ways_is_refused(load):
+    with pytest.raises(InputError, match=r"line 4: mapping_date is '3/4/2019'.*2026-03-01"):
+        load(f"{GOOD}\t\t3/4/2019", header=HEADER + "\tmapping_date")
+
+
+def test_two_files_of_one_day_that_give_a_header_different_attributes_disagree(curator, load):
+    for attribute in ("site", "tumour"):
+        row = f"Q7\tskos:exactMatch\t{attribute}\t{MANUAL}\t\t\trdf property\t2019-04-02"
+        load(row, header=HEADER + "\tobject_type\tmapping_date")
+    view = curator.run({"a": table("north", "alpha", header="Q7")}, target="clinic")
+    assert "disagree" in decision(view, "column", "Q7").reason
+
+
+def test_an_import_is_taken_back_whole_and_leaves_memory_as_it_was(curator, load):
+    rows = GOOD, GOOD.replace("odd", "BETA"), f"ALPHA\tskos:exactMatch\talpha\t{MANUAL}\t\tNot"
+    imported = load(*rows)
+    reuses = [meet(curator, "a", "odd"), meet(curator, "b", "BETA")]
+    assert {entry.imported for entry in curator.do("list_memory", search="team").entries} == {imported.id}
+    preview = curator.do("preview_retraction", decision=imported.id)
+    done = curator.do("retract", decision=imported.id, why="The wrong file.")
+    assert (len(done.decisions), done.decisions) == (5, preview.decisions)
+    assert [now(curator, reuse).status for reuse in reuses] == ["open", "open"]
+    with pytest.raises(InputError, match="already"):
+        curator.do("retract", decision=imported.id, why="Again.")
+    assert exported(curator.do("export_memory").content).keys() == {"tumour"}
+    assert curator.output(run(curator, "c", "ALPHA", "BETA", "odd"))["tumour"][::2] == ["alpha", "beta", ""]
+    assert load(*rows).known == 0
+    assert curator.do("verify").faults == []
+
+
+def test_a_label_that_pandas_takes_for_missing_keeps_its_row_and_comes_back(curator):
+    """sssom-py reads with pandas' defaults, and drops a literal that has lost its label."""
+    target = standard(tumour=["alpha", "None"])
+    words = {"NA": "alpha", "n/a": "None", "odd": "None"}
+    answers = "".join(f"value,tumour,{word},{to}\n" for word, to in words.items())
+    first = run(curator, "a", *words, answers=answers, target_file=target)
+    lines = curator.export(first, "sssom").decode().splitlines(keepends=True)
+    block = "".join(line for line in lines if line.startswith("#"))
+    frame = pd.read_csv(io.StringIO("".join(lines).removeprefix(block)), sep="\t", dtype=str)
+    assert list(frame.subject_label.notna()) == list(frame.subject_type == "rdfs literal") == [True, False, False, True]
+    reimport(curator, (block + frame.to_csv(sep="\t", index=False)).encode(), "other")
+    assert curator.output(run(curator, "b", *words, target_file=target, project="other")) == curator.output(first)

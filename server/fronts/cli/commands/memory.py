@@ -26,12 +26,12 @@ LibraryName = Annotated[str, Argument(metavar="LIBRARY")]
 
 @commands.command()
 def retract(
-    decision: Annotated[str, Argument(metavar="DECISION", help="A decision's id, as `show --decisions` lists it.")],
+    decision: Annotated[str, Argument(metavar="DECISION", help="An id from `show --decisions`, or an import's.")],
     why: Annotated[str, Option(metavar="TEXT", help="The reason, for the record.")] = "",
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would be withdrawn.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Withdraw a decision, and all that reused it."""
+    """Withdraw a decision or a whole import, and all that reused it."""
     from harmolog.primitives.errors import InputError
     from harmolog.server.door.requests import DecisionRequest
     from harmolog.server.operations import retraction
@@ -98,7 +98,8 @@ def _memory_row(entry: "MemoryEntry") -> tuple[object, ...]:
     decision, role = entry.decision, entry.role + (", stale" if entry.stale else "")
     datasets = list(dict.fromkeys(place.dataset for place in entry.used_in))
     used_in = ", ".join(datasets[:3]) + (" and more" if datasets[3:] else "")
-    return decision.id, outcome(decision), role, decision.author, entry.origin, f"{entry.uses:,}", used_in
+    origin = f"{entry.origin} ({entry.imported})" if entry.imported else entry.origin
+    return decision.id, outcome(decision), role, decision.author, origin, f"{entry.uses:,}", used_in
 
 
 @memory.command()
@@ -139,6 +140,8 @@ def import_memory(
     kinds = {"precedent": done.precedents, "suggestion": done.suggestions, "rejection": done.rejections}
     known = f", {done.known:,} imported before" if done.known else ""
     say(f"Read {counted(done.rows, 'row')}: {', '.join(counted(n, noun) for noun, n in kinds.items())}{known}.")
+    if done.known < done.rows:
+        say(f"To take it all back: harmolog retract {done.id} --why TEXT")
     return print_notes(done.notes)
 
 

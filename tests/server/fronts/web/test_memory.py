@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from harmolog.server.door.files import File
@@ -67,3 +69,17 @@ def test_an_sssom_file_is_imported_and_a_bad_one_says_which_line(tab, curator):
     send("skos:exactMatch")
     expect(tab.locator("#imported")).to_contain_text("Read 1 row: 1 precedent")
     expect(tab.locator("tbody tr")).to_contain_text(["Lady in gender"], use_inner_text=True)
+
+
+def test_a_rejection_is_shown_and_an_import_is_taken_back_from_its_page(tab, curator):
+    view = curator.answer(colour_run(curator), "value,paint,reddish,red\n")
+    curator.named("grace").do("retract", decision=decision(view, "value", "paint", "reddish").id, why="Too pale.")
+    curator.do("import_memory", file=File(name="team.tsv", text=mappings("skos:exactMatch")), attribute="gender")
+    tab.goto("/memory")
+    rejection = tab.locator("tbody tr", has_text="Rejection")
+    expect(rejection).to_contain_text(re.compile("not red.*Too pale.*grace", re.DOTALL))
+    tab.get_by_role("link", name="team.tsv").click()
+    tab.get_by_label("Why").fill("The wrong file.")
+    tab.get_by_role("button", name="Take the import back").click()
+    tab.wait_for_url("**/memory?*")
+    expect(tab.locator("tbody tr", has_text="Lady")).to_have_count(0)
