@@ -42,8 +42,14 @@ class Cells:
         if len(parts) == 1:
             return parts[0]
         starts = np.cumsum([0, *(len(part.texts) for part in parts)], dtype=np.int32)
-        codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+        codes = np.concatenate(
+            [part.codes.astype(np.int32, copy=False) + start for part, start in zip(parts, starts, strict=False)]
+        )
         return cls(codes, pa.concat_arrays([p.texts for p in parts]), np.concatenate([p.states for p in parts]))
+
+    def compact(self) -> "Cells":
+        """For keeping: the codes in as few bytes as they need."""
+        return Cells(self.codes.astype(np.min_scalar_type(len(self.texts))), self.texts, self.states)
 
     def at(self, rows: Indices) -> pa.Array:
         return self.texts.take(from_numpy(self.codes[rows]))

@@ -7,7 +7,7 @@ condition that has no fast form is computed as in any expression.
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -52,7 +52,7 @@ _OTHER_SCALE, _DISTANCES, _FEWEST_NUMBERS = 7, 9, 5
 class Sheet:
     def __init__(self, cells: Mapping[str, Cells], attributes: Mapping[str, Attribute], rows: int) -> None:
         self.cells, self.attributes, self.rows = cells, attributes, rows
-        self._parsed = cache(lambda name: _parsed(cells[name]))
+        self._parsed = lru_cache(maxsize=3)(lambda name: _parsed(cells[name]))
         self._distinct = cache(lambda name: _distinct(cells[name]))
         self._empty = cache(lambda name: _empty(cells[name]))
 
@@ -125,6 +125,8 @@ class Sheet:
 
     def _clashes(self, function: str, names: list[str]) -> Mask:
         """The rows that share their key with another, and that either may not, or do not agree with it."""
+        if function == "same" and np.bincount(self._distinct(names[1])[0]).max(initial=0) < 2:
+            return np.zeros(self.rows, np.bool_)
         codes, texts = self._distinct(names[0])
         known = self._empty(names[0]) == _NO
         if function == "unique":
@@ -134,13 +136,10 @@ class Sheet:
             return _varying(keys, np.arange(self.rows), known)
         if function == "spelled_once":
             return _varying(_spellings(texts)[codes], codes, known)
-        keys, ids = self._distinct(names[1])
-        if len(ids) == self.rows:
-            return np.zeros(self.rows, np.bool_)
         if self.attributes[names[0]].type == "category":
             known &= ~np.array([is_missing(text) for text in texts.to_pylist()], np.bool_)[codes]
         known &= self._empty(names[1]) == _NO
-        return _varying(self._groups(names[1:]).codes if names[2:] else keys, codes, known)
+        return _varying(self._groups(names[1:]).codes if names[2:] else self._distinct(names[1])[0], codes, known)
 
 
 def _parsed(cells: Cells) -> Numbers:

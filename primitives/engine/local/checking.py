@@ -75,7 +75,7 @@ class Checking:
             return parts
         later = {index: check for index, check in self.checks.items() if self.streams and check.compares_rows}
         for name in {name for check in later.values() for name in check.tested}:
-            self._held[name] += [part.cells[name] for part in parts]
+            self._held[name] += [part.cells[name].compact() for part in parts]
         stacks, sheet = [part.stack for part in parts], self._sheet(parts)
         found = {index: self._failing(index, sheet, stacks) for index in self.checks if index not in later}
         fates = {index: fate for index, (fate, marks) in found.items() if marks}
@@ -98,7 +98,7 @@ class Checking:
 
     def finish(self) -> None:
         """Call after the last batch."""
-        if held := {name: Cells.stacked(cells) for name, cells in self._held.items()}:
+        if held := {name: Cells.stacked(self._held.pop(name)).compact() for name in list(self._held)}:
             sheet = Sheet(held, self.layout.attributes, len(next(iter(held.values())).codes))
             if any(c.condition and c.compares_rows and sheet.fails(c.condition).any() for c in self.checks.values()):
                 raise NeedsAllRows

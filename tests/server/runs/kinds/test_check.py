@@ -120,6 +120,15 @@ def test_o8_a_filter_that_matches_nothing_can_only_be_waived_or_mended(curator):
     assert status(curator, view, "filter on consent matches") == (True, "waived", 0)
 
 
+def test_a_patients_rows_are_compared_where_two_columns_give_the_identifier(curator):
+    answers = (
+        "column,old_id,,submitter_id,\ncoalesce,submitter_id,,submitter_id | old_id,\nidentifier,submitter_id,,keep,\n"
+    )
+    table = "submitter_id,old_id,gender\nAB-1,,male\nAB-1,,{}\n,AB-2,male\n"
+    assert asked(run(curator, table.format("female"), answers)) == {"one gender for a patient": 2}
+    assert run(curator, table.format("unknown"), answers, project="twin").status == "done"
+
+
 def test_the_cells_in_doubt_are_empty_and_explained_by_the_check(curator):
     view = run(curator, WRONG)
     assert curator.output(view)["lymph_nodes_positive"] == ["1", "", "0"]
