@@ -90,8 +90,9 @@ def build_spec(
             steps.append((part, [at]))
     steps.sort(key=lambda pair: pair[0].stage)
     ordered = list(columns)
+    mapped = [part.attribute for part in parts if isinstance(part, Mapped)]
     spec = Spec(
-        standard=standard.for_output(part.attribute for part in parts if isinstance(part, Mapped)),
+        standard=standard.for_output([*mapped, *(name for step, _ in steps for name in step.fills())]),
         datasets=tuple(datasets),
         steps=tuple(step for step, _ in steps),
         left_out=tuple(ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c) in position),

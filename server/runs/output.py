@@ -14,6 +14,7 @@ from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of
 from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.kinds.age_limit import decide_age_limit
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.spec import Plan, plan_of
 from harmolog.server.runs.state import RunState
@@ -26,7 +27,7 @@ def output_basis(state: RunState) -> str:
 def make_output(draft: Draft) -> None:
     """An output is stored only with the decisions that it was made of. Where its checks add any, call this again."""
     work, state = draft.work, draft.state
-    if adopt_requirements(draft):
+    if adopt_requirements(draft) or decide_age_limit(draft):
         return
     work.caller.progress("Writing the output")
     plan = plan_of(state)

@@ -12,6 +12,7 @@ from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.engine.steps.filter import Filter
 from harmolog.primitives.engine.steps.join import Join
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
+from harmolog.primitives.engine.steps.limit_ages import LimitAges
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.steps.reread import Reread
 from harmolog.primitives.engine.steps.step import TableStep
@@ -20,7 +21,7 @@ from harmolog.primitives.errors import UnknownName
 
 AnyTableStep = Derive | Filter | Join | Unpivot
 AnySourceStep = Reread | AnyTableStep
-AnyStep = Annotated[AnySourceStep | MapColumn | Coalesce | KeepFirst | Check, Field(discriminator="step")]
+AnyStep = Annotated[AnySourceStep | MapColumn | Coalesce | LimitAges | KeepFirst | Check, Field(discriminator="step")]
 
 
 def parse_step(

@@ -23,7 +23,8 @@ class Stage(IntEnum):
     SOURCES = 0
     ATTRIBUTES = 1
     PRECEDENCE = 2
-    OUTPUT_ROWS = 3
+    LIMITS = 3
+    OUTPUT_ROWS = 4
     CHECKS = 9
 
 
@@ -53,6 +54,10 @@ class Step(Part):
 
     def makes(self) -> list[ColumnName]:
         """The columns that it adds."""
+        return []
+
+    def fills(self) -> list[str]:
+        """The attributes that it gives cells although no column is mapped to them."""
         return []
 
     def selects_by(self) -> list[ColumnName]:

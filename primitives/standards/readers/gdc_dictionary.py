@@ -16,6 +16,7 @@ from harmolog.primitives.standards.standard import Attribute, Standard
 
 CREDIT = "GDC data dictionary, Genomic Data Commons, US National Cancer Institute"
 _FACTS = tomllib.loads((Path(__file__).parents[1] / "gdc_facts.toml").read_text(encoding="utf-8"))
+AGE_LIMIT = _FACTS["age_limit"]
 
 Load = Callable[[str], object]
 

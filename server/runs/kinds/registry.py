@@ -9,6 +9,7 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.errors import UnknownName
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.kinds.age_limit import AgeLimitDecision
 from harmolog.server.runs.kinds.categorical import CategoricalDecision
 from harmolog.server.runs.kinds.check import CheckDecision
 from harmolog.server.runs.kinds.coalesce import CoalesceDecision
@@ -44,6 +45,7 @@ _Kinds = (
     | IdentifierDecision
     | ValueDecision
     | CoalesceDecision
+    | AgeLimitDecision
     | RequireDecision
     | CheckDecision
 )

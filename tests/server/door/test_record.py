@@ -28,7 +28,7 @@ def nodes(door, type):
 def test_postgres_lets_no_operation_write_past_the_record(curator, effect):
     curator.run(COHORT)
 
-    @operation(effect)
+    @operation(effect, role=Role.CURATOR)
     def sneak(work, request: Request) -> Result:
         work.connection.execute(text("UPDATE decision SET target = 'male'"))
         return Result()
@@ -39,7 +39,7 @@ def test_postgres_lets_no_operation_write_past_the_record(curator, effect):
 
 @pytest.mark.parametrize("effect", [Effect.READS, Effect.LEADS])
 def test_an_operation_that_is_not_recorded_can_append_nothing(curator, effect):
-    @operation(effect)
+    @operation(effect, role=Role.CURATOR)
     def sneak(work, request: Request) -> Result:
         enter_project(work, "quiet", create=True)
         work.commit()
