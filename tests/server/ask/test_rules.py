@@ -20,6 +20,7 @@ from harmolog.server.ask.catalogue.retrieval import fitting
 from harmolog.server.ask.catalogue.terms import terms_of
 from harmolog.server.ask.output import POOLED
 from harmolog.server.ask.scope import Scope
+from tests.server.memory.cases import teach
 from tests.server.web_server import http_client, served
 
 
@@ -119,7 +120,8 @@ def test_a_count_of_patients(record, question, condition):
         "How many runs and outputs are there?",
         "How many calls were there, including failed ones?",
         "The latest decision of each person",
-        "Who erased porto?",
+        "Which decisions were not approved?",
+        "Which decisions were not approved by bob?",
         "Which values did bob map that alice mapped differently?",
         "Who reused alice's decisions?",
         "Which patient has the highest BMI?",
@@ -158,8 +160,27 @@ def test_each_query_answers_its_example_and_its_sql_gives_the_same_rows(auditor,
 
 
 def test_who_approved_is_never_answered_with_who_decided(auditor):
-    assert "no view shows who approved" in declined(auditor, "Who approved the mapping of Poorly diff?").detail
+    assert not auditor.do("ask", question="Who approved the mapping of Poorly diff?").rows
+    assert "who approved it" in declined(auditor, "Who checked the mapping of Poorly diff?").detail
     assert auditor.do("ask", question="Who decided the mapping of Poorly diff?").rows
+
+
+def test_who_approved_and_who_erased_are_answered(curator):
+    curator.do("add_project", project="default")
+    curator.do("set_policy", project="default", second_review=True)
+    curator.named("bob").do("approve", decisions=[teach(curator, "leeds", "wonky", "beta").id])
+    teach(curator, "porto", "skewed", "beta")
+    curator.named("chen").do("erase", dataset="porto", confirm="porto", why="Consent withdrawn")
+    for question, column, expected in [
+        ("Who approved the mapping of wonky?", "approved_by", "bob"),
+        ("Which of ada's decisions were approved?", "source_value", "wonky"),
+        ("How many decisions did ada approve?", "count", 0),
+        ("Who erased porto?", "erased_by", "chen"),
+        ("Why was porto erased?", "reason", "Consent withdrawn"),
+        ("Which datasets were erased?", "dataset", "porto"),
+    ]:
+        answer = curator.do("ask", question=question)
+        assert [row[answer.columns.index(column)] for row in answer.rows] == [expected], question
 
 
 @pytest.mark.parametrize("embeddings", ["", "off"])
