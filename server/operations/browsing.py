@@ -4,6 +4,7 @@ from pydantic import Field
 from sqlalchemy import func, select
 from sqlmodel import col
 
+from harmolog.lineage.contents.blocks import read_rows
 from harmolog.lineage.decisions.decision import By, Decision, Status
 from harmolog.lineage.decisions.lookup import IS_CURRENT, count_decisions, find_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
@@ -101,3 +102,24 @@ def list_cells(work: Work, request: CellsRequest) -> Cells:
     stored = StoredOutput.find(work, request.run, request.output)
     rows = read_page(stored, request.offset, request.limit, with_sources=request.sources)
     return Cells(output=stored.output, stale=is_stale(work.connection, stored.node), rows=rows)
+
+
+class RowsRequest(OutputRequest, PageRequest):
+    pass
+
+
+class Rows(Result):
+    holds_rows = True
+
+    output: Output
+    stale: bool
+    rows: list[list[str]]
+
+
+@operation(Effect.READS, "GET /runs/{run}/rows", role=Role.VIEWER)
+def list_rows(work: Work, request: RowsRequest) -> Rows:
+    """Read a page of a run's output."""
+    stored = StoredOutput.find(work, request.run, request.output)
+    page = read_rows(work.connection, stored.node.id, "cells", request.offset, request.limit)
+    rows = [list(row.values()) for row in page.to_pylist()]
+    return Rows(output=stored.output, stale=is_stale(work.connection, stored.node), rows=rows)

@@ -9,12 +9,13 @@ from sqlmodel import col
 
 from harmolog.lineage.errors import Erased
 from harmolog.lineage.graph.batch import new_id
+from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.graph.reading import among, read_payload
 from harmolog.primitives.errors import InputError
 from harmolog.server.admin.jobs import QUEUE, JobRow, cancel, count_workers, enqueue
-from harmolog.server.door.access import enter_run, may_see, visible_ids
+from harmolog.server.door.access import enter_project, enter_run, may_see, visible_ids
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import PageRequest, ProjectFilter
+from harmolog.server.door.requests import Name, PageRequest, ProjectFilter
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.operations.runs import Goal, ResumeRequest, StartRequest, start_run
@@ -33,6 +34,8 @@ class Job(Result):
     progress: str = ""
     """What it is doing, in words."""
     error: str | None = None
+    result: dict[str, Any] | None = None
+    """For a job that is not on a run. A run is its own result."""
 
 
 @operation(Effect.WRITES, "POST /jobs/run", role=Role.CURATOR)
@@ -40,18 +43,28 @@ def run_in_background(work: Work, request: StartRequest) -> Job:
     """Store the files and start a run, and leave the rest to a worker."""
     started = start_run.function(work, request)
     goal = request.model_dump(include=set(Goal.model_fields))
-    return _submit(work, ResumeRequest(run=started.run, **goal).model_dump())
+    return _submit(work, "resume", ResumeRequest(run=started.run, **goal).model_dump())
 
 
 @operation(Effect.WRITES, "POST /jobs/resume", role=Role.CURATOR)
 def resume_in_background(work: Work, request: ResumeRequest) -> Job:
     """Have a worker go on with a run, as after answers that wrote no output."""
-    return _submit(work, request.model_dump() | {"run": enter_run(work, request.run).id})
+    return _submit(work, "resume", request.model_dump() | {"run": enter_run(work, request.run).id})
 
 
-def _submit(work: Work, request: dict[str, Any]) -> Job:
+class VerifyJobRequest(Request):
+    project: Name
+
+
+@operation(Effect.WRITES, "POST /jobs/verify", role=Role.VIEWER)
+def verify_in_background(work: Work, request: VerifyJobRequest) -> Job:
+    """Have a worker verify a project's record."""
+    return _submit(work, "verify", {"project": enter_project(work, request.project).name})
+
+
+def _submit(work: Work, name: str, request: dict[str, Any]) -> Job:
     actor, project_id = work.caller.actor, work.project_id
-    job = Job(job=new_id("job"), operation="resume", run=work.run_id, author=actor.name, time=datetime.now(UTC))
+    job = Job(job=new_id("job"), operation=name, run=work.run_id, author=actor.name, time=datetime.now(UTC))
     row = {"id": job.job, "project_id": project_id, "request": request, "actor": actor.name, "actor_known": actor.known}
     row |= job.model_dump(include={"operation", "run", "time", "progress"})
 
@@ -105,16 +118,17 @@ def retry_job(work: Work, request: JobRequest) -> Job:
     """Try a failed or cancelled job again, as a new job of yours."""
     row = _enter_job(work, request.job)
     _require_status(_job(work.connection, row), "failed", "cancelled")
-    return _submit(work, row.request)
+    return _submit(work, row.operation, row.request)
 
 
 class EndJobRequest(JobRequest):
-    error: str
+    error: str | None = None
+    result: dict[str, Any] | None = None
 
 
 @operation(Effect.WRITES, role=Role.VIEWER)
 def end_job(work: Work, request: EndJobRequest) -> Result:
-    """Record why a job was refused. That may quote cells, so it is kept as this record's payload."""
+    """Record a job's result or error. Either may quote cells, so they are kept as this record's payload."""
     _enter_job(work, request.job)
     work.execute(update(JobRow).where(col(JobRow.id) == request.job).values(ending=work.activity.id))
     return Result()
@@ -130,17 +144,16 @@ def _enter_job(work: Work, id: str) -> Any:
     rows = _rows(work.connection, col(JobRow.id) == id, 1, 0)
     if not rows or not may_see(work, rows[0].project_id):
         raise NotFound("job", id, ())
-    enter_run(work, rows[0].run)
+    if rows[0].run:
+        enter_run(work, rows[0].run)
+    else:
+        enter_project(work, get_project(work.connection, rows[0].project_id).name)
     work.outcome["job"] = id
     return rows[0]
 
 
 def _rows(connection: Connection, condition: ColumnElement[bool], limit: int, offset: int) -> list[Any]:
-    query = (
-        select(JobRow, QUEUE.c.status)
-        .join(QUEUE, QUEUE.c.id == JobRow.queue_id)
-        .where(condition, col(JobRow.run).is_not(None))
-    )
+    query = select(JobRow, QUEUE.c.status).join(QUEUE, QUEUE.c.id == JobRow.queue_id).where(condition)
     return list(connection.execute(query.order_by(col(JobRow.time).desc()).limit(limit).offset(offset)))
 
 
@@ -159,4 +172,5 @@ def _job(connection: Connection, row: Any) -> Job:
         status=status,
         progress=row.progress if status == "running" else "",
         error=ending.get("error", failure),
+        result=ending.get("result"),
     )

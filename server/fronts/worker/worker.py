@@ -20,8 +20,8 @@ from harmolog.server.admin.jobs import QUEUE, QUEUE_SCHEMA, STALLED_AFTER, TASK,
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
 from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn
+from harmolog.server.operations.catalog import all_operations
 from harmolog.server.operations.jobs import EndJobRequest, end_job
-from harmolog.server.operations.runs import ResumeRequest, resume
 
 _log = logging.getLogger("harmolog.worker")
 _MAX_ATTEMPTS = 10
@@ -123,7 +123,7 @@ async def _recover(app: App, job: Job) -> None:
 def _execute(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
     """A job starts again from the top after a fault. That is safe, since a run goes on from what the graph has."""
     try:
-        _resume(door, job_id, should_stop)
+        _perform(door, job_id, should_stop)
     except (JobAborted, Refused):
         raise
     except Exception:
@@ -131,8 +131,8 @@ def _execute(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
         raise Interrupted from None
 
 
-def _resume(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
-    """Goes on with the job's run, through the door, as the person who asked for it."""
+def _perform(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
+    """Performs the job's operation, through the door, as the person who asked for it."""
 
     def progress(doing: str) -> None:
         with door.engine.begin() as connection:
@@ -144,11 +144,14 @@ def _resume(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
     with door.engine.connect() as connection:
         job = connection.execute(select(JobRow).where(col(JobRow.id) == job_id)).one()
     caller = Caller(Actor(job.actor, job.actor_known), "job", progress=progress)
+    operation = all_operations()[job.operation]
     try:
-        door.perform(resume, ResumeRequest(**job.request), caller)
+        result = door.perform(operation, operation.request(**job.request), caller)
     except DatabaseUnavailable:
         raise
     except REFUSALS as error:
         with suppress(NotLoggedIn, NotFound, Forbidden):
             door.perform(end_job, EndJobRequest(job=job_id, error=str(error)), caller)
         raise Refused from None
+    if job.run is None:
+        door.perform(end_job, EndJobRequest(job=job_id, result=result.model_dump(mode="json")), caller)

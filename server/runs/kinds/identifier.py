@@ -7,6 +7,7 @@ from harmolog.primitives.engine.builder import SpecPart
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.results import Candidate, Match
+from harmolog.primitives.wording import counted
 from harmolog.server.runs.answers import Answer, give, mappings_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
@@ -61,7 +62,7 @@ def ask_about_repeats(draft: Draft, mapping: RunDecision) -> None:
     with call_on(draft, "count_repeats", mapping) as call:
         repeats = [count for count in state.counts(mapping).values() if count > 1]
         call.result = {"identifiers": len(repeats), "rows": sum(repeats)}
-    reason = f"{len(repeats):,} identifiers repeat, in {sum(repeats):,} rows. The rows are kept meanwhile."
+    reason = f"{sum(repeats):,} rows share {counted(len(repeats), 'identifier')}. The rows are kept meanwhile."
     match = Match(
         source=mapping.column, status="open", candidates=_CHOICES, rows=sum(repeats), reason=reason, suggestion="keep"
     )

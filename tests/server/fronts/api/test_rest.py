@@ -52,6 +52,7 @@ def test_the_papers_case_through_rest(client):
 def test_a_stored_dataset_can_be_run_and_paged(client):
     added = client.post("/v1/datasets", files={"file": ("x.csv", COHORT["text"])}, data={"project": "stored"}).json()
     view = client.post("/v1/runs", json={"datasets": [added["dataset"]["id"]], "project": "stored"}).json()
+    assert client.get(f"/v1/runs/{view['run']}/rows", params={"offset": 1}).json()["rows"][0][0] == "female"
     assert client.get(f"/v1/runs/{view['run']}/cells", params={"offset": 1}).json()["rows"][0][0]["text"] == "female"
 
 

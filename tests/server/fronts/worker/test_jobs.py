@@ -102,3 +102,9 @@ def test_a_worker_of_its_own_takes_a_run_from_the_command_line(harmolog, curator
         eventually(lambda: curator.do("show_job", job=job).status == "done")
         worker.terminate()
     assert worker.returncode == 0
+
+
+def test_verify_runs_as_a_job(curator, door):
+    curator.do("run", files=[COHORT])
+    with working(door):
+        assert ended(curator, curator.do("verify_in_background", project="default")).result["ok"] is True
