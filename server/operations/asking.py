@@ -7,7 +7,7 @@ from pydantic import StringConstraints
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.ask.answer import Declined, QueryResult, answer_with
-from harmolog.server.door.access import DEFAULT_PROJECT, enter_project
+from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, ProjectFilter
 from harmolog.server.door.work import Work
@@ -100,6 +100,7 @@ def list_queries(work: Work, request: Request) -> Queries:
     """List the catalogue of queries with which `ask` answers when it has no model."""
     from harmolog.server.ask.catalogue.entries import catalogue
 
+    visible_projects(work)  # Refuses a caller who has no account.
     entries = sorted(catalogue().values(), key=lambda entry: entry.name)
     return Queries(queries=[NamedQuery(name=e.name, description=e.description, example=e.example) for e in entries])
 
