@@ -36,7 +36,7 @@ def publisher_of(connection: Connection, id: str) -> str | None:
 
 
 def obstacle(decision: Decision) -> str:
-    """Why a decision cannot be published. Empty if it can."""
+    """Why a decision would not hold in another project. Empty if it would. The server tests it for patients' text."""
     if decision.by != "user":
         return "only a person's own decisions are published"
     if decision.standing not in ("current", "aside") or decision.erased:
@@ -49,14 +49,14 @@ def obstacle(decision: Decision) -> str:
         return "it answers for a change in its own dataset"
     if not decision.attribute:
         return "it names no attribute"
+    if decision.context.column_kind in ("date", "number"):
+        return "a mended number or date says nothing of another"
     if is_bare_code(decision.value or ""):
         return "a bare code means nothing outside its dataset"
-    if decision.context.column_kind in ("identifier", "date", "number"):
-        return "its value is a patient's own number, date or identifier"
     return ""
 
 
-def copy_of(decision: Decision, library: Library, *, with_header: bool, position: int) -> Decision:
+def copy_of(decision: Decision, library: Library, *, with_header: bool, position: int, reason: str) -> Decision:
     """Built from the parts that may be shared, so that a field added later stays private."""
     shared = decision.context.model_dump(include={"standard", "standard_version", "unit", "rejection"})
     # Organs are words of our own list. The other assumptions are made from patients' cells.
@@ -65,6 +65,7 @@ def copy_of(decision: Decision, library: Library, *, with_header: bool, position
         id=new_id("decision"),
         column=decision.column if with_header else None,
         reused=decision.id,
+        reason=reason,
         context=Context(source=library_shelf(library.name), position=position, **shared),
-        **decision.model_dump(include={"kind", "value", "attribute", "target", "status", "by", "author", "reason"}),
+        **decision.model_dump(include={"kind", "value", "attribute", "target", "status", "by", "author"}),
     )

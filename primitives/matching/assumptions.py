@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
@@ -15,7 +16,6 @@ from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.matching.numbers.spread import numbers_in, sentinels
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.assumptions import Assumptions, Scale
-from harmolog.primitives.tables.column_kinds import looks_personal, may_be_a_full_name
 from harmolog.primitives.tables.profile import ColumnProfile, profile_column
 from harmolog.primitives.units.numbers import parse_number
 from harmolog.primitives.wording import quoted
@@ -25,6 +25,8 @@ OTHER_SCALE = 1.7
 _STANDARD_ERRORS = 3
 _LEAST_SPREAD = 0.15
 """That of adults' weights. A few numbers that happen to lie close together show no less."""
+_PLAIN_CODE = re.compile(r"[^\W\d]{1,12}|\S{1,4}")
+"""Anything longer is recorded as a digest, since a spec is passed around."""
 _MOST_CODES = 30
 _NEARLY_ALL = 0.8
 _SKETCHED = 32
@@ -75,7 +77,10 @@ def _failures(
     if other := disagreement(TableContext(organs=then.organs), context):
         yield f"The disease is another: {other}."
     codes = _codes(column) if then.codes else {}
-    new, gone = [code for code in codes if code not in then.codes], [code for code in then.codes if code not in codes]
+    new, gone = (
+        [codes[code] for code in codes if code not in then.codes],
+        [code for code in then.codes if code not in codes],
+    )
     if new and (gone or then.closed):
         lacks = "" if then.closed else f", and no longer {quoted(gone)}"
         yield f"{name} has other codes than before: it now has {quoted(new)}{lacks}."
@@ -90,16 +95,14 @@ def _plain(text: str) -> str:
     return " ".join(text.replace("_", " ").casefold().split()).rstrip(".")
 
 
-def _codes(column: ColumnProfile) -> dict[str, None]:
-    """Case counts, as it does to a filter, but `1.0` is `1`."""
+def _codes(column: ColumnProfile) -> dict[str, str]:
+    """Each as it is recorded, with its text. Case counts, as it does to a filter, but `1.0` is `1`."""
     codes = {}
     for text in column.counts:
         if parse_number(text) is not None and "." in text:
             text = text.rstrip("0").rstrip(".")
-        if looks_personal(column.name, text, 1) or may_be_a_full_name(text, 1):
-            codes["#" + hashlib.sha256(text.encode()).hexdigest()[:4]] = None
-        elif not is_missing_word(text):
-            codes[text] = None
+        if not is_missing_word(text):
+            codes[text if _PLAIN_CODE.fullmatch(text) else "#" + hashlib.sha256(text.encode()).hexdigest()[:4]] = text
     return codes
 
 

@@ -1,11 +1,10 @@
 """The rules that tell a column's kind, and whether it is categorical.
 
-A categorical column's values may be shown to a language model, so every doubt is settled the other way.
+Only a categorical column's values are ever shown to a language model, so every doubt is settled the other way.
 """
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Literal
 
 from harmolog.primitives.tables import column_words
@@ -22,36 +21,34 @@ _MAX_ANSWERS = 50
 _PHRASE_WORDS = 5
 _MAX_CATEGORY_LENGTH = 200
 _MAX_GRADES = 5
-_RARE = 4
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
+DATE = re.compile(
     rf"(?<!\d)(?:(?:1[89]|2[01])\d\d[-/.](?:0[1-9]|1[0-2])(?!\d)(?:[-/.]\d\d?)?|\d{{4}}[-/.]\d\d?[-/.]\d\d?"
     rf"|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?(?!\d)|\d\d?[-/](?:19|20)\d\d(?!\d)"
     rf"|\d\d?(?:st|nd|rd|th)?[-/ ]?{_MONTH}[-/, ]*\d{{2,4}}"
     rf"|\b{_MONTH}[-/ ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})(?:[T ]\d\d?:[\d:.]+ ?(?:[ap]m|Z|[+-][\d:]+)?)?",
     re.IGNORECASE,
 )
-_MONTH_NAME = (
+MONTH_NAME = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 # A spreadsheet makes `2-Jan` of the grade `1-2`, so one of these does not close its whole column, as a full date does.
-_SHORT_DATE = re.compile(
-    rf"\b{_MONTH_NAME}[-/ ]'?\d\d?(?:st|nd|rd|th)?\b|\b\d\d?(?:st|nd|rd|th|\.)?(?:[-/ ]| of ){_MONTH_NAME}(?!\w)"
-    rf"|\b\d{{4}}[-/ ]{_MONTH_NAME}(?:[-/ ]\d\d?)?(?!\w)|\b\d\d?\.? (?:de )?[^\W\d]{{3,}}\.? (?:de )?(?:19|20)\d\d\b",
+SHORT_DATE = re.compile(
+    rf"\b{MONTH_NAME}[-/ ]'?\d\d?(?:st|nd|rd|th)?\b|\b\d\d?(?:st|nd|rd|th|\.)?(?:[-/ ]| of ){MONTH_NAME}(?!\w)"
+    rf"|\b\d{{4}}[-/ ]{MONTH_NAME}(?:[-/ ]\d\d?)?(?!\w)|\b\d\d?\.? (?:de )?[^\W\d]{{3,}}\.? (?:de )?(?:19|20)\d\d\b",
     re.IGNORECASE,
 )
-_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
-_INITIALS_AND_NUMBER = re.compile(r"[A-Z]{2,4}[-_#]?\d{2,}")
+_NUMBER = re.compile(r"[A-Z]{2,4}[-_#]?\d{2,}")
 _NUMBER = re.compile(NUMBER, re.ASCII)
 _LOOSE_NUMBER = re.compile(
     r"[+-]?(\d{1,3}([, \xa0]\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+,\d+|\d*[.,]?\d+(e[+-]?\d+)?)", re.I
 )
 _NUMBERED = re.compile(r"([^\W\d]+[-# ]?)([0-9]{1,9})")
-_SENTINEL = re.compile(r"-?([5-9])\1*[5-9]")
+SENTINEL = re.compile(r"-?([5-9])\1*[5-9]")
 _SERIAL = re.compile(r"(?=\S*\d{3})[\w.:#-]+|[0-9a-f]{8}[0-9a-f-]*|[A-Za-z]+[-_ #]?0\d+")
 _CLINICAL_CODE = re.compile(r"[<>]?\d{1,3}(\.\d+)?(-\d{1,3}(\.\d+)?)?[a-z]{0,5}|(p\.)?[A-Z]\d+[A-Z]")
-_CONTACT = re.compile(r"\w@\w|https?://|\d{3}[-. )]+\d{2,4}[-. ]\d{4}|\d{6}|\b(?:Dr|Mr|Mrs|Ms|Prof)\.? [A-Z]")
+CONTACT = re.compile(r"\w@\w|https?://|\d{3}[-. )]+\d{2,4}[-. ]\d{4}|\d{6}|\b(?:Dr|Mr|Mrs|Ms|Prof)\.? [A-Z]")
 _FULL_NAME = re.compile(r"[A-ZÀ-Ý][^\W\d_]+,?(?:[ '-]+[A-ZÀ-Ý][^\W\d_]*\.?){1,3}")
 
 
@@ -59,7 +56,7 @@ def judge(name: str, counts: Mapping[str, int], distinct: int, numeric: bool) ->
     """The kind, and whether it is categorical. `counts` are the commonest values other than missing-value words."""
     if not counts:
         return "category", True
-    if _share(_DATE, counts) + _share(_SHORT_DATE, counts) > 0.5 and not numeric:
+    if _share(DATE, counts) + _share(SHORT_DATE, counts) > 0.5 and not numeric:
         return "date", False
     numeric = numeric or _are_numbers_loosely(name, counts)
     if column_words.names_identifier(name) and not _are_plain_categories(counts, numeric):
@@ -71,42 +68,10 @@ def judge(name: str, counts: Mapping[str, int], distinct: int, numeric: bool) ->
     return ("category", True) if _may_be_shown(name, counts, distinct) else ("text", False)
 
 
-@lru_cache(maxsize=8192)
-def looks_personal(name: str, value: str, count: int) -> bool:
-    """Whether one value of a categorical column looks like a date, an identifier, a name or a note on one patient."""
-    if is_missing(value := value.strip()) or value.lower() in word_list("answers"):
-        return False
-    if holds_date_or_identifier(value) or _is_patients_code(value):
-        return True
-    words = re.findall(r"[^\W\d_]+", value.lower())
-    if word_list("roles").issuperset(column_words.header_words(name) or [""]) and _may_be_a_name(value):
-        return True
-    if len(words) > 1 and not word_list("narrative").isdisjoint(words):
-        return True
-    sentence = len(value.split()) >= _PHRASE_WORDS
-    return count <= _RARE and (sentence or bool(_YEAR.search(value)) or not word_list("people").isdisjoint(words))
-
-
-def may_be_a_full_name(value: str, count: int) -> bool:
-    """`Clear Cell` has the same shape, so it takes a vocabulary to tell."""
-    return count <= _RARE and bool(_FULL_NAME.fullmatch(value.strip()))
-
-
-def holds_date_or_identifier(text: str) -> bool:
-    if any(pattern.search(text) for pattern in (_DATE, _SHORT_DATE, _CONTACT)):
-        return True
-    tokens = [token for token in re.findall(r"\w(?:[\w.#-]*\w)?", text) if not _SENTINEL.fullmatch(token)]
-    return any(_is_serial(token) or _INITIALS_AND_NUMBER.fullmatch(token) for token in tokens)
-
-
-def _is_patients_code(value: str) -> bool:
+def is_patients_code(value: str) -> bool:
     """`p16` is a protein."""
     found = _NUMBERED.fullmatch(value)
     return found is not None and found[1] != "p" and found[1].strip("-# ").lower() in word_list("patient_prefixes")
-
-
-def _may_be_a_name(value: str) -> bool:
-    return not re.search(r"\d|\b[IVX]+[A-Ca-c]?\b(?!\.)|^[a-z]*[TNM](?:[Xxa]|is)$", value)
 
 
 def _share(pattern: re.Pattern[str], counts: Mapping[str, int]) -> float:
@@ -130,7 +95,7 @@ def _are_numbers_loosely(name: str, counts: Mapping[str, int]) -> bool:
 def _are_numbered(counts: Mapping[str, int]) -> bool:
     """P1, P2, P3 and so on, further than any scale of grades or stages goes."""
     found = [match for value in counts if (match := _NUMBERED.fullmatch(value.strip()))]
-    longest_scale = _MAX_GRADES if all(map(_is_patients_code, counts)) else _MAX_CODES
+    longest_scale = _MAX_GRADES if all(map(is_patients_code, counts)) else _MAX_CODES
     if len(found) <= max(longest_scale, 0.9 * len(counts)) or len({match[1] for match in found}) > 1:
         return False
     return max(int(match[2]) for match in found) <= 1.5 * len(found)
@@ -158,7 +123,7 @@ def _is_code(text: str) -> bool:
     if not _NUMBER.fullmatch(text):
         return False
     number = float(text)
-    return number.is_integer() and (abs(number) <= _MAX_CODE or bool(_SENTINEL.fullmatch(str(int(number)))))
+    return number.is_integer() and (abs(number) <= _MAX_CODE or bool(SENTINEL.fullmatch(str(int(number)))))
 
 
 def _may_be_shown(name: str, counts: Mapping[str, int], distinct: int) -> bool:
@@ -170,7 +135,7 @@ def _may_be_shown(name: str, counts: Mapping[str, int], distinct: int) -> bool:
         return False
     if column_words.names_open_ended(name) and (min(counts.values()) < 5 or _repeats(counts) < 10):
         return False
-    if any(len(value) > _MAX_CATEGORY_LENGTH or _DATE.search(value) or _CONTACT.search(value) for value in counts):
+    if any(len(value) > _MAX_CATEGORY_LENGTH or DATE.search(value) or CONTACT.search(value) for value in counts):
         return False
     if column_words.names_date(name) and any(character.isdigit() for value in counts for character in value):
         return False

@@ -8,21 +8,14 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import Connection
-
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
-from harmolog.lineage.queries.datasets import Dataset
-from harmolog.primitives.tables.column_kinds import looks_personal
 from harmolog.server.door.operation import Result
-from harmolog.server.privacy.disclosure import WITHHELD
-from harmolog.server.privacy.quotes import Quote, quotes_of, whole
-from harmolog.server.runs.kinds.categorical import disclosure
+from harmolog.server.privacy.disclosure import WITHHELD, Disclosure
+from harmolog.server.runs.kinds.categorical import disclosure, discretion
 from harmolog.server.runs.kinds.registry import KINDS
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.story import Step
-
-_FEWEST_CELLS_FOR_STATISTICS = 10
 
 
 class ColumnOutline(Result):
@@ -36,9 +29,9 @@ class ColumnOutline(Result):
     values: dict[str, int] | None = None
     """The commonest values with their counts. Only a categorical column has them."""
     withheld: int | None = None
-    """How many of its values are left out, since they look like a date, an identifier or a note."""
+    """How many of its values are left out, until a person clears them."""
     about: dict[str, float] | None = None
-    """The least, middle and greatest number, rounded so that none is a patient's own."""
+    """A low, the middle and a high number, of which none is a patient's own."""
 
 
 class Offer(Result):
@@ -82,39 +75,43 @@ class RunOutline(Result):
 
 def outline_column(state: RunState, dataset: str, column: str, values: int = 50) -> ColumnOutline:
     profile, allowed = state.profile(dataset, column), disclosure(state, dataset, column)
-    strays = allowed.strays(profile.counts) if allowed.is_open else set()
-    shown = [pair for pair in profile.counts.items() if pair[0] not in strays]
-    numbers = {"minimum": profile.minimum, "median": profile.median, "maximum": profile.maximum}
-    summarized = profile.kind == "number" and profile.rows - profile.empty >= _FEWEST_CELLS_FOR_STATISTICS
+    shown = [pair for pair in profile.counts.items() if allowed.shows(pair[0])]
     return ColumnOutline(
         **profile.model_dump(include={"description", "kind", "rows", "empty", "distinct"}),
         dataset=dataset,
         column=column,
-        values=dict(shown[:values]) if allowed.is_open else None,
-        withheld=len(strays) or None,
-        about={name: float(f"{n:.2g}") for name, n in numbers.items() if n is not None} if summarized else None,
+        values=dict(shown[:values]) if allowed.is_open or shown else None,
+        withheld=(profile.distinct - len(shown) or None) if allowed.is_open else None,
+        about=allowed.statistics(),
     )
 
 
 def outline_decision(state: RunState, decision: Decision, candidates: int = 3) -> DecisionOutline:
     """People's reasons are free text, and the rules' reasons quote cells, so a reason goes only where its cells do."""
-    seen = _sees_cells_of(state, decision)
-    reasons = seen and disclosure(state, decision.dataset, decision.column).shows_all
+    seen, column = _sees_cells_of(state, decision), disclosure(state, decision.dataset, decision.column)
     targets = _has_public_targets(state, decision, seen)
+    reasons = seen and targets and column.shows_all
+    offered = decision.candidates[:candidates] if targets else ()
     return DecisionOutline(
         **decision.model_dump(include={"id", "kind", "dataset", "column", "attribute", "status", "by", "rows"}),
         author=decision.author if decision.by in ("user", "llm") else None,
         value=decision.value if seen or decision.value is None else WITHHELD,
         target=decision.target if targets or decision.target is None else WITHHELD,
-        reason=decision.reason if reasons and targets and decision.by != "user" else "",
-        candidates=outline_candidates(decision.candidates, reasons=reasons)[:candidates] if targets else [],
+        reason=discretion(state).of_software(decision.reason, column) if reasons and decision.by != "user" else "",
+        candidates=outline_candidates(state, offered, column if reasons else None),
     )
 
 
-def outline_candidates(candidates: Iterable[Candidate], *, reasons: bool) -> list[Offer]:
+def outline_candidates(state: RunState, candidates: Iterable[Candidate], column: Disclosure | None) -> list[Offer]:
+    """With their reasons only where the column is given, and shows all its values."""
+    words = discretion(state).of_software
     return [
-        Offer(target=candidate.target, score=round(candidate.score, 2), reason=candidate.reason if reasons else "")
-        for candidate in candidates
+        Offer(
+            target=c.target,
+            score=round(c.score, 2),
+            reason=words(c.reason, column) if column and column.shows_all else "",
+        )
+        for c in candidates
     ]
 
 
@@ -154,23 +151,3 @@ def outline_run(state: RunState) -> RunOutline:
         datasets={name: dataset.rows for name, dataset in state.datasets.items()},
         counts=dict(Counter(f"{decision.kind} {decision.status}" for decision in state.decisions.values())),
     )
-
-
-def without_cells(connection: Connection, datasets: Iterable[Dataset], state: RunState | None, text: str) -> str:
-    """A person's own words, without any cell that a model may not see, such as a patient's id."""
-    quotes = [quote for dataset in datasets for quote in quotes_of(connection, dataset, [text])]
-    for cell in sorted({quote.words for quote in quotes if is_withheld(quote, state)}, key=len, reverse=True):
-        text = whole(cell).sub(WITHHELD, text)
-    return text
-
-
-def is_withheld(quote: Quote, state: RunState | None = None) -> bool:
-    name, column = quote.dataset.name, quote.profile.name
-    if (
-        state
-        and name in state.datasets
-        and state.datasets[name].id == quote.dataset.id
-        and column in state.columns(name)
-    ):
-        return not disclosure(state, name, column).shows(quote.cell)
-    return not quote.profile.categorical or looks_personal(column, quote.cell, quote.profile.counts.get(quote.cell, 1))

@@ -15,7 +15,6 @@ from harmolog.lineage.graph.reading import among
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.tables import Column, Table
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.server.agent.outlines import without_cells
 from harmolog.server.ask.answer import Declined
 from harmolog.server.ask.examples import Example, built_in_examples, confirmed_examples
 from harmolog.server.ask.output import attributes_of
@@ -25,6 +24,8 @@ from harmolog.server.ask.scope import Scope
 from harmolog.server.door.work import Work
 from harmolog.server.llm.client import Budget, ModelSettings, Reply, call_model
 from harmolog.server.privacy.disclosure import WITHHELD
+from harmolog.server.privacy.discretion import Discretion
+from harmolog.server.runs.kinds.categorical import CategoricalDecision, discretion
 from harmolog.server.runs.loading import load_run
 
 Answer = TypeVar("Answer")
@@ -71,13 +72,13 @@ def write_and_run(
 def for_a_model(scope: Scope, text: str) -> str:
     """Without the identifiers, dates and free text that it quotes from any dataset in the scope."""
     connection = scope.work.connection
-    text = without_cells(connection, scope.datasets, None, text)
+    text = Discretion.of(connection, scope.datasets).for_a_model(text)
     # A person can close to models a column that looks categorical.
     of_runs = among(DecisionRow.run, [run.id for run in scope.runs])
-    said = find_decisions(connection, of_runs, col(DecisionRow.kind) == "categorical", IS_CURRENT)
+    said = find_decisions(connection, of_runs, col(DecisionRow.kind) == CategoricalDecision.name, IS_CURRENT)
     closing = {decision.run for decision in said if decision.target == "no"}
     for state in (load_run(connection, run) for run in scope.runs if run.id in closing):
-        text = without_cells(connection, state.datasets.values(), state, text)
+        text = discretion(state).for_a_model(text)
     return text
 
 

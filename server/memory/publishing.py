@@ -1,6 +1,6 @@
 """Putting copies of decisions in a library."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection, select
 from sqlmodel import col
@@ -45,7 +45,9 @@ def _require_new(connection: Connection, name: str) -> None:
         raise Conflict(f"Library {name!r} was started meanwhile.")
 
 
-def add_copies(work: Work, library: Library, decisions: Sequence[Decision]) -> list[Decision]:
+def add_copies(
+    work: Work, library: Library, decisions: Sequence[Decision], reason: Callable[[Decision], str]
+) -> list[Decision]:
     """Copies those that the library lacks. A copy is erased together with the dataset that its original came from."""
     system, held = _system(work), _originals(work.connection, library)
     originals = [decision for decision in decisions if decision.id not in held]
@@ -57,7 +59,7 @@ def add_copies(work: Work, library: Library, decisions: Sequence[Decision]) -> l
     for old in originals:
         position = answers.setdefault((old.run, old.dataset, old.context.position, old.time), len(answers))
         with_header = old.kind == "column" or depends_on_column(old.value or "")
-        copies.append(copy_of(old, library, with_header=with_header, position=position))
+        copies.append(copy_of(old, library, with_header=with_header, position=position, reason=reason(old)))
         record = add_decision(work.batch, system, copies[-1], about.get(old.id, ()))
         record.link("wasAttributedTo", work.batch.agent(system, Agent("person", old.author or "")))
         record.links.append(Edge(library.id, "hadMember", record.id))

@@ -1,6 +1,6 @@
 """Decisions as an SSSOM mapping set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
 from urllib.parse import quote
@@ -21,14 +21,17 @@ _MAPPING = ("subject_", "predicate_", "object_")
 _JUSTIFICATIONS = {"user": terms.MANUAL, "rule": terms.COMPOSITE, "llm": terms.UNSPECIFIED}
 
 
-def mapping_set(connection: Connection, id: str, decisions: Sequence[Decision]) -> bytes:
+def mapping_set(
+    connection: Connection, id: str, decisions: Sequence[Decision], reason: Callable[[Decision], str]
+) -> bytes:
     """`id` is the run or project that the set is of."""
     precedents = {d.id: d for d in get_decisions(connection, {d.reused for d in decisions if d.reused})}
     imported = find_nodes(connection, among(Node.id, (d.id for d in decisions if not d.run)), payloads=True)
     originals = {node.id: node.payload or {} for node in imported}
     prefixes, rows = dict(terms.PREFIXES), []
     for decision in decisions:
-        row = _row(decision, precedents.get(decision.reused or "", decision))
+        first = precedents.get(decision.reused or "", decision)
+        row = _row(decision, first) | {"comment": reason(first)}
         slots = _as_imported(originals.get(decision.id, {}), prefixes)
         # Of an imported row that was retracted here, only what it was about still holds.
         row |= {s: c for s, c in slots.items() if decision.standing != "retracted" or s.startswith(_MAPPING)}
@@ -61,7 +64,6 @@ def _row(decision: Decision, first: Decision) -> Row:
         "author_label" if first.by == "user" or not first.run else "mapping_tool": first.author or "",
         "mapping_date": f"{first.time:%Y-%m-%d}" if first.time else "",
         "other": "|".join(f"{name}={quote(text, safe=' ')}" for name, text in other.items() if text),
-        "comment": first.reason,
     }
 
 

@@ -18,6 +18,7 @@ from harmolog.server.door.requests import Name, ProjectRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.memory.publishing import add_copies, own_library
+from harmolog.server.runs.sharing import Sharing
 
 
 class ListedLibrary(Result):
@@ -72,15 +73,19 @@ def publish(work: Work, request: PublishRequest) -> Published:
     if "/" in request.library:
         raise InputError("A library's name cannot hold a slash.")
     chosen = _of_run(work, request.run) if request.run else _named(work, request.decisions)
-    if waiting := unapproved(work.connection, work.project_id, [d.id for d in chosen if not obstacle(d)]):
+    sharing = Sharing(work.connection)
+    obstacles = {d.id: obstacle(d) or sharing.objection(d, chosen=not request.run) for d in chosen}
+    if refused := [id for id, why in obstacles.items() if why and not request.run]:
+        raise InputError(f"{refused[0]} cannot be published: {obstacles[refused[0]]}. Nothing was published.")
+    fit = [decision for decision in chosen if not obstacles[decision.id]]
+    if waiting := unapproved(work.connection, work.project_id, [decision.id for decision in fit]):
         raise InputError(
             f"{len(waiting):,} of them wait for a second reviewer, such as {min(waiting)}. Nothing was published."
         )
-    fit = [decision for decision in chosen if not obstacle(decision)]
-    notes = [f"{count:,} not published: {why}." for why, count in Counter(map(obstacle, chosen)).items() if why]
+    notes = [f"{count:,} not published: {why}." for why, count in Counter(obstacles.values()).items() if why]
     if not fit:
         raise InputError(" ".join(["The run has no person's decision that can be published.", *notes]))
-    copies = add_copies(work, own_library(work, request.library), fit)
+    copies = add_copies(work, own_library(work, request.library), fit, sharing.reason)
     notes += [f"{len(fit) - len(copies):,} in the library already."] if len(copies) < len(fit) else []
     return Published(library=request.library, copies=copies, notes=notes)
 
@@ -94,8 +99,8 @@ def _named(work: Work, ids: list[str]) -> list[Decision]:
     for id in dict.fromkeys(ids):
         decisions.append(decision := enter_decision(work, id))
         projects.add(work.project_id)
-        if why := "it is a library's copy" if decision.reused and not decision.run else obstacle(decision):
-            raise InputError(f"{id} cannot be published: {why}. Nothing was published.")
+        if decision.reused and not decision.run:
+            raise InputError(f"{id} cannot be published: it is a library's copy. Nothing was published.")
     if len(projects) > 1:
         raise InputError("These decisions are of several projects, and a library belongs to one.")
     return decisions

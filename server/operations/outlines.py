@@ -6,8 +6,17 @@ from pydantic import Field
 
 from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.primitives.errors import UnknownName
-from harmolog.server.agent import outlines as privacy
-from harmolog.server.agent.outlines import ColumnOutline, DecisionOutline, RunOutline, StepOutline
+from harmolog.server.agent.outlines import (
+    ColumnOutline,
+    DecisionOutline,
+    RunOutline,
+    StepOutline,
+    outline_column,
+    outline_decision,
+    outline_precedent,
+    outline_run,
+    outline_step,
+)
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import PageRequest, RunRequest
@@ -61,8 +70,8 @@ def outline_decisions(work: Work, request: OutlineRequest) -> Outline:
         if request.kind in (None, decision.kind) and request.status in (None, decision.status)
         if places is None or (decision.dataset, decision.column) in places
     ]
-    outlines = [privacy.outline_decision(state, decision, 10 if places else 2) for decision in request.page(found)]
-    return Outline(**dict(privacy.outline_run(state)), total=len(found), decisions=outlines)
+    outlines = [outline_decision(state, decision, 10 if places else 2) for decision in request.page(found)]
+    return Outline(**dict(outline_run(state)), total=len(found), decisions=outlines)
 
 
 class ColumnRequest(RunRequest):
@@ -78,7 +87,7 @@ class Columns(Result):
 def describe_column(work: Work, request: ColumnRequest) -> Columns:
     """Describe a column: its kind, its statistics and, if it is categorical, its values with their counts."""
     state = _state(work, request.run)
-    return Columns(columns=[privacy.outline_column(state, *place) for place in places_named(state, request.column)])
+    return Columns(columns=[outline_column(state, *place) for place in places_named(state, request.column)])
 
 
 class LineageRequest(ColumnRequest):
@@ -103,8 +112,8 @@ def outline_lineage(work: Work, request: LineageRequest) -> Lineage:
     else:
         found = _on_value(state, places, request.value)
     return Lineage(
-        decisions=[privacy.outline_decision(state, decision, 10) for decision in found],
-        steps=[privacy.outline_step(state, step) for step in story(work.connection, [d.id for d in found])],
+        decisions=[outline_decision(state, decision, 10) for decision in found],
+        steps=[outline_step(state, step) for step in story(work.connection, [d.id for d in found])],
     )
 
 
@@ -114,7 +123,7 @@ def _on_value(state: RunState, places: list[tuple[str, str]], value: str) -> lis
     if not seen:
         raise OpenRefusal("That column is not categorical, so no model may ask about its values.")
     decisions = [d for dataset, column in seen for d in state.find(ValueDecision, dataset=dataset, column=column)]
-    outlines = [privacy.outline_decision(state, decision) for decision in decisions]
+    outlines = [outline_decision(state, decision) for decision in decisions]
     ids = [o.id for o in outlines if same_text(o.value or "", value) or same_text(o.target or "", value)]
     if not ids:
         raise OpenRefusal("That column has no decision on such a value. List its decisions to see those that it has.")
@@ -135,8 +144,8 @@ def outline_precedents(work: Work, request: PrecedentsRequest) -> PastAnswers:
     """List what people have decided on the same question before, in this project or its libraries."""
     question = enter_decision(work, request.decision)
     state = _state(work, question.run or "")
-    if privacy.outline_decision(state, question).value == WITHHELD:
+    if outline_decision(state, question).value == WITHHELD:
         raise OpenRefusal("That value is withheld, or its column is not categorical, so no model may ask about it.")
     past = past_decisions(work.connection, state.run.project_id, [question]).get(question.id, [])
     standing = [d for d in past if d.standing in ("current", "aside") and not d.context.rejection]
-    return PastAnswers(precedents=[privacy.outline_precedent(state, decision, question) for decision in standing])
+    return PastAnswers(precedents=[outline_precedent(state, decision, question) for decision in standing])

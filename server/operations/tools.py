@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from harmolog.lineage.graph.batch import Agent
-from harmolog.server.agent import outlines as privacy
+from harmolog.server.agent import outlines
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
@@ -72,18 +72,18 @@ def _runs(work: Work, request: Request, result: Any) -> Any:
 
 def _run(work: Work, request: Request, result: Any) -> Any:
     state = _state(work, result.run)
-    questions = [_dump(privacy.outline_decision(state, question, 2)) for question in state.questions()[:15]]
-    return _dump(privacy.outline_run(state)) | {"status": result.status, "first_questions": questions}
+    questions = [_dump(outlines.outline_decision(state, question, 2)) for question in state.questions()[:15]]
+    return _dump(outlines.outline_run(state)) | {"status": result.status, "first_questions": questions}
 
 
 def _changes(work: Work, request: Request, result: Any) -> Any:
     state = _state(work, result.run)
-    return {"run": result.run, "added": [_dump(privacy.outline_decision(state, d)) for d in result.decisions]}
+    return {"run": result.run, "added": [_dump(outlines.outline_decision(state, d)) for d in result.decisions]}
 
 
 def _matches(work: Work, request: Any, result: Any) -> Any:
-    seen = disclosure(_state(work, request.run), result.dataset, result.column).shows_all
-    offers = privacy.outline_candidates(result.candidates, reasons=seen)
+    state = _state(work, request.run)
+    offers = outlines.outline_candidates(state, result.candidates, disclosure(state, result.dataset, result.column))
     return {"column": result.column, "method": result.method, "candidates": [_dump(offer) for offer in offers]}
 
 

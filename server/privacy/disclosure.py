@@ -1,55 +1,129 @@
-"""Which of a column's values a model may see."""
+"""What may leave of one column. A value stays unless something here allows it."""
 
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from harmolog.primitives.standards.standard import Standard
-from harmolog.primitives.tables.column_kinds import holds_date_or_identifier, looks_personal, may_be_a_full_name
-from harmolog.primitives.tables.column_words import is_missing
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.column_kinds import NUMBER, SENTINEL
+from harmolog.primitives.tables.column_words import header_words, is_missing, word_list
 from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.server.privacy.lexicon import WORD, Lexicon, folded
+from harmolog.server.privacy.shapes import looks_personal
 
 WITHHELD = "[withheld]"
-_MARKS = "\"'`“”‘’.,;:!?()"
+COMMON = 5
+"""How many patients must share a value, or lie at or beyond a statistic."""
+
+_OLDEST = 89
+_AGE_CAPS = (90, 1080, 32_872)
+"""In years, months and days."""
+_CODE = re.compile(r"1?\d(\.0)?")
+_NUMBER = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
 class Disclosure:
-    standard: Standard
-    profile: ColumnProfile | None
-    """None for a column of which no value may be seen."""
+    lexicon: Lexicon
+    profile: ColumnProfile | None = None
+    """None for a column that is erased or unknown, of which only public words leave."""
+    cells: Callable[[], pa.Table] = lambda: pa.table({"cell": pa.array([], pa.string())})
+    """The column as `cell`, beside any columns that tell its patients apart."""
+    attributes: Sequence[Attribute] = ()
+    """Those that it feeds."""
+    identifying: bool = False
+    said: Mapping[str | None, bool] = field(default_factory=dict)
+    """Whether a person let a value leave; under None, whether they called the column categorical."""
 
     @property
     def is_open(self) -> bool:
-        return self.profile is not None
+        """Whether a model is told of its values at all."""
+        return self.profile is not None and self.said.get(None, self.profile.categorical and not self.identifying)
 
-    @property
+    @cached_property
     def shows_all(self) -> bool:
         """If so, a text that could quote any of the values may be seen too."""
-        profile = self.profile
-        return profile is not None and profile.distinct <= len(profile.counts) and not self.strays(profile.counts)
+        return self.profile is not None and self.profile.is_complete and all(map(self.shows, self.profile.counts))
 
     def shows(self, value: str) -> bool:
-        return not self.strays([value])
+        """Whether a model may see the value."""
+        return self.said.get(value, self.is_open and not self.objection(value))
 
-    def strays(self, values: Iterable[str]) -> set[str]:
-        """The values that the column does not vouch for. A permissible value is public, whatever its shape."""
-        if self.profile is None:
-            return set(values)
-        counts = {value: self.profile.counts.get(value, 1) for value in values}
-        personal = {value for value, count in counts.items() if looks_personal(self.profile.name, value, count)}
-        names = {value for value, n in counts.items() if may_be_a_full_name(value, n) and not is_missing(value)}
-        if not personal and not names:
-            return set()
-        public = "\n".join(["", *("\n".join(attribute.values) for attribute in self.standard.attributes), ""]).lower()
-        personal |= {name for name in names if re.findall(r"\w+", name)[-1].lower() not in public}
-        return {value for value in personal if f"\n{value.strip().lower()}\n" not in public}
+    def objection(self, value: str, *, chosen: bool = False) -> str:
+        """Why the value stays in its project. Empty if it may leave.
 
+        A value that a person has `chosen` to send somewhere need not be known or common.
+        """
+        if value in self.said or self.said.get(None) is False:
+            return "" if self.said.get(value) else "a person held it back"
+        if is_missing(value):
+            return ""
+        if self.identifying and not self.said.get(None):
+            return "its column holds identifiers, dates or personal text"
+        if self.is_great_age(value):
+            return "it may be an age over 89"
+        if self._is_term(value):
+            return ""
+        if looks_personal(self.profile.name if self.profile else "", value, self.lexicon):
+            return "it looks like a name, a date, an identifier, an address or a note"
+        if chosen or self._has_known_words(value) or self._patients.get(value, 0) >= COMMON:
+            return ""
+        return f"no vocabulary knows it, and fewer than {COMMON} patients share it"
 
-def without_lookalikes(text: str, spared: Collection[str]) -> str:
-    """For words about a file that has not been read yet, so that only their shape can tell."""
-    return re.sub(
-        r"\S+",
-        lambda word: WITHHELD if holds_date_or_identifier(word[0]) and word[0].strip(_MARKS) not in spared else word[0],
-        text,
-    )
+    @cached_property
+    def holds_ages(self) -> bool:
+        said = [self.profile.name, self.profile.description] if self.profile else []
+        words = {word for text in (*said, *(a.name for a in self.attributes)) for word in header_words(text)}
+        return bool(words & word_list("age")) or any(attribute.capped for attribute in self.attributes)
+
+    def is_great_age(self, text: str) -> bool:
+        numbers = _NUMBER.findall(text) if self.holds_ages else ()
+        return any(float(n) > _OLDEST and not (len(n) > 2 and SENTINEL.fullmatch(n)) for n in numbers)
+
+    def _is_term(self, value: str) -> bool:
+        """A number is some attribute's term by chance, so it counts only for the column's own."""
+        if any(map(str.isalpha, value)):
+            return folded(value) in self.lexicon.terms
+        if any(value.strip() in attribute.values for attribute in self.attributes):
+            return True
+        coded = any(attribute.type == "category" for attribute in self.attributes) and _CODE.fullmatch(value.strip())
+        return bool(coded or (len(value.strip()) > 2 and SENTINEL.fullmatch(value.strip())))
+
+    def _has_known_words(self, value: str) -> bool:
+        """A small number may stand among them, unless it is a measurement of the patient."""
+        numbers, words = _NUMBER.findall(value), [word for word in WORD.findall(value) if not word.isdigit()]
+        if numbers and (not words or self.profile is None or self.profile.kind == "number"):
+            return False
+        return all(float(n) <= _OLDEST or n == "100" for n in numbers) and all(map(self.lexicon.knows, words))
+
+    @cached_property
+    def _patients(self) -> dict[str, int]:
+        """For each common value, its patients. Where several columns could tell them apart, the fewest."""
+        cells = self.cells()
+        counts = [(name, "count_distinct") for name in cells.column_names[1:]] or [("cell", "count")]
+        grouped = cells.group_by("cell").aggregate(counts)
+        fewest = pc.min_element_wise(*grouped.drop_columns("cell").columns)
+        common = pc.greater_equal(fewest, COMMON)
+        return dict(zip(grouped["cell"].filter(common).to_pylist(), fewest.filter(common).to_pylist(), strict=True))
+
+    def statistics(self) -> dict[str, float] | None:
+        """A low, the middle and a high number, over patients and to two digits. The few at either end do not count."""
+        if not self.profile or self.profile.kind != "number" or self.identifying or self.said.get(None) is False:
+            return None
+        cells = self.cells()
+        texts = pc.utf8_trim_whitespace(cells["cell"])
+        numeric = pc.match_substring_regex(texts, NUMBER)
+        cells = cells.filter(numeric).set_column(0, "cell", texts.filter(numeric).cast(pa.float64()))
+        each = [cells.group_by(name).aggregate([("cell", "mean")])["cell_mean"] for name in cells.column_names[1:]]
+        numbers = np.sort(min(each, key=len, default=cells["cell"]).to_numpy())
+        if len(numbers) < 2 * COMMON:
+            return None
+        found = {"minimum": numbers[COMMON - 1], "median": np.median(numbers), "maximum": numbers[-COMMON]}
+        caps = (cap for cap in _AGE_CAPS if self.holds_ages and abs(found["median"]) < 1.5 * cap)
+        cap = next(caps, np.inf)
+        return {name: float(f"{np.clip(number, -cap, cap):.2g}") for name, number in found.items()}

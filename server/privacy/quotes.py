@@ -6,44 +6,51 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import Connection
 
-from harmolog.lineage.queries.datasets import Dataset
-from harmolog.primitives.tables.profile import ColumnProfile, profile_table
-from harmolog.primitives.tables.table import Table
-from harmolog.server.sources.datasets import load_table
-
-# In characters and in words. A shorter cell, such as an age, cannot be told from the words around it.
-_SHORTEST_QUOTE, _LONGEST_QUOTE = 3, 40
+_LONGEST_QUOTE = 40
+"""In words."""
+_OPENING_WORD = r"^\W*\S+((\s+\S+){4})"
 
 
 @dataclass(frozen=True)
 class Quote:
-    dataset: Dataset
-    profile: ColumnProfile
+    column: str
     cell: str
     words: str
-    """The cell in lower case, less the marks at its ends."""
+    """What is quoted, in lower case and less the marks at its ends."""
+    is_whole: bool
+    """If not, it is one word of the cell that could be a name or a record number."""
 
 
-def quotes_of(connection: Connection, dataset: Dataset, texts: Iterable[str]) -> Iterator[Quote]:
-    spans = pa.array(list({span for text in texts for span in _spans(text)}), pa.string())
-    if dataset.erased or not len(spans):
-        return
-    table = load_table(connection, dataset)
-    for name in table.cells.column_names:
-        cells = pc.unique(table.cells[name]).cast(pa.string())
-        words = pc.replace_substring_regex(pc.utf8_lower(cells), r"^[^\pL\pN]+|[^\pL\pN]+$", "")
-        quoted = pc.is_in(words, spans)
-        if found := list(zip(cells.filter(quoted).to_pylist(), words.filter(quoted).to_pylist(), strict=True)):
-            (profile,) = profile_table(Table(table.cells.select([name]), table.reading))
-            yield from (Quote(dataset, profile, *pair) for pair in found)
+class Quotable:
+    """A table's distinct cells, made ready to be searched for in many texts."""
+
+    def __init__(self, cells: pa.Table) -> None:
+        parts = [part for name in cells.column_names for part in _parts(name, cells[name])]
+        self._quotes = pa.concat_tables(parts).combine_chunks()
+
+    def quoted_in(self, texts: Iterable[str], shortest: int) -> list[Quote]:
+        spans = pa.array(list({span for text in texts for span in _spans(text) if len(span) >= shortest}), pa.string())
+        return [Quote(**row) for row in self._quotes.filter(pc.is_in(self._quotes["words"], spans)).to_pylist()]
+
+
+def _parts(name: str, column: pa.ChunkedArray) -> Iterator[pa.Table]:
+    def quotes(cells: pa.Array, words: pa.Array, is_whole: bool) -> pa.Table:
+        same = {"column": pa.repeat(name, len(cells)), "is_whole": pa.repeat(is_whole, len(cells))}
+        return pa.table({"cell": cells, "words": pc.utf8_lower(words), **same})
+
+    cells = pc.unique(column).cast(pa.string())
+    yield quotes(cells, pc.replace_substring_regex(cells, r"^[^\pL\pN]+|[^\pL\pN]+$", ""), True)
+    cells = cells.filter(pc.match_substring_regex(cells, r"[\s,]"))
+    # A sentence starts with a capital whatever its first word is.
+    lists = pc.split_pattern_regex(pc.replace_substring_regex(cells, _OPENING_WORD, r"\1"), r"[^\pL\pN]+")
+    telling = pc.match_substring_regex(words := pc.list_flatten(lists), r"^\p{Lu}\pL\pL|\d{5}")
+    yield quotes(cells.take(pc.list_parent_indices(lists).filter(telling)), words.filter(telling), False)
 
 
 def _spans(text: str) -> Iterator[str]:
     words = list(re.finditer(r"\w+", text))
-    spans = (text[a.start() : b.end()].lower() for n, a in enumerate(words) for b in words[n : n + _LONGEST_QUOTE])
-    return (span for span in spans if len(span) >= _SHORTEST_QUOTE)
+    return (text[a.start() : b.end()].lower() for n, a in enumerate(words) for b in words[n : n + _LONGEST_QUOTE])
 
 
 def whole(words: str) -> re.Pattern[str]:

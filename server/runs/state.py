@@ -21,6 +21,7 @@ from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile, profile_table, value_counts
 from harmolog.primitives.tables.table import Table
+from harmolog.server.privacy.discretion import Discretion
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.sources.datasets import load_table
 from harmolog.server.sources.standards import load_stored
@@ -48,6 +49,8 @@ class RunState:
     """By the id of the call's result, then by column."""
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Other results of calls, by their id."""
+    discretions: dict[str, Discretion] = field(default_factory=dict)
+    """The latest, by its basis."""
     _contexts: dict[str, TableContext] = field(default_factory=dict)
     _others: "dict[str, RunState]" = field(default_factory=dict)
     _known: dict[Hashable, Any] = field(default_factory=dict)

@@ -15,9 +15,11 @@ from harmolog.lineage.queries.standards import get_standard
 from harmolog.primitives.engine.local.checking import Finding
 from harmolog.server.audit.checks import checks_of
 from harmolog.server.audit.report.content import Entry, Report, ReportStatus, Shaping, Share, Software, Unused
-from harmolog.server.audit.report.discretion import Discretion
 from harmolog.server.audit.report.entries import Entries
 from harmolog.server.door.work import VERSION
+from harmolog.server.privacy.discretion import Discretion
+from harmolog.server.runs.kinds import categorical
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.standards import load_stored
@@ -27,8 +29,8 @@ def assemble(stored: StoredOutput, author: str) -> Report:
     connection, run = stored.connection, stored.run
     target = get_standard(connection, run.standard_id)
     standard = load_stored(connection, target)
-    discretion = Discretion.of(stored, standard)
-    entries = Entries(stored, discretion)
+    discretion = categorical.discretion(load_run(connection, run))
+    entries = Entries(stored, standard, discretion)
     applied = entries.applied()
     origins = {id: exported_from(connection, id) for id in run.dataset_ids}
     checked = None if stored.erased else checks_of(stored)
@@ -58,13 +60,13 @@ def assemble(stored: StoredOutput, author: str) -> Report:
         checks=[_discreet(check, discretion) for check in checked.checks] if checked else [],
         completeness=checked.columns if checked else [],
         changes=entries.changes(),
-        notes=[discretion.scrubbed(note, short_numbers=False) for note in _notes(stored)],
+        notes=[discretion.of_software(note) for note in _notes(stored)],
     )
 
 
 def _discreet(check: Finding, discretion: Discretion) -> Finding:
     """A project names its own checks."""
-    return check.model_copy(update={"name": discretion.scrubbed(check.name, short_numbers=False)})
+    return check.model_copy(update={"name": discretion.of_a_person(check.name, short_numbers=False)})
 
 
 def _status(stored: StoredOutput, applied: Sequence[Entry]) -> ReportStatus:

@@ -8,14 +8,18 @@ from harmolog.lineage.graph.reading import StoredNode
 from harmolog.lineage.queries.history import retractions, successors
 from harmolog.lineage.queries.links import get_nodes
 from harmolog.primitives.engine.conversion import convert
-from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.engine.steps.check import Check
+from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.units.numbers import parse_number
 from harmolog.server.audit.report.content import Change, Entry, Precedent
-from harmolog.server.audit.report.discretion import Discretion
 from harmolog.server.privacy.disclosure import WITHHELD
+from harmolog.server.privacy.discretion import Discretion
 from harmolog.server.runs.assumptions import assumptions_of
 from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.kinds.categorical import CategoricalDecision
+from harmolog.server.runs.kinds.filter import FilterDecision
 from harmolog.server.runs.kinds.registry import in_column_order, typed
+from harmolog.server.runs.kinds.require import RequireDecision
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
 
@@ -28,8 +32,8 @@ _AS_THEY_ARE = {
 
 
 class Entries:
-    def __init__(self, stored: StoredOutput, discretion: Discretion) -> None:
-        self.stored, self.discretion, connection = stored, discretion, stored.connection
+    def __init__(self, stored: StoredOutput, standard: Standard, discretion: Discretion) -> None:
+        self.stored, self.standard, self.discretion, connection = stored, standard, discretion, stored.connection
         self.ever = list(map(typed, find_decisions(connection, of_run(stored.run.id))))
         self._known = {node.id: node.actor_known for node in get_nodes(connection, (d.id for d in self.ever))}
         self._precedents = {d.id: d for d in get_decisions(connection, {d.reused for d in self.ever if d.reused})}
@@ -56,64 +60,69 @@ class Entries:
                 kind="correction", time=first.time, author=first.author, reason=first.reason, before=before, after=after
             )
         if retraction:
-            why = self._reason(old, retraction.payload["why"], by_software=False) if retraction.payload else ERASED
+            why = self._reason(old, retraction.payload["why"], by_person=True) if retraction.payload else ERASED
             yield Change(
                 kind="retraction", time=retraction.time, author=retraction.actor, reason=why, before=before, after=[]
             )
 
     def entry(self, decision: RunDecision) -> Entry:
-        attribute = self.discretion.standard.by_name.get(decision.attribute or "")
+        attribute = self.standard.by_name.get(decision.attribute or "")
         capped = attribute is not None and _is_capped(decision, attribute)
-        # A permissible value and a cap are the standard's own words. Any other target is a patient's cell, mended.
-        quotes = self._hides(decision) and isinstance(decision, ValueDecision) and not (attribute and attribute.values)
         ruled, past = decision.context.rule_target, self._precedents.get(decision.reused or "")
         automatic = decision.by in (None, "rule") and not decision.unreviewed
         return Entry(
             **decision.model_dump(include=_AS_THEY_ARE),
             value=self._value(decision),
-            target=WITHHELD if quotes and decision.target and not capped else self._target(decision),
+            target=decision.target if capped else self._target(decision),
             author_known=self._known[decision.id],
-            reason=_CAPPED if capped and automatic else self._reason(decision, decision.reason, by_software=automatic),
-            rejected=[] if quotes else self._rejected(decision),
-            overruled=ruled if decision.by and ruled != decision.target and not quotes else None,
+            reason=_CAPPED if capped and automatic else self._reason(decision, decision.reason),
+            rejected=self._rejected(decision),
+            overruled=ruled if decision.by and ruled != decision.target and self._allows(decision, ruled) else None,
             precedent=Precedent.model_validate(past, from_attributes=True) if past else None,
             assumptions=[clause for each in assumptions_of(decision) for clause in each.clauses(quoting=False)],
             cells=self.stored.node.attributes["cells"].get(decision.id, 0),
             capped=capped,
         )
 
-    def _hides(self, decision: RunDecision) -> bool:
-        return not decision.erased and self.discretion.hides_value(decision)
+    def _allows(self, decision: RunDecision, target: str | None) -> bool:
+        return not isinstance(decision, ValueDecision) or self.discretion.allows_target(decision, target)
 
     def _target(self, decision: RunDecision) -> str | None:
         if decision.erased and decision.status == "accepted":
             return decision.attribute if decision.maps else ERASED
         if decision.about_rows and decision.target:
-            return self.discretion.scrubbed(decision.target, short_numbers=False)
-        return decision.target
+            return self.discretion.of_a_person(decision.target, short_numbers=False)
+        return decision.target if self._allows(decision, decision.target) else WITHHELD
 
     def _value(self, decision: RunDecision) -> str | None:
         if decision.erased:
             return ERASED if decision.quotes_cells or decision.shapes or decision.about_rows else None
         if decision.value is None or not (decision.quotes_cells or decision.about_rows):
             return decision.value
-        if self._hides(decision):
-            return WITHHELD
-        return self.discretion.scrubbed(decision.value, short_numbers=self.discretion.reads_identifiers(decision))
+        if isinstance(decision, ValueDecision | CategoricalDecision):
+            column = self.discretion.column(decision.dataset, decision.column)
+            return WITHHELD if column.objection(decision.value) else decision.value
+        step = decision.table_step()
+        reads = [(name.dataset, name.column) for name in step.reads()] if step else []
+        if isinstance(decision, RequireDecision):
+            tested = Check.model_validate(decision.step).tested
+            reads = [(d.dataset, d.column) for d in self.ever if d.maps and d.attribute in tested]
+        if isinstance(decision, FilterDecision | RequireDecision):
+            return self.discretion.condition(decision.value, reads)
+        return self.discretion.expression(decision.value, reads)
 
-    def _reason(self, decision: RunDecision, reason: str, *, by_software: bool) -> str:
+    def _reason(self, decision: RunDecision, reason: str, *, by_person: bool = False) -> str:
         if decision.erased:
             return ERASED
-        if decision.about_rows and by_software:
+        if decision.about_rows and decision.by != "user" and not by_person:
             return ""  # It may quote a filter. The list of checks says the rest.
-        if self._hides(decision):
-            # Software's reasons restate the value, also converted, where no search for its text would find it.
-            reason = WITHHELD if by_software else reason.replace(decision.value or WITHHELD, WITHHELD)
-        return self.discretion.scrubbed(reason, short_numbers=not by_software)
+        if decision.shapes and decision.by != "user" and not by_person and self._value(decision) != decision.value:
+            return WITHHELD
+        return self.discretion.reason(decision, reason, by_person=by_person)
 
     def _rejected(self, decision: RunDecision) -> list[Candidate]:
         """Their reasons can quote other datasets, and stay in the record."""
-        others = (candidate for candidate in decision.candidates if candidate.target != decision.target)
+        others = (c for c in decision.candidates if c.target != decision.target and self._allows(decision, c.target))
         return [Candidate(target=candidate.target, score=round(candidate.score, 4)) for candidate in others]
 
 

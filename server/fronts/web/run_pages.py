@@ -9,6 +9,7 @@ from harmolog.server.operations.functions import FunctionView, show_function
 from harmolog.server.operations.history import run_history
 from harmolog.server.operations.listings import show_run
 from harmolog.server.operations.queue import Queue, show_queue
+from harmolog.server.operations.withheld import list_withheld
 from harmolog.server.runs.briefing import Briefing
 from harmolog.server.runs.kinds.registry import KINDS
 from harmolog.server.runs.view import RunSummary
@@ -63,6 +64,11 @@ def record(visit: Visit) -> Response:
     return _render(visit, "record", visit.ask(show_run), history=history, limit=_EVENTS)
 
 
+def withheld(visit: Visit) -> Response:
+    found = visit.ask(list_withheld, limit=_DECISIONS)
+    return _render(visit, "withheld", visit.ask(summarize_run), found=found, limit=_DECISIONS)
+
+
 def _render(visit: Visit, tab: str, summary: RunSummary, **shown: object) -> Response:
     curates = visit.may_curate(summary.project) and summary.status != "erased"
     return visit.render(tab, tab=tab, run=summary, curates=curates, **shown)
@@ -73,4 +79,5 @@ VIEWS: dict[str, View] = {
     "/runs/{run}/decisions": decisions,
     "/runs/{run}/output": output,
     "/runs/{run}/record": record,
+    "/runs/{run}/withheld": withheld,
 }

@@ -9,8 +9,8 @@ from sqlmodel import col
 from harmolog.lineage.graph.reading import StoredNode, find_nodes
 from harmolog.lineage.graph.tables import Node, Payload
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.server.agent.outlines import is_withheld
-from harmolog.server.privacy.quotes import quotes_of, whole
+from harmolog.server.privacy.discretion import Discretion
+from harmolog.server.privacy.quotes import whole
 
 
 @dataclass
@@ -31,9 +31,9 @@ def turns_on(connection: Connection, project_id: str, versions: Sequence[Dataset
     """The records of each turn that loads or quotes the dataset, and of its conversation's turns with no focus."""
     turns, ids = _turns(connection, project_id), {version.id for version in versions}
     unmarked = [turn for turn in turns if ids.isdisjoint(_focus(turn.message))]
-    quotes = [quote for v in versions for quote in quotes_of(connection, v, (turn.words for turn in unmarked))]
-    private = {quote.words for quote in quotes if is_withheld(quote)}
-    telling = {quote.words for quote in quotes} | {name for v in versions for name in (v.name, v.file)}
+    quotes = list(Discretion.of(connection, versions).quotes([turn.words for turn in unmarked]))
+    private = {quote.words for quote, column in quotes if not column.shows(quote.cell)}
+    telling = {quote.words for quote, _ in quotes} | {name for v in versions for name in (v.name, v.file)}
 
     def tells(turn: _Turn) -> bool:
         # With another table in focus, a word such as "White" is that table's.

@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from harmolog.server.agent.outlines import outline_run, without_cells
+from harmolog.server.agent.outlines import outline_run
 from harmolog.server.llm.client import Budget, Message, ModelFailed, ModelSettings, Reply, call_model
 from harmolog.server.llm.sizes import bounded_json
 from harmolog.server.operations.chat import showing
@@ -10,7 +10,8 @@ from harmolog.server.operations.chat.commands import words_in
 from harmolog.server.operations.chat.toolbox import Toolbox, definitions
 from harmolog.server.operations.chat.turn import Turn
 from harmolog.server.operations.tools import is_table_name
-from harmolog.server.privacy.disclosure import without_lookalikes
+from harmolog.server.privacy.discretion import Discretion, without_lookalikes
+from harmolog.server.runs.kinds.categorical import discretion
 
 _STEPS = 10
 _PARALLEL_CALLS = 8
@@ -37,10 +38,12 @@ def converse(turn: Turn, model: ModelSettings) -> None:
 def _masked(turn: Turn) -> str:
     """The words can quote any of the project's datasets, whichever is in focus, or a file that is yet to be loaded."""
     state, stored = turn.state() if turn.focus.run else None, turn.stored()
-    words = without_cells(turn.work.connection, stored, state, turn.words)
+    in_run = {dataset.id for dataset in state.datasets.values()} if state else set()
+    words = discretion(state).for_a_model(turn.words) if state else turn.words
+    words = Discretion.of(turn.work.connection, (d for d in stored if d.id not in in_run)).for_a_model(words)
     if named := [word for word in words_in(turn.words) if is_table_name(word)]:
         columns = [column for dataset in stored for column in dataset.columns]
-        return without_lookalikes(words, {word for name in (*named, *columns) for word in name.split()})
+        return without_lookalikes(words, [*named, *columns])
     return words
 
 

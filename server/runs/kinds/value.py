@@ -154,12 +154,12 @@ class ValueDecision(MappingDetail):
 
     def closed_to_models(self, state: RunState) -> str:
         column = disclosure(state, self.dataset, self.column)
-        if not column.is_open:
+        if not column.is_open and not column.shows(self.source):
             return "That column is not categorical, so its values are for a person to answer."
         if self.attribute_in(state.standard).type != "category":
             return "An odd number or date is for a person to answer."
         if not column.shows(self.source):
-            return "That value looks like a date, an identifier or a note, so it is for a person to answer."
+            return "That value is withheld, so it is for a person to answer or to clear."
         return ""
 
     def target_meant(self, state: RunState, typed: str) -> str | None:

@@ -147,14 +147,14 @@ def test_a_runs_mappings_answer_the_same_questions_in_another_project(curator):
 
 def test_memory_round_trips_with_its_rejections(curator, load):
     load(GOOD, "near\tskos:closeMatch\tgamma\tsemapv:LexicalMatching\tSomeone")
-    teach(curator, "a", "strange", "alpha")
+    teach(curator, "a", "atypical", "alpha")
     retract(curator, meet(curator, "b", "GAMMA"))
     first = curator.do("export_memory").content
     reimport(curator, first, "other")
     second = curator.do("export_memory", project="other").content
     before, after = (list(parse_sssom(content, "set").rows.values()) for content in (first, second))
     assert before == after
-    view = run(curator, "c", "odd", "strange", "GAMMA", project="other")
+    view = run(curator, "c", "odd", "atypical", "GAMMA", project="other")
     assert curator.output(view)["tumour"][::2] == ["beta", "alpha", ""]
 
 
@@ -182,12 +182,12 @@ def exported(download):
 
 def test_a_negated_row_is_the_word_of_who_retracted(curator, load):
     load(f"{GOOD}\t\t2019-04-02\tex:grace\t0.9", header=HEADER + "\tmapping_date\tauthor_id\tconfidence")
-    decisions = [curator.do("list_memory").entries[0].decision, teach(curator, "a", "queer", "alpha")]
+    decisions = [curator.do("list_memory").entries[0].decision, teach(curator, "a", "atypical", "alpha")]
     for each in (*decisions, meet(curator, "b", "GAMMA")):
         curator.named("bo").do("retract", decision=each.id, why="Another tumour.")
     today = f"{decisions[1].time:%Y-%m-%d}"
     rows = exported(curator.do("export_memory").content)
-    for row in map(rows.get, ("odd", "queer", "GAMMA")):
+    for row in map(rows.get, ("odd", "atypical", "GAMMA")):
         slots = ("predicate_modifier", "author_label", "comment", "mapping_date", "mapping_justification")
         assert [row[slot] for slot in slots] == ["Not", "bo", "Another tumour.", today, MANUAL]
         assert not row.keys() & {"author_id", "confidence", "mapping_tool"}

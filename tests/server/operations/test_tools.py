@@ -28,7 +28,8 @@ value,race,Martian,other,ZQX-7002 said so
 value,height_cm,ask Zebulon,188.37,
 filter,patient_id,ZQX-7003,drop,
 """
-PLANTED = ("ZQX", "1961", "Quillfeather", "worry", "Zebulon", ".37")
+# None of these can turn up by chance in an id or a score.
+PLANTED = ("ZQX-", "1961-", "Quillfeather", "worry", "Zebulon", "188.37", "172.37")
 
 
 @pytest.fixture

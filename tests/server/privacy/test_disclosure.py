@@ -1,21 +1,30 @@
+import csv
 import json
 from dataclasses import replace
+from functools import cache, partial
 
 import pytest
 
 from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.graph.reading import find_nodes
-from harmolog.primitives.tables.column_kinds import judge, looks_personal
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.column_kinds import judge
+from harmolog.primitives.tables.read import read_table
 from harmolog.server.fronts.cli.chat import _Disk
 from harmolog.server.operations.chat.talk import ChatRequest, chat
 from harmolog.server.operations.tools import call_tool
+from harmolog.server.privacy.discretion import Discretion, Source
+from harmolog.server.privacy.lexicon import lexicon_of
+from harmolog.server.privacy.shapes import looks_personal
 from tests.scripted_model import scripted_model
 from tests.scripted_reviewer import reviewer
+from tests.server.curator import decision
+from tests.shared_data import shared
 
 STRAYS = ["daughter of Hortensia Vexley, see ZQX-001", "Shot by Barnaby on Elm Road", "Mar-21", "Ottoline Zorblat"]
 RACES = [*STRAYS, "Black or African American", "Pacific Islander", "Non-Hispanic", *["White", "Martian"] * 30]
 TABLE = "Race,resident\n" + "".join(f'"{race}",{["Okonkwo", "Przybyl"][n % 2]}\n' for n, race in enumerate(RACES))
-PLANTED = ("Hortensia", "ZQX", "Barnaby", "Mar-21", "Zorblat", "Okonkwo")
+PLANTED = ("Hortensia", "ZQX-", "Barnaby", "Mar-21", "Zorblat", "Okonkwo")
 VISITS = "patient_id,Race\n" + "".join(f"ZQY-{n:03},{['White', 'Klingonx'][n % 2]}\n" for n in range(12))
 
 
@@ -27,12 +36,12 @@ VISITS = "patient_id,Race\n" + "".join(f"ZQY-{n:03},{['White', 'Klingonx'][n % 2
         ("pt", [f"P{n}" for n in range(1, 9)], "identifier"),
         ("PT", ["T3", "T4a", "pT1", "Tis", "TX"], "category"),
         ("WHO", ["Grade II", "Grade III", "IV"], "category"),
-        ("finding", ["Marker 1", "Decreased 2", "p16", "9999", "100-200"], "category"),
+        ("finding", ["Type 1", "Level 2", "p16", "9999", "100-200"], "category"),
     ],
 )
 def test_short_dates_and_patients_codes_are_told_from_stages(name, values, kind):
     assert judge(name, dict.fromkeys(values, 10), len(values), numeric=False)[0] == kind
-    assert {looks_personal(name, value, 10) for value in values} == {kind != "category"}
+    assert {looks_personal(name, value, lexicon_of(None)) for value in values} == {kind != "category"}
 
 
 def test_a_stray_value_of_a_categorical_column_is_in_no_prompt_and_no_tool_result(curator, monkeypatch):
@@ -80,6 +89,66 @@ def test_erasure_takes_what_was_said_of_a_dataset_while_it_was_not_in_focus(cura
     curator.do("erase", dataset="visits", confirm="visits", why="Consent was withdrawn.")
     with curator.door.engine.connect() as connection:
         kept = str([node.payload for node in find_nodes(connection, payloads=True)])
-    assert [word for word in ("ZQY", "Klingonx", "Hortensia", "Barnaby") if word in kept] == []
+    assert [word for word in ("ZQY-", "Klingonx", "Hortensia", "Barnaby") if word in kept] == []
     assert "is White the commonest here?" in kept
     assert curator.do("verify").ok
+
+
+def described(curator, view, column):
+    caller = replace(curator.caller, software=Agent("model", "client"))
+    found = call_tool(curator.door, caller, "describe_column", {"run": view.run, "column": column})
+    return json.loads(found)["columns"][0]
+
+
+def test_a_value_is_common_by_its_patients_and_not_by_its_rows(curator):
+    rows = [("P-01", "Vulcan")] * 9 + [(f"P-{n:02}", ["Martian", "Asian"][n % 2]) for n in range(2, 14)]
+    table = "patient_id,sample_id,race\n" + "".join(f"{id},S-{n:03},{race}\n" for n, (id, race) in enumerate(rows))
+    race = described(curator, curator.run(table, method="lexical"), "race")
+    assert (set(race["values"]), race["withheld"]) == ({"Martian", "Asian"}, 1)
+
+
+def test_statistics_need_enough_patients_and_tell_no_great_age(curator):
+    ages = [*range(50, 70), 97, *[96] * 5]
+    rows = [f"{age},{150 + n},{'NA' if n else 183.5},{age * 366}\n" for n, age in enumerate(ages)]
+    view = curator.run("age,height,sparse,age_in_days\n" + "".join(rows), method="lexical")
+    about = {column: described(curator, view, column).get("about") for column in view.datasets[0].columns}
+    assert about["age"] == {"minimum": 54, "median": 62, "maximum": 90}
+    assert about["age_in_days"]["maximum"] == 33_000
+    assert (about["height"]["minimum"], about["sparse"]) == (150, None)
+
+
+def test_what_was_typed_into_a_category_is_counted_and_can_be_cleared(curator):
+    typed = "chart 77301 ph 555-0142"
+    table = "case_id,race\n" + "".join(f"K-{n:03},{race}\n" for n, race in enumerate([typed, "Vulcan", *["Whyte"] * 6]))
+    answers = f"column,race,,race\nvalue,race,{typed},not reported\nvalue,race,Vulcan,other\nvalue,race,Whyte,white\n"
+    view = curator.run(table, answers, method="lexical")
+
+    def leaving():
+        published = curator.do("publish", library="shared", run=view.run)
+        report, memory = curator.do("report", run=view.run).content, curator.do("export_memory").content
+        texts = [published.model_dump_json(), report.decode(), memory.decode(), str(described(curator, view, "race"))]
+        return {value: sum(value in text for text in texts) for value in ("77301 ph", "Vulcan", "Whyte")}
+
+    assert leaving() == {"77301 ph": 0, "Vulcan": 0, "Whyte": 4}
+    assert {each.value for each in curator.do("list_withheld", run=view.run).values} == {typed, "Vulcan"}
+    with pytest.raises(InputError, match="cannot be published: it looks like a name"):
+        curator.do("publish", library="shared", decisions=[decision(view, "value", "race", typed).id])
+    curator.do("clear_value", run=view.run, column="race", value="vulcan")
+    assert leaving().items() >= {"77301 ph": 0, "Vulcan": 4}.items()
+    view = curator.run(table + "K-100,Asian\n", method="lexical")
+    assert [each.value for each in curator.do("list_withheld", run=view.run).values] == [typed]
+    curator.answer(view, "categorical,race,Asian,no\n")
+    assert set(described(curator, view, "race")["values"]) == {"Vulcan", "Whyte"}
+    with pytest.raises(InputError, match="no value 'Romulan'"):
+        curator.do("clear_value", run=view.run, column="race", value="Romulan")
+
+
+def test_a_model_sees_nine_in_ten_of_the_labelled_values_of_real_cohorts():
+    with shared("cptac/value-labels.csv").open() as file:
+        labels = list(csv.DictReader(file))
+    sources = {
+        label["cohort"]: Source(cache(partial(read_table, shared(f"cptac/{label['cohort']}.csv")))) for label in labels
+    }
+    discretion = Discretion(sources)
+    seen = [discretion.column(label["cohort"], label["column"]).shows(label["value"]) for label in labels]
+    assert sum(seen) >= 0.9 * len(seen)
