@@ -33,7 +33,11 @@ def apply_spec(
     """The cells that rest on a failed assumption are left empty. `names` is as for `bind`."""
     paths, failures = bind(spec, paths, names), []
     for dataset, path in zip(spec.datasets, paths, strict=True):
-        for name, why in _failures(spec, dataset, path):
+        file = reopen(path, dataset.reading)
+        # A spec from before the guard still replays to the same bytes, but only on its own file.
+        if file.reading.fingerprint != dataset.reading.fingerprint:
+            spec = spec.guarding()
+        for name, why in _failures(spec, dataset, file):
             emptied = quoted(dict.fromkeys(spec.maps[index].attribute for index in spec.resting_on(name)))
             failures.append(f"{path}: {why} Left empty: {emptied}. To decide it, start a run on this file.")
             spec = spec.withholding(spec.resting_on(name))
@@ -41,9 +45,8 @@ def apply_spec(
     return Applied(**vars(done) | {"notes": [*failures, *done.notes]}, failed_assumptions=failures)
 
 
-def _failures(spec: Spec, dataset: SpecDataset, path: Path) -> Iterator[tuple[ColumnName, str]]:
+def _failures(spec: Spec, dataset: SpecDataset, file: OpenTable) -> Iterator[tuple[ColumnName, str]]:
     """A column that is missing is for the replay to report."""
-    file = reopen(path, dataset.reading)
     assumed = [each for each in spec.assumptions if each.dataset == dataset.name and each.column in file.positions]
     if not assumed:
         return

@@ -98,7 +98,7 @@ def build_spec(
         left_out=tuple(ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c) in position),
         open=tuple(ColumnName(dataset=d, column=c) for d, c in ordered if Unmapped(d, c, open=True) in position),
     )
-    return Built(spec, [makers for _, makers in steps])
+    return Built(spec.guarding(), [makers for _, makers in steps])
 
 
 def with_checks(built: Built, checks: Sequence[Check], parts: Sequence[SpecPart]) -> Built:

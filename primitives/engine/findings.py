@@ -76,6 +76,8 @@ class Tally:
     unseen: list[str] | None = None
     """The values that the step lists and no row has had."""
     bad: BadValues | None = None
+    formulas: int = 0
+    """The cells left empty because a spreadsheet would run them."""
     refusal: str | None = None
     """Why the step cannot be done at all."""
     met: Counter[tuple[str, str]] = field(default_factory=Counter)

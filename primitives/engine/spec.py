@@ -64,6 +64,13 @@ class Spec(Part):
         selects = any(reached.intersection(step.selects_by()) for step in self.steps)
         return [i for i, step in self.maps.items() if step.dataset in stack and (selects or step.reads()[0] in reached)]
 
+    def guarding(self) -> Self:
+        """With no text copied that a spreadsheet would run as a formula."""
+        texts = {attribute.name for attribute in self.standard.attributes if attribute.type == "text"}
+        maps = {index for index, step in self.maps.items() if step.attribute in texts}
+        steps = (s.model_copy(update={"guarded": True}) if i in maps else s for i, s in enumerate(self.steps))
+        return self.model_copy(update={"steps": tuple(steps)})
+
     def withholding(self, maps: Collection[int]) -> Self:
         """With these map steps leaving their cells empty."""
         steps = (s.model_copy(update={"withheld": True}) if i in maps else s for i, s in enumerate(self.steps))

@@ -68,6 +68,12 @@ def judge(name: str, counts: Mapping[str, int], distinct: int, numeric: bool) ->
     return ("category", True) if _may_be_shown(name, counts, distinct) else ("text", False)
 
 
+def is_free_text(name: str, kind: ColumnKind, counts: Mapping[str, int]) -> bool:
+    """Whether people wrote it in their own words, as the header says or as sentences among its values show."""
+    phrases = sum(len(value.split()) >= _PHRASE_WORDS for value in counts)
+    return kind == "text" and (column_words.names_free_text(name) or phrases >= len(counts) / 10)
+
+
 def is_patients_code(value: str) -> bool:
     """`p16` is a protein."""
     found = _NUMBERED.fullmatch(value)

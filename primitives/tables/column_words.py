@@ -54,7 +54,11 @@ def names_personal_text(header: str) -> bool:
     words = set(header_words(header))
     if words & word_list("named_things"):
         words -= {"name", "names"}
-    return bool(words & word_list("personal"))
+    return bool(words & word_list("personal")) or names_free_text(header)
+
+
+def names_free_text(header: str) -> bool:
+    return bool(word_list("free_text").intersection(header_words(header)))
 
 
 def names_date(header: str) -> bool:

@@ -121,7 +121,15 @@ class Execution(_Pass):
         ]
 
     def notes(self) -> list[str]:
-        return [*self.findings.notes(), *self._lacks(), *self._overlaps()]
+        return [*self.findings.notes(), *self._formulas(), *self._lacks(), *self._overlaps()]
+
+    def _formulas(self) -> Iterator[str]:
+        for index, step in self.spec.maps.items():
+            if cells := self.findings.tallies[index].formulas:
+                yield (
+                    f"Column {step.column!r} of {step.dataset} has {counted(cells, 'cell')} that a spreadsheet would "
+                    "run as a formula: left empty. Answer for each value in a run on this file."
+                )
 
     def _lacks(self) -> Iterator[str]:
         for stack in self.layout.stacks:

@@ -20,6 +20,7 @@ from harmolog.primitives.engine.rows import Indices, Mask, Stack, encode, filled
 from harmolog.primitives.engine.steps.step import Stage, Step
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.buffers import from_numpy, text_array, text_scalar, to_numpy
+from harmolog.primitives.tables.formulas import formulas_among, is_formula
 from harmolog.primitives.tables.headers import plain_name
 from harmolog.primitives.units.dates import canonical_order
 from harmolog.primitives.units.units import convertible, same_unit
@@ -46,6 +47,8 @@ class MapColumn(Step):
     open: tuple[str, ...] = ()
     withheld: bool = False
     """Whether all its cells stay empty, because something that they rest on is in doubt."""
+    guarded: bool = False
+    """Whether a cell that a spreadsheet would run as a formula stays empty, unless it is listed."""
 
     stage = Stage.ATTRIBUTES
 
@@ -113,6 +116,7 @@ class _Outcome:
     listed: str = ""
     """The value, where the step names it, as opposed to converting or copying it."""
     fault: str | None = None
+    formula: bool = False
 
 
 class _Mapper:
@@ -158,6 +162,7 @@ class _Mapper:
         sizes = np.bincount(counted, minlength=len(values))
         listed = {outcome.listed: int(sizes[at]) for at, outcome in outcomes.items() if outcome.listed}
         tally.usage.update(listed | {"": int(sizes[filled(values)].sum()) - sum(listed.values())})
+        tally.formulas += sum(int(sizes[at]) for at, outcome in outcomes.items() if outcome.formula)
         if faults := {at: outcome.fault for at, outcome in outcomes.items() if outcome.fault and sizes[at]}:
             firsts = np.full(len(values), stack.rows)
             np.minimum.at(firsts, counted, np.arange(stack.rows) if rows is None else np.flatnonzero(rows))
@@ -177,7 +182,7 @@ class _Mapper:
         """Those of many distinct values that are seen at a glance to go to the output as they are."""
         if len(values) <= _FEW_VALUES or not self._copies():
             return np.zeros(len(values), np.bool_)
-        plain = filled(values) if self.attribute.type == "text" else self._plain_numbers(values)
+        plain = self._plain_texts(values) if self.attribute.type == "text" else self._plain_numbers(values)
         listed: Mask = to_numpy(pc.is_in(values, text_array(self.listed)))
         return plain & ~listed
 
@@ -188,6 +193,9 @@ class _Mapper:
             self.attribute.type in _AS_WRITTEN and self.attribute.takes_any_number
         )
         return plain and not (self.step.unit_open or self.step.withheld or converts)
+
+    def _plain_texts(self, values: pa.Array) -> Mask:
+        return filled(values) & ~to_numpy(formulas_among(values)) if self.step.guarded else filled(values)
 
     def _plain_numbers(self, values: pa.Array) -> Mask:
         plain = pc.match_substring_regex(values, _AS_WRITTEN[self.attribute.type])
@@ -213,4 +221,6 @@ class _Mapper:
         converted = convert(value, self.attribute, self.step.unit)
         if converted.fault:
             return _Outcome(State.OPEN, fault=f"{value[:200]!r} {describe_fault(converted.fault, self.attribute)}")
+        if self.step.guarded and is_formula(converted.text or ""):
+            return _Outcome(State.OPEN, formula=True)
         return _Outcome(State.FILLED, converted.text or "")

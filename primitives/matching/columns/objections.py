@@ -8,8 +8,12 @@ from harmolog.primitives.matching.descriptions import described_otherwise, group
 from harmolog.primitives.matching.language.headers import vocabulary, wording
 from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.numbers.spread import other_scale
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.column_kinds import is_free_text
 from harmolog.primitives.tables.column_words import names_personal_text
+from harmolog.primitives.tables.profile import ColumnProfile
 
+FREE_TEXT = "it holds free text, which can name people and would be copied as it is"
 _ENOUGH_FIT = 0.5
 _ROWS_TO_TELL_A_FLAG = 10
 _HOLDS = {"identifier": "identifiers", "number": "numbers", "date": "dates", "category": "words", "text": "text"}
@@ -47,8 +51,14 @@ def faults(pair: Pair) -> Iterator[str]:
         yield f"its typical value, {pair.column.median:g}, is out of range"
 
 
+def copies_free_text(column: ColumnProfile, attribute: Attribute) -> bool:
+    return attribute.type == "text" and is_free_text(column.name, column.kind, column.counts)
+
+
 def objections(pair: Pair) -> Iterator[str]:
     """What the rest of the file says against the pair, its faults, and all else that does not bear the name out."""
+    if copies_free_text(pair.column, pair.attribute):
+        yield FREE_TEXT
     yield from against_in_file(pair)
     yield from faults(pair)
     if pair.attribute.type == "category" and pair.evidence["values"] and not _enough_fit(pair):

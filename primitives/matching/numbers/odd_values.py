@@ -22,6 +22,7 @@ from harmolog.primitives.matching.numbers.spread import (
 )
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.formulas import is_formula
 from harmolog.primitives.units.dates import ORDERS, Date, parse_date
 from harmolog.primitives.units.numbers import number_text, parse_number, to_decimal
 from harmolog.primitives.units.units import convertible, listed_unit
@@ -59,14 +60,16 @@ def odd_values(header: str, counts: Mapping[str, int], attribute: Attribute, uni
 
 
 def refused_texts(counts: Mapping[str, int], attribute: Attribute) -> tuple[Match, ...]:
-    """Text and identifiers are copied, so only those that the standard would refuse are questions."""
+    """Text and identifiers are copied, unless the standard would refuse them or a spreadsheet would run them."""
     matches = []
-    for text, rows in () if attribute.takes_any_text else counts.items():
+    for text in counts:
         if fault := convert(text, attribute, None).fault:
             trimmed = {convert(text.strip(), attribute, None).text: "without the space around it"}
-            match = _open(text, f"this {describe_fault(fault, attribute)}", trimmed)
-            matches.append(match.model_copy(update={"rows": rows}))
-    return tuple(matches)
+            matches.append(_open(text, f"this {describe_fault(fault, attribute)}", trimmed))
+        elif attribute.type == "text" and is_formula(text):
+            safe = {convert(f"'{text}", attribute, None).text: "behind an apostrophe, which keeps it text"}
+            matches.append(_open(text, "a spreadsheet would run this as a formula", safe, {text: "as it is"}))
+    return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in matches)
 
 
 def _are_unsigned_ages(counts: Mapping[str, int], attribute: Attribute, unit: str | None) -> bool:

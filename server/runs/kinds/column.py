@@ -5,17 +5,18 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import islice
 from typing import Any, Literal, Self
 
-from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.primitives.engine.builder import SpecPart, Unmapped
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.assumptions import depends_on_disease
 from harmolog.primitives.matching.columns.accept import stated_fit
 from harmolog.primitives.matching.columns.match import match_columns
+from harmolog.primitives.matching.columns.objections import FREE_TEXT, copies_free_text
 from harmolog.primitives.matching.context import against_attribute, subject_of
 from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.matching.numbers.spread import other_scale
-from harmolog.primitives.matching.results import Hint
+from harmolog.primitives.matching.results import MAX_CANDIDATES, Hint
 from harmolog.primitives.matching.values.fit import column_fits, value_fit
 from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute, Standard
@@ -33,6 +34,8 @@ from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import decide, keep_matches, verdict
 
 MAX_MATCHED_VALUES = 20_000
+LEAVE_OUT = "(leave out)"
+"""The candidate that stands for an empty target."""
 _SAMPLED_VALUES = 30
 _MOST = 0.5
 _LIKELY = 0.7
@@ -148,7 +151,7 @@ class ColumnDecision(RunDecision):
         return stale_objection(state, self, past) or self._misfit(state, past, state.standard.attribute(past.target))
 
     def _worth_keeping(self, state: RunState, past: Decision) -> str:
-        if not self.candidates or self.status == "unmatched":
+        if not self.candidates or self.status == "unmatched" or self.candidates[0].target == LEAVE_OUT:
             return ""
         best, profile = self.candidates[0], state.profile(self.dataset, self.column)
         then = next((each for each in past.candidates if each.target == best.target), None)
@@ -164,6 +167,8 @@ class ColumnDecision(RunDecision):
         profile = state.profile(self.dataset, self.column)
         if self.continues(past) and past.context.column_kind == profile.kind:
             return ""
+        if copies_free_text(profile, attribute) and past.context.column_kind != profile.kind:
+            return f"A column of this name fed {attribute.name} before, but here {FREE_TEXT}."
         against = None if self.continues(past) else against_attribute(profile, attribute, state.context(self.dataset))
         if against := against or other_scale(profile, attribute):
             return f"A column of this name fed {attribute.name} before, but {against}."
@@ -187,7 +192,9 @@ class ColumnDecision(RunDecision):
     def closed_to_models(self, state: RunState) -> str:
         return ""
 
-    def target_meant(self, state: RunState, typed: str) -> str:
+    def target_meant(self, state: RunState, typed: str) -> str | None:
+        if typed.strip() == LEAVE_OUT:
+            return None
         attribute = state.standard.attribute(typed.strip())
         _require_matchable(state.profile(self.dataset, self.column), attribute)
         return attribute.name
@@ -196,6 +203,8 @@ class ColumnDecision(RunDecision):
         attribute = state.standard.attribute(target)
         if attribute.deprecated or attribute.system:
             return "Only a person may choose that attribute."
+        if copies_free_text(state.profile(self.dataset, self.column), attribute):
+            return "Only a person lets free text into an output."
         if self.attribute and any(detail.by == "user" for detail in MappingDetail.under(state, self)):
             return "A person has answered on this column's values."
         wanted = self.claim(state, target)
@@ -233,7 +242,16 @@ def decide_columns(draft: Draft, dataset: str, given: Mapping[str, Sequence[str]
         keep_matches(call, matches)
         draft.done(call, state.basis("columns", dataset))
     fresh = [match for match in matches.matches if match.source in undecided]
-    decide(draft, [verdict(draft, ColumnDecision, (dataset, match.source, None), match) for match in fresh], call)
+    verdicts = [verdict(draft, ColumnDecision, (dataset, match.source, None), match) for match in fresh]
+    decide(draft, [_safe_answer_first(state, each) for each in verdicts], call)
+
+
+def _safe_answer_first(state: RunState, question: ColumnDecision) -> ColumnDecision:
+    best = state.standard.attribute(question.candidates[0].target) if question.candidates else None
+    if question.status != "open" or not best or not copies_free_text(state.profile(*question.place[:2]), best):
+        return question
+    safe = Candidate(target=LEAVE_OUT, score=1, reason="Keep the free text out of the output.")
+    return question.model_copy(update={"candidates": (safe, *question.candidates[: MAX_CANDIDATES - 1])})
 
 
 def _settled(state: RunState, dataset: str) -> dict[str, Sequence[str]]:
@@ -245,7 +263,9 @@ def _settled(state: RunState, dataset: str) -> dict[str, Sequence[str]]:
 
 
 def _collect(state: RunState, place: tuple[str, str], answer: Answer, targets: dict[str | None, Answer]) -> None:
-    attribute = state.standard.attribute(answer.target.strip()) if answer.target.strip() else None
+    attribute = (
+        state.standard.attribute(answer.target.strip()) if answer.target.strip() not in ("", LEAVE_OUT) else None
+    )
     if attribute:
         _require_matchable(state.profile(*place), attribute)
     targets.setdefault(attribute.name if attribute else None, answer)

@@ -66,9 +66,10 @@ class SumDecision(RunDecision):
 
 def ask_about_sums(draft: Draft) -> None:
     state = draft.state
+    measures = {attribute.name for attribute in state.standard.attributes if attribute.unit}
     for doubt in _in_doubt(state):
         attribute = doubt.attribute or next((candidate.target for candidate in doubt.candidates), None)
-        if not attribute or not state.standard.attribute(attribute).unit or not (parts := _parts(state, doubt)):
+        if attribute not in measures or not (parts := _parts(state, doubt)):
             continue
         whole, rest = parts.columns
         if not state.find(SumDecision, dataset=doubt.dataset, column=whole):

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
+import pyarrow as pa
+
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
 from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.memory.sameness import fold_header, is_bare_code
@@ -17,6 +19,8 @@ from harmolog.primitives.matching.results import Match
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.matching.values.score import other_organs
 from harmolog.primitives.standards.standard import Standard
+from harmolog.primitives.tables.formulas import formulas_among
+from harmolog.primitives.tables.profile import value_counts
 from harmolog.server.runs.answers import Answer, datasets_meant, give, mappings_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.delivery import last_delivery
@@ -193,8 +197,8 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
     state, method = draft.state, method or draft.state.run.method
     attribute, unit = mapping.attribute_in(state.standard), UnitDecision.of(state, mapping)
     source_unit = unit.target if unit else None
-    # An odd number can be judged only in its unit, and text is copied as it is.
-    counts = {} if attribute.takes_any_text or (unit and unit.status == "open") else state.counts(mapping)
+    # An odd number can be judged only in its unit.
+    counts = {} if unit and unit.status == "open" else _to_be_judged(state, mapping)
     alike = (state.profile(m.dataset, m.column) for m in state.mappings() if m.attribute == attribute.name)
     lifts = hints(state, (v for p in alike for v in islice(p.counts, _COMMONEST)), attribute.name) if counts else []
     with call_on(draft, "match_values", mapping, method=method, unit=source_unit, hints=len(lifts)) as call:
@@ -218,6 +222,14 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
     _apply_standing_answers(draft, mapping)
     if attribute.identifier:
         ask_about_repeats(draft, mapping)
+
+
+def _to_be_judged(state: RunState, mapping: RunDecision) -> dict[str, int]:
+    """Of text that is copied, which may be millions of values, only what a spreadsheet would run."""
+    if not mapping.attribute_in(state.standard).takes_any_text:
+        return state.counts(mapping)
+    cells = state.prepared().tables[mapping.dataset][mapping.column].cast(pa.string())
+    return value_counts(cells.filter(formulas_among(cells)))
 
 
 def _answered_unasked(state: RunState, mapping: RunDecision, unit: UnitDecision | None) -> list[Match]:
