@@ -51,7 +51,7 @@ def still_rejected(shelves: Sequence[str]) -> ColumnElement[bool]:
     later = tuple_(col(other.ended), col(row.seq)) > tuple_(col(row.ended), col(other.seq))
     again = (col(other.by) == "user") & (col(other.time) >= col(row.ended))
     outdated = exists().where(*same, case((col(other.standing) == "retracted", later), else_=again))
-    mapping = col(row.key).is_not(None) & col(row.target).is_not(None) & affirms
+    mapping: ColumnElement[bool] = col(row.key).is_not(None) & col(row.target).is_not(None) & affirms
     return (col(row.standing) == "retracted") & mapping & ~outdated
 
 
