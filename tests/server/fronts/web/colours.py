@@ -6,11 +6,12 @@ from harmolog.server.door.files import File
 
 PERMITTED = ["red", "green", "blue"]
 SCHEMA = {
-    "fields": [
-        {"name": "colour", "type": "string", "constraints": {"enum": PERMITTED}},
-        {"name": "shade", "type": "string", "constraints": {"enum": PERMITTED}},
-        {"name": "note", "type": "string"},
-    ]
+    "type": "object",
+    "properties": {
+        "colour": {"type": "string", "enum": PERMITTED},
+        "shade": {"type": "string", "enum": PERMITTED},
+        "note": {"type": "string"},
+    },
 }
 STANDARD = File(name="palette.json", text=json.dumps(SCHEMA))
 TABLE = "paint,n\n" + "".join(f"{v},1\n" for v in ["reddish"] * 4 + ["greeny"] * 3 + ["bluey"] * 2 + ["red", ""])
