@@ -21,7 +21,5 @@ def reading_from(more: Sequence[str] | None, **choices: Any) -> Reading | None:
         if value.startswith(("[", "{")):
             with suppress(ValueError):
                 choices[name] = json.loads(value)
-    if choices.get("separator") in ("tab", "\\t"):
-        choices["separator"] = "\t"
     chosen = {name: value for name, value in choices.items() if value is not None}
     return Reading(**chosen) if chosen else None

@@ -9,6 +9,7 @@ from harmolog.server.operations.chat.commands import names_in, unquoted
 from harmolog.server.operations.chat.messages import Asked
 from harmolog.server.operations.chat.turn import Turn
 from harmolog.server.runs.answers import Answer, overtaken_by
+from harmolog.server.runs.kinds.registry import typed
 from harmolog.server.runs.sentences import outcome_of, subject_of
 from harmolog.server.runs.view import view_of
 from harmolog.server.sources.spelling import meant
@@ -84,7 +85,7 @@ def _propose(turn: Turn, decision: Decision, target: str, *, by_id: bool = False
     """As on the review page, a colleague's answer is changed only by someone who names that very answer."""
     theirs = decision.by == "user" and decision.author != turn.work.caller.actor.name
     if theirs and not by_id and not meant(target, [decision.target or ""]):
-        raise overtaken_by(decision)
+        raise overtaken_by(typed(decision))
     proposed = showing.asked_about(turn, decision, target).model_copy(update={"typed": turn.words[:500], **fields})
     turn.waiting = [*(asked for asked in turn.waiting if asked.id != decision.id and not asked.undo), proposed]
     turn.asked = []
