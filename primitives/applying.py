@@ -1,7 +1,7 @@
 """Applying a spec to new files: binding them, testing what the spec assumes of them, and replaying it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +42,7 @@ def apply_spec(
             failures.append(f"{path}: {why} Left empty: {emptied}. To decide it, start a run on this file.")
             spec = spec.withholding(spec.resting_on(name))
     done = replay(spec, paths, out, partial=partial, for_spreadsheet=for_spreadsheet)
-    return Applied(**vars(done) | {"notes": [*failures, *done.notes]}, failed_assumptions=failures)
+    return Applied(**vars(replace(done, notes=[*failures, *done.notes])), failed_assumptions=failures)
 
 
 def _failures(spec: Spec, dataset: SpecDataset, file: OpenTable) -> Iterator[tuple[ColumnName, str]]:

@@ -97,7 +97,7 @@ def _plain(text: str) -> str:
 
 def _codes(column: ColumnProfile) -> dict[str, str]:
     """Each as it is recorded, with its text. Case counts, as it does to a filter, but `1.0` is `1`."""
-    codes = {}
+    codes: dict[str, str] = {}
     for text in column.counts:
         if parse_number(text) is not None and "." in text:
             text = text.rstrip("0").rstrip(".")

@@ -165,8 +165,9 @@ def show_function(work: Work, request: FunctionRequest) -> FunctionView:
     step = typed(decision).table_step()
     if not isinstance(step, Derive) or decision.run is None:
         raise InputError(f"{decision.id} holds no transform.")
-    tables = load_run(work.connection, enter_run(work, decision.run)).prepared_before(decision).tables
-    gone = [name.column for name in step.reads() if name.column not in tables[name.dataset].column_names]
+    prepared = load_run(work.connection, enter_run(work, decision.run)).prepared_before(decision)
+    tables = {name: prepared.tables[name] for stack in prepared.stacks if step.dataset in stack for name in stack}
+    gone = [n.column for n in step.reads() if n.dataset not in tables or n.column not in tables[n.dataset].column_names]
     fault = f"The run no longer has the column {', '.join(gone)}."
     return FunctionView(
         column=step.column,

@@ -133,6 +133,14 @@ class LastDelivery:
             if not d.erased and d.standing in ("current", "aside") and identity(self.state, self.dataset)
         ]
 
+    def passed_over(self, now: RunDecision) -> bool:
+        """Whether the rules left a column out, and now ask only because people chose its attribute for another."""
+        if not (now.maps and now.status == "open" and now.candidates):
+            return False
+        before = [(d.by, d.status, d.unreviewed, d.context.column_kind) for d in self.before(now)]
+        chosen = (d.target for d in self.every_decision() if d.maps and d.id in self.precedents)
+        return before == [("rule", "unmatched", False, now.context.column_kind)] and now.candidates[0].target in chosen
+
     def repeat(self, draft: Draft, past: RunDecision, now: RunDecision, replaces: Sequence[RunDecision] = ()) -> None:
         """Puts `now` in the run with the outcome of `past`, credited so that a retraction of that reaches it."""
         said = self.precedents[past.id]

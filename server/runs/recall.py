@@ -69,6 +69,8 @@ def _remembered(state: RunState, ruled: RunDecision, past: Sequence[Decision]) -
     if why:
         question = ruled.reopened(why, candidates=_lifted(ruled.candidates, before, ruled.suggested_score))
         return Remembered([question.with_context(changed=True)], [decision.id for decision in before])
+    if last and not found and last.passed_over(ruled):
+        return Remembered([ruled.settled(None, by="rule", reason="It was left out of the last delivery too.")], [])
     if own and found and found.decisions[0].reused:
         return Remembered([decision.with_context(source=CARRIED) for decision in found.decisions], [])
     return found

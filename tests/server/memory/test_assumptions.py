@@ -4,7 +4,7 @@ import pytest
 
 from tests.server.curator import decision
 from tests.server.memory.cases import run
-from tests.server.runs.deliveries import ANSWERS, deliver, patients
+from tests.server.runs.deliveries import ANSWERS, deliver, in_pounds, patients
 
 
 def study(site, **columns):
@@ -67,3 +67,14 @@ def test_explain_and_the_report_show_assumptions_and_only_the_erasable_record_ho
     assert all("identifiers" not in each for each in json.loads(curator.export(view, "spec"))["assumptions"])
     curator.do("erase", dataset="clinic", confirm="clinic", why="Consent was withdrawn.")
     assert {d.context.assumptions for d in curator.show(view).decisions} == {None}
+
+
+def test_a_precedent_that_recorded_no_assumptions_gets_them_from_its_stored_profile(curator, monkeypatch):
+    with monkeypatch.context() as release:
+        release.setattr("harmolog.server.runs.draft.assuming", lambda state, decision: decision)
+        old = deliver(curator, patients(), ANSWERS)
+        curator.run({"a": study("Ovary", stg=STAGES)}, "column,stg,,ajcc_pathologic_stage")
+    assert decision(old, "unit", "mass").context.assumptions is None
+    assert "recorded scale" in decision(deliver(curator, in_pounds(patients()), fresh=True), "unit", "mass").reason
+    by = [decision(curator.run({site: study(site, stg=STAGES)}), "column", "stg").by for site in ("Ovary", "Tongue")]
+    assert by == ["precedent", None]
