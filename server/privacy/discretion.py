@@ -185,6 +185,8 @@ class Discretion:
         return _masked(text, spans)
 
     def _is_public(self, quoted: str, column: Disclosure) -> bool:
+        if self.standard and quoted in self.standard.by_name:
+            return True
         if quoted in column.said or not self._is_of_headers(quoted):
             return not column.objection(quoted) or (column.identifying and self.lexicon.is_ordinary(quoted))
         return True

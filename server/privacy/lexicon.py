@@ -65,10 +65,13 @@ def lexicon_of(standard: Standard | None) -> Lexicon:
 
 @cache
 def _built_in() -> Lexicon:
+    import pycountry
+
+    countries = [country.name for country in pycountry.countries]
     names = [file.name for file in files("harmolog.primitives.matching.data").iterdir()]
     data = [data_file(name.removesuffix(".toml")) for name in names if name.endswith(".toml")]
     lists = [list(word_list(name)) for name in ("answers", "units", "category", "quantity")]
-    return Lexicon((*_phrases(gdc()), *_texts([data, lists, missing_words()])))
+    return Lexicon((*_phrases(gdc()), *_texts([data, lists, countries, missing_words()])))
 
 
 def _phrases(standard: Standard) -> Iterator[str]:

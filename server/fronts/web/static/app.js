@@ -27,7 +27,8 @@ on("submit", "form[data-post]", (form, event) => {
   if (isBusy()) return;
   attempt(form, () =>
     busily(async () => {
-      const result = await call(form.dataset.post, Object.fromEntries(new FormData(form)));
+      // A field named "dataset" hides the form's own.
+      const result = await call(form.getAttribute("data-post"), Object.fromEntries(new FormData(form)));
       const { then, shows } = form.dataset;
       if (then) return location.assign(ownAddress(then));
       await reload();
