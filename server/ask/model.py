@@ -17,7 +17,6 @@ from harmolog.lineage.sql.tables import Column, Table
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.ask.answer import Declined
 from harmolog.server.ask.examples import Example, built_in_examples, confirmed_examples
-from harmolog.server.ask.output import attributes_of
 from harmolog.server.ask.prompts import Material, Prompt, examples_for, messages_for, repair_messages, sql_in
 from harmolog.server.ask.quoting import literal
 from harmolog.server.ask.scope import Scope
@@ -86,7 +85,7 @@ def material_of(scope: Scope, question: str) -> Material:
     """For a question as `for_a_model` gives it."""
     tables = scope.views()
     if scope.output and not scope.output.erased:
-        output, attributes = scope.output_table(), attributes_of(scope.specs)
+        output, attributes = scope.output_table(), scope.attributes
         columns = tuple(_described(column, attributes.get(column.name), question) for column in output.columns)
         tables.append(replace(output, columns=columns))
     confirmed = confirmed_examples(scope.work.connection, [project.id for project in scope.projects])

@@ -1,7 +1,7 @@
 """A run's output as a typed table."""
 
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -10,13 +10,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import sqlglot
 
-from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.statement import parse_statement
 from harmolog.lineage.sql.tables import Column, Table
-from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.server.runs.stored import StoredOutput
 
 OUTPUT, POOLED = "output", "pooled"
 _COMMENT = "The harmonized rows. A row is a patient or a sample, and an empty cell is null."
@@ -29,14 +26,6 @@ _TYPES = {"integer": ("bigint", "numeric"), "number": ("numeric",), "date": ("da
 _BATCH_ROWS = 65_536
 
 
-def output_cells(stored: StoredOutput) -> pa.Table:
-    """Always with a `dataset` column, so that one query serves a run of one file and a run of several."""
-    cells = read_table(stored.connection, stored.node.id)
-    if "dataset" in cells.column_names:
-        return cells
-    return cells.add_column(0, "dataset", pa.repeat(", ".join(stored.datasets), cells.num_rows))
-
-
 def on_pooled_rows(query: str) -> str:
     """With `pooled` in the place of `output`. A query that cannot be read stays as it is."""
     with suppress(QueryRefused):
@@ -45,11 +34,6 @@ def on_pooled_rows(query: str) -> str:
                 if token.text.lower() == OUTPUT and token.token_type is not sqlglot.TokenType.STRING:
                     query = query[: token.start] + POOLED.ljust(token.end + 1 - token.start) + query[token.end + 1 :]
     return query
-
-
-def attributes_of(specs: Iterable[Spec]) -> dict[str, Attribute]:
-    """A spec holds only those of its standard's attributes that it uses."""
-    return {name: attribute for spec in specs for name, attribute in spec.standard.by_name.items()}
 
 
 def output_table(attributes: Mapping[str, Attribute], cells: pa.Table) -> Table:

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlmodel import col
 
+from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.decisions.lookup import find_decisions
 from harmolog.lineage.decisions.tables import DecisionRow
-from harmolog.server.ask.output import output_cells
+from harmolog.server.runs.kinds.registry import typed
 from harmolog.server.runs.stored import StoredOutput
 
 
@@ -24,17 +25,21 @@ class Part:
 
     @cached_property
     def stale_columns(self) -> set[str]:
-        """Those that the run's present decisions could fill otherwise. Any but a mapping can change every one."""
+        """Those that the run's present decisions could fill otherwise."""
         stored = self.stored
         since = col(DecisionRow.run) == stored.run.id, col(DecisionRow.seq) > stored.node.attributes["revision"]
         changed = find_decisions(stored.connection, *since) + [d for d in stored.decisions if d.standing != "current"]
-        if any(decision.kind not in ("column", "value", "unit") for decision in changed):
+        if any(not typed(decision).stays_in_attribute for decision in changed):
             return set(self.cells.column_names)
         return {decision.attribute for decision in changed if decision.attribute}
 
 
 def whole(stored: StoredOutput) -> Part:
-    return Part(stored, tuple(stored.datasets), output_cells(stored))
+    """Always with a `dataset` column, so that one query serves a run of one file and a run of several."""
+    cells = read_table(stored.connection, stored.node.id)
+    if "dataset" not in cells.column_names:
+        cells = cells.add_column(0, "dataset", pa.repeat(", ".join(stored.datasets), cells.num_rows))
+    return Part(stored, tuple(stored.datasets), cells)
 
 
 def newest_parts(outputs: Iterable[StoredOutput]) -> list[Part]:
@@ -59,9 +64,6 @@ def stacked(parts: Sequence[Part]) -> pa.Table:
     """A column that a part lacks is empty in its rows."""
     if len(parts) == 1:
         return parts[0].cells
-    names = list(dict.fromkeys(name for part in parts for name in part.cells.column_names))
-    return pa.concat_tables(pa.table([_column(part.cells, name) for name in names], names) for part in parts)
-
-
-def _column(cells: pa.Table, name: str) -> pa.ChunkedArray | pa.Array:
-    return cells[name].cast(pa.string()) if name in cells.column_names else pa.repeat("", cells.num_rows)
+    texts = [part.cells.cast(pa.schema((name, pa.string()) for name in part.cells.column_names)) for part in parts]
+    table = pa.concat_tables(texts, promote_options="default")
+    return pa.table([column.fill_null("") for column in table.columns], table.column_names)

@@ -13,7 +13,7 @@ from harmolog.server.ask.catalogue.retrieval import fitting, nearest_first
 from harmolog.server.ask.catalogue.terms import Term, terms_of, with_likely_names
 from harmolog.server.ask.catalogue.words import phrase_of, vocabulary
 from harmolog.server.ask.examples import confirmed_examples, filled
-from harmolog.server.ask.output import OUTPUT, POOLED, attributes_of, on_pooled_rows
+from harmolog.server.ask.output import OUTPUT, POOLED, on_pooled_rows
 from harmolog.server.ask.quoting import identifier
 from harmolog.server.ask.scope import Scope
 
@@ -59,17 +59,19 @@ def prepared(scope: Scope, sql: str) -> Translation:
 
 
 def _in_setting(scope: Scope, terms: Sequence[Term]) -> Iterator[Term]:
-    """Names the asker and the latest run, and drops an "it" that has something before it to stand for."""
+    """Names the asker, the latest run and "this run"."""
     is_narrowed = any(term.is_any("{dataset}", "{person}", "{time}", "me") for term in terms)
     latest = scope.runs[0].id if scope.runs and not is_narrowed else None
     rest = list(terms)
     while rest:
-        before, term = terms[: -len(rest)], rest.pop(0)
+        term = rest.pop(0)
         if term.is_any("me"):
             yield Term(term.text, (name_of("person", scope.work.caller.actor.name),))
         elif latest and term.is_any("latest") and rest and rest[0].is_any("run"):
             yield Term(f"{term.text} {rest.pop(0).text}", (name_of("run", latest),))
-        elif not (term.is_any("it") and (len(before) > 2 or any(s.said for t in before for s in t.senses))):
+        elif scope.run and term.is_any("this-run"):
+            yield Term(term.text, (name_of("run", scope.run.id),))
+        else:
             yield term
 
 
@@ -85,7 +87,7 @@ def _understood(question: str, terms: Sequence[Term]) -> Reading | None:
     phrase = phrase_of(question)
     found = None if vocabulary().order.match(phrase) else fitting(terms)
     # "Was the first run bob's?" does not ask for the first of bob's runs.
-    return None if found and found.entry.picks_one and phrase.startswith(("was ", "is ", "did ")) else found
+    return None if found and "FETCH FIRST" in found.entry.sql and phrase.startswith(("was ", "is ", "did ")) else found
 
 
 def _why_not(question: str, terms: Sequence[Term]) -> str:
@@ -117,11 +119,7 @@ def _of_run(scope: Scope, reading: Reading) -> Reading:
 def _sql_of(scope: Scope, reading: Reading) -> str:
     if reading.entry.subject.source != POOLED:
         return reading.sql()
-    ids = [
-        n
-        for n, attribute in attributes_of(scope.specs).items()
-        if attribute.identifier and n in scope.cells.column_names
-    ]
+    ids = [name for name, attribute in scope.attributes.items() if attribute.identifier]
     named = [sense.attribute for term in reading.terms for sense in term.senses if sense.attribute]
     columns = ", ".join(map(identifier, dict.fromkeys(["dataset", *ids, *named])))
     return reading.sql(count=_count_of_patients(scope, ids), columns=columns, datasets=POOLED)

@@ -9,7 +9,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from harmolog.lineage.graph.projects import get_project
-from harmolog.lineage.queries.datasets import Dataset, list_datasets
+from harmolog.lineage.queries.datasets import list_datasets
 from harmolog.lineage.queries.runs import Run, latest_output, list_runs
 from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.guard import Limits, Rows
@@ -18,10 +18,10 @@ from harmolog.lineage.sql.reader import connect_reader
 from harmolog.lineage.sql.statement import parse_statement
 from harmolog.lineage.sql.tables import Table
 from harmolog.lineage.sql.views import driver_of, views_of
-from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.ask.catalogue.words import mentions
-from harmolog.server.ask.output import OUTPUT, POOLED, attributes_of, output_table
+from harmolog.server.ask.output import OUTPUT, POOLED, output_table
 from harmolog.server.ask.pool import Part, newest_parts, stacked, whole
 from harmolog.server.door.access import LATEST, enter_project, enter_run, visible_projects
 from harmolog.server.door.work import Work
@@ -44,8 +44,10 @@ class Scope:
         self.run: Run | None = None
         self.read_parts: list[Part] = []
         work.project = work.run_id = None
+        if run == LATEST:
+            run = next((own.id for own in self.runs if own.author == work.caller.actor.name), LATEST)
         if run:
-            self.enter(self._own_latest() if run == LATEST else run)
+            self.enter(run)
         elif len(self.projects) == 1:
             enter_project(work, self.projects[0].name)
         # Nobody can tell which dataset a query's text quotes, so erasing any that it could read erases the text.
@@ -65,10 +67,6 @@ class Scope:
         self.projects = [project]
 
     @property
-    def project_names(self) -> list[str]:
-        return [project.name for project in self.projects]
-
-    @property
     def absent_datasets(self) -> list[str]:
         """Those that were run, and have no rows in `output`."""
         project_id = self._required_output().run.project_id
@@ -77,22 +75,15 @@ class Scope:
         were_run = {(run.project_id, names[id]) for run in self.runs for id in run.dataset_ids if id in names}
         return sorted({name for _, name in were_run - held})
 
-    @property
-    def named_datasets(self) -> list[Dataset]:
-        return [dataset for dataset in self.datasets if mentions(self._text, dataset.name)]
-
     @cached_property
     def runs(self) -> list[Run]:
         """Newest first."""
         return list_runs(self.work.connection, [project.id for project in self.projects])
 
-    def _own_latest(self) -> str:
-        return next((run.id for run in self.runs if run.author == self.work.caller.actor.name), LATEST)
-
     @cached_property
     def output(self) -> StoredOutput | None:
         """That of the run that was named; or else the newest that fits the text, the asker's own first."""
-        asker, named = self.work.caller.actor.name, {dataset.id for dataset in self.named_datasets}
+        asker, named = self.work.caller.actor.name, {d.id for d in self.datasets if mentions(self._text, d.name)}
         best_first = sorted(
             self.runs,
             key=lambda run: (
@@ -123,9 +114,11 @@ class Scope:
         # A trial on a few columns does not replace a run on all of them.
         return newest_parts(self._outputs_of(sorted(alike, key=lambda run: bool(run.columns))))
 
-    @property
-    def specs(self) -> list[Spec]:
-        return [part.stored.spec for part in self.parts]
+    @cached_property
+    def attributes(self) -> dict[str, Attribute]:
+        """Those of the standard that `cells` has."""
+        used = (pair for part in self.parts for pair in part.stored.spec.standard.by_name.items())
+        return {name: attribute for name, attribute in used if name in self.cells.column_names}
 
     @cached_property
     def cells(self) -> pa.Table:
@@ -142,10 +135,10 @@ class Scope:
         if name == POOLED and "run_id" not in cells.column_names:
             runs = [pa.repeat(part.stored.run.id, part.cells.num_rows) for part in self.parts]
             cells = cells.append_column("run_id", pa.chunked_array(runs))
-        return replace(output_table(attributes_of(self.specs), cells), name=name)
+        return replace(output_table(self.attributes, cells), name=name)
 
     def views(self) -> list[Table]:
-        return views_of(self.work.connection, self.project_names)
+        return views_of(self.work.connection, [project.name for project in self.projects])
 
     def rows(self, query: str) -> Rows:
         statement, tables = parse_statement(query), []

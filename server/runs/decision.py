@@ -43,6 +43,8 @@ class RunDecision(Decision):
     """Whether it is a step that shapes the tables before their columns are mapped."""
     maps: ClassVar[bool] = False
     """Whether it gives a column its attribute."""
+    stays_in_attribute: ClassVar[bool] = False
+    """Whether it can change only the cells of its own attribute."""
     quotes_cells: ClassVar[bool] = False
     """Whether `value` can hold patients' text, and not only names of columns."""
     about_rows: ClassVar[bool] = False

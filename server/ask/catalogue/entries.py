@@ -27,6 +27,7 @@ class Subject:
     words: str = ""
     shown: str = ""
     fields: dict[str, list[str]] = field(default_factory=dict)
+    numbers: dict[str, str] = field(default_factory=dict)
     slots: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
@@ -55,11 +56,6 @@ class Entry:
     @property
     def description(self) -> str:
         return re.sub(r"\{(\w+)\}", lambda slot: slot[1].upper(), self.says.replace("{limit}", "one"))
-
-    @property
-    def picks_one(self) -> bool:
-        """Whether it gives only the top or the latest rows."""
-        return "FETCH FIRST" in self.sql
 
     @cached_property
     def needs(self) -> list[frozenset[str]]:
@@ -112,6 +108,6 @@ def _subjects() -> dict[str, Subject]:
     for name, own in data_of("subjects.toml").items():
         like = subjects.get(own.pop("like", ""), Subject())
         own |= {key: f"{getattr(like, key)} {own.get(key, '')}" for key in ("words", "shown")}
-        own |= {key: getattr(like, key) | own.get(key, {}) for key in ("fields", "slots")}
+        own |= {key: getattr(like, key) | own.get(key, {}) for key in ("fields", "numbers", "slots")}
         subjects[name] = Subject(**_on_one_line(own))
     return subjects

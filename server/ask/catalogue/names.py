@@ -10,7 +10,6 @@ from harmolog.lineage.sql.names import names_in
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.ask.catalogue.terms import Names, Sense
 from harmolog.server.ask.catalogue.words import mentions, phrase_of, vocabulary
-from harmolog.server.ask.output import attributes_of
 from harmolog.server.ask.quoting import identifier, literal
 from harmolog.server.ask.scope import Scope
 
@@ -38,11 +37,10 @@ def name_of(kind: str, name: str) -> Sense:
 
 
 def _in_output(scope: Scope) -> Iterator[tuple[str, Sense]]:
-    attributes = {name: a for name, a in attributes_of(scope.specs).items() if name in scope.cells.column_names}
     numbers = {column.name for column in scope.output_table().columns if column.type in ("bigint", "numeric")}
-    values = {name: [] if name in numbers else _values(scope, found) for name, found in attributes.items()}
-    for phrase, name in _fields(scope, set(attributes)).items():
-        unit = attributes[name].unit
+    values = {name: [] if name in numbers else _values(scope, found) for name, found in scope.attributes.items()}
+    for phrase, name in _fields(scope, set(values)).items():
+        unit = scope.attributes[name].unit
         kinds = {
             "{field}": True,
             "{measure}": name in numbers,

@@ -9,6 +9,9 @@ from harmolog.server.ask.catalogue.entries import SMALL_WORDS, Entry
 from harmolog.server.ask.catalogue.terms import Sense, Term
 from harmolog.server.ask.output import POOLED
 
+PARTS = frozenset({"{group}", "{groups}", "{counted}", "{number}", "{part}"})
+"""The placeholders without which a query cannot run."""
+
 
 @dataclass
 class Condition:
@@ -52,7 +55,11 @@ class Reading:
     def left_over(self) -> list[str]:
         known = self.entry.idle.union(self.wording, *(needs for needs in self.entry.needs if needs <= self.kinds))
         unused = [term.text for term in self.loose if not any(s.kind in known and not s.said for s in term.senses)]
-        return list(dict.fromkeys(unused + self.doubts))
+        unclear = [t.text for t in self.terms if t.is_unclear and (t in self.loose or t.is_any("{person}"))]
+        # The latest or the sum of each dataset is not that of all.
+        lumps = "FETCH FIRST" in self.entry.sql or not re.search("{columns}|GROUP BY|SELECT DISTINCT", self.entry.sql)
+        lumped = [term.text for term in self.terms if term.is_any("per", "each") and lumps]
+        return list(dict.fromkeys(unused + unclear + lumped + self.doubts))
 
     @property
     def fits(self) -> bool:
@@ -63,7 +70,7 @@ class Reading:
     @property
     def is_complete(self) -> bool:
         """Whether it has all that its SQL needs."""
-        return set(re.findall(r"\{(groups?|counted|part)\}", self.entry.sql)) <= self.parts.keys()
+        return all(part.strip("{}") in self.parts for part in PARTS if part in self.entry.sql)
 
     def sql(self, **own: str) -> str:
         """`own` fills the placeholders that depend on an output's columns."""
@@ -94,9 +101,6 @@ def read(entry: Entry, terms: Sequence[Term]) -> Reading:
     reading, at = Reading(entry, terms), 0
     while at < len(terms):
         slot = _slot_at(entry, terms[at:])
-        # "The latest of each dataset" is not the latest of all.
-        if entry.picks_one and terms[at].is_any("per", "each"):
-            reading.doubts.append(terms[at].text)
         if len(slot) < 2 and (_names_neighbour(terms, at) or _take_part(reading, at)):
             slot = []
         elif slot:
@@ -127,11 +131,13 @@ def _names_neighbour(terms: Sequence[Term], at: int) -> bool:
 
 
 def _take_part(reading: Reading, at: int) -> bool:
-    """Whether the term is what to group by or count, or how many rows to give."""
-    term, fields = reading.terms[at], reading.entry.subject.fields
+    """Whether the term is what to group by, count or measure, or how many rows to give."""
+    term, fields, numbers = reading.terms[at], reading.entry.subject.fields, reading.entry.subject.numbers
     where: list[str] = []
     if sense := term.sense("{limit}"):
         name = "limit"
+    elif "{number}" in reading.entry.sql and (kind := next(filter(term.sense, numbers), None)):
+        name, sense = "number", Sense(kind, numbers[kind], numbers[kind])
     elif sense := term.sense("{field}"):
         name = _placeholder(reading, at)
     elif kind := next(filter(term.sense, fields), None):
@@ -151,7 +157,7 @@ def _placeholder(reading: Reading, at: int) -> str:
     before = reading.terms[at - 1] if at else Term("")
     # "The mappings of each dataset" asks for a list, and "the decisions of each month" for counts.
     counts = not reading.terms[at].is_any("dataset", "column", "value", "run") or any(
-        term.is_any("count", "breakdown", "statistic", "highest", "lowest") for term in reading.terms
+        term.is_any("count", "row-count", "breakdown", "statistic", "highest", "lowest") for term in reading.terms
     )
     follows_group = (
         "groups" in reading.parts
@@ -176,6 +182,8 @@ def _take_slot(reading: Reading, at: int, slot: list[str]) -> None:
     reading.used |= {*slot, "{field}"} if attribute and "{cell}" not in slot else set(slot)
     is_name = senses and not {"{time}", "{amount}"} & set(slot)
     new = Condition((attribute or template) if is_name else sql, [sql], [said], _take_word(reading, at, "not"))
+    # "What did bob not decide" is offered as what others decided. Its "not" stays left over.
+    new.denied |= slot == ["{person}"] and any(term.is_any("not") for term in reading.terms[at + 1 : at + 2])
     own = reading.entry.subject.where.split(" AND ")
     if sql in own and not new.denied:
         return

@@ -1,7 +1,7 @@
 """A question as a row of terms: names from the record, times, amounts, and the words of words.toml."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -30,6 +30,8 @@ class Term:
     text: str
     senses: tuple[Sense, ...] = ()
     """None for a word that is not known."""
+    is_unclear: bool = False
+    """Whether the filler before it can change its meaning, as in "about bob"."""
 
     def sense(self, kind: str) -> Sense | None:
         """Of names that differ only in their letter case, the one that was typed."""
@@ -67,7 +69,22 @@ def terms_of(text: str, names: Names) -> list[Term]:
                 break
         terms += [Term(words[0].text)] if found is None else found
         del words[:length]
-    return [term for term in _without_labels(terms) if term.senses != (Sense(""),)]
+    return list(_without_fillers(_without_labels(terms)))
+
+
+def _without_fillers(terms: Iterable[Term]) -> Iterator[Term]:
+    """An "it" is a filler where a name or a noun before it is there to stand for."""
+    known, fillers, last, can_refer = vocabulary(), "", Term(""), False
+    for term in terms:
+        if term.senses == (Sense(""),) or (can_refer and term.is_any("it")):
+            fillers += f" {term.text.casefold()}"
+            continue
+        # "The decisions of bob were retracted" are bob's, and another may have retracted them.
+        if last.is_any("{person}") and {"was", "were", "been", "got"} & set(fillers.split()):
+            yield Term("'s", (Sense("own"),))
+        unclear = (kinds.split() for filler, kinds in known.unclear.items() if fillers.endswith(f" {filler}"))
+        yield (last := replace(term, is_unclear=any(term.is_any(*kinds) for kinds in unclear)))
+        fillers, can_refer = "", can_refer or any(s.said or s.kind in known.nouns for s in term.senses)
 
 
 def with_likely_names(terms: Sequence[Term], names: Names) -> list[Term]:
@@ -81,7 +98,7 @@ def with_likely_names(terms: Sequence[Term], names: Names) -> list[Term]:
 
 def _unaliased(text: str, names: Names) -> str:
     for alias, meant in sorted(vocabulary().aliases.items(), key=lambda pair: -len(pair[0])):
-        if not any(f" {alias} " in f" {name} " for name in names):
+        if alias in text.casefold() and not any(f" {alias} " in f" {name} " for name in names):
             text = re.sub(rf"\b{alias}\b", meant, text, flags=re.IGNORECASE)
     return text
 

@@ -53,6 +53,9 @@ class Vocabulary:
     amounts: dict[str, str]
     times: dict[str, str]
     aliases: dict[str, str]
+    unclear: dict[str, str]
+    nouns: set[str]
+    forms: set[str]
     unanswerable: dict[str, str]
     order: re.Pattern[str]
 
@@ -79,15 +82,16 @@ class Vocabulary:
 def vocabulary() -> Vocabulary:
     written = data_of("words.toml")
     written["terms"] = {"": written["fillers"], **written["terms"]}
-    terms, amounts, times, aliases = (
+    terms, amounts, times, aliases, unclear = (
         {phrase: key for key, listed in written[table].items() for phrase in _phrases(listed)}
-        for table in ("terms", "amounts", "times", "aliases")
+        for table in ("terms", "amounts", "times", "aliases", "unclear")
     )
     courtesies, orders, compounds = (
         "|".join(_phrases(written[name])) for name in ("courtesies", "orders", "compounds")
     )
     order = re.compile(rf"(?:(?:{courtesies}) )*(?:{orders})\b(?! (?:{compounds})\b)")
-    return Vocabulary(terms, amounts, times, aliases, written["unanswerable"], order)
+    nouns, forms = set(written["nouns"].split()), set(written["forms"].split())
+    return Vocabulary(terms, amounts, times, aliases, unclear, nouns, forms, written["unanswerable"], order)
 
 
 def _phrases(listed: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Answering "why?", and other questions, from the record. The rows go to the person alone."""
 
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.wording import counted
+from harmolog.server.ask.answer import Declined, Offer
 from harmolog.server.operations.asking import AskRequest, ask
 from harmolog.server.operations.chat.answers import decisions_named
 from harmolog.server.operations.chat.commands import unquoted
@@ -32,7 +34,19 @@ def why(turn: Turn, subject: str, row: str = "") -> None:
 def query(turn: Turn, question: str) -> None:
     # Either the rows or a refusal may quote any dataset that the question reaches.
     turn.work.about.update(() if turn.focus.run else (dataset.id for dataset in turn.stored()))
-    found = turn.work.perform(ask, AskRequest(question=question, project=turn.project, run=turn.focus.run))
-    turn.show(f"From the query: {found.sql}" + ("" if found.rows else "\nIt gives no rows."), found.columns, found.rows)
+    try:
+        found = turn.work.perform(ask, AskRequest(question=question, project=turn.project, run=turn.focus.run))
+    except Declined as declined:
+        raise InputError("\n".join([declined.refusal.detail, *map(_nearest, declined.refusal.offers)])) from declined
+    lines = [found.reading and f"Read as: {found.reading}", f"From the query: {found.sql}"]
+    turn.show("\n".join(filter(None, [*lines, "" if found.rows else "It gives no rows."])), found.columns, found.rows)
     turn.for_model.append("I showed the answer to a query on the record.")
     turn.tell(found.notes)
+
+
+def _nearest(offer: Offer) -> str:
+    """Chat cannot pick an offer, so it says how to ask for it. The catalogue is imported late, to start quickly."""
+    from harmolog.server.ask.catalogue.entries import catalogue
+
+    unused = f" Not used: {', '.join(offer.left_over)}." if offer.left_over else ""
+    return f'Near it: {offer.reading}{unused} Ask as in "{catalogue()[offer.name].example}".'

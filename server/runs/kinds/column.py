@@ -46,6 +46,7 @@ class ColumnDecision(RunDecision):
     kind: Literal["column"]
 
     label = "Column"
+    stays_in_attribute = True
     asks = "Which attribute is {column}?"
     maps = True
 

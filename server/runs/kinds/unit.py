@@ -27,6 +27,7 @@ class UnitDecision(MappingDetail):
     kind: Literal["unit"]
 
     label = "Unit"
+    stays_in_attribute = True
     asks = "In what unit is {column}?"
     # A unit from another dataset is weak evidence.
     suggested_score = 0.3

@@ -47,6 +47,7 @@ class ValueDecision(MappingDetail):
     kind: Literal["value"]
 
     label = "Value"
+    stays_in_attribute = True
     asks = "What is {value} as {attribute}?"
     quotes_cells = True
 

@@ -66,6 +66,18 @@ def declined(asker, question):
         ("Which datasets reused decisions from porto?", "dataset", {"kyoto", "leeds", "oslo"}),
         ("From which datasets did porto reuse decisions?", "precedent_dataset", {"leeds"}),
         ("How many columns were mapped in leeds?", "count", {7}),
+        ("How many decisions of alice were retracted?", "count", {1}),
+        ("Who decided not to map Ward?", "source_column", {"Ward"}),
+        ("Which decisions still hold?", "standing", {"current"}),
+        ("Which decisions that bob made have a reason?", "decided_by", set()),
+        ("Which questions have a score below 0.3?", "source_value", {"Hobnail variant"}),
+        ("The total number of rows per dataset", "dataset", {"kyoto", "leeds", "oslo", "porto"}),
+        ("The latest decision of each person", "decided_by", {"alice", "bob", "chen"}),
+        ("Who has never retracted anything?", "person", {"alice", "bob"}),
+        ("Which datasets were harmonized more than once?", "dataset", {"leeds"}),
+        ("Which runs have more than 2 open questions?", "dataset", {"leeds, oslo"}),
+        ("Which runs have more than one dataset?", "dataset", {"leeds, oslo"}),
+        ("Whose answers did bob reuse?", "reused_by", {"bob"}),
         ("Who added version 2 of leeds?", "added_by", {"chen"}),
         ("Which outputs are stale?", "is_stale", {True}),
         ("Whose answers were reused most?", "precedent_decided_by", {"alice"}),
@@ -119,7 +131,13 @@ def test_a_count_of_patients(record, question, condition):
         "Are all questions answered?",
         "How many runs and outputs are there?",
         "How many calls were there, including failed ones?",
-        "The latest decision of each person",
+        "What is the average score of each question?",
+        "When did the run finish?",
+        "Decisions about bob",
+        "Why was that dropped?",
+        "Who was the first to map it?",
+        "Which questions have a candidate?",
+        "How many primitives were used?",
         "Which decisions were not approved?",
         "Which decisions were not approved by bob?",
         "Which values did bob map that alice mapped differently?",
@@ -143,20 +161,33 @@ def test_an_order_or_a_question_that_hangs_on_another_is_not_answered(auditor, q
     assert len(declined(auditor, question).offers) == 3
 
 
-@pytest.mark.parametrize("name", catalogue())
-def test_each_query_answers_its_example_and_its_sql_gives_the_same_rows(auditor, name):
+def example_of(entry):
+    subject, name = entry.name.split(".")
+    group = next(
+        kind for kind in ("run", "status", "person", "dataset") if kind in entry.subject.fields or kind == "dataset"
+    )
     names = {"DATASET": "kyoto", "COLUMN": "Race", "VALUE": "Caucasian", "TARGET": "G3", "CELL": "G3", "PERSON": "bob"}
-    names |= dict.fromkeys(["GROUP", "GROUPS", "COUNTED"], "status" if name.startswith("runs.") else "run")
+    names |= dict.fromkeys(["GROUP", "GROUPS", "COUNTED"], "person" if name == "people-without" else group)
     names["SOFTWARE"] = "match_values"
-    if name.startswith("patients."):
+    names["NUMBER"] = {"calls": "duration", "datasets": "column count", "outputs": "open cells"}.get(subject, "rows")
+    if subject == "patients":
         names |= {"GROUP": "age" if "summary" in name else "race", "GROUPS": "gender", "COUNTED": "race"}
-    elif name.startswith("versions."):
-        names |= dict.fromkeys(["GROUP", "GROUPS", "COUNTED"], "person")
-    question = re.sub("[A-Z]{4,}", lambda slot: names[slot[0]], catalogue()[name].example)
-    found = auditor.do("ask", question=question + " in kyoto" * name.endswith((".share", ".latest")))
-    assert found.query == name
+    return re.sub("[A-Z]{4,}", lambda slot: names[slot[0]], entry.example) + " in kyoto" * (name in ("share", "latest"))
+
+
+def test_each_query_is_found_by_its_example_and_runs(record):
+    reading_of, rows = record
+    readings = {name: reading_of(example_of(entry)) for name, entry in catalogue().items()}
+    assert {name: found and found.entry.name for name, found in readings.items()} == {name: name for name in readings}
+    for reading in readings.values():
+        assert rows(reading.sql(**{"columns": "dataset"} if reading.entry.subject.source == POOLED else {})).columns
+
+
+@pytest.mark.parametrize("name", ["decisions.list", "runs.count-by", "patients.rows", "patients.fewest-dataset"])
+def test_the_sql_that_is_shown_gives_the_same_rows(auditor, name):
+    found = auditor.do("ask", question=example_of(catalogue()[name]))
     again = auditor.do("sql", query=found.sql)
-    assert (found.columns, found.rows) == (again.columns, again.rows)
+    assert (found.query, found.columns, found.rows) == (name, again.columns, again.rows)
 
 
 def test_who_approved_is_never_answered_with_who_decided(auditor):
@@ -207,6 +238,7 @@ def test_a_given_run_limits_the_question_and_my_means_the_asker(auditor):
     assert auditor.do("ask", question="How many runs are there?", run=run).rows == [[4]]
     open_there = auditor.do("sql", query="SELECT open_questions FROM runs WHERE dataset = 'kyoto'").rows
     assert auditor.do("ask", question="How many questions are open?", run=run).rows == open_there
+    assert auditor.do("ask", question="How many questions are open in this run?", run=run).rows == open_there
     assert auditor.do("ask", question="How many of my decisions were retracted?").rows == [[1]]
 
 

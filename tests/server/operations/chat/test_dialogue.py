@@ -244,6 +244,13 @@ def test_a_question_about_the_record_is_answered_with_its_query(curator):
     said = Talk(curator, curator.run(COHORT, "column,race,,race\n").run)("How many decisions did each person make?")
     assert "SELECT" in said
     assert "ada 1" in said
+    assert "Read as: The number of decisions" in said
+
+
+def test_a_question_that_is_not_understood_gets_wordings_that_are(curator):
+    said = Talk(curator, curator.run(COHORT, "column,race,,race\n").run)("How many tiresome runs are there?")
+    assert 'The number of runs. Not used: tiresome. Ask as in "how many runs".' in said
+    assert "--pick" not in said
 
 
 def test_a_value_a_cell_and_a_column_are_explained(curator):
