@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from importlib.resources import files
 from itertools import pairwise
 
+import pycountry
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
@@ -65,8 +66,6 @@ def lexicon_of(standard: Standard | None) -> Lexicon:
 
 @cache
 def _built_in() -> Lexicon:
-    import pycountry
-
     countries = [country.name for country in pycountry.countries]
     names = [file.name for file in files("harmolog.primitives.matching.data").iterdir()]
     data = [data_file(name.removesuffix(".toml")) for name in names if name.endswith(".toml")]
