@@ -22,6 +22,8 @@ from harmolog.primitives.units.units import convert_unit
 Subject = Literal["patient", "relative", "donor", "infant", "event", "sample"]
 
 _ADULT = 18
+_ADULT_CM = 150
+_NEARLY_ALL = 0.9
 _ENOUGH_ROWS = 0.2
 """The share of a column that must name some organ, and of a table that must be of the wrong sex, to count."""
 _STRAY_ROWS = 0.05
@@ -42,6 +44,8 @@ class TableContext(BaseModel):
     """The share of the rows that are known to be men."""
     women: float = 0
     children: bool = False
+    may_be_children: bool = False
+    """Whether no column of ages or of heights shows the patients to be adults."""
     groups: dict[str, str] = {}
     """For each column that stands under a group header, that header."""
 
@@ -63,6 +67,7 @@ def table_context(
     own = [column for column in columns if vocabulary().shifting.isdisjoint(wording(groups.get(column.name, "")).words)]
     organs, organ_evidence = next(_organs(title, own), ((), ""))
     sexes = next((column for column in own if wording(column.name).gist == {"gender"}), None)
+    ages = [age for age in map(_median_age, own) if age is not None]
     return TableContext(
         subject=subject,
         subject_evidence=subject_evidence,
@@ -70,7 +75,8 @@ def table_context(
         organ_evidence=organ_evidence,
         men=_share(sexes, "male"),
         women=_share(sexes, "female"),
-        children=_holds(title, _header_list("of_children")) or any(map(_holds_ages_of_children, own)),
+        children=_holds(title, _header_list("of_children")) or any(0 <= age < _ADULT for age in ages),
+        may_be_children=not any(age >= _ADULT for age in ages) and not any(map(_holds_heights_of_adults, own)),
         groups=dict(groups),
     )
 
@@ -122,7 +128,7 @@ def _subjects(title: Words, columns: Sequence[ColumnProfile]) -> Iterator[tuple[
     repeats = patient is not None and patient.distinct < patient.rows - patient.empty
     for subject, facts in data_file("context")["subjects"].items():
         for column in columns:
-            if _tells_kind(column, facts) and not _has_both(columns, facts["as"]):
+            if (_tells_kind(column, facts) or _lists_kinds(column, facts)) and not _has_both(columns, facts["as"]):
                 yield subject, f"column {column.name!r} says which {facts['as']} each row is"
         for column in identifiers:
             if repeats and column.distinct == column.rows and _ends_in(header_words(column.name), facts["called"]):
@@ -141,6 +147,17 @@ def _tells_kind(column: ColumnProfile, facts: Mapping[str, str]) -> bool:
     values = [text for text in column.counts if not is_missing_word(text)]
     kinds = [t for t in values if (_holds(words(t), facts["kinds"]) if "kinds" in facts else not depends_on_column(t))]
     return sum(column.counts[text] for text in kinds) > column.rows / 2
+
+
+def _lists_kinds(column: ColumnProfile, facts: Mapping[str, str]) -> bool:
+    """Whether nearly every row names one of several kinds, under any header that does not account for that."""
+    # No list holds every adverse event, so fewer rows need to name a common one.
+    listed, share = (facts["kinds"], _NEARLY_ALL) if "kinds" in facts else (facts["common"], 0.5)
+    if column.kind not in ("category", "text") or _holds(header_words(column.name), _header_list("of_the_patient")):
+        return False
+    held = {text: _held(words(text[:300]), listed) for text in column.counts}
+    rows = sum(column.counts[text] for text, kinds in held.items() if kinds)
+    return len(set().union(*held.values())) > 1 and rows >= share * column.rows
 
 
 def _has_both(columns: Sequence[ColumnProfile], subject: str) -> bool:
@@ -187,11 +204,19 @@ def _share(column: ColumnProfile | None, sex: str) -> float:
     return round(sum(column.counts[text] for text in meant) / column.rows, 2)
 
 
-def _holds_ages_of_children(column: ColumnProfile) -> bool:
+def _median_age(column: ColumnProfile) -> Fraction | None:
+    """In years, if the column holds the patients' ages."""
     if column.median is None or not {"age"} <= wording(column.name).gist <= {"age", "diagnosis", "enrollment", "index"}:
-        return False
+        return None
     unit, *_ = *named_units(column.name, "years"), "years"
-    return 0 <= convert_unit(Fraction(column.median), unit, "years") < _ADULT
+    return convert_unit(Fraction(column.median), unit, "years")
+
+
+def _holds_heights_of_adults(column: ColumnProfile) -> bool:
+    if column.median is None or wording(column.name).gist - {"baseline", "body"} != {"height"}:
+        return False
+    unit, *_ = *named_units(column.name, "cm"), "cm"
+    return convert_unit(Fraction(column.median), unit, "cm") >= _ADULT_CM
 
 
 def _ends_in(said: Words, phrases: str) -> bool:
@@ -203,8 +228,12 @@ def _ends_in(said: Words, phrases: str) -> bool:
 
 
 def _holds(said: Words, phrases: str) -> bool:
+    return bool(_held(said, phrases))
+
+
+def _held(said: Words, phrases: str) -> frozenset[Words]:
     runs = (said[start : start + length] for length in (1, 2, 3) for start in range(len(said)))
-    return not _phrases(phrases).isdisjoint(runs)
+    return _phrases(phrases).intersection(runs)
 
 
 @cache

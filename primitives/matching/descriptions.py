@@ -9,6 +9,7 @@ from harmolog.primitives.matching.language.names import Names, first_sentence, n
 from harmolog.primitives.matching.language.two_parts import abbreviates, read_legend
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
+from harmolog.primitives.units.units import listed_unit
 
 _LABEL_WORDS = 4
 """A text of up to so many words is a label, in which each word counts. A longer one is prose."""
@@ -27,7 +28,7 @@ def described_otherwise(column: ColumnProfile, attribute: Attribute, names: Name
     # A display name that repeats the header often comes before the description proper.
     texts = map(wording, sentences(column.description.replace("=", " ")))
     text = next((each for each in texts if not each.gist <= header.gist), None)
-    if text is None or text.gist <= wording(attribute.description.replace("=", " ")).gist:
+    if text is None or listed_unit(text.text) or text.gist <= wording(attribute.description.replace("=", " ")).gist:
         return frozenset()
     near = _bearing_on_name(text, header, names)
     theirs = {word for name in names if name.exact for word in name.wording.words}
@@ -85,7 +86,8 @@ def _unexplained(
     known, header = vocabulary(), wording(column.name)
     theirs = {word for name in names for word in name.wording.words}
     theirs.update(wording(attribute.description).words, wording(attribute.node or "").words, header.words)
-    rest = said - theirs - known.harmless - known.weak - known.time_units - set(_value_words(column, attribute))
+    rest = said - theirs - known.harmless - known.joining - known.weak - known.time_units
+    rest -= set(_value_words(column, attribute))
     # The weight of a tumor is another weight, but the grade of a lung tumor is the tumor's grade.
     if ("tumor" in theirs or len(header.gist) > 1) and known.tumors.intersection(text.words):
         rest = {word for word in rest - known.tumors if not organs_in(word)}

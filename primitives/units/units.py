@@ -18,6 +18,7 @@ from harmolog.primitives.errors import InputError, UnknownName
 # Pint evaluates arithmetic, so it is shown only names with small powers.
 _TERM = r"[^\W\d]{1,30}(?:(?:\^|\*\*)-?[0-9])?"
 _PRODUCT = re.compile(rf"(?:1 ?/ ?)?{_TERM}(?:(?: ?[*/] ?| ){_TERM}){{0,4}}")
+_POWER_OF_TEN = re.compile(r"^[x×*]? ?10[*eE]?(?=\^?[0-9])")
 _CONCENTRATIONS = {"mass_per_volume", "amount_per_volume"}
 _MOLAR_MASS = re.compile(r"(.+) at ((?=[0.]*[1-9])[0-9]{1,9}(?:\.[0-9]{1,9})?) ?g/mol")
 
@@ -106,7 +107,7 @@ def _tidy(text: str) -> str:
 
 
 def _listed(text: str) -> _Unit | None:
-    spelling = _tidy(text).replace("^", "").replace(" / ", "/")
+    spelling = _POWER_OF_TEN.sub("10", _tidy(text)).replace("^", "").replace(" / ", "/")
     if found := _MOLAR_MASS.fullmatch(spelling):
         unit = _listed(found[1])
         if not unit or unit.molar_mass or unit.measures not in _CONCENTRATIONS:

@@ -98,7 +98,8 @@ class _Judge:
             return False
         if pair.column.kind == "number" and pair.evidence["misfit"] and not pair.evidence["known"]:
             return False
-        if _has_telling_values(pair):
+        # A measure named in full, as in `albumin at entry`, is not dropped for its other words.
+        if _has_telling_values(pair) or (pair.attribute.unit and pair.said_name and pair.column.kind == "number"):
             return True
         # A long header scores low, even where it holds the attribute's whole name.
         untidy_numbers = pair.column.kind == "text" and any(value[0].isdigit() for value in pair.column.counts)

@@ -24,7 +24,9 @@ class Pair:
     def header(self) -> Wording:
         """With its group header, where the two together are a name of the attribute: `Size` under `Tumor`."""
         grouped = wording(f"{self.context.groups.get(self.column.name, '')} {self.column.name}")
-        return grouped if any(grouped.gist == name.wording.gist for name in self.names) else wording(self.column.name)
+        alone, names = wording(self.column.name), {name.wording.gist for name in self.names if name.exact}
+        together = any(grouped.gist == name.wording.gist for name in self.names) and alone.gist not in names
+        return grouped if together else alone
 
     @property
     def own_name(self) -> Wording:

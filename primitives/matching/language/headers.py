@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
 from harmolog.primitives.matching.data import data_file
+from harmolog.primitives.matching.language.unit_words import without_ratios
 
 Words = tuple[str, ...]
 
@@ -90,7 +91,9 @@ def wording(text: str) -> Wording:
     tokens = _tokens(_REPEAT_MARK.sub("", text))
     words = list(_disambiguated(list(_spelled_out(tokens))))
     units = known.units | known.time_units if "age" in words else known.units
-    meant = [word for word in words if word not in known.ignored and word not in units] or words
+    bare = without_ratios(text)
+    named = words if bare == text else wording(bare).words
+    meant = [word for word in named if word not in known.ignored and word not in units] or words
     return Wording(
         text, tokens, tuple(dict.fromkeys(meant)), units.intersection(words) | known.time_units.intersection(tokens)
     )

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.data import data_file
 from harmolog.primitives.matching.language.headers import wording
 from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.units.units import convert_unit, convertible, with_molar_mass
+from harmolog.primitives.units.units import canonical_unit, convert_unit, convertible, listed_unit, with_molar_mass
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,21 @@ def quantity_of(attribute: Attribute) -> Quantity:
     return replace(named, units=(own,)) if named and not named.units else Quantity("measure", (own,))
 
 
-def source_unit(unit: str, attribute: Attribute) -> str:
-    """A column's unit as a decision records it: `mmol/L at 180.16 g/mol`, for glucose that is wanted in mg/dL."""
-    return quantity_of(attribute).converting(unit, attribute.unit or unit)
+def source_unit(typed: str, attribute: Attribute) -> str:
+    """A typed unit as a decision records it: `mmol/L at 180.16 g/mol`, for glucose that is wanted in mg/dL.
+
+    The attribute's own unit is always one, though nobody else may know it.
+    """
+    own = attribute.unit or ""
+    unit = (listed_unit(own) or own) if typed.strip() == own else canonical_unit(typed)
+    if is_other_scale(unit, own):
+        raise InputError(f"No factor is known that turns {unit} into {own}. Convert the column with a transform.")
+    return quantity_of(attribute).converting(unit, own or unit)
+
+
+def is_other_scale(unit: str, own: str) -> bool:
+    """Whether one is a share and the other a ratio of like amounts. HbA1c of 48 mmol/mol is 6.5%, and not 4.8%."""
+    return ("/" in unit) != ("/" in own) and all(convertible(each, "percent") for each in (own, unit))
 
 
 def _name(text: str) -> frozenset[str]:

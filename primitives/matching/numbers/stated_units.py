@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harmolog.primitives.matching.language.headers import wording
 from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.language.unit_words import bracketed_units, named_units
 from harmolog.primitives.matching.language.words import fold, header_words
@@ -54,15 +55,20 @@ def stated_units(places: Mapping[str, str], quantity: Quantity, own: str) -> dic
 
 
 def unit_column(table: pa.Table, column: str, like: str) -> UnitColumn | None:
-    """One named after this very column always counts. A vaguer one counts if it holds units that measure `like`."""
+    """One named after this very column always counts. A vaguer one counts if it holds units that measure `like`.
+
+    One that only shares a word with it, as `age_type` does, counts if it holds nothing else.
+    """
     others = [name for name in table.column_names if name != column]
     named = [name for name in others if gives_unit_of(name, column)]
     if named:
         return _read(table, named[0], column, like)
     words = set(header_words(column))
     vague = [name for name in others if (subject := _subject(name)) is not None and words.issuperset(subject)]
-    free = (name for name in vague if not any(gives_unit_of(name, other) for other in others))
-    return next((found for name in free if (found := _read(table, name, column, like)) and found.units), None)
+    akin = [name for name in others if wording(name).gist & wording(column).gist]
+    free = (name for name in (*vague, *akin) if not any(gives_unit_of(name, other) for other in others))
+    read = (found for name in free if (found := _read(table, name, column, like)) and found.units)
+    return next((found for found in read if found.name in vague or not found.unread), None)
 
 
 def _subject(header: str) -> list[str] | None:

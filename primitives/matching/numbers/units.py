@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.language.headers import wording
-from harmolog.primitives.matching.numbers.quantities import Quantity, quantity_of
+from harmolog.primitives.matching.numbers.quantities import Quantity, is_other_scale, quantity_of
 from harmolog.primitives.matching.numbers.spread import Spread, numbers_in, spread_of
 from harmolog.primitives.matching.numbers.stated_units import (
     UnitColumn,
@@ -58,7 +58,7 @@ def infer_unit(
         "header": column.name,
     }
     stated = stated_units(places, quantity, own)
-    if foreign := next((unit for unit in stated if not convertible(unit, own)), None):
+    if foreign := next((unit for unit in stated if not convertible(unit, own) or is_other_scale(unit, own)), None):
         reason = f"the {stated[foreign]} says {foreign}, which cannot be converted to {own}"
         if convertible(with_molar_mass(foreign, "1"), own):
             reason += f" without the molar mass; give it in the answer, as in '{foreign} at 180.16 g/mol'"
@@ -158,6 +158,8 @@ def _by_numbers(
         return "years", f"ages of mostly {spread.low:g} to {spread.high:g} are believable only in years"
     if others := [unit for unit in possible if not same_unit(unit, own) and quantity.fits(spread.median, unit)]:
         return None, f"{unstated}; a median of {median} could be in {' or '.join(others)}"
+    if context.may_be_children and (others := _usual_for_children(quantity, spread, own)):
+        return None, f"{unstated}; no age or height shows adults, and children's could be in {' or '.join(others)}"
     # Children's weights in pounds are like adults' in kilograms, but for the smallest.
     usual = quantity.is_typical(spread.median, own) and (not quantity.known or quantity.fits(spread.low, own))
     if usual and _possible(quantity, spread, own):
@@ -165,6 +167,12 @@ def _by_numbers(
     if quantity.name == "measure" and _is_within_the_standard(attribute, spread, own):
         return own, f"a median of {median} fits the target's own range only in {own}"
     return None, unstated
+
+
+def _usual_for_children(quantity: Quantity, spread: Spread, own: str) -> list[str]:
+    """The other units in which the numbers would be those of smaller bodies, as pounds are beside kilograms."""
+    others = (unit for unit in quantity.units if quantity.grows and not same_unit(unit, own))
+    return [unit for unit in others if _possible(quantity, spread, unit) and quantity.is_possible(spread.low, unit)]
 
 
 def _is_within_the_standard(attribute: Attribute, spread: Spread, own: str) -> bool:

@@ -9,11 +9,13 @@ from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.primitives.engine.builder import SpecPart
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.steps.reread import Reread
+from harmolog.primitives.engine.steps.step import RowStep
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.doubts import IN_DOUBT
 from harmolog.primitives.tables.table import Doubt
 from harmolog.server.runs.answers import Answer, datasets_meant, give
 from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.delivery import LastDelivery
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import decide
@@ -56,6 +58,16 @@ class ReadingDecision(RunDecision):
     def carries_over(self, past: Decision) -> bool:
         """Cells that had to be mended in one file may be sound in the next."""
         return self.continues(past) and past.value == self.value and past.step is None
+
+    def carry_into(self, draft: Draft, last: LastDelivery, offered: list[RowStep]) -> None:
+        """A way to write numbers holds for cells that nobody has seen, and comes before their scale is compared."""
+        state, place = draft.state, {"dataset": self.dataset, "column": self.column, "value": self.value}
+        if self.value != "decimal" or not self.step or self.id not in last.precedents:
+            return
+        for doubt in state.table(self.dataset).doubts:
+            if (doubt.column, doubt.kind) == (self.column, self.value):
+                again = _question(draft, self.dataset, doubt).model_copy(update={"step": self.step})
+                last.repeat(draft, self, again.with_context(position=_FIRST), state.find(ReadingDecision, **place))
 
     @classmethod
     def reconcile(cls, draft: Draft) -> None:

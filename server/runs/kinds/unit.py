@@ -10,7 +10,7 @@ from harmolog.primitives.matching.numbers.quantities import source_unit
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.units.dates import canonical_order
-from harmolog.primitives.units.units import canonical_unit, convertible
+from harmolog.primitives.units.units import convertible
 from harmolog.server.runs.answers import Answer, give, mappings_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
@@ -100,7 +100,7 @@ def _target(typed: str, attribute: Attribute) -> str:
         return canonical_order(typed)
     if attribute.unit is None:
         raise InputError(f"{attribute.name} has no unit to convert to. To rescale a column, use a transform.")
-    unit = source_unit(canonical_unit(typed), attribute)
+    unit = source_unit(typed, attribute)
     if not convertible(unit, attribute.unit):
         raise InputError(f"{attribute.name} is in {attribute.unit}, which {unit} cannot be converted to.")
     return unit

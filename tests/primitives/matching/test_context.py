@@ -15,6 +15,8 @@ def context(name="t.csv", **columns):
     [
         ("t.csv", {"relationship_to_proband": KIN}, "relative", "'relationship_to_proband'"),
         ("t.csv", {"Family member": KIN}, "relative", "'Family member'"),
+        ("t.csv", {"FH_WHO2": KIN}, "relative", "'FH_WHO2'"),
+        ("t.csv", {"event": ["Rash", "Fatigue", "Hiccups", "Anemia"]}, "event", "'event'"),
         ("siblings-2021.xlsx", {}, "relative", "name"),
         ("t.csv", {"patient_id": IDS[:8], "donor_id": IDS}, "donor", "'donor_id'"),
         ("t.csv", {"patient_id": IDS[:8], "specimen_id": IDS}, "sample", "'specimen_id'"),
@@ -32,6 +34,9 @@ def test_c2_a_table_says_what_its_rows_stand_for(name, columns, subject, evidenc
     "columns",
     [
         {"next_of_kin": KIN},
+        {"accompanied_by": KIN},
+        {"liver_class": ["Child A", "Child B"]},
+        {"presenting_symptom": ["Rash", "Fatigue"]},
         {"relative_with_cancer": KIN},
         {"relationship": ["Married", "Single"]},
         {"relationship_type": KIN, "relationship_gender": SEXES},

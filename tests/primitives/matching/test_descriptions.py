@@ -152,3 +152,15 @@ def test_a_column_of_units_stops_an_attribute_that_has_none():
 )
 def test_c10_only_a_plausible_attribute_is_suggested(header, values, suggestion):
     assert matched(**{header: values})[header].suggestion == suggestion
+
+
+@pytest.mark.parametrize(
+    ("header", "description", "status"),
+    [("weight", "lb", "accepted"), ("weight", "Weight when registered", "accepted"), ("weight", "Lobe", "open")],
+)
+def test_a_unit_or_a_joining_word_in_a_description_says_nothing_against_a_header(header, description, status):
+    assert described(header, description).status == status
+
+
+def test_a_group_header_adds_nothing_to_a_header_that_is_a_name_by_itself():
+    assert matched(groups={"BMI": "Baseline"}, BMI=range(19, 35))["BMI"].status == "accepted"

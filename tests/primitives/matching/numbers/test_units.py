@@ -1,12 +1,13 @@
 import pytest
 
 from harmolog.primitives.engine.conversion import convert
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.columns.match import match_columns
 from harmolog.primitives.matching.context import table_context
 from harmolog.primitives.matching.numbers.quantities import source_unit
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.standards.gdc import gdc
-from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.profile import value_counts
 from harmolog.primitives.units.units import convertible
 from tests.primitives.matching.tables import cells, profiles
@@ -126,3 +127,69 @@ def test_the_recorded_unit_alone_fixes_the_factor():
     assert recorded == "mmol/L at 386.65 g/mol"
     assert convert("2", analyte("anything", "mg/dL"), recorded).text == "77.33"
     assert not any(convertible(each, "mg/dL") for each in ("mmol/L", "mmol/L at 0 g/mol", "kg at 18 g/mol"))
+
+
+@pytest.mark.parametrize(
+    ("beside", "expected"),
+    [
+        ({}, None),
+        ({"height_cm": range(120, 144)}, None),
+        ({"height": range(160, 184)}, "kg"),
+        ({"age": range(40, 64)}, "kg"),
+    ],
+)
+def test_weights_pass_as_kilograms_only_where_the_table_shows_adults(beside, expected):
+    assert unit("weight", weight=range(60, 84), **beside).target == expected
+
+
+@pytest.mark.parametrize(
+    ("attribute", "columns", "expected"),
+    [
+        ("age_at_diagnosis", {"age_at_diagnosis": range(30, 54), "age_type": ["months"]}, "months"),
+        ("age_at_diagnosis", {"age_at_diagnosis": range(30, 54), "age_group": ["Y", "O"]}, "years"),
+        ("weight", {"weight": range(60, 84), "age": range(40, 64), "wt_units": ["kg", "lb"]}, None),
+        ("weight", {"weight": range(60, 84), "age": range(40, 64), "wt_units": ["kg"]}, "kg"),
+    ],
+)
+def test_a_column_of_units_is_known_by_its_cells_under_a_kindred_header(attribute, columns, expected):
+    assert unit(attribute, **columns).target == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "own", "numbers", "expected"),
+    [
+        ("neutrophils (10^3/uL)", "neutrophils", "10^9/L", [3, 5], "10^9/L"),
+        ("neutrophils (cells/mm3)", "neutrophils", "x10E9/L", [3100, 5200], "cells/uL"),
+        ("AST (IU/L)", "ast", "U/L", [20, 31], "U/L"),
+        ("GFR (mL/min/1.73m2)", "gfr", "mL/min/1.73m2", [80, 95], "mL/min/1.73m2"),
+        ("height_in", "height", "cm", [64, 70], "inches"),
+    ],
+)
+def test_a_unit_in_a_header_neither_hides_the_column_nor_is_asked(header, name, own, numbers, expected):
+    attribute = Attribute(name=name, type="number", unit=own)
+    standard = Standard(name="labs", attributes=(attribute,))
+    assert match_columns(profiles(**{header: numbers}), standard).matches[0].target == name
+    assert unit(attribute, **{header: numbers}).target == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "status"), [("hematocrit %", "open"), ("hematocrit on day 8", "open"), ("hematocrit", "accepted")]
+)
+def test_a_measure_that_a_header_names_in_full_is_never_dropped_unasked(header, status):
+    standard = Standard(name="labs", attributes=(Attribute(name="hematocrit", type="number", unit="%"),))
+    assert match_columns(profiles(**{header: [38.5, 44.1]}), standard).matches[0].status == status
+
+
+def test_a_ratio_of_like_amounts_is_not_taken_for_a_share():
+    hba1c = Attribute(name="hba1c", type="number", unit="%")
+    assert unit(hba1c, **{"hba1c (mmol/mol)": [42, 58]}).status == "open"
+    assert unit(hba1c, **{"hba1c (%)": [6.0, 7.5]}).target == "percent"
+    with pytest.raises(InputError, match="transform"):
+        source_unit("mmol/mol", hba1c)
+
+
+def test_an_attributes_own_unit_is_an_answer_though_nobody_knows_it():
+    mitoses = Attribute(name="mitoses", type="number", unit="per 10 HPF")
+    assert source_unit("per 10 HPF", mitoses) == "per 10 HPF"
+    with pytest.raises(InputError, match="no unit"):
+        source_unit("per 50 HPF", mitoses)

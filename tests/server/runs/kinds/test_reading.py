@@ -37,6 +37,14 @@ def test_points_in_a_file_of_decimal_commas_are_asked_about_and_left_empty_meanw
     assert curator.output(view)["platelets"] == ["150.000", "98.500", "720"]
 
 
+def test_points_between_thousands_are_read_so_in_the_next_deliveries_too(curator):
+    curator.answer(curator.run(COUNTS, MAPPED, target_file=TARGET), "reading,platelets,,thousands\n")
+    for more in ("a4;210.500;66,5\n", "a4;211.500;66,5\n"):
+        view = curator.run(COUNTS + more, target_file=TARGET)
+        assert (view.status, curator.output(view)["platelets"][:2]) == ("done", ["150000", "98500"])
+    assert curator.do("verify").ok
+
+
 def test_a_file_of_one_convention_raises_no_question(curator):
     assert curator.run(COUNTS.replace(",", "."), MAPPED, target_file=TARGET).status == "done"
 
