@@ -167,7 +167,7 @@ def test_a_column_of_units_is_known_by_its_cells_under_a_kindred_header(attribut
 )
 def test_a_unit_in_a_header_neither_hides_the_column_nor_is_asked(header, name, own, numbers, expected):
     attribute = Attribute(name=name, type="number", unit=own)
-    standard = Standard(name="labs", attributes=(attribute,))
+    standard = Standard(name="labs", version="1", attributes=(attribute,))
     assert match_columns(profiles(**{header: numbers}), standard).matches[0].target == name
     assert unit(attribute, **{header: numbers}).target == expected
 
@@ -176,7 +176,7 @@ def test_a_unit_in_a_header_neither_hides_the_column_nor_is_asked(header, name, 
     ("header", "status"), [("hematocrit %", "open"), ("hematocrit on day 8", "open"), ("hematocrit", "accepted")]
 )
 def test_a_measure_that_a_header_names_in_full_is_never_dropped_unasked(header, status):
-    standard = Standard(name="labs", attributes=(Attribute(name="hematocrit", type="number", unit="%"),))
+    standard = Standard(name="labs", version="1", attributes=(Attribute(name="hematocrit", type="number", unit="%"),))
     assert match_columns(profiles(**{header: [38.5, 44.1]}), standard).matches[0].status == status
 
 
