@@ -58,7 +58,8 @@ def ask(turn: Turn, only: Sequence[str] = ()) -> None:
 
 def _proposal(decision: RunDecision, best: str | None) -> str | None:
     likely = [candidate.target for candidate in decision.candidates if candidate.score >= _WORTH_PROPOSING]
-    if likely and decision.holds_code:
+    # Columns compete for attributes, and a step changes every row, so likeness alone does not propose those.
+    if likely and not decision.target and (decision.holds_code or not (decision.maps or decision.shapes)):
         return likely[0]
     return decision.target or (best if best in likely else None)
 
