@@ -1,6 +1,6 @@
 """Bringing a run's decisions in line with its checks: what the project requires, what was answered, what to ask."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlmodel import col
 
@@ -10,25 +10,12 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.primitives.engine.local.checking import Finding
-from harmolog.primitives.engine.local.execution import Output
 from harmolog.primitives.engine.spec import Spec
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.kinds.check import CheckDecision
 from harmolog.server.runs.kinds.require import RequireDecision
 from harmolog.server.runs.state import D, RunState
 from harmolog.server.sources.spelling import same_text
-
-FINDERS: tuple[Callable[[RunState, Output], Iterable[Finding]], ...] = ()
-"""Checks that need the record, and so cannot be in a spec. Each judges a table as a whole, and empties no cell."""
-
-
-def findings_of(state: RunState, output: Output) -> list[Finding]:
-    waived = {mark for decision in state.find(CheckDecision, status="accepted") for mark in decision.fingerprints}
-    findings = list(output.checks)
-    for found in (finding for find in FINDERS for finding in find(state, output)):
-        covered = found.unanswered and waived.issuperset(found.unanswered)
-        findings.append(found.model_copy(update={"status": "waived", "unanswered": ()}) if covered else found)
-    return findings
 
 
 def adopt_requirements(draft: Draft) -> bool:
