@@ -1,5 +1,6 @@
 """The checks that bear on an output: its standard's, its steps', and a project's own."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from harmolog.primitives.checks.clinical import clinical_checks
@@ -11,6 +12,7 @@ from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Standard
+from harmolog.primitives.tables.column_words import missing_words
 from harmolog.primitives.units.units import is_time
 
 
@@ -69,11 +71,20 @@ def _of_any_table(standard: Standard, filled: list[str], bounded: set[str]) -> I
         if attribute.identifier:
             says = f"Identifiers in {name} differ only in case, spaces or signs, and may be the same."
             yield _check(f"{name} is spelled one way", says, [name], call("spelled_once", cell))
+            says = f"{name} holds a word for a missing value, which identifies nobody."
+            yield _check(f"{name} names someone", says, [name], call("not", call("matches", cell, _missing_word())))
         # Spans of time and shares run from next to nothing to their limit, so a far one says nothing of its unit.
         measured = attribute.unit and attribute.unit != "percent" and not is_time(attribute.unit)
         if measured and attribute.type in ("integer", "number") and name not in bounded:
             says = f"Some numbers of {name} are far from all the others, as if they were in another unit."
             yield _check(f"{name} is in one unit", says, [name], call("one_scale", cell))
+
+
+def _missing_word() -> Text:
+    words = {word for meaning in missing_words().values() for listed in meaning.values() for word in listed}
+    # Two letters may be a person's initials, but for R's `NA`.
+    unmistakable = sorted(word for word in words if len(word) != 2 or not word.isalpha() or word == "na")
+    return Text(text=f"(?i)^({'|'.join(map(re.escape, unmistakable))})$".replace("\\ ", " "))
 
 
 def _filled(name: str) -> Expression:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from rapidfuzz.fuzz import ratio
 
 from harmolog.primitives.matching.assumptions import OTHER_SCALE
-from harmolog.primitives.matching.language.meanings import is_missing_word
+from harmolog.primitives.matching.language.meanings import is_missing_word, senses
 from harmolog.primitives.tables.buffers import text_scalar, to_numpy
 from harmolog.primitives.units.numbers import parse_number
 
@@ -134,17 +134,26 @@ def _rescaled(column: str, moves: list[tuple[str, str]]) -> Iterator[Shift]:
 
 
 def _recoded(column: str, moves: list[tuple[str, str]]) -> Iterator[Shift]:
-    """A few corrections are no shift, nor is a missing value that has become known. Two that trade places are."""
+    """A few corrections are no shift, nor is a missing value that has become known. Two that trade places are.
+
+    So is a single patient who was dead, and is now alive.
+    """
     became: dict[str, Counter[str]] = defaultdict(Counter)
     for was, now in moves:
         became[was][now] += 1
     left = {was: now for was, now in became.items() if now[was] < now.total() / 2}
     goal = {was: next(text for text, _ in now.most_common() if text != was) for was, now in left.items()}
-    for was, now in goal.items():
-        known, moved = left[was].total(), left[was].total() - left[was][was]
-        many = not is_missing_word(was) and moved >= (2 if now in goal else _MANY)
-        if many or goal.get(now) == was:
+    for was, texts in became.items():
+        now = goal.get(was)
+        many = not is_missing_word(was) and texts.total() - texts[was] >= (2 if now in goal else _MANY)
+        if now is None or not (many or goal.get(now) == was):
+            now = next((text for text in texts if text != was and _means(was, "dead") and _means(text, "alive")), None)
+        if now is not None:
             sentence = (
-                f"Of {known:,} known patients who had {was!r} in {column!r}, {left[was][now]:,} now have {now!r}."
+                f"Of {texts.total():,} known patients who had {was!r} in {column!r}, {texts[now]:,} now have {now!r}."
             )
             yield Shift(column=column, was=was, now=now, sentence=sentence)
+
+
+def _means(text: str, meaning: str) -> bool:
+    return any(sense.meaning.name == meaning for sense in senses(text))

@@ -10,12 +10,24 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.primitives.engine.local.checking import Finding
+from harmolog.primitives.engine.local.execution import Output
 from harmolog.primitives.engine.spec import Spec
+from harmolog.server.runs.delivery import rows_kept
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
 from harmolog.server.runs.kinds.check import CheckDecision
 from harmolog.server.runs.kinds.require import RequireDecision
 from harmolog.server.runs.state import D, RunState
 from harmolog.server.sources.spelling import same_text
+
+
+def findings_of(state: RunState, output: Output) -> list[Finding]:
+    """The spec's checks, and the one that needs the last delivery, which judges a table whole and empties no cell."""
+    waived = {mark for decision in state.find(CheckDecision, status="accepted") for mark in decision.fingerprints}
+    findings = list(output.checks)
+    for found in rows_kept(state, output):
+        covered = found.unanswered and waived.issuperset(found.unanswered)
+        findings.append(found.model_copy(update={"status": "waived", "unanswered": ()}) if covered else found)
+    return findings
 
 
 def adopt_requirements(draft: Draft) -> bool:

@@ -10,6 +10,9 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.sameness import fold_header, fold_value
+from harmolog.primitives.engine.local.checking import Finding
+from harmolog.primitives.engine.local.execution import Output
+from harmolog.primitives.engine.steps.check import fingerprint
 from harmolog.primitives.matching.changes import Changes, Shift
 from harmolog.server.runs.assumptions import assumptions_of, completed, failure
 from harmolog.server.runs.decision import RunDecision
@@ -19,6 +22,7 @@ from harmolog.server.runs.state import RunState
 SAME, NEW = "same", "new"
 CARRIED = "the last delivery"
 """The `source` of a decision that was carried over."""
+_FEW_ROWS, _LARGE_LOSS = 5, 1 / 3
 
 
 def comparison_basis(dataset: str) -> str:
@@ -51,6 +55,25 @@ def last_delivery(state: RunState, dataset: str) -> "LastDelivery | None":
     if not comparison(state, dataset) or identity(state, dataset) == NEW:
         return None
     return state.once(("last delivery", dataset), lambda: LastDelivery(state, dataset))
+
+
+def rows_kept(state: RunState, output: Output) -> Iterator[Finding]:
+    """A file that was cut short, or exported with a filter left on, is sound in every row that it still has."""
+    for dataset, stored in state.datasets.items():
+        last = last_delivery(state, dataset)
+        if not last or not last.changes or not identity(state, dataset) or not output.coded.num_columns:
+            continue
+        lost = last.changes.rows_gone - last.changes.rows_added
+        name, before = f"{dataset} keeps its rows", stored.rows + lost
+        shrunk = lost >= max(_FEW_ROWS, before * _LARGE_LOSS) and last.changes.rows_added < stored.rows
+        yield Finding(
+            name=name,
+            attributes=tuple(output.coded.column_names[:1]),
+            rows=0,
+            status="open" if shrunk else "passed",
+            says=f"The last delivery of {dataset} had {before:,} rows, and this one has {stored.rows:,}.",
+            unanswered=(fingerprint(name, f"{before} {stored.rows}"),) if shrunk else (),
+        )
 
 
 def _key(decision: RunDecision) -> Hashable:

@@ -12,7 +12,7 @@ from harmolog.lineage.queries.runs import latest_output
 from harmolog.primitives.engine.local.execution import Output, materialize
 from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
-from harmolog.server.runs.checking import adopt_requirements, ask_about
+from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.age_limit import decide_age_limit
 from harmolog.server.runs.kinds.value import ValueDecision
@@ -33,7 +33,7 @@ def make_output(draft: Draft) -> None:
     plan = plan_of(state)
     with work.call("run_checks", {"checks": len(plan.spec.checks)}, used=state.run.dataset_ids) as checking:
         output = materialize(plan.spec, {name: state.table(name).cells for name in state.datasets})
-        findings = output.checks
+        findings = findings_of(state, output)
         checks = [finding.model_dump(mode="json") for finding in findings]
         checking.result = {"checks": checks}
     if ask_about(draft, findings, plan.spec, checking.result_id):

@@ -90,6 +90,7 @@ FAULTS = {
     "height and weight swapped": lambda p, _: {"height": p["weight"], "weight": p["height"]},
     "size in mm": lambda p, _: {"tumor_largest_dimension_diameter": 55},
     "no identifier": lambda p, _: {"submitter_id": ""},
+    "a missing-value word as identifier": lambda p, _: {"submitter_id": "N/A"},
     "an identifier in two spellings": lambda _, other: {"submitter_id": other["submitter_id"].lower()},
     "two races": lambda _, other: other | {"race": "other"},
 }
@@ -115,6 +116,22 @@ def test_every_name_in_the_data_file_is_an_attribute():
 def test_children_are_not_taken_for_a_slip_of_the_unit():
     children = [(63, 58, 5), (400, 76, 10), (1900, 108, 18), (4400, 152, 44), (5600, 171, 60), (6900, 180, 77)]
     assert failed([dict(zip(("age_at_diagnosis", "height", "weight"), row, strict=True)) for row in children]) == {}
+
+
+@pytest.mark.parametrize(
+    ("m", "stage", "site", "rows"),
+    [
+        ("M1a", "Stage IB", "", 1),
+        ("M1", "Stage III", "Colon", 1),
+        ("M1", "Stage IVA", "Colon", 0),
+        ("M1", "Stage II", "Thyroid gland", 0),
+        ("M0", "Stage I", "Colon", 0),
+        ("", "Stage I", "", 0),
+    ],
+)
+def test_a_distant_metastasis_contradicts_an_early_stage(m, stage, site, rows):
+    row = {"ajcc_pathologic_m": m, "ajcc_pathologic_stage": stage} | ({"primary_site": site} if site else {})
+    assert sum(failed([row]).values()) == rows
 
 
 def test_a_whole_column_of_years_given_as_days_is_found():

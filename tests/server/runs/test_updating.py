@@ -175,6 +175,26 @@ def test_steps_that_were_erased_are_not_dropped_in_silence(curator, first):
     assert curator.answer(view, "dataset,,,new\n" + ANSWERS).status == "done"
 
 
+def test_a_delivery_that_lost_many_rows_is_asked_about_once(curator, first):
+    assert deliver(curator, FIRST[:22]).status == "done"
+    view = deliver(curator, FIRST[:9])
+    [question] = questions(view)
+    assert "had 22 rows, and this one has 9" in question.reason
+    waiver = {"question": question.id, "target": "keep", "reason": "One ward left the study."}
+    assert curator.do("answer", run=view.run, answers=[waiver]).status == "done"
+    assert deliver(curator, FIRST[:10]).status == "done"
+    assert curator.do("verify").ok
+
+
+def test_a_patient_who_was_dead_and_is_now_alive_is_asked_about(curator):
+    def delivered(dead):
+        rows = [{"case_id": f"K-{n:03}", "vital_status": "Dead" if n in dead else "Alive"} for n in range(12)]
+        return [question.reason for question in questions(deliver(curator, rows))]
+
+    assert delivered({1, 2, 3}) == delivered({1, 2, 3, 4}) == []
+    assert "had 'Dead' in 'vital_status', 1 now have 'Alive'" in delivered({1, 2, 3})[0]
+
+
 FAULTS = {
     "a unit swapped": (in_pounds, "weight"),
     "codes swapped": (lambda rows: swapped(rows, "sx", "1", "2"), "gender"),

@@ -209,7 +209,7 @@ def test_a_standard_asks_for_what_it_requires_and_wants_unique(curator):
     view = run(curator, "tube,rack\nt1,a\nt2,\nt3,b\nt3,c\n", target_file=target)
     assert asked(view).items() >= {"rack is filled": 1, "tube is unique": 2}.items()
     assert [c.target for c in decision(view, "check", "rack").candidates] == ["drop", "keep"]
-    assert asked(run(curator, "tube\nt1\n", target_file=target)) == {"rack is filled": 1}
+    assert asked(run(curator, "tube\nt1\n", target_file=target, fresh=True)) == {"rack is filled": 1}
     assert run(curator, "tube,rack\nt1,a\nt2,a\n", target_file=target).status == "done"
 
 
