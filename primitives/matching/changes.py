@@ -139,8 +139,8 @@ def _recoded(column: str, moves: list[tuple[str, str]]) -> Iterator[Shift]:
     So is a single patient who was dead, and is now alive.
     """
     became: dict[str, Counter[str]] = defaultdict(Counter)
-    for was, now in moves:
-        became[was][now] += 1
+    for was, text in moves:
+        became[was][text] += 1
     left = {was: now for was, now in became.items() if now[was] < now.total() / 2}
     goal = {was: next(text for text, _ in now.most_common() if text != was) for was, now in left.items()}
     for was, texts in became.items():

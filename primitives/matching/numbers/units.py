@@ -60,7 +60,7 @@ def infer_unit(
     stated = stated_units(places, quantity, own)
     if foreign := next((unit for unit in stated if not convertible(unit, own) or is_other_scale(unit, own)), None):
         reason = f"the {stated[foreign]} says {foreign}, which cannot be converted to {own}"
-        if convertible(with_molar_mass(foreign, "1"), own):
+        if not convertible(foreign, own) and convertible(with_molar_mass(foreign, "1"), own):
             reason += f" without the molar mass; give it in the answer, as in '{foreign} at 180.16 g/mol'"
         return _match(column, counts, None, reason, _unscored([own], "if the column is in this unit after all"))
     if table is not None and (parts := sum_with(column.name, table.column_names, lambda n: value_counts(table[n]))):
