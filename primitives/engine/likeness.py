@@ -18,6 +18,9 @@ from harmolog.primitives.units.numbers import parse_number
 # Signs that only part words do not count. Those of `ER+`, `-1` and `<5` do.
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|[+<>=≤≥]|(?<!\w)-(?=\d)|(?<=\w)-(?!\s*\w)")
 _SHORTEST_MISTYPED = 6
+_ENDING = 2
+
+Words = tuple[str, ...]
 
 
 def mark(*texts: str) -> int:
@@ -38,17 +41,27 @@ def disagreements(taken: pa.Array, others: pa.Array, attribute: Attribute) -> In
     return marks
 
 
-def words(text: str) -> tuple[str, ...]:
+def words(text: str) -> Words:
     """What is left of a text when its case, its spacing and the zeros of a fraction are put aside."""
     found = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
     return tuple(re.sub(r"\.0+$", "", word) for word in found)
 
 
-def nearly_same(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+def nearly_same(a: Words, b: Words) -> bool:
     """Whether the words of two texts are the same but for a slip in a long one. `atypical` is no slip for `typical`."""
     from rapidfuzz.distance import OSA
 
     return len(a) == len(b) > 0 and all(
         x == y or (x.isalpha() and x[0] == y[0] and len(x) >= _SHORTEST_MISTYPED and OSA.distance(x, y) == 1)
         for x, y in zip(a, b, strict=True)
+    )
+
+
+def begins_alike(start: Words, text: Words) -> bool:
+    """Whether a text starts with these words, or with other forms of the long ones, as `withdrew` is of `withdrawn`."""
+    from rapidfuzz.distance import Prefix
+
+    return 0 < len(start) <= len(text) and all(
+        x == y or Prefix.similarity(x, y) >= max(_SHORTEST_MISTYPED, min(len(x), len(y)) - _ENDING)
+        for x, y in zip(start, text, strict=False)
     )

@@ -177,6 +177,8 @@ def _varying(keys: Indices, values: Indices, rows: Mask) -> Mask:
 
 def _spellings(texts: pa.Array) -> Indices:
     """A number for each text, equal for those that differ only in case, spaces and signs. `1-11` is not `11-1`."""
+    if b".0" in text_bytes(texts):  # A spreadsheet writes the id 1001 as 1001.0.
+        texts = pc.replace_substring_regex(texts, r"\.0+$", "")
     # Only the few that share their plain letters and digits with another are looked at one by one.
     normal = texts if text_bytes(texts).isascii() else pc.utf8_normalize(texts, "NFKD")
     lines = pc.binary_join_element_wise(pc.replace_substring(normal, "\n", ""), text_scalar(""), text_scalar("\n"))

@@ -19,6 +19,8 @@ def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     given = [_spelled_out(draft.state, answer) for answer in answers if answer.target.strip() != UNANSWERED]
     implied = [later for answer in given for later in _shape(draft, answer)]
     profile_datasets(draft)
+    steps = [decision for decision in draft.state.table_decisions() if draft.is_pending(decision)]
+    given = [answer for answer in given if not any(step.outdates(answer) for step in steps)]
     # An implied answer with no target is only a default.
     named = {(answer.kind, answer.column.strip()) for answer in given}
     given = [*(a for a in implied if a.target.strip() or (a.kind, a.column) not in named), *given]

@@ -170,6 +170,10 @@ class RunDecision(Decision):
         """How many output cells it decides, of those that its step does."""
         return of_step
 
+    def outdates(self, answer: Answer) -> bool:
+        """Whether this step leaves no place for an answer that was given together with it."""
+        return False
+
     def require_not_overtaken(self, state: RunState, answer: Answer) -> None:
         """Called when an answer names this decision, and another has taken its place."""
         theirs = [d for d in state.find(type(self), dataset=self.dataset, value=self.value) if d.topic == self.topic]

@@ -1,7 +1,7 @@
 """Keeping or dropping rows by a condition."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from harmolog.primitives.engine.expressions.syntax import OPERATORS, expression_
 from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Number, Text, call, nodes
 from harmolog.primitives.engine.findings import BadValues, Doubt, StepReport, Tally
 from harmolog.primitives.engine.layout import Layout
-from harmolog.primitives.engine.likeness import mark, nearly_same, words
+from harmolog.primitives.engine.likeness import Words, begins_alike, mark, nearly_same, words
 from harmolog.primitives.engine.names import ColumnName, Names
 from harmolog.primitives.engine.rows import NO_ROW, Indices, Stack
 from harmolog.primitives.engine.steps.computing import ComputingStep
@@ -67,7 +67,7 @@ class Filter(ComputingStep):
 
     def doubts(self, layout: Layout) -> list[Doubt]:
         on, every = ", ".join(name.column for name in self.reads()), tuple(layout.attributes)
-        near = f"The filter nearly matches: the text in {on} differs from the filter's in case, spacing or a letter."
+        near = f"The filter nearly matches: the text in {on} differs from the filter's only in spelling or its end."
         idle = f"The filter on {on} matches no row. Correct it, or waive this if none is expected to."
         return [Doubt(f"filter on {on} is exact", near, every), Doubt(f"filter on {on} matches", idle, every[:1])]
 
@@ -88,13 +88,18 @@ class Filter(ComputingStep):
         return stack.take(np.flatnonzero(kept))
 
     def _nearly_matching(self, stack: Stack, truths: list[str]) -> Indices:
-        """A mark for each case that would go the other way, if its cells were spelled as the filter spells them."""
+        """A mark for each case that would go the other way, if its cells were spelled as the filter spells them.
+
+        A row that stays is also in doubt where its cell only begins like a text for which it would be dropped.
+        """
         cases, _ = self.cases([stack.columns[name] for name in self.reads()], stack.rows)
-        texts = {column: _respelled(cells, _listed(self.condition, column)) for column, cells in cases.texts.items()}
         marks = np.full(cases.count, NO_ROW, np.int32)
-        if texts != cases.texts:
-            for case, truth in enumerate(evaluate(call("and", self.condition), Cases(cases.count, texts))):
-                if (truth == "yes") != (truths[case] == "yes"):
+        for alike in (nearly_same, begins_alike):
+            texts = {c: _respelled(cells, _listed(self.condition, c), alike) for c, cells in cases.texts.items()}
+            results = evaluate(call("and", self.condition), Cases(cases.count, texts)) if texts != cases.texts else ()
+            for case, truth in enumerate(results):
+                dropped = (truth == "yes") == (self.action == "drop")
+                if (truth == "yes") != (truths[case] == "yes") and (dropped or alike is nearly_same):
                     marks[case] = mark(*(cells[case] for cells in cases.texts.values()))
         return marks
 
@@ -127,13 +132,13 @@ def _listed(condition: Expression, column: Column) -> set[str]:
     return {part.text for part in compared if isinstance(part, Text)}
 
 
-def _respelled(cells: Sequence[str], listed: set[str]) -> Sequence[str]:
+def _respelled(cells: Sequence[str], listed: set[str], alike: Callable[[Words, Words], bool]) -> Sequence[str]:
     by_words = {words(text): text for text in sorted(listed) if words(text)}
     wordy = {key: text for key, text in by_words.items() if "".join(key).isalpha()}
 
     def respelled(cell: str) -> str:
         own = words(cell)
-        return by_words.get(own) or next((text for key, text in wordy.items() if nearly_same(key, own)), cell)
+        return by_words.get(own) or next((text for key, text in wordy.items() if alike(key, own)), cell)
 
     return [cell if cell in listed else respelled(cell) for cell in cells] if listed else cells
 

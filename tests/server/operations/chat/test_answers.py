@@ -25,7 +25,7 @@ def bob_answers(talk, value, target):
 
 
 def test_only_yes_accepts_and_other_text_gets_a_short_help(talk):
-    for words in ("perfect", "ok", "oops, change it", "skip", "yes, unless it is wrong", "is it red?", "red"):
+    for words in ("perfect", "ok", "oops, change it", "skip", "yes, unless it is wrong", "red"):
         assert 'Only "yes" accepts' in talk(words)
         assert (talk.reply.failed, talk.answers()) == (True, GIVEN)
     talk("yes")

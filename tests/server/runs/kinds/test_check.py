@@ -210,7 +210,7 @@ def test_a_standard_asks_for_what_it_requires_and_wants_unique(curator):
     assert asked(view).items() >= {"rack is filled": 1, "tube is unique": 2}.items()
     assert [c.target for c in decision(view, "check", "rack").candidates] == ["drop", "keep"]
     assert asked(run(curator, "tube\nt1\n", target_file=target, fresh=True)) == {"rack is filled": 1}
-    assert run(curator, "tube,rack\nt1,a\nt2,a\n", target_file=target).status == "done"
+    assert run(curator, "tube,rack\nt1,a\nt2,a\n", target_file=target, project="third").status == "done"
 
 
 def test_a_project_adds_a_check_that_holds_until_it_is_removed(curator):
@@ -293,3 +293,16 @@ def test_real_cohorts_raise_no_false_alarm(curator, cohort):
     view = curator.do("run", files=files, answers=answers, columns=list(mapped), accept_suggestions=True)
     checked = curator.do("check", run=view.run)
     assert (checked.ok, any(column.filled for column in checked.columns)) == (True, True)
+
+
+@pytest.mark.parametrize(("cell", "doubted"), [("Excluded, see log", 1), ("exclude", 1), ("not excluded", 0)])
+def test_a_row_that_a_filter_keeps_is_in_doubt_if_its_cell_begins_like_one_that_is_dropped(curator, cell, doubted):
+    table = f'id,review\nAB-101,eligible\nAB-102,excluded\nAB-103,"{cell}"\n'
+    view = curator.run(table, "column,id,,submitter_id\ncolumn,review,,\nfilter,review,excluded,drop\n")
+    assert asked(view) == ({"filter on review is exact": 1} if doubted else {})
+
+
+@pytest.mark.parametrize(("last", "rows"), [("7001.0", 2), ("7001.1", 0)])
+def test_an_identifier_that_became_a_decimal_is_the_same_one(curator, last, rows):
+    view = curator.run(f"id\n7001\n7002\n{last}\n", "column,id,,submitter_id\n")
+    assert asked(view).get("submitter_id is spelled one way", 0) == rows
