@@ -28,7 +28,7 @@ _TABLE_STEP: TypeAdapter[RowStep] = TypeAdapter(AnySourceStep)
 _NOT_INHERITED = {"by": None, "reused": None, "unreviewed": False, "time": None, "standing": "current", "ended": None}
 
 
-class RunDecision(Decision):
+class RunDecision(Decision, defer_build=True):
     dataset: Name
     column: Name
 

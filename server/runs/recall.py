@@ -63,6 +63,8 @@ def _remembered(state: RunState, ruled: RunDecision, past: Sequence[Decision]) -
     if any((d.run, d.dataset, d.column, d.standing) == (ruled.run, ruled.dataset, ruled.column, "aside") for d in past):
         last = None
     own = last.answers(ruled) if last else []
+    # An answer that the standard no longer permits may have been replaced in another dataset.
+    own = own if all(ruled.permits(state.standard, decision) for decision in own) else []
     past = [*own, *filter(rejects, past)] if own else past
     found = _applied(state, ruled, _recollected(state, ruled, past)) if past else None
     why, before = last.doubt(found.decisions[0] if found else ruled) if last else ("", [])

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from harmolog.primitives.engine.expressions.values import Result, Uncomputable, Value, as_text, as_whole
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.buffers import text_array
 
 _LONGEST = 1_000_000
 
@@ -44,7 +45,7 @@ def replace(value: Value, old: Value, new: Value) -> Value:
 def matches(texts: Sequence[str], pattern: str) -> list[bool]:
     try:
         # Arrow compiles the pattern only when there is a text to try it on.
-        found: list[bool] = pc.match_substring_regex(pa.array(["", *texts], pa.large_string()), pattern).to_pylist()
+        found: list[bool] = pc.match_substring_regex(text_array(["", *texts]), pattern).to_pylist()
     except pa.ArrowInvalid as error:
         raise InputError(f"The pattern {pattern!r} cannot be used ({error}). Patterns follow RE2's syntax.") from error
     return found[1:]
@@ -53,7 +54,7 @@ def matches(texts: Sequence[str], pattern: str) -> list[bool]:
 def extract(texts: Sequence[str], pattern: str) -> list[Result]:
     """The first group of the first match, or all of that match where the pattern has no group."""
     found = matches(texts, pattern)
-    cells, whole = pa.array(["", *texts], pa.large_string()), rf"\A(?s:.*?)({pattern})(?s:.*)\z"
+    cells, whole = text_array(["", *texts]), rf"\A(?s:.*?)({pattern})(?s:.*)\z"
     for group in (r"\2", r"\1"):
         try:
             parts = pc.replace_substring_regex(cells, whole, group).to_pylist()[1:]

@@ -12,6 +12,7 @@ from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.language.unit_words import bracketed_units, named_units
 from harmolog.primitives.matching.language.words import fold, header_words
 from harmolog.primitives.matching.numbers.quantities import Quantity
+from harmolog.primitives.tables.buffers import text_scalar
 from harmolog.primitives.tables.profile import value_counts
 from harmolog.primitives.units.units import convertible, listed_unit, with_molar_mass
 
@@ -85,7 +86,7 @@ def gives_unit_of(header: str, column: str) -> bool:
 
 
 def _read(table: pa.Table, name: str, column: str, like: str) -> UnitColumn | None:
-    filled = pc.not_equal(table[column].cast(pa.string()), pa.scalar(""))
+    filled = pc.not_equal(table[column].cast(pa.string()), text_scalar(""))
     texts = [text for text in value_counts(table[name].filter(filled)) if text.strip() and not is_missing_word(text)]
     read = {text: unit for text in texts if (unit := listed_unit(text)) and convertible(unit, like)}
     return UnitColumn(name, read, len(read) < len(texts)) if texts else None

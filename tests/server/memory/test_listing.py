@@ -80,4 +80,5 @@ def test_u5_a_stale_answer_is_asked_once_more(curator):
         assert (asked.status, "stale" in asked.reason) == ("open", True)
         assert ("beta" in offered(asked)) == (target == "beta")
         correct(curator, asked, target)
-        assert meet(curator, "c", "odd", target_file=standard(version=version, tumour=tumour)).target == target
+        again = meet(curator, "c", "odd", target_file=standard(version=version, tumour=tumour))
+        assert again.target == target, again.reason

@@ -22,7 +22,7 @@ def as_csv(*rows):
 
 
 def test_hostile_text_stays_text_on_every_page_and_every_control_has_a_label(tab, curator):
-    table = as_csv([HOSTILE, "said"], *[[HOSTILE, HOSTILE], [HOSTILE + "2", "x"]] * 3)
+    table = as_csv([HOSTILE, "said"], *[[HOSTILE, HOSTILE], [HOSTILE + "2", "x"]] * 3, ["red", "x"])
     answers = [
         {"kind": "column", "column": HOSTILE, "target": "colour", "reason": HOSTILE},
         {"kind": "column", "column": "said", "target": "note"},
