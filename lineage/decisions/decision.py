@@ -55,6 +55,8 @@ class Context(BaseModel):
     """Whether its column is made by a step, and is not the file's own."""
     changed: bool = Field(default=False, exclude_if=not_)
     """Whether it is, or answers, a question about a change since the last delivery."""
+    gathered: bool = Field(default=False, exclude_if=not_)
+    """Whether its value is, or was, asked about once for all columns of the dataset."""
 
 
 class Decision(BaseModel):
@@ -90,6 +92,15 @@ class Decision(BaseModel):
     step: dict[str, Any] | None = None
     """The spec's step, for a decision that is one."""
     context: Context = Context()
+
+    @property
+    def waits(self) -> bool:
+        """Whether its cells are empty until the question on its value in any column is answered."""
+        return self.context.gathered and (self.status, self.by) == ("unmatched", "rule")
+
+    @property
+    def effect(self) -> Status:
+        return "open" if self.waits else self.status
 
     def __eq__(self, other: object) -> bool:
         """The server's kinds add behaviour and no data, so one equals the record that it was made from."""

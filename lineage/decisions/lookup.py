@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, literal, select
+from sqlalchemy.dialects.postgresql import aggregate_order_by
 from sqlmodel import col
 
 from harmolog.lineage.decisions.decision import Decision
@@ -39,10 +40,14 @@ def of_run(run_id: str) -> ColumnElement[bool]:
     return col(DecisionRow.run) == run_id
 
 
-def current_ids(connection: Connection, run_id: str) -> dict[str, bool]:
-    """The ids of a run's current decisions and questions, oldest first, and whether each is erased."""
-    query = select(col(DecisionRow.id), col(DecisionRow.erased)).where(of_run(run_id), IS_CURRENT)
-    return {row.id: row.erased for row in connection.execute(query.order_by(col(DecisionRow.seq)))}
+def current_ids(connection: Connection, run_id: str) -> tuple[list[str], list[str]]:
+    """The ids of a run's current decisions and questions, oldest first; and those of them that are erased."""
+    id = col(DecisionRow.id)
+    # As one text each, since a row for each id would be most of what an answer costs in a long queue.
+    every = func.string_agg(id, aggregate_order_by(literal(" "), col(DecisionRow.seq)))
+    query = select(every, func.string_agg(id, " ").filter(col(DecisionRow.erased))).where(of_run(run_id), IS_CURRENT)
+    current, erased = connection.execute(query).one()
+    return (current or "").split(), (erased or "").split()
 
 
 def run_revision(connection: Connection, run_id: str) -> int:

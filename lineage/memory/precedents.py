@@ -27,6 +27,10 @@ def _witnesses(shelf: str, among_shelves: str) -> str:
 
 # A dataset's own decisions are looked up apart, since codes and units carry over from no others.
 _WITNESSES = text(f"({_witnesses(SHELF, ':shelves')}) UNION ({_witnesses(DATASET_SHELF, ':datasets')})")
+_WITH_A_PAST = text(
+    "SELECT id FROM decision AS question WHERE run = :run AND standing = 'current' AND EXISTS "
+    f"(SELECT FROM decision WHERE {REMEMBERED} AND {SHELF} = ANY(:shelves) AND key = question.key)"
+)
 
 
 def past_decisions(connection: Connection, project_id: str, questions: Sequence[Decision]) -> Past:
@@ -50,6 +54,12 @@ def past_decisions(connection: Connection, project_id: str, questions: Sequence[
         waiting = unapproved(connection, project_id, [decision.id for decision in every])
         by_key |= _by_key(d.model_copy(update={"unreviewed": True}) if d.id in waiting else d for d in every)
     return {id: by_key[key] for id, key in keys.items() if key in by_key}
+
+
+def with_a_past(connection: Connection, project_id: str, run_id: str) -> set[str]:
+    """The ids of the run's current decisions and questions on which memory holds anything."""
+    wanted = {"run": run_id, "shelves": shelves_of(connection, project_id)}
+    return set(connection.scalars(_WITH_A_PAST, wanted))
 
 
 def answers_set_aside(connection: Connection, run_id: str, questions: Sequence[Decision]) -> Past:

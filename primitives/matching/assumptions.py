@@ -42,7 +42,7 @@ def observe(
     identifiers: Sequence[int] = (),
 ) -> Assumptions:
     """`facts` names the fields that are wanted."""
-    share = 1 - column.empty / (column.rows or 1)
+    share = 1 - column.empty / column.rows if column.has_values else 0
     found = {
         "description": column.description,
         "filled": bool(share) if not share or share >= _NEARLY_ALL else None,
@@ -70,7 +70,7 @@ def _failures(
         yield "The table has none, or hardly any, of the earlier table's identifiers."
     if before and now and _plain(before) != _plain(now):
         yield f"{name} was described as {before!r} before, and is described as {now!r} here."
-    if then.filled is not None and then.filled != bool(column.distinct) and column.rows > 1:
+    if then.filled is not None and then.filled != column.has_values and column.rows > 1:
         yield f"{name} had values, and now is empty." if then.filled else f"{name} was empty, and now has values."
     if then.organs and not context.organs:
         yield f"The earlier table was about the {' or '.join(then.organs)}, and this one does not say what it is about."

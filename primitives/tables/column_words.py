@@ -77,6 +77,11 @@ def is_missing(value: str) -> bool:
     return value.strip().strip("[]").lower().replace("_", " ") in _missing()
 
 
+def is_placeholder(value: str) -> bool:
+    """As `is_missing`, but `None` may be an answer."""
+    return is_missing(value) and value.strip().strip("[]").lower() not in word_list("nothing") - {""}
+
+
 @cache
 def _missing() -> frozenset[str]:
     return word_list("nothing").union(*(words for kind in missing_words().values() for words in kind.values()))

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from harmolog.primitives.tables.column_kinds import MAX_CATEGORIES, NUMBER, judge
 from harmolog.primitives.tables.column_kinds import ColumnKind as ColumnKind
-from harmolog.primitives.tables.column_words import is_missing
+from harmolog.primitives.tables.column_words import is_missing, is_placeholder
 from harmolog.primitives.tables.table import Table
 
 
@@ -31,6 +31,15 @@ class ColumnProfile(BaseModel):
     @property
     def is_complete(self) -> bool:
         return len(self.counts) == self.distinct
+
+    @property
+    def has_values(self) -> bool:
+        return _has_values(self.counts)
+
+
+def _has_values(counts: dict[str, int]) -> bool:
+    """A column of nothing but words for a missing value is empty."""
+    return not all(map(is_placeholder, counts))
 
 
 def profile_table(table: Table) -> list[ColumnProfile]:
@@ -57,6 +66,7 @@ def profile_column(name: str, cells: pa.ChunkedArray, description: str = "") -> 
     missing = sum(commonest.values()) - sum(present.values())
     numeric = bool(weights.sum() > (filled - missing) / 2)
     kind, categorical = judge(name, present, len(values), numeric) if filled else ("empty", False)
+    kind = kind if _has_values(commonest) else "empty"
     minimum, median, maximum = _summary(numbers, weights) if kind == "number" and len(numbers) else (None, None, None)
     return ColumnProfile(
         name=name,

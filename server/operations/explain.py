@@ -78,7 +78,7 @@ def explain(work: Work, request: ExplainRequest) -> Explanation:
     found = _follow(trail, stored, column, attributes, request)
     applied = [decision for decision in stored.decisions if decision.id in trail.applied[stored.node.id]]
     results = list(dict.fromkeys(trace.result for trace in found.traces or ()))
-    questions = [decision for decision in applied if decision.status == "open" and decision.empties_cells]
+    questions = [decision for decision in applied if decision.effect == "open" and decision.empties_cells]
     return Explanation(
         run=stored.run.id,
         output=stored.node.id,

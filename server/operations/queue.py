@@ -29,11 +29,14 @@ class DecisionFilter(RunRequest):
     kind: KindName | None = None
     search: str = ""
     """Words to find in the column, the value, the attribute or the target."""
+    likely: bool = False
+    """Only those whose first candidate has something for it and nothing against, to be confirmed together."""
 
     def conditions(self) -> list[ColumnElement[bool]]:
         parts = DecisionRow.column, DecisionRow.value, DecisionRow.attribute, DecisionRow.target
         words = [func.concat_ws(" ", *parts).icontains(word, autoescape=True) for word in self.search.split()]
-        return [*words, *([col(DecisionRow.kind) == self.kind] if self.kind else [])]
+        kind = [col(DecisionRow.kind) == self.kind] if self.kind else []
+        return [*words, *kind, *([col(DecisionRow.candidates)[0]["plausible"].as_boolean()] if self.likely else [])]
 
 
 class QueueRequest(DecisionFilter):

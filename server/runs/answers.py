@@ -12,6 +12,8 @@ from harmolog.server.runs.state import D, RunState
 from harmolog.server.sources.spelling import meant, same_text
 
 UNANSWERED = "?"
+LEAVE_OUT = "(leave out)"
+"""The candidate that stands for an empty target."""
 
 
 class Answer(Request):

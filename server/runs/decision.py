@@ -93,7 +93,7 @@ class RunDecision(Decision, defer_build=True):
     def outcome(self) -> str:
         """What was decided, such as `'Serous' in Histologic_type becomes 'Serous carcinoma, NOS'`."""
         if self.status != "accepted":
-            return f"{self.subject()} is {'open' if self.status == 'open' else 'left out'}"
+            return f"{self.subject()} is {'open' if self.effect == 'open' else 'left out'}"
         return f"{self.subject()} is not {self.shown_target}" if self.context.rejection else self.choice()
 
     def choice(self) -> str:

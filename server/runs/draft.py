@@ -44,6 +44,10 @@ class Draft:
         self.notes: list[str] = []
         self.corrected: list[Decision] = []
         """People's stored decisions that were replaced by different ones."""
+        self.touched: list[Decision] = []
+        """All that was put in or taken out."""
+        self.reconciled: tuple[int, int] | None = None
+        """How many decisions were touched, and calls made, when the run was last made consistent."""
         self._pending: dict[str, _Pending] = {}
         self._dropped: set[str] = set()
         self._set_aside: list[str] = []
@@ -95,6 +99,7 @@ class Draft:
             made.append(founded.model_copy(update={"id": id, "author": author.name}))
             self.state.add(made[-1])
             self._pending[id] = pending
+        self.touched += made
         return made + self._put_again(again, pending) if again else made
 
     def _put_again(self, olds: Sequence[D], pending: _Pending) -> list[D]:
@@ -110,6 +115,7 @@ class Draft:
 
     def _take_out(self, old: Decision, successor: _Pending) -> None:
         self.state.remove(old)
+        self.touched.append(old)
         if earlier := self._pending.pop(old.id, None):
             successor.evidence += earlier.evidence
             successor.grounds += earlier.grounds

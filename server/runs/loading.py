@@ -32,7 +32,7 @@ def load_run(connection: Connection, run: Run) -> RunState:
 
 def _current_decisions(connection: Connection, run_id: str) -> dict[str, RunDecision]:
     """Reads only those that are new to this process. While a decision is current, nothing but an erasure changes it."""
-    erased, known = current_ids(connection, run_id), _recent.get(run_id) or {}
-    fresh = [id for id in erased if id not in known or erased[id] != known[id].erased]
+    (ids, erased), known = current_ids(connection, run_id), _recent.get(run_id) or {}
+    fresh = {*(id for id in erased if id in known and not known[id].erased), *(set(ids) - known.keys())}
     found = known | {decision.id: typed(decision) for decision in (get_decisions(connection, fresh) if fresh else ())}
-    return dict(_recent.put(run_id, {id: found[id] for id in erased}))
+    return dict(_recent.put(run_id, {id: found[id] for id in ids}))

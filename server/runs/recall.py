@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.memory.hints import mappings_like
-from harmolog.lineage.memory.precedents import answers_set_aside, past_decisions
+from harmolog.lineage.memory.precedents import answers_set_aside, past_decisions, with_a_past
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Hint
 from harmolog.primitives.tables.assumptions import Assumptions
 from harmolog.server.runs.assumptions import assumptions_of, completed, failure
@@ -122,7 +122,10 @@ def _recollected(state: RunState, ruled: RunDecision, past: Sequence[Decision]) 
 
 def overruled(state: RunState) -> list[tuple[RunDecision, Remembered]]:
     """The run's questions and guesses that memory now answers otherwise."""
-    unsettled = [d for d in state.decisions.values() if d.by not in ("user", "precedent") and d.column != ANY_COLUMN]
+    known = with_a_past(state.connection, state.run.project_id, state.run.id)
+    follows = any(last_delivery(state, dataset) for dataset in state.datasets)
+    relevant = [decision for id, decision in state.decisions.items() if follows or id in known]
+    unsettled = [d for d in relevant if d.by not in ("user", "precedent") and d.column != ANY_COLUMN]
     # A question about a change is for a person to see.
     found = remember(state, [d for d in unsettled if not is_unsettled(d)])
     return [(old, found[old.id]) for old in unsettled if old.id in found and _differs(old, found[old.id].decisions)]

@@ -10,10 +10,10 @@ from harmolog.primitives.standards.standard import Attribute
 
 def same_text(known: str, typed: str) -> bool:
     # A spreadsheet guards what looks like a formula with an apostrophe.
-    return _plain(known) in (_plain(typed), _plain(typed.removeprefix("'")))
+    return plain(known) in (plain(typed), plain(typed.removeprefix("'")))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 

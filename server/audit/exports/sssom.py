@@ -35,7 +35,8 @@ def render_memory(connection: Connection, project_id: str) -> Rendered:
 def _rendered(connection: Connection, id: str, decisions: Sequence[Decision], *, chosen: bool = False) -> Rendered:
     from harmolog.server.memory.sssom_export import mapping_set
 
-    mappings = [d for d in decisions if d.kind in ("column", "value") and d.column != ANY_COLUMN and not d.erased]
+    mappings = [d for d in decisions if d.kind in ("column", "value") and d.column != ANY_COLUMN]
+    mappings = [d for d in mappings if not d.erased and not d.waits]
     others = len(decisions) - len(mappings)
     note = f"{others:,} of the decisions are left out: SSSOM has no row for a unit, a step or an erased value."
     sharing = Sharing(connection)

@@ -26,7 +26,7 @@ from harmolog.server.runs.stored import StoredOutput
 ERASED = "[erased]"
 _CAPPED = "the standard reports a value beyond its limit at the limit"
 _AS_THEY_ARE = {
-    *("id", "kind", "dataset", "column", "attribute", "status"),
+    *("id", "kind", "dataset", "column", "attribute"),
     *("by", "author", "time", "rows", "unreviewed", "standing"),
 }
 
@@ -72,6 +72,7 @@ class Entries:
         automatic = decision.by in (None, "rule") and not decision.unreviewed
         return Entry(
             **decision.model_dump(include=_AS_THEY_ARE),
+            status=decision.effect,
             value=self._value(decision),
             target=decision.target if capped else self._target(decision),
             author_known=self._known[decision.id],

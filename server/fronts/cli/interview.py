@@ -9,13 +9,15 @@ from harmolog.server.fronts.cli.session import Session
 from harmolog.server.fronts.cli.terminal import print_table, say
 from harmolog.server.operations.candidates import TargetsRequest, search_targets
 from harmolog.server.operations.functions import FunctionRequest, FunctionView, show_function
+from harmolog.server.operations.queue import QueueRequest, show_queue
 from harmolog.server.operations.runs import AnswerRequest, ResumeRequest, answer, resume
 from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.view import RunView
 
-_SHOWN = 5
+_SHOWN, _LISTED = 5, 100
+_LIST_KEYS = "`yes` confirms all, `yes but 2 5` all but those; Enter confirms none. > "
 _KEYS = "A number picks; or type a target (=3 for the text 3); /words searches; - leaves out; Enter skips; q stops."
 _FUNCTION_KEYS = "A number picks; an attribute's name approves it for that; - rejects; Enter skips; q stops."
 
@@ -36,7 +38,7 @@ def interview(session: Session, view: RunView) -> RunView:
             _introduce(waiting[0], len(waiting))
             if waiting[0].holds_code:
                 _show_function(session.perform(show_function, FunctionRequest(decision=waiting[0].id)))
-            _offer(waiting[0])
+            _offer(waiting[0], likely=sum(c.plausible for question in waiting for c in question.candidates[:1]))
             if answered := _ask(session, waiting[0]):
                 view = answered
             else:
@@ -77,13 +79,15 @@ def _show_function(function: FunctionView) -> None:
         say()
 
 
-def _offer(question: RunDecision) -> None:
+def _offer(question: RunDecision, likely: int) -> None:
     if shown := question.candidates[:_SHOWN]:
         print_table(
             ("", "Candidate", "Score", "Why"),
             ((n, c.target, f"{c.score:.2f}", c.reason) for n, c in enumerate(shown, 1)),
         )
     say(_FUNCTION_KEYS if question.holds_code else _KEYS, "dim")
+    if likely > 1:
+        say(f"* lists {likely:,} likely matches, to confirm together.", "dim")
 
 
 def _ask(session: Session, question: RunDecision) -> RunView | None:
@@ -93,6 +97,8 @@ def _ask(session: Session, question: RunDecision) -> RunView | None:
             if typed.startswith("/"):
                 choices = _search(session, question, typed[1:])
                 continue
+            if typed == "*":
+                return _confirm_likely(session, question.run or "")
             target = _target(typed, choices)
             reason = _read("Why? ") if question.needs_reason(target) else ""
             given = Answer(question=question.id, target=target, reason=reason)
@@ -100,6 +106,27 @@ def _ask(session: Session, question: RunDecision) -> RunView | None:
         except InputError as error:
             say(str(error), "red")
     return None
+
+
+def _confirm_likely(session: Session, run: str) -> RunView:
+    likely = session.perform(show_queue, QueueRequest(run=run, likely=True, limit=_LISTED)).questions
+    if not likely:
+        raise InputError("No open question has a likely match.")
+    rows = ((n, d.column, d.value, d.candidates[0].target, f"{d.rows:,}") for n, d in enumerate(likely, 1))
+    print_table(("", "Column", "Value", "Becomes", "Rows"), rows)
+    while (excepted := _excepted(typed := _read(_LIST_KEYS), len(likely))) is None and typed:
+        say(f"Type yes, or yes but and numbers from 1 to {len(likely)}.", "red")
+    confirmed = [d for n, d in enumerate(likely, 1) if excepted is not None and n not in excepted]
+    if answers := [Answer(question=d.id, target=d.candidates[0].target) for d in confirmed]:
+        return session.perform(answer, AnswerRequest(run=run, answers=answers, write_output=False))
+    return session.perform(resume, ResumeRequest(run=run, write_output=False))
+
+
+def _excepted(typed: str, count: int) -> set[int] | None:
+    """None unless it is a clear yes."""
+    numbers = set(map(int, re.findall(r"\d+", typed)))
+    is_clear = re.fullmatch(r"yes(,? but([ ,]+\d+)+)?", typed.lower()) and numbers <= set(range(1, count + 1))
+    return numbers if is_clear else None
 
 
 def _read(prompt: str = "> ") -> str:

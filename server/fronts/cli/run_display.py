@@ -87,7 +87,7 @@ def _by(decision: Decision) -> str:
 
 def _values(decisions: Sequence[Decision]) -> str:
     words = {"accepted": "mapped", "unmatched": "left out", "open": "open"}
-    statuses = [decision.status for decision in decisions if isinstance(decision, ValueDecision)]
+    statuses = [decision.effect for decision in decisions if isinstance(decision, ValueDecision)]
     parts = [f"from {d.target}" if d.target else "unit open" for d in decisions if isinstance(d, UnitDecision)]
     parts += [f"{statuses.count(status)} {word}" for status, word in words.items() if status in statuses]
     return ", ".join(parts) or "copied"

@@ -22,7 +22,7 @@ from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.privacy.refusals import OpenRefusal
-from harmolog.server.runs.answers import Answer, answered, columns_meant
+from harmolog.server.runs.answers import LEAVE_OUT, Answer, answered, columns_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.detail import MappingDetail
@@ -34,8 +34,6 @@ from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import decide, keep_matches, verdict
 
 MAX_MATCHED_VALUES = 20_000
-LEAVE_OUT = "(leave out)"
-"""The candidate that stands for an empty target."""
 _SAMPLED_VALUES = 30
 _MOST = 0.5
 _LIKELY = 0.7
@@ -112,7 +110,7 @@ class ColumnDecision(RunDecision):
         return not self.target and bool(self.context.rule_target)
 
     def assumes(self, state: RunState) -> set[str]:
-        has_values = bool(state.profile(self.dataset, self.column).distinct)
+        has_values = state.profile(self.dataset, self.column).has_values
         if not self.target:
             return set() if self.by == "rule" else {"description"} if has_values else {"description", "filled"}
         attribute = self.attribute_in(state.standard)

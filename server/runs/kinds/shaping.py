@@ -59,7 +59,7 @@ class ShapingDecision(RunDecision):
             if not state.is_computed(name.dataset, name.column):
                 profile = state.source_profile(name.dataset, name.column)
                 facts = self.of_codes if profile.categorical else {"scale"} if profile.kind == "number" else set()
-                found[name] = {"description", *facts, *(["filled"] if profile.distinct else [])}
+                found[name] = {"description", *facts, *(["filled"] if profile.has_values else [])}
         return found
 
     def carry_into(self, draft: Draft, last: LastDelivery, offered: list[RowStep]) -> None:

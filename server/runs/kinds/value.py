@@ -9,7 +9,6 @@ from typing import Literal
 import pyarrow as pa
 
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
-from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.memory.sameness import fold_header, is_bare_code
 from harmolog.primitives.engine.builder import SpecPart, ValueChoice
 from harmolog.primitives.engine.conversion import check_cell
@@ -18,13 +17,14 @@ from harmolog.primitives.matching.language.meanings import depends_on_column, is
 from harmolog.primitives.matching.results import Match
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.matching.values.score import other_organs
-from harmolog.primitives.standards.standard import Standard
+from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.formulas import formulas_among
 from harmolog.primitives.tables.profile import value_counts
-from harmolog.server.runs.answers import Answer, datasets_meant, give, mappings_meant
+from harmolog.server.runs.answers import Answer, give, mappings_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.delivery import last_delivery
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
+from harmolog.server.runs.kinds.any_column import answer_everywhere, apply_standing_answers, ask_once
 from harmolog.server.runs.kinds.categorical import disclosure
 from harmolog.server.runs.kinds.detail import MappingDetail
 from harmolog.server.runs.kinds.identifier import ask_about_repeats
@@ -35,7 +35,7 @@ from harmolog.server.runs.recall import hints
 from harmolog.server.runs.reuse import stale_objection
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import call_on, decide, keep_matches, verdict
-from harmolog.server.sources.spelling import meant, permissible_value, same_text, value_target
+from harmolog.server.sources.spelling import meant, value_target
 
 _MAX_QUESTIONS = 20_000
 _COMMONEST = 100
@@ -66,6 +66,9 @@ class ValueDecision(MappingDetail):
         value = "an erased value" if self.erased else repr(self.value)
         return " in ".join(filter(None, (value, self.shown_column or self.attribute)))
 
+    def question(self, attribute: Attribute | None) -> str:
+        return "What is {value}, in any column?" if self.column == ANY_COLUMN else self.asks
+
     def choice(self) -> str:
         return f"{self.subject()} becomes {self.shown_target}"
 
@@ -75,11 +78,14 @@ class ValueDecision(MappingDetail):
     @classmethod
     def reconcile(cls, draft: Draft) -> None:
         """A number that was mended in one unit says nothing in another."""
-        super().reconcile(draft)
-        units = {unit.place: unit.target for unit in draft.state.find(UnitDecision)}
-        for d in draft.state.find(cls):
-            if d.context.unit != units.get(d.place) and d.status != "unmatched" and d.column != ANY_COLUMN:
-                draft.set_aside(d)
+        # Values depend on other kinds alone, so an answer on one value need not look at the thousands of others.
+        if not all(isinstance(decision, cls) for decision in draft.touched):
+            super().reconcile(draft)
+            units = {unit.place: unit.target for unit in draft.state.find(UnitDecision)}
+            for d in draft.state.find(cls):
+                if d.context.unit != units.get(d.place) and d.status != "unmatched" and d.column != ANY_COLUMN:
+                    draft.set_aside(d)
+        ask_once(draft, cls)
 
     @classmethod
     def answer_all(cls, draft: Draft, answers: Sequence[Answer]) -> None:
@@ -87,7 +93,7 @@ class ValueDecision(MappingDetail):
         for answer in answers:
             with answer.blamed():
                 if answer.column.strip() == ANY_COLUMN:
-                    _answer_everywhere(draft, answer)
+                    answer_everywhere(draft, cls, answer)
                     columns.clear()
                     continue
                 mappings = mappings_meant(draft, answer)
@@ -95,7 +101,7 @@ class ValueDecision(MappingDetail):
                 _answer(draft, answer, [columns[mapping.id] for mapping in mappings])
 
     def spec_part(self, state: RunState) -> SpecPart:
-        return ValueChoice(self.mapped, self.source, self.target, self.status == "open")
+        return ValueChoice(self.mapped, self.source, self.target, self.effect == "open")
 
     def cells_governed(self, of_step: int, by_value: Mapping[str, int]) -> int:
         return by_value.get(self.source, 0)
@@ -158,6 +164,8 @@ class ValueDecision(MappingDetail):
         return ""
 
     def closed_to_models(self, state: RunState) -> str:
+        if self.column == ANY_COLUMN:
+            return "Only the study knows what its missing values mean."
         column = disclosure(state, self.dataset, self.column)
         if not column.is_open and not column.shows(self.source):
             return "That column is not categorical, so its values are for a person to answer."
@@ -220,7 +228,7 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
         for match in _bring_up_to_date(draft, mapping, found)
     ]
     decide(draft, verdicts, call, [mapping.id, *([unit.id] if unit else [])])
-    _apply_standing_answers(draft, mapping)
+    apply_standing_answers(draft, ValueDecision, mapping)
     if attribute.identifier:
         ask_about_repeats(draft, mapping)
 
@@ -304,37 +312,3 @@ def _unasked(draft: Draft, column: _Column, value: str) -> ValueDecision:
         )
     question = ValueDecision.unasked(draft, column.mapping, value=value, rows=column.counts[value])
     return question.with_context(unit=unit.target if unit else None)
-
-
-def _answer_everywhere(draft: Draft, answer: Answer) -> None:
-    """The answer also stands for columns that get their attribute later."""
-    state, target = draft.state, answer.target.strip()
-    if not answer.value:
-        raise InputError("An answer for any column needs a value. Empty cells always stay empty.")
-    categories = [attribute for attribute in state.standard.attributes if attribute.values]
-    if target and not any(permissible_value(target, attribute) for attribute in categories):
-        known = {value for attribute in categories for value in attribute.values}
-        raise UnknownName("permissible value", target, known, place="any attribute")
-    for dataset in datasets_meant(state, answer):
-        standing = state.find(ValueDecision, dataset=dataset, column=ANY_COLUMN)
-        old = next((decision for decision in standing if same_text(decision.source, answer.value)), None)
-        give(
-            draft, old or draft.question(ValueDecision, dataset, column=ANY_COLUMN, value=answer.value), target, answer
-        )
-    for mapping in state.mappings():
-        _apply_standing_answers(draft, mapping)
-
-
-def _apply_standing_answers(draft: Draft, mapping: RunDecision) -> None:
-    """Applies what a person said about a value in any column, wherever this attribute permits it."""
-    attribute = mapping.attribute_in(draft.state.standard)
-    for answer in draft.state.find(ValueDecision, column=ANY_COLUMN, dataset=mapping.dataset):
-        target = permissible_value(answer.target, attribute) if answer.target else None
-        if answer.target and target is None:
-            continue
-        for old in ValueDecision.under(draft.state, mapping):
-            # What an earlier answer for any column settled gives way; an answer on this very column does not.
-            gives_way = old.by != "user" or old.reused not in (None, answer.id)
-            if gives_way and same_text(old.source, answer.source):
-                new = old.settled(target, by="user", reused=answer.id, reason=answer.reason)
-                draft.put(new, Agent("person", answer.author or ""), replaces=[old])

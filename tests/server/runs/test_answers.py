@@ -94,7 +94,7 @@ def test_an_answer_for_any_column_applies_where_permissible_now_and_later(curato
     view = curator.answer(view, "column,grade,,tumor_grade\n")
     first_row = {name: cells[0] for name, cells in curator.output(view).items()}
     assert first_row == {"race": "not reported", "gender": "unknown", "bmi": "", "tumor_grade": "Not Reported"}
-    assert decision(view, "value", "weight", "NA").status == "open"
+    assert decision(view, "value", "weight", "NA").status == "unmatched"
     assert decision(view, "value", "grade", "NA").by == "user"
 
 
