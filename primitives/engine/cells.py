@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from harmolog.primitives.engine.findings import Tally
 from harmolog.primitives.engine.names import ColumnName
-from harmolog.primitives.engine.rows import Indices, Mask, Stack, filled
+from harmolog.primitives.engine.rows import Indices, Mask, Stack, encode, filled
 from harmolog.primitives.tables.buffers import from_numpy, text_array
 
 
@@ -38,6 +38,20 @@ class Cells:
         return cls(np.zeros(rows, np.int32), text_array([text]), np.array([state], np.int8))
 
     @classmethod
+    def of(cls, column: pa.ChunkedArray) -> Self:
+        codes, texts = encode(column.cast(pa.string()))
+        return cls(codes, texts, filled(texts) * np.int8(State.FILLED))
+
+    @classmethod
+    def traced(cls, cells: Sequence["Trace"]) -> Self:
+        states = [cell.state if cell.result or cell.state != State.FILLED else State.EMPTY for cell in cells]
+        return cls(np.arange(len(cells)), text_array(cell.result for cell in cells), np.array(states, np.int8))
+
+    def only(self) -> tuple[str, State]:
+        """The text and the state of its one row."""
+        return self.texts[int(self.codes[0])].as_py(), State(self.states[self.codes[0]])
+
+    @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
@@ -62,7 +76,7 @@ class Cells:
         if not rows.any():
             return self
         codes = np.where(rows & filled(self.texts)[self.codes], np.int32(len(self.texts)), self.codes)
-        return Cells(codes, pa.concat_arrays([self.texts, text_array([""])]), np.append(self.states, state))
+        return Cells(codes, pa.concat_arrays([self.texts, text_array([""])]), np.append(self.states, state), self.tried)
 
     def coded(self) -> pa.DictionaryArray:
         return pa.DictionaryArray.from_arrays(from_numpy(self.codes), self.texts, safe=False)
@@ -114,6 +128,12 @@ class Row(Protocol):
 
     def has(self, dataset: str, before: int) -> bool:
         """Whether the dataset, or one that is joined to it before that step, has a part in the row."""
+
+    def members(self, origin: str) -> "Sequence[Row]":
+        """The rows that a step made this one of."""
+
+    def unmerged(self) -> "Sequence[Row]":
+        """Itself, or the mapped rows that were merged into it."""
 
 
 class Fill(Protocol):

@@ -1,6 +1,7 @@
 """What steps do to datasets and columns, worked out with no data. Each step enters its own part."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from harmolog.primitives.engine.cells import Fill
 from harmolog.primitives.engine.names import ColumnName
@@ -18,7 +19,8 @@ class Layout:
         """As each table step finds them."""
         self.read: dict[ColumnName, None] = {}
         """The columns that are read, in order."""
-        self.read_by_table_steps: set[ColumnName] = set()
+        self.read_by_table_steps: dict[ColumnName, int] = {}
+        """With the index of the last that does."""
         self.made: set[ColumnName] = set()
         self.gone: dict[ColumnName, str] = {}
         """The columns that a step took away, and how."""
@@ -34,6 +36,10 @@ class Layout:
         """The names of the doubts that checks look out for."""
         self.coalesced: dict[tuple[int, str], list[Fill]] = {}
         """By a coalesce's index and a stack's leftmost dataset, what it tries in order."""
+        self.found: dict[int, dict[tuple[str, str], Fill]] = {}
+        """By the index of a step that works on mapped cells, `fills` as it finds them."""
+        self.choices: dict[tuple[str, str], tuple[int, Any]] = {}
+        """Keyed as `fills`, the index of the step that settles merged cells, and that step."""
 
     @property
     def dataset_column(self) -> str | None:

@@ -1,7 +1,7 @@
 """Rows on their way through a spec, with the source row behind each, and their distinct combinations of cells."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import numpy.typing as npt
@@ -15,6 +15,8 @@ from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
 Indices = npt.NDArray[np.integer]
 Mask = npt.NDArray[np.bool_]
 NO_ROW = -1
+MERGED = "/merge/"
+"""How the name starts of an origin that says which mapped rows a row is made of."""
 _MARK = "\0"
 
 
@@ -26,6 +28,8 @@ class Stack:
     columns: dict[ColumnName, pa.ChunkedArray]
     origins: dict[str, Indices]
     """For each dataset, each row's source row, or NO_ROW. A step may add what it needs to trace a row."""
+    groups: "dict[str, Members]" = field(default_factory=dict)
+    """Where rows are made of several: by the origin that numbers their groups, the rows that went in."""
 
     @classmethod
     def of(cls, dataset: str, cells: pa.Table, first_row: int = 0) -> "Stack":
@@ -48,7 +52,25 @@ class Stack:
         columns = {name: column.take(picks).fill_null("") for name, column in self.columns.items()}
         # NO_ROW is -1, which picks the mark appended here.
         origins = {name: np.append(origin, np.int32(NO_ROW))[rows] for name, origin in self.origins.items()}
-        return Stack(self.datasets, columns, origins)
+        return replace(self, columns=columns, origins=origins)
+
+    def grouped(self, origin: str, groups: "Combinations") -> "Stack":
+        """A row with no cells for each group. It stands at its first source row, and has the marks of all."""
+        origins: dict[str, Indices] = {origin: np.arange(groups.count, dtype=np.int32)}
+        for name, rows in self.origins.items():
+            if name in self.datasets or _MARK in name:
+                origins[name] = np.full(groups.count, NO_ROW, np.int32)
+                # Unsigned, NO_ROW is the greatest.
+                pick, view = (np.maximum, np.int32) if _MARK in name else (np.minimum, np.uint32)
+                pick.at(origins[name].view(view), groups.codes, rows.astype(view))
+        return Stack(self.datasets, {}, origins, {origin: Members(self.unmarked(), groups)})
+
+    def where(self, name: ColumnName, test: Callable[[pa.ChunkedArray], Mask]) -> Mask:
+        """The rows whose cell passes the test, or that were merged from one whose cell does."""
+        for origin, members in self.groups.items():
+            if origin.startswith(MERGED):
+                return members.groups.any(members.stack.where(name, test))[self.origins[origin]]
+        return test(self.columns[name].cast(pa.string())) if name in self.columns else np.zeros(self.rows, np.bool_)
 
     def marking(self, doubt: str, step: int, marks: Indices) -> "Stack":
         """With a step's mark on each row, which is NO_ROW or else a digest of what it doubts there."""
@@ -68,15 +90,52 @@ class Stack:
         return f"row {self.origins[source][row] + 1}" + ("" if source == dataset else f" of {source}")
 
 
+@dataclass(frozen=True)
+class Members:
+    stack: Stack
+    groups: "Combinations"
+
+
 def origins_of(datasets: Sequence[str], stacks: Sequence[Stack]) -> pa.Table:
-    """A list of source rows for each dataset, and then a number for each origin that a step added."""
+    """A list of source rows for each dataset, and then a number for each origin that a step added.
+
+    For a step that makes one row of several, that is a list of their origins.
+    """
     names = dict.fromkeys([*datasets, *(name for stack in stacks for name in stack.origins)])
     rows = {
         name: np.concatenate([stack.origins.get(name, np.full(stack.rows, NO_ROW, np.int32)) for stack in stacks])
         for name in names
     }
-    columns = [_as_sets(r) if name in datasets else pa.array(r, mask=r == NO_ROW) for name, r in rows.items()]
-    return pa.Table.from_arrays(columns, names=list(rows))
+    columns = {name: _as_sets(r) if name in datasets else pa.array(r, mask=r == NO_ROW) for name, r in rows.items()}
+    start = 0
+    for stack in stacks:
+        for name, own in (pair for origin in stack.groups for pair in _of_members(stack, origin).items()):
+            rest = columns[name] if name in datasets else pa.nulls(len(columns[name]), own.type)
+            columns[name] = pa.concat_arrays([rest[:start], own, rest[start + stack.rows :]])
+        start += stack.rows
+    return pa.Table.from_arrays(list(columns.values()), names=list(columns))
+
+
+def _of_members(stack: Stack, origin: str) -> dict[str, pa.Array]:
+    members, groups = stack.groups[origin].stack, stack.groups[origin].groups
+    # A join may have left a row with no group, and NO_ROW picks the empty one that is added here.
+    count = groups.count + 1
+    picks, each = from_numpy(stack.origins[origin] % count), origins_of(members.datasets, [members])
+    structs = pa.StructArray.from_arrays([column.combine_chunks() for column in each.columns], each.column_names)
+    order = from_numpy(np.argsort(groups.codes, kind="stable"))
+    found = {origin: pa.ListArray.from_arrays(offsets_of(groups.codes, count), structs.take(order))}
+    for dataset in members.datasets:
+        lists = structs.field(dataset)
+        owners = groups.codes[to_numpy(pc.list_parent_indices(lists))].astype(np.int64)
+        pairs = np.sort(owners << 32 | to_numpy(lists.flatten()))
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        found[dataset] = pa.ListArray.from_arrays(offsets_of(pairs >> 32, count), from_numpy(pairs.astype(np.int32)))
+    return {name: lists.take(picks) for name, lists in found.items()}
+
+
+def offsets_of(owners: Indices, count: int) -> pa.Array:
+    """Where the list of each owner starts, once the items are sorted by their owners."""
+    return from_numpy(np.append(0, np.cumsum(np.bincount(owners, minlength=count))).astype(np.int32))
 
 
 def rows_from(origins: pa.Table, dataset: str, row: int) -> list[int]:
@@ -105,6 +164,11 @@ class Combinations:
 
     def sizes(self) -> Indices:
         return np.bincount(self.codes, minlength=self.count)
+
+    def any(self, rows: Mask) -> Mask:
+        """The combinations that one of these rows has."""
+        found: Mask = np.bincount(self.codes[rows], minlength=self.count) > 0
+        return found
 
 
 def combinations(columns: Sequence[pa.ChunkedArray], rows: int) -> Combinations:

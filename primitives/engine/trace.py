@@ -6,6 +6,7 @@ from typing import Any
 
 from harmolog.primitives.engine.cells import SourceCell, State, Trace
 from harmolog.primitives.engine.names import ColumnName
+from harmolog.primitives.engine.rows import MERGED
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.errors import UnknownName
 
@@ -41,16 +42,25 @@ class _Row:
 
     def __init__(self, tracer: Tracer, origin: Mapping[str, Any]) -> None:
         self.tracer, self.layout, self.origin = tracer, tracer.layout, origin
-        self.stack: Sequence[str] = self.layout.stack_of(next(name for name in self.layout.datasets if origin[name]))
+        self.stack: Sequence[str] = self.layout.stack_of(
+            next(name for name in self.layout.datasets if origin.get(name))
+        )
         self._traced: dict[tuple[int, ColumnName], Trace] = {}
 
     def has(self, dataset: str, before: int) -> bool:
         stack = next(stack for stack in self.layout.stacks_before[before] if dataset in stack)
         return any(self.origin[name] for name in stack)
 
+    def members(self, origin: str) -> "list[_Row]":
+        return [_Row(self.tracer, member) for member in self.origin[origin] or ()]
+
+    def unmerged(self) -> "list[_Row]":
+        merged = [member for name in self.origin if name.startswith(MERGED) for member in self.members(name)]
+        return [row for member in merged for row in member.unmerged()] or [self]
+
     def cell(self, name: ColumnName, before: int | None = None) -> Trace:
-        for index, made in reversed(self.layout.made_from.items()):
-            if (before is None or index < before) and name in made:
+        for index in reversed(self.layout.made_from):
+            if (before is None or index < before) and self.tracer.steps[index].writes(index, name, self.layout):
                 if (index, name) not in self._traced:
                     self._traced[index, name] = self.tracer.steps[index].trace(index, name, self)
                 return self._traced[index, name]

@@ -57,7 +57,7 @@ def _keys(
 def _origin_keys(stored: StoredOutput, datasets: list[str]) -> pa.ChunkedArray:
     origins = read_table(stored.connection, stored.node.id, "origins")
     rows = [pc.binary_join(origins[name].cast(pa.list_(pa.string())), ",") for name in datasets]
-    others = [origins[name].cast(pa.string()) for name in origins.column_names if name not in stored.datasets]
+    others = [column.cast(pa.string()) for column in origins.columns if pa.types.is_integer(column.type)]
     return pc.binary_join_element_wise(*rows, *others, "|", null_handling="replace")
 
 

@@ -45,8 +45,8 @@ def adopt_requirements(draft: Draft) -> bool:
     return changed
 
 
-def ask_about(draft: Draft, findings: Sequence[Finding], spec: Spec, evidence: str) -> bool:
-    """Leaves one question for each check that has rows which no answer covers. Returns whether anything changed."""
+def ask_about(draft: Draft, findings: Sequence[Finding], spec: Spec, evidence: str) -> None:
+    """Leaves one question for each check that has rows which no answer covers."""
     state, before = draft.state, set(draft.state.decisions)
     asked = {question.value: question for question in state.find(CheckDecision, status="open")}
     for finding in (finding for finding in findings if finding.unanswered):
@@ -62,7 +62,6 @@ def ask_about(draft: Draft, findings: Sequence[Finding], spec: Spec, evidence: s
     # An answer that came early and has met no row must not wait for rows that a later change brings.
     for early in [] if state.questions() or set(state.decisions) != before else state.find(CheckDecision, step=None):
         draft.set_aside(early)
-    return set(state.decisions) != before
 
 
 def _detail(state: RunState, spec: Spec, name: str) -> str:

@@ -195,6 +195,16 @@ class RunDecision(Decision, defer_build=True):
         return False
 
     @property
+    def is_repeated(self) -> bool:
+        """Whether the next delivery is told of it. Checks reuse their answers themselves, row by row."""
+        return not self.about_rows
+
+    @property
+    def joins_cells(self) -> bool:
+        """Whether it makes one attribute's cells depend on another's."""
+        return False
+
+    @property
     def changes_rows(self) -> bool:
         return bool((step := self.table_step()) and step.changes_rows)
 

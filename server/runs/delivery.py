@@ -114,8 +114,7 @@ class LastDelivery:
         found: dict[Hashable, list[RunDecision]] = {}
         for run in () if self.is_erased else reversed(self.runs):
             own = defaultdict(list)
-            # Checks reuse their answers themselves, row by row.
-            for d in (d for d in run.find(RunDecision, dataset=self.dataset) if not d.about_rows):
+            for d in (d for d in run.find(RunDecision, dataset=self.dataset) if d.is_repeated):
                 if (
                     not is_unsettled(d)
                     and not d.erased
@@ -141,6 +140,8 @@ class LastDelivery:
 
     def before(self, now: RunDecision) -> list[RunDecision]:
         """The decisions on the same question. What belongs to a column follows it to its probable new name."""
+        if not now.is_repeated:
+            return []
         if found := self.decisions.get(_key(now)):
             return [d for d in found if d.value == now.value] or found
         former = (old for old, new in (self.changes.renamed if self.changes else {}).items() if new == now.column)

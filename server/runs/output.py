@@ -15,6 +15,7 @@ from harmolog.primitives.tables.write import write_stream
 from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.age_limit import decide_age_limit
+from harmolog.server.runs.kinds.merge import ask_about_merges
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.spec import Plan, plan_of
 from harmolog.server.runs.state import RunState
@@ -36,7 +37,10 @@ def make_output(draft: Draft) -> None:
         findings = findings_of(state, output)
         checks = [finding.model_dump(mode="json") for finding in findings]
         checking.result = {"checks": checks}
-    if ask_about(draft, findings, plan.spec, checking.result_id):
+    before = set(state.decisions)
+    merges = ask_about_merges(draft, plan.spec, output, checking.result_id)
+    ask_about(draft, [finding for finding in findings if finding.name not in merges], plan.spec, checking.result_id)
+    if set(state.decisions) != before:
         return
     spec = _add_spec(draft, plan)
     with work.call("materialize_mapping", {}, used=[spec.id, *state.run.dataset_ids]) as call:

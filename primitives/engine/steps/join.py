@@ -133,7 +133,7 @@ class Join(TableStep):
             own: pc.if_else(from_numpy(absent[own.dataset]), columns[other], columns[own])
             for own, [other] in self.made_from().items()
         }
-        return Stack(x.datasets + y.datasets, columns, x.origins | y.origins)
+        return Stack(x.datasets + y.datasets, columns, x.origins | y.origins, x.groups | y.groups)
 
     def effect(self, report: StepReport) -> str:
         return (

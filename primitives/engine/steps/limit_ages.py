@@ -28,6 +28,9 @@ class Capped(Part):
     source: ColumnName
     values: tuple[str, ...]
 
+    def among(self, cells: pa.ChunkedArray) -> Mask:
+        return to_numpy(pc.is_in(cells, text_array(self.values)))
+
 
 class LimitAges(Step):
     """No age or event lies past `days` of life. Events are shortened to that, and the row is flagged."""
@@ -101,8 +104,8 @@ class _Limited:
         inputs = {name: fill.cells(stack, None, None) for name, fill in self.inputs.items()}
         numbers = {name: _numbers(cells.texts.to_pylist())[cells.codes] for name, cells in inputs.items()}
         capped = np.zeros(stack.rows, np.bool_)
-        for each in (each for each in self.step.capped if each.source in stack.columns):
-            capped |= to_numpy(pc.is_in(stack.columns[each.source].cast(pa.string()), text_array(each.values)))
+        for each in self.step.capped:
+            capped |= stack.where(each.source, each.among)
         replaced, results = self.step.outcome(self.name, numbers, capped)
         texts, picks = np.unique(results[replaced], return_inverse=True)
         codes = own.codes.astype(np.int32)
@@ -113,7 +116,7 @@ class _Limited:
     def trace(self, row: Row) -> Trace:
         own = self.own.trace(row) if self.own else Trace("false", State.FILLED)
         inputs = {name: fill.trace(row) for name, fill in self.inputs.items()}
-        capped = any(row.cell(each.source).result in each.values for each in self.step.capped)
+        capped = any(r.cell(each.source).result in each.values for each in self.step.capped for r in row.unmerged())
         numbers = {name: _numbers([cell.result]) for name, cell in inputs.items()}
         [replaced], [text] = self.step.outcome(self.name, numbers, np.array([capped]))
         if not replaced and self.own:

@@ -86,8 +86,7 @@ class MapColumn(Step):
     def governs(self, stack: Stack, value: str) -> Mask:
         """The rows that hold this listed value; for "", those whose cell it converts or copies."""
         texts = text_array([value] if value else self.tally().usage)
-        among = to_numpy(pc.is_in(stack.columns[self.reads()[0]].cast(pa.string()), texts))
-        return among if value else ~among
+        return stack.where(self.reads()[0], lambda cells: to_numpy(pc.is_in(cells, texts)) == bool(value))
 
     def failure(self) -> BadValues:
         heading = f"Column {self.column!r} of {self.dataset} has values that the spec cannot turn into {self.attribute}"

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from harmolog.primitives.engine.names import Names
 from harmolog.primitives.engine.steps.check import Check
+from harmolog.primitives.engine.steps.choose import Choose
 from harmolog.primitives.engine.steps.coalesce import Coalesce
 from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.engine.steps.filter import Filter
@@ -14,6 +15,7 @@ from harmolog.primitives.engine.steps.join import Join
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
 from harmolog.primitives.engine.steps.limit_ages import LimitAges
 from harmolog.primitives.engine.steps.map import MapColumn
+from harmolog.primitives.engine.steps.merge import Merge
 from harmolog.primitives.engine.steps.reread import Reread
 from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.engine.steps.unpivot import Unpivot
@@ -21,7 +23,9 @@ from harmolog.primitives.errors import UnknownName
 
 AnyTableStep = Derive | Filter | Join | Unpivot
 AnySourceStep = Reread | AnyTableStep
-AnyStep = Annotated[AnySourceStep | MapColumn | Coalesce | LimitAges | KeepFirst | Check, Field(discriminator="step")]
+AnyStep = Annotated[
+    AnySourceStep | MapColumn | Coalesce | Choose | Merge | LimitAges | KeepFirst | Check, Field(discriminator="step")
+]
 
 
 def parse_step(

@@ -23,9 +23,12 @@ class Stage(IntEnum):
     SOURCES = 0
     ATTRIBUTES = 1
     PRECEDENCE = 2
-    LIMITS = 3
-    OUTPUT_ROWS = 4
-    CHECKS = 9
+    CHOICES = 3
+    MERGE = 4
+    FORMULAS = 5
+    LIMITS = 10
+    OUTPUT_ROWS = 20
+    CHECKS = 90
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,10 @@ class Step(Part):
     def bears_on(self, row: Row) -> bool:
         """Whether a step that changes rows had a say in this one's being there."""
         return False
+
+    def writes(self, index: int, name: ColumnName, layout: Layout) -> bool:
+        """Whether a column's cells are its own work."""
+        return name in layout.made_from[index]
 
     def trace(self, index: int, name: ColumnName, row: Row) -> Trace:
         """Where a cell came from, of a column that it writes to."""
@@ -189,7 +196,7 @@ class TableStep(RowStep):
         super().plan(index, layout)
         layout.stacks_before[index] = [list(stack) for stack in layout.stacks]
         layout.made_from[index] = self.made_from()
-        layout.read_by_table_steps.update(self.reads())
+        layout.read_by_table_steps |= dict.fromkeys(self.reads(), index)
 
     def own(self, *columns: str) -> list[ColumnName]:
         return [ColumnName(dataset=self.dataset, column=column) for column in columns]

@@ -83,7 +83,7 @@ class Unpivot(TableStep):
         context.tally.add(dropped=len(cells) - len(rows))
         long = replace(stack, columns=rest).take(rows).adding(name, pa.array(self.columns).take(which))
         columns = long.columns | {value: cells.take(which * stack.rows + rows)}
-        return Stack(long.datasets, columns, long.origins | {_origin(context.index): which.astype(np.int32)})
+        return replace(long, columns=columns, origins=long.origins | {_origin(context.index): which.astype(np.int32)})
 
     def trace(self, index: int, name: ColumnName, row: Row) -> Trace:
         if not row.has(self.dataset, index):

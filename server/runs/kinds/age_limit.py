@@ -109,12 +109,13 @@ def _capped(state: RunState, mapping: RunDecision) -> Capped:
 
 
 def _rows_past_the_limit(state: RunState) -> int:
-    """By a spec of only the attributes that the rule reads."""
+    """By a spec of only the attributes that the rule reads, where the others cannot bear on those."""
     step = _step(state)
     if step is None or not (step.capped or step.events or (step.birth_year and step.years)):
         return 0
     read = {*step.ages, *step.events, *step.years, *step.hidden}
-    own = [d for d in state.decisions.values() if d.attribute in read and not d.shapes and d.column != step.flag]
+    own = [d for d in state.decisions.values() if not d.shapes and d.column != step.flag]
+    own = own if any(d.joins_cells for d in own) else [d for d in own if d.attribute in read]
     parts = [part for decision in [*state.table_decisions(), *own] if (part := decision.spec_part(state))]
     spec = build_spec(state.standard, [SpecDataset(name=name) for name in state.datasets], [*parts, step], []).spec
     flags = materialize(spec, {name: state.table(name).cells for name in state.datasets}).cells[step.flag]

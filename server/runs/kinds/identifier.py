@@ -5,6 +5,7 @@ from typing import Literal
 
 from harmolog.primitives.engine.builder import SpecPart
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
+from harmolog.primitives.engine.steps.merge import Merge
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.wording import counted
@@ -17,8 +18,10 @@ from harmolog.server.runs.verdicts import call_on, decide, verdict
 
 _CHOICES = (
     Candidate(target="keep", score=0.5, reason="Keep every row, as when rows are samples or visits."),
+    Candidate(target="merge", score=0.4, reason="Make one row of each, and ask where its cells disagree."),
     Candidate(target="first", score=0.3, reason="Keep only the first row of each identifier."),
 )
+_STEPS: dict[str, type[KeepFirst | Merge]] = {"first": KeepFirst, "merge": Merge}
 
 
 class IdentifierDecision(MappingDetail):
@@ -32,8 +35,13 @@ class IdentifierDecision(MappingDetail):
     def subject(self) -> str:
         return f"the repeated identifiers in {self.column}"
 
+    @property
+    def joins_cells(self) -> bool:
+        return self.target == "merge"
+
     def spec_part(self, state: RunState) -> SpecPart | None:
-        return KeepFirst(dataset=self.dataset, attribute=self.mapped.attribute) if self.target == "first" else None
+        step = _STEPS.get(self.target or "")
+        return step(dataset=self.dataset, attribute=self.mapped.attribute) if step else None
 
     @classmethod
     def answer(cls, draft: Draft, answer: Answer) -> Sequence[Answer]:
@@ -43,7 +51,8 @@ class IdentifierDecision(MappingDetail):
             raise InputError(f"Column {answer.column} feeds {mappings[0].attribute}, which is not an identifier.")
         if answer.word not in [choice.target for choice in _CHOICES]:
             raise InputError(
-                f"Repeated identifiers take `keep` (every row) or `first` (the first of each), not {answer.target!r}."
+                "Repeated identifiers take `keep` (every row), `merge` (one row for each) or `first` (the first of "
+                f"each), not {answer.target!r}."
             )
         for mapping in identifying:
             ask_about_repeats(draft, mapping)

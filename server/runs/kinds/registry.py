@@ -19,6 +19,7 @@ from harmolog.server.runs.kinds.filter import FilterDecision
 from harmolog.server.runs.kinds.identifier import IdentifierDecision
 from harmolog.server.runs.kinds.join import JoinDecision
 from harmolog.server.runs.kinds.lost import LostDecision
+from harmolog.server.runs.kinds.merge import MergeDecision
 from harmolog.server.runs.kinds.reading import ReadingDecision
 from harmolog.server.runs.kinds.require import RequireDecision
 from harmolog.server.runs.kinds.subject import SubjectDecision
@@ -45,6 +46,7 @@ _Kinds = (
     | IdentifierDecision
     | ValueDecision
     | CoalesceDecision
+    | MergeDecision
     | AgeLimitDecision
     | RequireDecision
     | CheckDecision
