@@ -9,6 +9,7 @@ KINDS: dict[str, Kind] = {
     "registration": "entity",
     "dataset": "entity",
     "standard": "entity",
+    "vocabulary": "entity",
     "result": "entity",
     "question": "entity",
     "decision": "entity",

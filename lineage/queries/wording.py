@@ -11,6 +11,7 @@ _SENTENCES = {
     "project": "{actor} started project {name}.",
     "dataset": "{actor} added {file} as dataset {name}, version {version} ({rows}).",
     "standard": "Standard {name}, version {version}.",
+    "vocabulary": "Vocabulary {name}, version {version} (SHA-256 {sha256:.12}…).",
     "run": "{actor} started the run.",
     "spec": "The run's decisions were gathered in a spec.",
     "output": "The output was written ({rows}, SHA-256 {sha256:.12}…).",

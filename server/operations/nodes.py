@@ -11,7 +11,7 @@ from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.runs.story import Step
 
-_SHARED = ("standard", "library", "decision", "retraction")
+_SHARED = ("standard", "vocabulary", "library", "decision", "retraction")
 
 
 class NodeRequest(PageRequest):

@@ -116,7 +116,7 @@ class _Branches:
 
 def _worth_a_line(step: "Step", cause: "Step", run: str | None) -> bool:
     """Of a precedent, only the words on its own question are shown. --json has the rest."""
-    if step.type in _ENDINGS or cause.type in ("standard", "dataset"):
+    if step.type in _ENDINGS or cause.type in ("standard", "vocabulary", "dataset"):
         return False
     if step.decision and step.run != run:
         same_question = cause.decision is not None and cause.decision.kind == step.decision.kind

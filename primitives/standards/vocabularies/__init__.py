@@ -1,0 +1,1 @@
+"""Reading vocabularies: coded terms with names, synonyms and mappings."""
