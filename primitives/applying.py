@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from harmolog.primitives.engine.local.binding import bind
-from harmolog.primitives.engine.local.replay import Replay, replay
+from harmolog.primitives.engine.local.replay import Replay, read_parts, replay
 from harmolog.primitives.engine.names import ColumnName
-from harmolog.primitives.engine.spec import Spec, SpecDataset
+from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.matching.assumptions import failed
 from harmolog.primitives.matching.context import NO_CONTEXT, table_context
 from harmolog.primitives.tables.buffers import from_numpy
 from harmolog.primitives.tables.column_kinds import MAX_CATEGORIES
+from harmolog.primitives.tables.parts import codes_of
 from harmolog.primitives.tables.profile import profile_column
 from harmolog.primitives.tables.read import OpenTable, reopen
 from harmolog.primitives.wording import quoted
@@ -33,39 +34,58 @@ def apply_spec(
     """The cells that rest on a failed assumption are left empty. `names` is as for `bind`."""
     paths, failures = bind(spec, paths, names), []
     for dataset, path in zip(spec.datasets, paths, strict=True):
-        file = reopen(path, dataset.reading)
         # A spec from before the guard still replays to the same bytes, but only on its own file.
-        if file.reading.fingerprint != dataset.reading.fingerprint:
+        if reopen(path, dataset.reading).reading.fingerprint != dataset.reading.fingerprint:
             spec = spec.guarding()
-        for name, why in _failures(spec, dataset, file):
-            emptied = quoted(dict.fromkeys(spec.maps[index].attribute for index in spec.resting_on(name)))
-            failures.append(f"{path}: {why} Left empty: {emptied}. To decide it, start a run on this file.")
-            spec = spec.withholding(spec.resting_on(name))
-    done = replay(spec, paths, out, partial=partial, for_spreadsheet=for_spreadsheet)
-    return Applied(**vars(replace(done, notes=[*failures, *done.notes])), failed_assumptions=failures)
+    testing = _Testing(spec)
+    while True:
+        try:
+            done = replay(spec, paths, out, partial=partial, for_spreadsheet=for_spreadsheet, read=testing.read)
+            return Applied(**vars(replace(done, notes=[*failures, *done.notes])), failed_assumptions=failures)
+        except _Unfounded as found:
+            for name, why in found.failures:
+                emptied = quoted(dict.fromkeys(spec.maps[index].attribute for index in spec.resting_on(name)))
+                failures.append(f"{why} Left empty: {emptied}. To decide it, start a run on this file.")
+                spec = spec.withholding(spec.resting_on(name))
 
 
-def _failures(spec: Spec, dataset: SpecDataset, file: OpenTable) -> Iterator[tuple[ColumnName, str]]:
-    """A column that is missing is for the replay to report."""
-    assumed = [each for each in spec.assumptions if each.dataset == dataset.name and each.column in file.positions]
-    if not assumed:
-        return
-    of_disease = any(each.organs for each in assumed)
-    sample = _sample(file, list(file.positions if of_disease else dict.fromkeys(each.column for each in assumed)))
-    described = file.descriptions
-    profiles = {name: profile_column(name, cells, described.get(name, "")) for name, cells in sample.items()}
-    context = table_context(dataset.name, list(profiles.values()), file.groups) if of_disease else NO_CONTEXT
-    for each in assumed:
-        if why := failed(each, profiles[each.column], context):
-            yield ColumnName(dataset=dataset.name, column=each.column), why
+@dataclass
+class _Unfounded(Exception):
+    """Ends a replay before its output is kept."""
+
+    failures: list[tuple[ColumnName, str]]
 
 
-def _sample(file: OpenTable, columns: list[str]) -> dict[str, pa.ChunkedArray]:
-    """Evenly spaced rows of each batch, and every code in it, so that a large file need not fit in memory."""
-    kept: dict[str, list[pa.Array]] = {name: [] for name in columns}
-    for batch in file.stream(columns, may_be_empty=True):
-        rows = from_numpy(np.arange(0, batch.num_rows, max(batch.num_rows // _SAMPLED, 1)))
-        for name in columns:
-            thinned = len(rows) < batch.num_rows and len(codes := batch[name].unique()) <= MAX_CATEGORIES
-            kept[name] += [batch[name].take(rows), codes] if thinned else [batch[name].take(rows)]
-    return {name: pa.chunked_array(parts, pa.string()) for name, parts in kept.items()}
+class _Testing:
+    """Tests the assumptions on the rows that the replay reads anyway, so that a sound file is read only once."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._untested = list(spec.assumptions)
+
+    def read(self, dataset: str, file: OpenTable, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """A column that is missing is for the replay to report."""
+        assumed = [each for each in self._untested if each.dataset == dataset and each.column in file.positions]
+        of_disease = any(each.organs for each in assumed)
+        sample: dict[str, list[pa.Array]] = {
+            c: [] for c in (file.positions if of_disease else (a.column for a in assumed))
+        }
+        for part in read_parts(dataset, file, list(dict.fromkeys([*columns, *sample]))):
+            for name, kept in sample.items():
+                kept.append(_sample(part[name]))
+            yield part.select(columns)
+        self._untested = [each for each in self._untested if each.dataset != dataset]
+        described = file.descriptions
+        profiles = {c: profile_column(c, pa.chunked_array(kept), described.get(c, "")) for c, kept in sample.items()}
+        context = table_context(dataset, list(profiles.values()), file.groups) if of_disease else NO_CONTEXT
+        whys = {each.column: why for each in assumed if (why := failed(each, profiles[each.column], context))}
+        if whys:
+            raise _Unfounded([(ColumnName(dataset=dataset, column=c), f"{file.name}: {w}") for c, w in whys.items()])
+
+
+def _sample(column: pa.ChunkedArray) -> pa.Array:
+    """Evenly spaced cells, and every code, so that a large file need not fit in memory."""
+    codes, texts = codes_of(column)
+    picks = codes[:: max(len(codes) // _SAMPLED, 1)]
+    if len(picks) < len(codes) and len(texts) <= MAX_CATEGORIES:
+        picks = np.append(picks, np.arange(len(texts)))
+    return texts.take(from_numpy(picks))

@@ -6,9 +6,11 @@ condition that has no fast form is computed as in any expression.
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from functools import cache, lru_cache, reduce
-from typing import Any
+import weakref
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache, reduce
+from typing import Any, Protocol
 
 import numpy as np
 import numpy.typing as npt
@@ -19,6 +21,7 @@ from harmolog.primitives.engine.cells import Cells, State
 from harmolog.primitives.engine.expressions.evaluation import Cases, evaluate
 from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Number, Text, call, columns_in, nodes
 from harmolog.primitives.engine.rows import Combinations, Indices, Mask, encode, filled
+from harmolog.primitives.engine.spread import Numbers, Spread
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.buffers import from_numpy, text_array, text_bytes, text_scalar, to_numpy
@@ -32,8 +35,9 @@ ACROSS_ROWS = {
     "percentile": "x, percent",
 }
 """The functions that only a check may use, with their parameters."""
+CLASHES = ACROSS_ROWS.keys() - {"one_scale", "percentile"}
+"""Those that set a row against certain others. The rest set it against the spread of all."""
 
-Numbers = npt.NDArray[np.float64]
 # In this order, `and` is the least of some truths and `or` the greatest.
 _NO, _UNKNOWN, _YES = np.int8(0), np.int8(1), np.int8(2)
 _ARITHMETIC: dict[str, Any] = {"negate": np.negative, "abs": np.abs, "number": np.positive, "sum": np.add}
@@ -45,44 +49,114 @@ _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _NOISE = 1e-9
 _ABSENT = Text(text="")
 _OTHER_SIGNS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
-# A number is on another scale if it lies so many times from the median, and so many usual distances in its logarithm.
-_OTHER_SCALE, _DISTANCES, _FEWEST_NUMBERS = 7, 9, 5
+
+
+class Whole(Protocol):
+    """All the rows, of which a sheet may hold only a batch."""
+
+    def spread(self, numbers: Expression) -> Spread | None: ...
+
+    def clashes(self, function: Call) -> Mask: ...
 
 
 class Sheet:
     def __init__(self, cells: Mapping[str, Cells], attributes: Mapping[str, Attribute], rows: int) -> None:
         self.cells, self.attributes, self.rows = cells, attributes, rows
-        self._parsed = lru_cache(maxsize=3)(lambda name: _parsed(cells[name]))
+        self._whole: Whole | None = None
+        self._first_row = 0
+        self._spreads: dict[Expression, Spread | None] = {}
+        self._by_text: dict[str, Sheet] = {}
+        self._parsed = cache(lambda name: _parsed(cells[name].texts))
         self._distinct = cache(lambda name: _distinct(cells[name]))
         self._empty = cache(lambda name: _empty(cells[name]))
+
+    def among(self, whole: Whole, first_row: int) -> "Sheet":
+        self._whole, self._first_row = whole, first_row
+        return self
 
     def fails(self, condition: Expression) -> Mask:
         """The rows where it is no, or cannot be computed. One that rests on an empty or an open cell does not fail."""
         with np.errstate(all="ignore"):
-            return np.broadcast_to(self._truth(condition) == _NO, self.rows)
+            failing = self._truth(condition) == _NO
+        return failing if np.ndim(failing) else np.full(self.rows, failing)
+
+    def spread(self, numbers: Expression) -> Spread | None:
+        """Of all the rows. None where the result need not be a number."""
+        if numbers not in self._spreads:
+            self._spreads[numbers] = self._whole.spread(numbers) if self._whole else self.own_spread(numbers)
+        return self._spreads[numbers]
+
+    def own_spread(self, numbers: Expression) -> Spread | None:
+        name = self._lone_column(numbers)
+        sheet = self._of_texts(name) if name else self
+        if (found := sheet._numbers(numbers)) is None:
+            return None
+        counts = np.bincount(self.cells[name].codes, minlength=sheet.rows) if name else np.ones(self.rows, np.int64)
+        return Spread.of(np.broadcast_to(found, sheet.rows), counts)
+
+    def clashes(self, function: Call) -> Mask:
+        if self._whole:
+            return self._whole.clashes(function)[self._first_row :][: self.rows]
+        return self._clashes(function.function, _names(function))
+
+    def _lone_column(self, node: Expression) -> str | None:
+        """The one attribute whose cell settles the result, if its texts are far fewer than its rows."""
+        names = _read_in_a_row(node)
+        name = names.pop() if len(names) == 1 else None
+        return name if name and 2 * len(self.cells[name].texts) < self.rows else None
+
+    def _of_texts(self, name: str) -> "Sheet":
+        """A sheet with a row for each text of an attribute."""
+        if name not in self._by_text:
+            texts, states = self.cells[name].texts, self.cells[name].states
+            sheet = Sheet({name: Cells(np.arange(len(texts)), texts, states)}, self.attributes, len(texts))
+            # A proxy, or each batch would stay in memory until the next search for cycles.
+            sheet._parsed, self._by_text[name] = self._parsed, sheet.among(weakref.proxy(self), 0)
+        return self._by_text[name]
 
     def _truth(self, node: Expression) -> Any:
+        """One truth for each row, or one for all."""
+        if not (name := self._lone_column(node)):
+            return self._truth_by_row(node)
+        truths = np.atleast_1d(self._of_texts(name)._truth_by_row(node))
+        return truths[0] if truths.min() == truths.max() else truths.take(self.cells[name].codes)
+
+    def _either(self, pick: Any, settling: np.int8, parts: Sequence[Expression]) -> Any:
+        truth = _YES - settling
+        for part in parts:
+            truth = pick(truth, self._truth(part))
+            if self.rows and (truth == settling).all():
+                return settling
+        return truth
+
+    def _truth_by_row(self, node: Expression) -> Any:
         if not isinstance(node, Call):
             return self._exactly(node)
         match node.function, node.arguments:
             case "and" | "or", parts:
-                return reduce(np.minimum if node.function == "and" else np.maximum, map(self._truth, parts))
+                return self._either(*((np.minimum, _NO) if node.function == "and" else (np.maximum, _YES)), parts)
             case "not", [inner]:
                 return _YES - self._truth(inner)
             case "coalesce", parts:
                 return reduce(lambda a, b: np.where(a == _UNKNOWN, b, a), map(self._truth, parts))
             case "is_empty", [Column(column=name)]:
                 return self._empty(name)
-            case "unique" | "same" | "spelled_once", parts:
-                return _YES * ~self._clashes(node.function, [_name(node, part) for part in parts if part != _ABSENT])
-            case "one_scale", [inner] if (numbers := self._numbers(inner)) is not None:
-                return _YES * ~_off_scale(np.broadcast_to(numbers, self.rows))
-            case name, [x, y] if name in _COMPARISONS:
-                if (a := self._numbers(x)) is not None and (b := self._numbers(y)) is not None:
-                    gap = a - b
-                    holds = _COMPARISONS[name](gap * (np.abs(gap) > _NOISE), 0)
-                    return _YES * holds * (gap == gap) + np.isnan(gap)
+            case "matches", [Column(column=name), Text(text=pattern)] if self.rows:
+                return _matching(self.cells[name], pattern)
+            case name, _ if name in CLASHES:
+                return _YES * ~self.clashes(node)
+            case "one_scale", [inner] if spread := self.spread(inner):
+                return _YES * ~spread.off_scale(self._numbers(inner))
+            case name, [x, y] if name in _COMPARISONS and (truths := self._compared(name, x, y)) is not None:
+                return truths
         return self._exactly(node)
+
+    def _compared(self, function: str, x: Expression, y: Expression) -> Any:
+        if (a := self._numbers(x)) is None or (b := self._numbers(y)) is None:
+            return None
+        gap = a - b
+        holds = _COMPARISONS[function](gap * (np.abs(gap) > _NOISE), 0)
+        return _YES * holds * (gap == gap) + np.isnan(gap)
 
     def _numbers(self, node: Expression) -> Any:
         """NaN for an empty cell, and for a word in a number's place. None where the result need not be a number."""
@@ -90,11 +164,10 @@ class Sheet:
             case Number(number=text) | Text(text="" as text):
                 return np.float64(text or "nan")
             case Column(column=name) if self.attributes[name].type in ("integer", "number"):
-                return self._parsed(name)
+                return self._parsed(name).take(self.cells[name].codes)
             case Call(function="percentile", arguments=[inner, Number(number=percent)]) if 0 <= float(percent) <= 100:
-                if (numbers := self._numbers(inner)) is not None:
-                    known = np.extract(np.isfinite(numbers), numbers)
-                    return np.percentile(known, float(percent)) if len(known) else np.float64("nan")
+                if spread := self.spread(inner):
+                    return spread.percentile(float(percent))
             case Call(function=name, arguments=parts) if name in _ARITHMETIC:
                 operands = [self._numbers(part) for part in parts]
                 if all(operand is not None for operand in operands):
@@ -142,10 +215,33 @@ class Sheet:
         return _varying(self._groups(names[1:]).codes if names[2:] else self._distinct(names[1])[0], codes, known)
 
 
-def _parsed(cells: Cells) -> Numbers:
-    texts = pc.replace_substring(cells.texts, ",", ".")
+def _read_in_a_row(node: Expression) -> set[str | None]:
+    """The attributes whose cells in a row bear on that row's result. None stands for the row's place."""
+    if isinstance(node, Column):
+        return {node.column}
+    if not isinstance(node, Call) or node.function == "percentile":
+        return set()
+    return {None} if node.function in CLASHES else set().union(*map(_read_in_a_row, node.arguments))
+
+
+def clash_key(function: Call) -> list[str]:
+    """The attributes in which rows are alike, but for spelling, if they can clash. With none, any two can."""
+    names = _names(function)
+    return {"unique": names, "same": names[1:2], "spelled_once": names}.get(function.function, [])
+
+
+def _parsed(texts: pa.Array) -> Numbers:
+    if not text_bytes(texts).translate(None, b"0123456789.-"):
+        with suppress(pa.ArrowInvalid):
+            return to_numpy(pc.if_else(from_numpy(filled(texts)), texts, text_scalar("nan")).cast(pa.float64()))
+    texts = pc.replace_substring(texts, ",", ".")
     numbers = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, text_scalar("nan"))
-    return to_numpy(numbers.cast(pa.float64()))[cells.codes]
+    return to_numpy(numbers.cast(pa.float64()))
+
+
+def _matching(cells: Cells, pattern: str) -> npt.NDArray[np.int8]:
+    found = _YES * to_numpy(pc.match_substring_regex(cells.texts, pattern))
+    return np.where(filled(cells.texts), found, _UNKNOWN).take(cells.codes)
 
 
 def _empty(cells: Cells) -> npt.NDArray[np.int8]:
@@ -157,6 +253,10 @@ def _distinct(cells: Cells) -> tuple[Indices, pa.Array]:
     """Each row's place among the distinct texts. In `Cells`, two source values may share a text."""
     codes, texts = encode(pa.chunked_array([cells.texts]))
     return codes[cells.codes], texts
+
+
+def _names(function: Call) -> list[str]:
+    return [_name(function, part) for part in function.arguments if part != _ABSENT]
 
 
 def _name(function: Call, argument: Expression) -> str:
@@ -175,35 +275,31 @@ def _varying(keys: Indices, values: Indices, rows: Mask) -> Mask:
     return found
 
 
-def _spellings(texts: pa.Array) -> Indices:
-    """A number for each text, equal for those that differ only in case, spaces and signs. `1-11` is not `11-1`."""
-    if b".0" in text_bytes(texts):  # A spreadsheet writes the id 1001 as 1001.0.
-        texts = pc.replace_substring_regex(texts, r"\.0+$", "")
-    # Only the few that share their plain letters and digits with another are looked at one by one.
+def plain_spellings(texts: pa.Array) -> pa.Array:
+    """Only the plain letters and digits of each text, in lower case."""
+    texts = _without_fractions(texts)
     normal = texts if text_bytes(texts).isascii() else pc.utf8_normalize(texts, "NFKD")
-    lines = pc.binary_join_element_wise(pc.replace_substring(normal, "\n", ""), text_scalar(""), text_scalar("\n"))
+    normal = pc.replace_substring(normal, "\n", "") if b"\n" in text_bytes(normal) else normal
+    lines = pc.binary_join_element_wise(normal, text_scalar(""), text_scalar("\n"))
     plain = text_bytes(lines).lower().translate(None, _OTHER_SIGNS.replace(b"\n", b""))
     ends = np.append(0, np.flatnonzero(np.frombuffer(plain, np.uint8) == ord("\n")) + 1).astype(np.int32)
-    squeezed = pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(ends), pa.py_buffer(plain)])
-    codes, _ = encode(pa.chunked_array([squeezed]))
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(ends), pa.py_buffer(plain)])
+
+
+def _without_fractions(texts: pa.Array) -> pa.Array:
+    """A spreadsheet writes the id 1001 as 1001.0."""
+    return pc.replace_substring_regex(texts, r"\.0+$", "") if b".0" in text_bytes(texts) else texts
+
+
+def _spellings(texts: pa.Array) -> Indices:
+    """A number for each text, equal for those that differ only in case, spaces and signs. `1-11` is not `11-1`."""
+    # Only the few that share their plain letters and digits with another are looked at one by one.
+    codes, _ = encode(pa.chunked_array([plain_spellings(texts)]))
     sharing = np.flatnonzero(np.bincount(codes)[codes] > 1)
-    keys = text_array(map(_letters_and_digits, texts.take(from_numpy(sharing)).to_pylist()))
+    keys = text_array(map(_letters_and_digits, _without_fractions(texts.take(from_numpy(sharing))).to_pylist()))
     codes[sharing] = len(texts) + encode(pa.chunked_array([keys]))[0]
     return codes
 
 
 def _letters_and_digits(text: str) -> str:
     return " ".join(re.findall(r"\d+|[^\W_]", unicodedata.normalize("NFKC", text).casefold())) or text
-
-
-def _off_scale(numbers: Numbers) -> Mask:
-    logarithms = np.log(np.where(numbers > 0, numbers, np.nan))
-    known = logarithms[np.isfinite(logarithms)]
-    if len(known) < _FEWEST_NUMBERS:
-        return np.zeros(len(numbers), np.bool_)
-    # The lower median is one of the numbers, so it never falls between two scales.
-    middle = np.percentile(known, 50, method="lower")
-    # Under half, so that the distance is that within one scale even where the two have as many numbers.
-    spread = np.percentile(np.abs(known - middle), 40)
-    far: Mask = np.abs(logarithms - middle) > max(np.log(_OTHER_SCALE), _DISTANCES * spread)
-    return far

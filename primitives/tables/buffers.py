@@ -12,6 +12,9 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+import pyarrow.compute as pc
+
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 def text_array(texts: Iterable[str]) -> pa.Array:
@@ -48,3 +51,24 @@ def text_bytes(cells: pa.Array) -> bytes:
     bounds = memoryview(offsets).cast("B")[: (cells.offset + len(cells) + 1) * (8 if large else 4)]
     ends = bounds.cast("q") if large else bounds.cast("i")
     return bytes(memoryview(data)[ends[cells.offset] : ends[-1]])
+
+
+def digests(cells: pa.Array, seed: int = 0) -> npt.NDArray[np.uint64]:
+    """A quick hash of each cell of a string array, the same on every machine. It is not made to resist an attack."""
+    text, lengths = text_bytes(cells) + bytes(8), to_numpy(pc.binary_length(cells)).astype(np.int64)
+    # The eight bytes that start at each byte.
+    words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
+    found = _mixed(lengths.astype(np.uint64) + np.uint64(seed))
+    rows, starts = np.arange(len(cells)), np.cumsum(lengths) - lengths
+    while len(rows):
+        found[rows] = _mixed(found[rows] ^ (words[starts] & _FIRST_BYTES[np.minimum(lengths, 8)]))
+        longer = np.flatnonzero(lengths > 8)
+        rows, starts, lengths = rows[longer], starts[longer] + 8, lengths[longer] - 8
+    return found
+
+
+def _mixed(numbers: npt.NDArray[np.uint64]) -> npt.NDArray[np.uint64]:
+    """The finalizer of SplitMix64."""
+    numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return numbers ^ (numbers >> np.uint64(31))

@@ -1,8 +1,9 @@
 """Running a spec's checks on the mapped rows: finding those that fail, and doing to each what was answered."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from harmolog.primitives.engine.cells import Cells, State
 from harmolog.primitives.engine.findings import Tally
 from harmolog.primitives.engine.layout import Layout
+from harmolog.primitives.engine.local.all_rows import AllRows
 from harmolog.primitives.engine.rows import NO_ROW, Indices, Mask, Stack
 from harmolog.primitives.engine.sheet import Sheet
 from harmolog.primitives.engine.steps.check import FATES, Check, checks_among, fingerprint, origin_of
@@ -38,8 +40,11 @@ class Finding(BaseModel):
     """The fingerprints that an answer would cover."""
 
 
-class NeedsAllRows(Exception):
-    """A check that compares rows has failed after some were written, so the pass must be made again on them all."""
+@dataclass
+class Again(Exception):
+    """A check that compares rows has failed after some were written, so the pass must be made again."""
+
+    known: Sequence[AllRows]
 
 
 @dataclass(frozen=True)
@@ -58,12 +63,16 @@ class Checking:
     steps: Sequence[Step]
     layout: Layout
     tallies: list[Tally]
-    streams: bool = False
-    """Whether the rows come a batch at a time. Checks that compare rows then keep their cells for the end."""
-    _held: dict[str, list[Cells]] = field(default_factory=lambda: defaultdict(list))
+    known: Sequence[AllRows] | None = None
+    """None where all rows come at once. Else what earlier passes learnt of them: as mapped, then as answers leave them.
+    Until the first is known, checks that compare rows are taken to pass."""
 
     def __post_init__(self) -> None:
         self.checks = checks_among(self.steps)
+        self._comparing = {i: c.condition for i, c in self.checks.items() if c.condition and c.compares_rows}
+        self._settles = any(check.empty or check.drop for check in self.checks.values())
+        self._learnt = AllRows(list(self._comparing.values()), self.layout.attributes)
+        self._rows = 0
         self._answers = {
             index: {mark: fate for fate, marks in enumerate((check.keep, check.empty, check.drop)) for mark in marks}
             for index, check in self.checks.items()
@@ -73,17 +82,16 @@ class Checking:
         """All checks see the same cells, so no answer depends on another. What one has settled, no other asks."""
         if not self.checks or not parts:
             return parts
-        later = {index: check for index, check in self.checks.items() if self.streams and check.compares_rows}
-        for name in {name for check in later.values() for name in check.tested}:
-            self._held[name] += [part.cells[name].compact() for part in parts]
         stacks, sheet = [part.stack for part in parts], self._sheet(parts)
-        found = {index: self._failing(index, sheet, stacks) for index in self.checks if index not in later}
+        tested = self._testable(sheet, 0)
+        found = {index: self._failing(index, sheet, stacks) for index in tested}
         fates = {index: fate for index, (fate, marks) in found.items() if marks}
+        dropped = reduce(np.logical_or, (fate == _DROP for fate in fates.values()), np.zeros(sheet.rows, np.bool_))
+        if self._settles:
+            self._forget_settled(sheet, fates, dropped)
+        self._rows += sheet.rows
         if not fates:
             return [Mapped(part.stack.unmarked(), part.cells) for part in parts]
-        dropped = np.any([fate == _DROP for fate in fates.values()], axis=0)
-        if dropped.any() or any(_EMPTY in fate for fate in fates.values()):
-            self._forget_settled(sheet, fates, dropped)
         for index, fate in fates.items():
             self._count(index, fate, found[index][1], stacks)
         done, start = [], 0
@@ -98,20 +106,34 @@ class Checking:
 
     def finish(self) -> None:
         """Call after the last batch."""
-        if held := {name: Cells.stacked(self._held.pop(name)).compact() for name in list(self._held)}:
-            sheet = Sheet(held, self.layout.attributes, len(next(iter(held.values())).codes))
-            if any(c.condition and c.compares_rows and sheet.fails(c.condition).any() for c in self.checks.values()):
-                raise NeedsAllRows
+        if self.known is not None and self._learnt.rows and self._were_wrong():
+            raise Again([*self.known, self._learnt])
         met: Counter[tuple[str, str]] = Counter()
         for tally in self.tallies:
             met.update(tally.met)
         for index, check in self.checks.items():
+            if counts := self.tallies[index].counts:
+                counts.update(rows_before=self._rows, rows_after=self._rows - counts["drop"])
             for mark in [fingerprint(*key) for key, rows in met.items() if key[0] == check.name and not rows]:
                 self.tallies[index].add(whole=1)
                 self.tallies[index].unanswered += [] if mark in self._answers[index] else [mark]
 
     def findings(self) -> list[Finding]:
         return [_finding(check, self.tallies[index]) for index, check in self.checks.items()]
+
+    def _testable(self, sheet: Sheet, stage: int) -> list[int]:
+        """The checks that can be settled on this sheet now. It is kept for the others, if its stage is next."""
+        if self.known is not None and stage < len(self.known):
+            sheet.among(self.known[stage], self._rows)
+        elif self.known is not None and self._comparing:
+            if stage == len(self.known):
+                self._learnt.add(sheet)
+            return [index for index in self.checks if index not in self._comparing]
+        return list(self.checks)
+
+    def _were_wrong(self) -> bool:
+        """Whether what has been learnt could change this pass's result."""
+        return any(self.tallies[at].unanswered for at in self._comparing) if self.known else self._learnt.any_fails()
 
     def _sheet(self, parts: Sequence[Mapped]) -> Sheet:
         cells = {name: Cells.stacked([part.cells[name] for part in parts]) for name in self.layout.attributes}
@@ -130,9 +152,10 @@ class Checking:
         emptied = self._emptied(sheet.cells, fates, {_EMPTY: State.OPEN})
         left = {name: cells.without(dropped, State.OPEN) for name, cells in emptied.items()}
         after = Sheet(left, sheet.attributes, sheet.rows)
+        tested = self._testable(after, 1)
         for index, fate in fates.items():
             condition = self.checks[index].condition
-            passes = ~after.fails(condition) if condition else False
+            passes = ~after.fails(condition) if condition and index in tested else False
             fate[((fate == _OPEN) & passes) | ((fate != _DROP) & dropped)] = NO_ROW
 
     def _emptied(
@@ -148,7 +171,7 @@ class Checking:
     def _count(self, index: int, fates: Indices, marks: dict[int, str], stacks: list[Stack]) -> None:
         tally, waiting = self.tallies[index], np.flatnonzero(fates == _OPEN).tolist()
         counts: dict[str, int] = {name: int(np.count_nonzero(fates == at)) for at, name in enumerate(FATES)}
-        tally.add(**counts, rows_before=len(fates), rows_after=len(fates) - counts["drop"])
+        tally.add(**counts)
         tally.unanswered += [marks[row] for row in waiting]
         tally.examples += [self._place(stacks, row) for row in waiting[: _EXAMPLES - len(tally.examples)]]
 

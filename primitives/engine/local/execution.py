@@ -1,50 +1,54 @@
-"""One pass of a spec over its sources, and the harmonized table that it makes of tables in memory."""
+"""A spec's passes over its sources, a batch at a time, and the harmonized table that they make."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.engine.cells import Cells
-from harmolog.primitives.engine.findings import Findings, StepReport
-from harmolog.primitives.engine.layout import Layout
-from harmolog.primitives.engine.local.checking import Checking, Finding, Mapped
+from harmolog.primitives.engine.findings import StepReport
+from harmolog.primitives.engine.local.all_rows import AllRows
+from harmolog.primitives.engine.local.checking import Again, Checking, Finding, Mapped
+from harmolog.primitives.engine.local.shaping import Shaping
 from harmolog.primitives.engine.rows import Stack, origins_of
 from harmolog.primitives.engine.spec import Spec
-from harmolog.primitives.engine.steps.step import Context, Step, in_order, lay_out
+from harmolog.primitives.engine.steps.step import Step, lay_out
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.tables.parts import LongTable, parts_of, peek
 from harmolog.primitives.tables.write import CODED_TEXT
 from harmolog.primitives.wording import counted, quoted
 
-
-class _Pass:
-    """Runs steps on whole tables, or on one batch after another, and sums what they find."""
-
-    def __init__(self, steps: Sequence[Step], layout: Layout, *, partial: bool = False) -> None:
-        self.steps, self.layout = steps, layout
-        self.findings = Findings([step.tally() for step in steps], partial)
-
-    def shaped(self, stacks: list[Stack]) -> list[Stack]:
-        for index, step in in_order(self.steps):
-            stacks = step.run(stacks, Context(index, self.layout, self.findings.tallies[index]))
-        return stacks
-
-    def reports(self) -> list[StepReport]:
-        reports = (step.report(index, self.findings.tallies[index]) for index, step in enumerate(self.steps))
-        return [report for report in reports if report]
+T = TypeVar("T")
 
 
-class Execution(_Pass):
-    def __init__(self, spec: Spec, *, partial: bool, streams: bool = False) -> None:
+class Source(NamedTuple):
+    place: str
+    """What messages call it."""
+    columns: Sequence[str]
+    read: Callable[[Sequence[str]], Iterator[pa.Table]]
+
+
+class Made(NamedTuple):
+    """Some rows of an output."""
+
+    cells: pa.RecordBatch
+    stack: Stack
+
+
+class Execution(Shaping):
+    """One pass."""
+
+    def __init__(self, spec: Spec, *, partial: bool) -> None:
         super().__init__(spec.steps, spec.layout(), partial=partial)
         self.spec, self.schema = spec, pa.schema([(name, CODED_TEXT) for name in self.layout.columns])
         self.rows = self.open_cells = 0
-        self.checking = Checking(spec.steps, self.layout, self.findings.tallies, streams)
+        self.checking = Checking(spec.steps, self.layout, self.findings.tallies)
         self._identifiers: dict[str, dict[str, list[pa.Array]]] = defaultdict(lambda: defaultdict(list))
 
     def check_columns(self, dataset: str, columns: Sequence[str], place: str) -> list[str]:
@@ -67,19 +71,28 @@ class Execution(_Pass):
         known.update(self.layout.needed(dataset))
         return [column for column in columns if column not in known]
 
-    def stacks_of(self, tables: Mapping[str, pa.Table]) -> list[Stack]:
-        """The output's stacks, from whole tables."""
-        stacks = []
-        for dataset in self.layout.datasets:
-            if dataset not in tables:
-                raise InputError(f"The spec needs a table for dataset {dataset!r}, and got {quoted(tables) or 'none'}.")
-            columns = self.check_columns(dataset, tables[dataset].column_names, f"dataset {dataset!r}")
-            stacks.append(Stack.of(dataset, tables[dataset].select(columns)))
-        return self.shaped(stacks)
+    def mapped(self, sources: Mapping[str, Source], known: Sequence[AllRows]) -> Iterator[Mapped]:
+        """The rows as the checks leave them, with their cells."""
+        if lacking := [name for name in self.layout.datasets if name not in sources]:
+            raise InputError(f"The spec needs a table for dataset {lacking[0]!r}, and got {quoted(sources) or 'none'}.")
+        parts, short = {}, True
+        for name in self.layout.datasets:
+            source = sources[name]
+            is_short, parts[name] = peek(source.read(self.check_columns(name, source.columns, source.place)))
+            short &= is_short
+        if not short:
+            self.checking.known = known
+        for stacks in [self.at_once(parts)] if short else ([stack] for stack in self.in_batches(parts)):
+            yield from self.checking.run([Mapped(stack, dict(self._cells(stack))) for stack in stacks])
 
-    def checked(self, stacks: Sequence[Stack]) -> list[Mapped]:
-        """The stacks' rows as the checks leave them, with their cells."""
-        return self.checking.run([Mapped(stack, dict(self._cells(stack))) for stack in stacks])
+    def made(self, sources: Mapping[str, Source], known: Sequence[AllRows]) -> Iterator[Made]:
+        """After a fault the reading goes on, so that the refusal, which comes last, lists them all."""
+        for mapped in self.mapped(sources, known):
+            batch = self.batch(mapped)
+            if not self.findings.refused:
+                yield Made(batch, mapped.stack)
+        self.findings.refuse()
+        self.checking.finish()
 
     def _cells(self, stack: Stack) -> Iterator[tuple[str, Cells]]:
         for name in self.layout.attributes:
@@ -98,11 +111,6 @@ class Execution(_Pass):
                 self._identifiers[name][stack.datasets[0]].append(columns[-1].dictionary_decode().unique())
         self.rows += stack.rows
         return pa.RecordBatch.from_arrays(columns, schema=self.schema)
-
-    def finish(self) -> None:
-        """Call after the last batch. Refuses data that the spec does not fit."""
-        self.findings.refuse()
-        self.checking.finish()
 
     def questions(self) -> list[str]:
         failed = [f"the check {found.name!r}" for found in self.checking.findings() if found.status == "open"]
@@ -145,6 +153,23 @@ class Execution(_Pass):
                     yield f"Identifiers overlap: {a} and {b} share {counted(shared, 'value')} of {attribute}."
 
 
+def execute(
+    spec: Spec, sources: Mapping[str, Source], take: Callable[[Iterator[Made]], T], *, partial: bool = False
+) -> tuple[Execution, T]:
+    """Refuses sources that the spec does not fit. `take` must keep nothing if it is interrupted: it may start anew."""
+    known: Sequence[AllRows] = ()
+    while True:
+        execution = Execution(spec, partial=partial)
+        try:
+            return execution, take(execution.made(sources, known))
+        except Again as again:
+            known = again.known
+
+
+def sources_of(tables: Mapping[str, pa.Table | LongTable]) -> dict[str, Source]:
+    return {name: Source(f"dataset {name!r}", t.column_names, partial(parts_of, t)) for name, t in tables.items()}
+
+
 @dataclass(frozen=True)
 class Output:
     coded: pa.Table
@@ -171,10 +196,8 @@ class Output:
 
 def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = False) -> Output:
     """Refuses tables that the spec does not fit, listing every fault. `partial` leaves such cells empty instead."""
-    execution = Execution(spec, partial=partial)
-    parts = execution.checked(execution.stacks_of(tables))
-    batches = list(map(execution.batch, parts))
-    execution.finish()
+    execution, parts = execute(spec, sources_of(tables), list, partial=partial)
+    batches = [part.cells for part in parts]
     origins = origins_of(execution.layout.datasets, [part.stack for part in parts])
     return Output(
         # A table of no columns keeps its count of rows only when it is cut from another.
@@ -192,18 +215,19 @@ def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = F
 
 def rows_with(spec: Spec, tables: Mapping[str, pa.Table], step_index: int, value: str) -> list[int]:
     """The output rows whose cell a map step governs with this source text; with "", all that it converts or copies."""
-    execution, step, offset = Execution(spec, partial=True), spec.maps[step_index], 0
-    stacks = execution.stacks_of(tables)
-    if any(check.drop for check in spec.checks.values()):
-        stacks = [part.stack for part in execution.checked(stacks)]
-    for stack in stacks:
-        fill = execution.layout.fill(stack.datasets, step.attribute)
-        tried = fill.cells(stack, None, None).tried if fill else {}
-        if step_index in tried:
-            governed, rows = step.governs(stack, value), tried[step_index]
-            return [offset + row for row in np.flatnonzero(governed if rows is None else governed & rows).tolist()]
-        offset += stack.rows
-    return []
+    step, layout = spec.maps[step_index], spec.layout()
+
+    def governed(parts: Iterator[Made]) -> list[int]:
+        found, offset = [], 0
+        for _, stack in parts:
+            fill = layout.fill(stack.datasets, step.attribute)
+            if step_index in (tried := fill.cells(stack, None, None).tried if fill else {}):
+                rows = step.governs(stack, value) & (True if tried[step_index] is None else tried[step_index])
+                found += (offset + np.flatnonzero(rows)).tolist()
+            offset += stack.rows
+        return found
+
+    return execute(spec, sources_of(tables), governed, partial=True)[1]
 
 
 @dataclass(frozen=True)
@@ -219,7 +243,7 @@ def prepare(steps: Sequence[Step], tables: Mapping[str, pa.Table]) -> Prepared:
     """The sources as they stand after the table steps, which is how they are matched."""
     if not steps:
         return Prepared(dict(tables), [[dataset] for dataset in tables], [])
-    run = _Pass(steps, lay_out(steps, list(tables), {}))
+    run = Shaping(steps, lay_out(steps, list(tables), {}))
     # A row that a filter nearly matches may yet reach the output, so its values are matched too.
     run.layout.watched.update(doubt.name for step in steps for doubt in step.doubts(run.layout))
     for dataset, cells in tables.items():
@@ -228,7 +252,7 @@ def prepare(steps: Sequence[Step], tables: Mapping[str, pa.Table]) -> Prepared:
             raise UnknownName("column", lacking[0], known, place=f"dataset {dataset!r}")
         if taken := [name.column for name in run.layout.made if name.dataset == dataset and name.column in known]:
             raise InputError(f"{dataset} already has a column {taken[0]!r}. Give the new one another name.")
-    stacks = run.shaped([Stack.of(dataset, cells) for dataset, cells in tables.items()])
+    stacks = run.at_once({dataset: parts_of(cells) for dataset, cells in tables.items()})
     if run.findings.refused:
         raise InputError("\n".join(run.findings.faults()))
     shaped = {dataset: stack.table(dataset) for stack in stacks for dataset in stack.datasets}

@@ -16,12 +16,13 @@ from harmolog.primitives.engine.conversion import check_cell, convert, describe_
 from harmolog.primitives.engine.findings import BadValues, Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName
-from harmolog.primitives.engine.rows import Indices, Mask, Stack, encode, filled
+from harmolog.primitives.engine.rows import Indices, Mask, Stack, filled
 from harmolog.primitives.engine.steps.step import Stage, Step
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.buffers import from_numpy, text_array, text_scalar, to_numpy
 from harmolog.primitives.tables.formulas import formulas_among, is_formula
 from harmolog.primitives.tables.headers import plain_name
+from harmolog.primitives.tables.parts import codes_of
 from harmolog.primitives.units.dates import canonical_order
 from harmolog.primitives.units.units import convertible, same_unit
 
@@ -132,7 +133,7 @@ class _Mapper:
     def cells(self, stack: Stack, rows: Mask | None, tallies: Sequence[Tally] | None) -> Cells:
         if self.columns[0] not in stack.columns:
             return Cells.all(stack.rows, state=State.OPEN)
-        codes, values = encode(stack.columns[self.columns[0]].cast(pa.string()))
+        codes, values = codes_of(stack.columns[self.columns[0]])
         others = ~self._copied(values)
         outcomes = [self._outcome(value) for value in values.filter(from_numpy(others)).to_pylist()]
         states = np.full(len(values), State.FILLED, np.int8)

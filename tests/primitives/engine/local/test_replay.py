@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from harmolog.primitives.engine.expressions.tree import Column, Text, call
-from harmolog.primitives.engine.local import replay as replaying
 from harmolog.primitives.engine.local.execution import materialize
 from harmolog.primitives.engine.local.replay import replay
 from harmolog.primitives.engine.spec import SpecDataset, dump_spec
@@ -17,6 +16,7 @@ from harmolog.primitives.engine.steps.keep_first import KeepFirst
 from harmolog.primitives.engine.steps.unpivot import Unpivot
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables import parts
 from harmolog.primitives.tables.formats import records, source
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.write import FORMATS, write_stream
@@ -75,7 +75,7 @@ def test_a_replay_in_small_batches_gives_the_bytes_of_the_run(tmp_path, monkeypa
     paths, out, expected = {name: cohort(tmp_path, name) for name in "ab"}, tmp_path / f"out.{format}", io.BytesIO()
     output = materialize(spec, {name: read_table(path).cells for name, path in paths.items()})
     write_stream(output.cells, expected, format)
-    for module, name in ((replaying, "_BATCH_ROWS"), (records, "BLOCK_BYTES"), (records, "_BYTES_PER_COLUMN")):
+    for module, name in ((parts, "MOST_PART_ROWS"), (records, "BLOCK_BYTES"), (records, "_BYTES_PER_COLUMN")):
         monkeypatch.setattr(module, name, 7)
     monkeypatch.setattr(source, "CHUNK_BYTES", 300)
     done = replay(spec, list(paths.values()), out)

@@ -1,0 +1,122 @@
+"""What checks that compare rows need to know of all the batches, worked out from their cells on disk."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harmolog.primitives.engine.cells import Cells, State
+from harmolog.primitives.engine.expressions.tree import Call, Expression, columns_in, nodes
+from harmolog.primitives.engine.rows import Mask
+from harmolog.primitives.engine.sheet import CLASHES, Sheet, clash_key, plain_spellings
+from harmolog.primitives.engine.spread import Spread
+from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.buffers import digests, from_numpy, text_array, text_scalar, to_numpy
+from harmolog.primitives.tables.parts import codes_of, in_whole_groups
+from harmolog.primitives.tables.spill import Spool, spilling
+
+_MEGABYTES = 80
+# No cell holds a NUL, so it can stand for one that is open.
+_OPEN = text_array(["\0"])
+
+
+class AllRows:
+    """Give it every batch, and then ask."""
+
+    def __init__(self, conditions: Sequence[Expression], attributes: Mapping[str, Attribute]) -> None:
+        self._conditions, self._attributes, self._spool = conditions, attributes, Spool()
+        self._spreads: dict[Expression, Spread | None] = {}
+        self._clashing: dict[Call, Mask] = {}
+
+    @property
+    def rows(self) -> int:
+        return self._spool.rows
+
+    def add(self, sheet: Sheet) -> None:
+        self._spool.add(pa.table({name: _column(sheet.cells[name]) for name in _read_by(self._conditions)}))
+
+    def any_fails(self) -> bool:
+        sheets = self._sheets(self._conditions)
+        return any(sheet.fails(condition).any() for sheet in sheets for condition in self._conditions)
+
+    def spread(self, numbers: Expression) -> Spread | None:
+        if numbers not in self._spreads:
+            each = (sheet.own_spread(numbers) for sheet in self._sheets([numbers]))
+            self._spreads[numbers] = reduce(lambda a, b: a and b and a + b, each)
+        return self._spreads[numbers]
+
+    def clashes(self, function: Call) -> Mask:
+        if function not in self._clashing:
+            every = (node for condition in self._conditions for node in nodes(condition))
+            calls = {node for node in every if isinstance(node, Call) and node.function in CLASHES}
+            self._find_clashes([node for node in calls if clash_key(node) == clash_key(function)])
+        return self._clashing[function]
+
+    def _find_clashes(self, functions: list[Call]) -> None:
+        # Pages of zeros take no memory until they are written to.
+        self._clashing |= {function: np.zeros(self._spool.rows, np.bool_) for function in functions}
+        names = _read_by(functions)
+        for part in self._sharing(clash_key(functions[0]), names):
+            sheet = self._sheet(part.select(range(2, part.num_columns)).rename_columns(names))
+            for function in functions:
+                self._clashing[function][to_numpy(part["row"])[sheet.clashes(function)]] = True
+
+    def _sharing(self, key: Sequence[str], names: Sequence[str]) -> Iterator[pa.Table]:
+        """The rows whose key may be another's too, in batches of whole groups. Most often there are none."""
+        keys = Spool()
+        for part, first in _numbered(self._spool.read(key or names)):
+            rows = from_numpy(np.arange(first, first + part.num_rows))
+            keys.add(pa.table({"row": rows, "key": from_numpy(_loose_digests(part.select(key)))}))
+        with spilling(_MEGABYTES) as database:
+            database.load("keys", keys.read(["key"]))
+            shared = "SELECT key FROM keys GROUP BY key HAVING count(*) > 1"
+            if database.row(f"SELECT EXISTS ({shared})")[0]:
+                database.load("cells", map(_beside, keys.read(), self._spool.read(names)))
+                sorted_rows = database.parts(f"FROM cells WHERE key IN ({shared}) ORDER BY key")
+                yield from in_whole_groups(sorted_rows, "key")
+
+    def _sheets(self, expressions: Sequence[Expression]) -> Iterator[Sheet]:
+        parts = self._spool.read(_read_by(expressions))
+        return (self._sheet(part).among(self, first) for part, first in _numbered(parts))
+
+    def _sheet(self, part: pa.Table) -> Sheet:
+        return Sheet({name: _cells(part[name]) for name in part.column_names}, self._attributes, part.num_rows)
+
+
+def _read_by(expressions: Sequence[Expression]) -> list[str]:
+    return list(dict.fromkeys(column.column for each in expressions for column in columns_in(each)))
+
+
+def _numbered(parts: Iterator[pa.Table]) -> Iterator[tuple[pa.Table, int]]:
+    first = 0
+    for part in parts:
+        yield part, first
+        first += part.num_rows
+
+
+def _beside(keys: pa.Table, cells: pa.Table) -> pa.Table:
+    return pa.table([*keys.columns, *cells.columns], [*keys.column_names, *map("c{}".format, range(cells.num_columns))])
+
+
+def _loose_digests(key: pa.Table) -> np.ndarray:
+    """Equal for the keys that differ only in spelling."""
+    found = np.zeros(key.num_rows, np.uint64)
+    for seed, (codes, texts) in enumerate(map(codes_of, key.columns)):
+        found ^= digests(plain_spellings(texts), seed)[codes]
+    return found
+
+
+def _column(cells: Cells) -> pa.DictionaryArray:
+    places = np.where(cells.states == State.OPEN, len(cells.texts), np.arange(len(cells.texts)))
+    texts = pa.concat_arrays([cells.texts, _OPEN]).take(from_numpy(places))
+    codes = cells.codes.astype(np.min_scalar_type(len(texts)))
+    return pa.DictionaryArray.from_arrays(from_numpy(codes), texts, safe=False)
+
+
+def _cells(column: pa.ChunkedArray) -> Cells:
+    codes, texts = codes_of(column)
+    waiting = pc.equal(texts, _OPEN[0])
+    states = np.where(to_numpy(waiting), State.OPEN, State.FILLED)
+    return Cells(codes, pc.if_else(waiting, text_scalar(""), texts), states)
