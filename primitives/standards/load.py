@@ -12,6 +12,7 @@ from harmolog.primitives.standards.documents import inside
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.readers import (
     bdi_kit,
+    codebook,
     frictionless,
     gdc_dictionary,
     json_schema,
@@ -24,7 +25,7 @@ from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.table import Table
 
 MAX_ATTRIBUTES = 100_000
-READERS = (native, gdc_dictionary, bdi_kit, frictionless, json_schema, redcap, table)
+READERS = (native, gdc_dictionary, bdi_kit, frictionless, json_schema, redcap, codebook, table)
 """Tried in this order. `table` takes any table, so it stays last."""
 
 
