@@ -17,7 +17,7 @@ from harmolog.primitives.tables.buffers import from_numpy
 from harmolog.primitives.tables.column_kinds import MAX_CATEGORIES
 from harmolog.primitives.tables.parts import codes_of
 from harmolog.primitives.tables.profile import profile_column
-from harmolog.primitives.tables.read import OpenTable, reopen
+from harmolog.primitives.tables.read import OpenTable, is_same_file
 from harmolog.primitives.wording import quoted
 
 _SAMPLED = 500
@@ -35,7 +35,7 @@ def apply_spec(
     paths, failures = bind(spec, paths, names), []
     for dataset, path in zip(spec.datasets, paths, strict=True):
         # A spec from before the guard still replays to the same bytes, but only on its own file.
-        if reopen(path, dataset.reading).reading.fingerprint != dataset.reading.fingerprint:
+        if not is_same_file(path, dataset.reading):
             spec = spec.guarding()
     testing = _Testing(spec)
     while True:

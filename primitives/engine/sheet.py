@@ -43,8 +43,14 @@ _NO, _UNKNOWN, _YES = np.int8(0), np.int8(1), np.int8(2)
 _ARITHMETIC: dict[str, Any] = {"negate": np.negative, "abs": np.abs, "number": np.positive, "sum": np.add}
 _ARITHMETIC |= {name: getattr(np, name) for name in ("add", "subtract", "multiply", "divide", "power")}
 _ARITHMETIC |= {"min": np.minimum, "max": np.maximum, "coalesce": lambda a, b: np.where(np.isnan(a), b, a)}
-_COMPARISONS: dict[str, Any] = {name: getattr(np, name) for name in ("less", "greater", "equal", "not_equal")}
-_COMPARISONS |= {"at_most": np.less_equal, "at_least": np.greater_equal}
+_COMPARISONS: dict[str, Any] = {
+    "less": lambda gap: gap < -_NOISE,
+    "at_most": lambda gap: gap <= _NOISE,
+    "greater": lambda gap: gap > _NOISE,
+    "at_least": lambda gap: gap >= -_NOISE,
+    "equal": lambda gap: np.abs(gap) <= _NOISE,
+    "not_equal": lambda gap: np.abs(gap) > _NOISE,
+}
 _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _NOISE = 1e-9
 _ABSENT = Text(text="")
@@ -66,12 +72,21 @@ class Sheet:
         self._first_row = 0
         self._spreads: dict[Expression, Spread | None] = {}
         self._by_text: dict[str, Sheet] = {}
-        self._parsed = cache(lambda name: _parsed(cells[name].texts))
+        self._found_numbers: dict[str, Numbers] = {}
+        self._truths: dict[int, tuple[Expression, Any]] = {}
         self._distinct = cache(lambda name: _distinct(cells[name]))
         self._empty = cache(lambda name: _empty(cells[name]))
 
     def among(self, whole: Whole, first_row: int) -> "Sheet":
         self._whole, self._first_row = whole, first_row
+        return self
+
+    def following(self, last: "Sheet | None") -> "Sheet":
+        """Takes over what the batch before has worked out for the same texts."""
+        for name, known in last._by_text.items() if last else ():
+            then, now = known.cells[name], self.cells[name]
+            if then.texts.equals(now.texts) and np.array_equal(then.states, now.states):
+                self._by_text[name] = known
         return self
 
     def fails(self, condition: Expression) -> Mask:
@@ -103,22 +118,36 @@ class Sheet:
         """The one attribute whose cell settles the result, if its texts are far fewer than its rows."""
         names = _read_in_a_row(node)
         name = names.pop() if len(names) == 1 else None
-        return name if name and 2 * len(self.cells[name].texts) < self.rows else None
+        return name if name and self._repeats(name) else None
+
+    def _repeats(self, name: str) -> bool:
+        return 2 * len(self.cells[name].texts) < self.rows
 
     def _of_texts(self, name: str) -> "Sheet":
         """A sheet with a row for each text of an attribute."""
         if name not in self._by_text:
             texts, states = self.cells[name].texts, self.cells[name].states
-            sheet = Sheet({name: Cells(np.arange(len(texts)), texts, states)}, self.attributes, len(texts))
-            # A proxy, or each batch would stay in memory until the next search for cycles.
-            sheet._parsed, self._by_text[name] = self._parsed, sheet.among(weakref.proxy(self), 0)
-        return self._by_text[name]
+            cells = {name: Cells(np.arange(len(texts)), texts, states)}
+            self._by_text[name] = Sheet(cells, self.attributes, len(texts))
+        # A proxy, or each batch would stay in memory until the next search for cycles.
+        return self._by_text[name].among(weakref.proxy(self), 0)
+
+    def _parsed(self, name: str) -> Numbers:
+        if self._repeats(name):
+            return self._of_texts(name)._parsed(name).take(self.cells[name].codes)
+        if name not in self._found_numbers:
+            self._found_numbers[name] = _parsed(self.cells[name].texts).take(self.cells[name].codes)
+        return self._found_numbers[name]
 
     def _truth(self, node: Expression) -> Any:
         """One truth for each row, or one for all."""
         if not (name := self._lone_column(node)):
             return self._truth_by_row(node)
-        truths = np.atleast_1d(self._of_texts(name)._truth_by_row(node))
+        texts = self._of_texts(name)
+        if id(node) not in texts._truths:
+            # By its identity, since hashing an expression takes longer than testing it. The entry keeps it alive.
+            texts._truths[id(node)] = node, np.atleast_1d(texts._truth_by_row(node))
+        truths = texts._truths[id(node)][1]
         return truths[0] if truths.min() == truths.max() else truths.take(self.cells[name].codes)
 
     def _either(self, pick: Any, settling: np.int8, parts: Sequence[Expression]) -> Any:
@@ -155,8 +184,7 @@ class Sheet:
         if (a := self._numbers(x)) is None or (b := self._numbers(y)) is None:
             return None
         gap = a - b
-        holds = _COMPARISONS[function](gap * (np.abs(gap) > _NOISE), 0)
-        return _YES * holds * (gap == gap) + np.isnan(gap)
+        return _YES * _COMPARISONS[function](gap) + np.isnan(gap)
 
     def _numbers(self, node: Expression) -> Any:
         """NaN for an empty cell, and for a word in a number's place. None where the result need not be a number."""
@@ -164,7 +192,7 @@ class Sheet:
             case Number(number=text) | Text(text="" as text):
                 return np.float64(text or "nan")
             case Column(column=name) if self.attributes[name].type in ("integer", "number"):
-                return self._parsed(name).take(self.cells[name].codes)
+                return self._parsed(name)
             case Call(function="percentile", arguments=[inner, Number(number=percent)]) if 0 <= float(percent) <= 100:
                 if spread := self.spread(inner):
                     return spread.percentile(float(percent))
@@ -246,7 +274,7 @@ def _matching(cells: Cells, pattern: str) -> npt.NDArray[np.int8]:
 
 def _empty(cells: Cells) -> npt.NDArray[np.int8]:
     blank = ~filled(pc.utf8_trim_whitespace(cells.texts))
-    return np.where(cells.states == State.OPEN, _UNKNOWN, _YES * blank)[cells.codes]
+    return np.where(cells.states == State.OPEN, _UNKNOWN, _YES * blank).take(cells.codes)
 
 
 def _distinct(cells: Cells) -> tuple[Indices, pa.Array]:

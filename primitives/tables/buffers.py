@@ -44,13 +44,17 @@ def to_numpy(values: pa.Array | pa.ChunkedArray) -> npt.NDArray[Any]:
 
 def text_bytes(cells: pa.Array) -> bytes:
     """The cells of a string array end to end, for searches that are many times faster there than cell by cell."""
+    return bytes(text_view(cells))
+
+
+def text_view(cells: pa.Array) -> memoryview:
     _, offsets, data = cells.buffers()
     if data is None or not len(cells):
-        return b""
+        return memoryview(b"")
     large = pa.types.is_large_string(cells.type)
     bounds = memoryview(offsets).cast("B")[: (cells.offset + len(cells) + 1) * (8 if large else 4)]
     ends = bounds.cast("q") if large else bounds.cast("i")
-    return bytes(memoryview(data)[ends[cells.offset] : ends[-1]])
+    return memoryview(data).cast("B")[ends[cells.offset] : ends[-1]]
 
 
 def digests(cells: pa.Array, seed: int = 0) -> npt.NDArray[np.uint64]:

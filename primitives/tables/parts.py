@@ -95,16 +95,23 @@ def whole(parts: Iterable[pa.Table]) -> pa.Table:
     return pa.Table.from_batches([batch for table in tables for batch in table.to_batches()], tables[0].schema)
 
 
-def coded(part: pa.Table) -> pa.Table:
-    """With each column as its distinct texts, and a position among them for each row."""
-    if not part.num_rows or not part.num_columns:
-        return part
-    return pa.table([_coded(column) for column in part.columns], part.column_names)
+def coded(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """With each column as some distinct texts, and a position among them for each row.
+
+    A part goes on from the texts of the last, unless they are many. They soon stop changing, and then whatever was
+    worked out for them holds for the next part too.
+    """
+    known: dict[str, list[pa.Array]] = {}
+    for part in parts:
+        names = part.column_names if part.num_rows else []
+        columns = {name: _coded(part[name], known.get(name, [])) for name in names}
+        known = {name: [c.dictionary] for name, c in columns.items() if 2 * len(c.dictionary) <= part.num_rows}
+        yield pa.table(columns) if columns else part
 
 
-def _coded(column: pa.ChunkedArray) -> pa.DictionaryArray:
-    chunks = column.dictionary_encode().chunks
-    indices = pa.concat_arrays([chunk.indices for chunk in chunks])
+def _coded(column: pa.ChunkedArray, known: Sequence[pa.Array] = ()) -> pa.DictionaryArray:
+    chunks = pa.chunked_array([*known, *column.cast(pa.string()).chunks]).dictionary_encode().chunks
+    indices = pa.concat_arrays([chunk.indices for chunk in chunks[len(known) :]])
     return pa.DictionaryArray.from_arrays(indices, chunks[-1].dictionary, safe=False)
 
 
@@ -121,5 +128,5 @@ def codes_of(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
     if not len(column):
         return np.zeros(0, np.int32), pa.nulls(0, pa.string())
     is_coded = pa.types.is_dictionary(column.type) and column.num_chunks == 1
-    found = column.chunk(0) if is_coded else _coded(column.cast(pa.string()))
+    found = column.chunk(0) if is_coded else _coded(column)
     return to_numpy(found.indices).astype(np.int32, copy=False), found.dictionary

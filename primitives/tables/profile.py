@@ -112,4 +112,10 @@ def _numbers(values: pa.Array, counts: pa.Array, commonest: dict[str, int]) -> t
 
 
 def _summary(numbers: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
-    return float(numbers.min()), float(np.median(np.repeat(numbers, weights))), float(numbers.max())
+    return float(numbers.min()), _median(numbers, weights), float(numbers.max())
+
+
+def _median(numbers: np.ndarray, weights: np.ndarray) -> float:
+    order = np.argsort(numbers)
+    ranks = np.cumsum(weights[order])
+    return float(numbers[order[np.searchsorted(ranks, [(ranks[-1] - 1) // 2, ranks[-1] // 2], "right")]].mean())

@@ -121,6 +121,10 @@ def reopen(path: Path | str, recorded: Reading, *, name: str | None = None) -> O
     return _open(source, Reading(**{choice: getattr(recorded, choice) for choice in _OF_THE_TABLE}), recorded)
 
 
+def is_same_file(path: Path, recorded: Reading) -> bool:
+    return open_source(path, str(path), recorded.member, any_member=True).fingerprint() == recorded.fingerprint
+
+
 def _open(source: Source, given: Reading, earlier: Reading) -> OpenTable:
     _check_choices(given)
     format = "csv" if given.format == "tsv" else given.format or detect_format(source)

@@ -73,13 +73,17 @@ def without_empty(batches: Iterator[Batch], notes: list[str], *, lone_column: bo
 
 
 def _empty_rows(batch: Batch) -> np.ndarray:
-    empty = to_numpy(batch[0].is_valid()).copy() if batch[0].null_count else np.ones(len(batch[0]), np.bool_)
+    """Each column is looked at only in the rows that are empty so far."""
+    rows = None
     for cells in batch:
-        if not empty.any():
-            break
+        cells = cells if rows is None else cells.take(from_numpy(rows))
         cells = cells.fill_null(text_scalar("")) if cells.null_count else cells
-        empty &= (to_numpy(pc.binary_length(cells)) == 0) | to_numpy(pc.ascii_is_space(cells))
-    return empty
+        blank = np.flatnonzero((to_numpy(pc.binary_length(cells)) == 0) | to_numpy(pc.ascii_is_space(cells)))
+        if not len(rows := blank if rows is None else rows[blank]):
+            break
+    found = np.zeros(len(batch[0]), np.bool_)
+    found[rows] = True
+    return found & to_numpy(batch[0].is_valid()) if batch[0].null_count else found
 
 
 def without_totals(batches: Iterator[Batch], contents: Contents, notes: list[str]) -> Iterator[Batch]:

@@ -43,10 +43,11 @@ class Spool:
             yield pa.table([self._read(*places[name]) for name in names or places], names or [*places]).select(names)
 
     def _write(self, column: pa.Table) -> tuple[int, int]:
-        start = self._file.seek(0, io.SEEK_END)
+        start, sink = self._file.seek(0, io.SEEK_END), pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, column.schema) as writer:
+            writer.write_table(column)
         try:
-            with pa.ipc.new_stream(self._file, column.schema) as writer:
-                writer.write_table(column)
+            self._file.write(sink.getvalue())
         except OSError as error:
             raise _no_room(str(error.strerror or error)) from error
         return start, self._file.tell() - start

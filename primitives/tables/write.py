@@ -5,8 +5,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial, reduce
-from itertools import islice
+from functools import partial
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.replacing import replacing
 from harmolog.primitives.scratch import scratch_folder
-from harmolog.primitives.tables.buffers import from_numpy, text_array, text_bytes, text_scalar, to_numpy
+from harmolog.primitives.tables.buffers import from_numpy, text_array, text_bytes, text_scalar, text_view, to_numpy
 from harmolog.primitives.tables.cell_text import column_text
 
 FORMATS = ("csv", "tsv", "parquet", "xlsx")
@@ -25,6 +25,7 @@ CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 """A column of this type is written faster than one of plain strings, and to the same bytes."""
 
 _THREADS = 2
+_ROWS_TO_A_PAIR = 32
 _BATCH_ROWS = 65_536
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 _FORMULA = r"^[\s\p{Zs}]*[=+\-@]|^[\t\r]"
@@ -80,7 +81,9 @@ def write_stream(
         raise InputError(f"Cannot write a table as {format!r}. Choose one of {', '.join(FORMATS)}.")
 
 
-def _in_parallel(render: Callable[[list[pa.Array]], bytes], batches: Iterator[list[pa.Array]]) -> Iterator[bytes]:
+def _in_parallel(
+    render: Callable[[list[pa.Array]], memoryview], batches: Iterator[list[pa.Array]]
+) -> Iterator[memoryview]:
     """In order, and only a few batches ahead of the writer. Arrow's kernels release the interpreter."""
     with ThreadPoolExecutor(_THREADS) as pool:
         ahead = deque(pool.submit(render, columns) for columns in islice(batches, 2 * _THREADS))
@@ -162,24 +165,24 @@ def _too_much(limit: str) -> InputError:
     return InputError(f"A workbook holds {limit}. Write CSV or Parquet instead.")
 
 
-def _lines(columns: list[pa.Array], separator: str, for_spreadsheet: bool) -> bytes:
+def _lines(columns: list[pa.Array], separator: str, for_spreadsheet: bool) -> memoryview:
     """The bytes that a spec replays to. A column is of strings, or a dictionary of them, each quoted once."""
     if not columns:
-        return b""
+        return memoryview(b"")
     # A reader guesses the separator of a lone column, and some locales' spreadsheets split at semicolons and tabs
     # too, which could start a formula in mid-cell.
     special = '"\r\n' + (_SEPARATORS if len(columns) == 1 else ",;\t" if for_spreadsheet else separator)
     values = [_values(column) for column in columns]
     fields = [_quoted(_defused(cells) if for_spreadsheet else cells, special) for cells in values]
     empty = _empty_rows(columns)
-    if all(map(_is_coded, columns)) and not empty.any():
+    if all(map(_is_coded, columns)) and not len(empty):
         return _interleaved(fields, [to_numpy(column.indices) for column in columns], separator)
     fields = [f.take(column.indices) if _is_coded(column) else f for f, column in zip(fields, columns, strict=True)]
-    if empty.any():
+    if len(empty):
         # Readers skip a line of bare separators. The quotes say that this one is a row.
-        fields[0] = pc.if_else(from_numpy(empty), text_scalar('""'), fields[0])
+        fields[0] = pc.if_else(from_numpy(np.isin(np.arange(len(fields[0])), empty)), text_scalar('""'), fields[0])
     fields[-1] = _ended(fields[-1], "\n")
-    return text_bytes(pc.binary_join_element_wise(*fields, text_scalar(separator)))
+    return text_view(pc.binary_join_element_wise(*fields, text_scalar(separator)))
 
 
 def _is_coded(column: pa.Array) -> bool:
@@ -191,23 +194,42 @@ def _values(column: pa.Array) -> pa.Array:
 
 
 def _empty_rows(columns: list[pa.Array]) -> np.ndarray:
-    return reduce(_still_empty, columns, np.ones(len(columns[0]), np.bool_))
+    """Their numbers. A column with no empty text settles it without a look at any row."""
+    blanks = []
+    for column in columns:
+        blanks.append(to_numpy(pc.binary_length(_values(column))) == 0)
+        if not blanks[-1].any():
+            return np.zeros(0, np.intp)
+    rows = None
+    for column, blank in zip(columns, blanks, strict=True):
+        places = to_numpy(column.indices) if _is_coded(column) else np.arange(len(column))
+        rows = np.flatnonzero(blank.take(places)) if rows is None else rows[blank[places[rows]]]
+    return np.asarray(rows)
 
 
-def _still_empty(empty: np.ndarray, column: pa.Array) -> np.ndarray:
-    if not empty.any():
-        return empty
-    blank = to_numpy(pc.binary_length(_values(column))) == 0
-    both: np.ndarray = empty & (blank.take(to_numpy(column.indices)) if _is_coded(column) else blank)
-    return both
-
-
-def _interleaved(fields: list[pa.Array], codes: list[np.ndarray], separator: str) -> bytes:
+def _interleaved(fields: list[pa.Array], codes: list[np.ndarray], separator: str) -> memoryview:
     """With each field's separator joined to it, one pick from all of them, row by row, is the text."""
     pieces = [*(_ended(cells, separator) for cells in fields[:-1]), _ended(fields[-1], "\n")]
-    picks = np.stack(codes, axis=1, dtype=np.int32)
-    picks += np.cumsum([0, *map(len, pieces[:-1])], dtype=np.int32)
-    return text_bytes(pc.take(pa.concat_arrays(pieces), from_numpy(picks.ravel()), boundscheck=False))
+    texts, places = zip(*_fused(pieces, codes), strict=True)
+    picks = np.empty((len(codes[0]), len(texts)), np.int32)
+    for column, start in enumerate(accumulate(map(len, texts[:-1]), initial=0)):
+        np.add(places[column], start, out=picks[:, column], dtype=np.int32)
+    lines = pc.take(pa.concat_arrays(texts), from_numpy(picks.ravel()), boundscheck=False)
+    return text_view(lines)
+
+
+def _fused(pieces: list[pa.Array], codes: list[np.ndarray]) -> Iterator[tuple[pa.Array, np.ndarray]]:
+    """Neighbours with few texts become one column of all their pairs, since each pick costs more than its bytes."""
+    texts, places = pieces[0], codes[0]
+    for others, own in zip(pieces[1:], codes[1:], strict=True):
+        if (pairs := len(texts) * len(others)) * _ROWS_TO_A_PAIR > len(own):
+            yield texts, places
+            texts, places = others, own
+        else:
+            left, right = map(from_numpy, np.divmod(np.arange(pairs), len(others)))
+            texts = pc.binary_join_element_wise(texts.take(left), others.take(right), text_scalar(""))
+            places = places * np.int32(len(others)) + own
+    yield texts, places
 
 
 def _ended(cells: pa.Array, ending: str) -> pa.Array:

@@ -13,13 +13,13 @@ from harmolog.primitives.engine.rows import Mask
 from harmolog.primitives.engine.sheet import CLASHES, Sheet, clash_key, plain_spellings
 from harmolog.primitives.engine.spread import Spread
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.tables.buffers import digests, from_numpy, text_array, text_scalar, to_numpy
+from harmolog.primitives.tables.buffers import digests, from_numpy, text_bytes, text_scalar, to_numpy
 from harmolog.primitives.tables.parts import codes_of, in_whole_groups
 from harmolog.primitives.tables.spill import Spool, spilling
 
 _MEGABYTES = 80
 # No cell holds a NUL, so it can stand for one that is open.
-_OPEN = text_array(["\0"])
+_OPEN = "\0"
 
 
 class AllRows:
@@ -27,6 +27,7 @@ class AllRows:
 
     def __init__(self, conditions: Sequence[Expression], attributes: Mapping[str, Attribute]) -> None:
         self._conditions, self._attributes, self._spool = conditions, attributes, Spool()
+        self._names = _read_by(conditions)
         self._spreads: dict[Expression, Spread | None] = {}
         self._clashing: dict[Call, Mask] = {}
 
@@ -35,7 +36,7 @@ class AllRows:
         return self._spool.rows
 
     def add(self, sheet: Sheet) -> None:
-        self._spool.add(pa.table({name: _column(sheet.cells[name]) for name in _read_by(self._conditions)}))
+        self._spool.add(pa.table({name: _column(sheet.cells[name]) for name in self._names}))
 
     def any_fails(self) -> bool:
         sheets = self._sheets(self._conditions)
@@ -78,8 +79,9 @@ class AllRows:
                 yield from in_whole_groups(sorted_rows, "key")
 
     def _sheets(self, expressions: Sequence[Expression]) -> Iterator[Sheet]:
-        parts = self._spool.read(_read_by(expressions))
-        return (self._sheet(part).among(self, first) for part, first in _numbered(parts))
+        last = None
+        for part, first in _numbered(self._spool.read(_read_by(expressions))):
+            yield (last := self._sheet(part).among(self, first).following(last))
 
     def _sheet(self, part: pa.Table) -> Sheet:
         return Sheet({name: _cells(part[name]) for name in part.column_names}, self._attributes, part.num_rows)
@@ -109,14 +111,17 @@ def _loose_digests(key: pa.Table) -> np.ndarray:
 
 
 def _column(cells: Cells) -> pa.DictionaryArray:
-    places = np.where(cells.states == State.OPEN, len(cells.texts), np.arange(len(cells.texts)))
-    texts = pa.concat_arrays([cells.texts, _OPEN]).take(from_numpy(places))
+    waiting = cells.states == State.OPEN
+    texts = pc.if_else(from_numpy(waiting), text_scalar(_OPEN), cells.texts) if waiting.any() else cells.texts
     codes = cells.codes.astype(np.min_scalar_type(len(texts)))
     return pa.DictionaryArray.from_arrays(from_numpy(codes), texts, safe=False)
 
 
 def _cells(column: pa.ChunkedArray) -> Cells:
     codes, texts = codes_of(column)
-    waiting = pc.equal(texts, _OPEN[0])
-    states = np.where(to_numpy(waiting), State.OPEN, State.FILLED)
-    return Cells(codes, pc.if_else(waiting, text_scalar(""), texts), states)
+    if _OPEN.encode() not in text_bytes(texts):
+        return Cells(codes, texts, np.full(len(texts), State.FILLED, np.int8))
+    waiting = pc.equal(texts, text_scalar(_OPEN))
+    return Cells(
+        codes, pc.if_else(waiting, text_scalar(""), texts), np.where(to_numpy(waiting), State.OPEN, State.FILLED)
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harmolog.primitives.engine.spec import Spec, SpecDataset
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.read import reopen
+from harmolog.primitives.tables.read import is_same_file, reopen
 from harmolog.primitives.wording import counted, quoted
 
 
@@ -22,7 +22,7 @@ def bind(spec: Spec, paths: Sequence[Path], names: Sequence[str]) -> list[Path]:
 
     def is_the_same_file(dataset: SpecDataset, at: int) -> bool:
         with suppress(InputError):
-            return reopen(paths[at], dataset.reading).reading.fingerprint == dataset.reading.fingerprint
+            return is_same_file(paths[at], dataset.reading)
         return False
 
     def has_its_columns(dataset: SpecDataset, at: int) -> bool:

@@ -73,6 +73,7 @@ class Checking:
         self._settles = any(check.empty or check.drop for check in self.checks.values())
         self._learnt = AllRows(list(self._comparing.values()), self.layout.attributes)
         self._rows = 0
+        self._last: Sheet | None = None
         self._answers = {
             index: {mark: fate for fate, marks in enumerate((check.keep, check.empty, check.drop)) for mark in marks}
             for index, check in self.checks.items()
@@ -82,8 +83,8 @@ class Checking:
         """All checks see the same cells, so no answer depends on another. What one has settled, no other asks."""
         if not self.checks or not parts:
             return parts
-        stacks, sheet = [part.stack for part in parts], self._sheet(parts)
-        tested = self._testable(sheet, 0)
+        stacks, sheet = [part.stack for part in parts], self._sheet(parts).following(self._last)
+        self._last, tested = sheet, self._testable(sheet, 0)
         found = {index: self._failing(index, sheet, stacks) for index in tested}
         fates = {index: fate for index, (fate, marks) in found.items() if marks}
         dropped = reduce(np.logical_or, (fate == _DROP for fate in fates.values()), np.zeros(sheet.rows, np.bool_))

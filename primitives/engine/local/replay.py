@@ -31,7 +31,7 @@ class Replay:
 
 def read_parts(dataset: str, file: OpenTable, columns: Sequence[str]) -> Iterator[pa.Table]:
     batches = file.stream(columns)
-    return map(coded, in_parts(batches, batches.schema))
+    return coded(in_parts(batches, batches.schema))
 
 
 def replay(

@@ -1,7 +1,7 @@
 """Filling an attribute from a column, value by value."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -26,7 +26,7 @@ from harmolog.primitives.tables.parts import codes_of
 from harmolog.primitives.units.dates import canonical_order
 from harmolog.primitives.units.units import convertible, same_unit
 
-_FEW_VALUES = 200
+_FEW_CODES, _FEW_VALUES = 12, 200
 _REMEMBERED_VALUES = 50_000
 _AS_WRITTEN = {"integer": r"^(0|-?[1-9][0-9]{0,14})$", "number": r"^-?[0-9]{1,30}(\.[0-9]{1,30})?$"}
 
@@ -119,6 +119,23 @@ class _Outcome:
     formula: bool = False
 
 
+@dataclass(frozen=True)
+class _WorkedOut:
+    values: pa.Array
+    texts: pa.Array
+    states: Indices
+    outcomes: dict[int, _Outcome]
+    """By their position, all but those of the values that are simply converted or copied."""
+
+
+def _sizes(codes: Indices, wanted: Collection[int], count: int) -> dict[int, int]:
+    """How often each of the wanted codes occurs. For a few, comparing is faster than counting all."""
+    if len(wanted) <= _FEW_CODES:
+        return {at: int(np.count_nonzero(codes == at)) for at in wanted}
+    sizes = np.bincount(codes, minlength=count)
+    return {at: int(sizes[at]) for at in wanted}
+
+
 class _Mapper:
     """The `Fill` of a map step. Each distinct value is worked out once."""
 
@@ -129,20 +146,26 @@ class _Mapper:
         self.listed |= {value: _Outcome(State.OPEN, listed=value) for value in step.open if value}
         self.listed |= {value: _Outcome(State.OPEN, listed=value) for value in self.listed if step.withheld}
         self._known = self.listed | {"": _Outcome(State.EMPTY)}
+        self._last: _WorkedOut | None = None
 
     def cells(self, stack: Stack, rows: Mask | None, tallies: Sequence[Tally] | None) -> Cells:
         if self.columns[0] not in stack.columns:
             return Cells.all(stack.rows, state=State.OPEN)
         codes, values = codes_of(stack.columns[self.columns[0]])
+        if not (self._last and self._last.values.equals(values)):
+            self._last = self._work_out(values)
+        if tallies:
+            self._count(tallies[self.index], stack, rows, codes, values, self._last.outcomes)
+        return Cells(codes, self._last.texts, self._last.states, {self.index: rows})
+
+    def _work_out(self, values: pa.Array) -> _WorkedOut:
         others = ~self._copied(values)
         outcomes = [self._outcome(value) for value in values.filter(from_numpy(others)).to_pylist()]
         states = np.full(len(values), State.FILLED, np.int8)
         states[others] = [outcome.state for outcome in outcomes]
         texts = pc.replace_with_mask(values, from_numpy(others), text_array(outcome.text for outcome in outcomes))
-        if tallies:
-            worked_out = dict(zip(np.flatnonzero(others).tolist(), outcomes, strict=True))
-            self._count(tallies[self.index], stack, rows, codes, values, worked_out)
-        return Cells(codes, texts, states, {self.index: rows})
+        places = zip(np.flatnonzero(others).tolist(), outcomes, strict=True)
+        return _WorkedOut(values, texts, states, {at: o for at, o in places if o.listed or o.state != State.FILLED})
 
     def trace(self, row: Row) -> Trace:
         cell = row.cell(self.columns[0])
@@ -159,16 +182,17 @@ class _Mapper:
         outcomes: dict[int, _Outcome],
     ) -> None:
         step, counted = self.step, codes if rows is None else codes[rows]
-        sizes = np.bincount(counted, minlength=len(values))
-        listed = {outcome.listed: int(sizes[at]) for at, outcome in outcomes.items() if outcome.listed}
-        tally.usage.update(listed | {"": int(sizes[filled(values)].sum()) - sum(listed.values())})
-        tally.formulas += sum(int(sizes[at]) for at, outcome in outcomes.items() if outcome.formula)
+        sizes = _sizes(counted, outcomes, len(values))
+        listed = {outcome.listed: sizes[at] for at, outcome in outcomes.items() if outcome.listed}
+        empty = sum(sizes[at] for at, outcome in outcomes.items() if outcome.state == State.EMPTY)
+        tally.usage.update(listed | {"": len(counted) - empty - sum(listed.values())})
+        tally.formulas += sum(sizes[at] for at, outcome in outcomes.items() if outcome.formula)
         if faults := {at: outcome.fault for at, outcome in outcomes.items() if outcome.fault and sizes[at]}:
             firsts = np.full(len(values), stack.rows)
             np.minimum.at(firsts, counted, np.arange(stack.rows) if rows is None else np.flatnonzero(rows))
             tally.bad = tally.bad or step.failure()
             for at, fault in faults.items():
-                tally.bad.add(fault, int(sizes[at]), stack.place(step.dataset, firsts[at]))
+                tally.bad.add(fault, sizes[at], stack.place(step.dataset, firsts[at]))
 
     def _outcome(self, value: str) -> _Outcome:
         outcome = self._known.get(value)
