@@ -7,12 +7,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from harmolog.primitives.deliver.faults import gaps, table_faults, unplaced
+from harmolog.primitives.deliver.folder import check_folder, files_of, write_folder
+from harmolog.primitives.deliver.tables import make_tables
 from harmolog.primitives.engine.local.binding import bind
-from harmolog.primitives.engine.local.replay import Replay, read_parts, replay
+from harmolog.primitives.engine.local.replay import Read, Replay, read_parts, replay
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.matching.assumptions import failed
 from harmolog.primitives.matching.context import NO_CONTEXT, table_context
+from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables.buffers import from_numpy
 from harmolog.primitives.tables.column_kinds import MAX_CATEGORIES
 from harmolog.primitives.tables.parts import codes_of
@@ -37,10 +41,10 @@ def apply_spec(
         # A spec from before the guard still replays to the same bytes, but only on its own file.
         if not is_same_file(path, dataset.reading):
             spec = spec.guarding()
-    testing = _Testing(spec)
+    testing, write = _Testing(spec), _deliver if spec.tables else replay
     while True:
         try:
-            done = replay(spec, paths, out, partial=partial, for_spreadsheet=for_spreadsheet, read=testing.read)
+            done = write(spec, paths, out, partial=partial, for_spreadsheet=for_spreadsheet, read=testing.read)
             return Applied(**vars(replace(done, notes=[*failures, *done.notes])), failed_assumptions=failures)
         except _Unfounded as found:
             for name, why in found.failures:
@@ -54,6 +58,22 @@ class _Unfounded(Exception):
     """Ends a replay before its output is kept."""
 
     failures: list[tuple[ColumnName, str]]
+
+
+def _deliver(
+    spec: Spec, paths: Sequence[Path], out: Path, *, partial: bool, for_spreadsheet: bool, read: Read
+) -> Replay:
+    """Replays the flat table, and writes the folder of the tables that are made of it."""
+    import pyarrow.parquet as pq
+
+    check_folder(out, paths)
+    with scratch_file("flat.parquet") as flat:
+        done = replay(spec, paths, flat, partial=partial, read=read)
+        with pq.ParquetFile(flat, read_dictionary=spec.layout().columns) as file:
+            tables = make_tables(spec, file.read(), done.waiting)
+    write_folder(files_of(tables, for_spreadsheet=for_spreadsheet), out, [table.file for table in spec.tables])
+    lacking = [*(gap.says for gap in gaps(tables, done.waiting)), *(fault.says for fault in table_faults(tables, spec))]
+    return replace(done, notes=[*done.notes, *unplaced(tables), *lacking], open=[*done.open, *lacking])
 
 
 class _Testing:

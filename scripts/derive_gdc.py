@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from harmolog.primitives.standards.gdc import GDC_FILE
-from harmolog.primitives.standards.readers.gdc_dictionary import CREDIT, node_attributes, nodes_in
+from harmolog.primitives.standards.readers.gdc_dictionary import CREDIT, node_attributes, nodes_in, with_submission
 from harmolog.primitives.standards.source import open_source, parse_member
 from harmolog.primitives.standards.standard import Attribute, Standard
 
@@ -26,14 +26,18 @@ def derive(dictionary: Path) -> Standard:
         # The GDC itself describes its centres and programs, so a patient's `name` must not pass for theirs.
         facts = {"description": "", "labels": {}, "system": attribute.system or attribute.node in closed}
         chosen.setdefault(attribute.name, attribute.model_copy(update=facts))
-    return Standard(name="gdc", version=VERSION, credit=CREDIT, attributes=tuple(chosen.values()))
+    standard = Standard(name="gdc", version=VERSION, credit=CREDIT, attributes=tuple(chosen.values()))
+    return with_submission(standard, nodes, load)
 
 
 def as_lines(standard: Standard) -> str:
-    """Compact JSON with one attribute on a line, so that a new edition has a readable diff."""
-    head = standard.model_dump_json(exclude={"attributes"}, exclude_defaults=True).removesuffix("}")
-    lines = ",\n".join(attribute.model_dump_json(exclude_defaults=True) for attribute in standard.attributes)
-    return f'{head},"attributes":[\n{lines}\n]}}\n'
+    """Compact JSON with one attribute or table on a line, so that a new edition has a readable diff."""
+    head = standard.model_dump_json(exclude={"attributes", "tables"}, exclude_defaults=True).removesuffix("}")
+    attributes, tables = (
+        ",\n".join(part.model_dump_json(exclude_defaults=True) for part in parts)
+        for parts in (standard.attributes, standard.tables)
+    )
+    return f'{head},"attributes":[\n{attributes}\n],"tables":[\n{tables}\n]}}\n'
 
 
 if __name__ == "__main__":

@@ -25,12 +25,26 @@ class Run(BaseModel):
     """The source columns that the run is limited to. Empty for all."""
     method: str = "mix"
     reuse: bool = True
+    submission: bool = False
+    """Whether its output is the standard's own tables."""
     author: str
     time: datetime | None = None
 
 
+class TableFile(BaseModel):
+    """One table of a submission. Its hash is that of its file."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    file: str
+    sha256: str
+    rows: int
+    columns: tuple[str, ...]
+
+
 class Output(BaseModel):
-    """A harmonized table. Its hash is that of its CSV form."""
+    """A harmonized table, and any tables that are made of it. Its hash is that of its CSV form."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -41,6 +55,7 @@ class Output(BaseModel):
     rows: int
     columns: tuple[str, ...]
     open_cells: int
+    tables: tuple[TableFile, ...] = ()
     time: datetime | None = None
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from harmolog.primitives.checks.clinical import clinical_checks
+from harmolog.primitives.checks.tables import with_table_checks
 from harmolog.primitives.engine.expressions.syntax import parse_expression
 from harmolog.primitives.engine.expressions.tree import Column, Expression, Text, call, columns_in
 from harmolog.primitives.engine.layout import Layout
@@ -18,17 +19,19 @@ from harmolog.primitives.units.units import is_time
 
 def checks_for(spec: Spec, standard: Standard, own: Sequence[Check] = ()) -> list[Check]:
     """`standard` is the whole one. A check applies where the output has every attribute that it reads."""
-    layout = spec.layout()
-    filled = [name for name in layout.attributes if any(layout.fill(stack, name) for stack in layout.stacks)]
+    layout, filled = spec.layout(), spec.filled()
     if not filled:
         return []
     doubts = (doubt for step in spec.steps for doubt in step.doubts(layout))
     clinical = list(clinical_checks(standard, [standard.by_name[name] for name in filled]))
+    general = _of_any_table(standard, filled, bounded={c.attributes[0] for c in clinical if not c.attributes[1:]})
     checks = [
         *(Check(name=doubt.name, says=doubt.says, attributes=doubt.attributes) for doubt in doubts),
-        *_constraints(standard, layout, filled, settled=not spec.open),
-        *_of_any_table(standard, filled, bounded={c.attributes[0] for c in clinical if not c.attributes[1:]}),
-        *clinical,
+        *(
+            with_table_checks(spec, filled, [*general, *clinical])
+            if spec.tables
+            else [*_constraints(standard, layout, filled, settled=not spec.open), *general, *clinical]
+        ),
         *(check for check in own if set(check.tested) <= set(filled)),
     ]
     return list({check.name: check for check in checks}.values())

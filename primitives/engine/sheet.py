@@ -30,6 +30,7 @@ from harmolog.primitives.tables.column_words import is_missing
 ACROSS_ROWS = {
     "unique": "attribute, ...",
     "same": "attribute, key, ...",
+    "among": "attribute, other, ...",
     "spelled_once": "attribute",
     "one_scale": "x",
     "percentile": "x, percent",
@@ -224,8 +225,23 @@ class Sheet:
             found = Combinations(codes, len(values))
         return found
 
+    def _found(self, names: list[str]) -> Mask:
+        """The rows whose cells in the first half of `names` are empty, or stand in the second half of some row."""
+        if len(names) % 2:
+            raise InputError("among takes some attributes, and then as many others to find their cells in.")
+        own, theirs = names[: len(names) // 2], names[len(names) // 2 :]
+        sides = [[self.cells[name].coded().dictionary_decode() for name in side] for side in (own, theirs)]
+        keys = [pc.binary_join_element_wise(*side, text_scalar("\0")) for side in sides]
+        waits = any((self._empty(name) == _UNKNOWN).any() for name in theirs)
+        unknown = np.any([self._empty(name) == _UNKNOWN for name in own], axis=0)
+        blank = np.all([self._empty(name) == _YES for name in own], axis=0)
+        found: Mask = to_numpy(pc.is_in(*keys)) | blank | unknown | waits
+        return found
+
     def _clashes(self, function: str, names: list[str]) -> Mask:
         """The rows that share their key with another, and that either may not, or do not agree with it."""
+        if function == "among":
+            return ~self._found(names)
         if function == "same" and np.bincount(self._distinct(names[1])[0]).max(initial=0) < 2:
             return np.zeros(self.rows, np.bool_)
         codes, texts = self._distinct(names[0])

@@ -11,11 +11,13 @@ from pydantic import ValidationError
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName, Part
 from harmolog.primitives.engine.steps.check import Check, checks_among
+from harmolog.primitives.engine.steps.default import Default, defaults_among
 from harmolog.primitives.engine.steps.map import MapColumn, maps_among
 from harmolog.primitives.engine.steps.registry import AnyStep
 from harmolog.primitives.engine.steps.step import lay_out
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Standard
+from harmolog.primitives.standards.tables import OutputTable, check_tables
 from harmolog.primitives.tables.assumptions import Assumptions
 from harmolog.primitives.tables.table import Reading
 from harmolog.primitives.wording import quoted
@@ -47,6 +49,8 @@ class Spec(Part):
     """Questions that await an answer, and leave no cell empty meanwhile."""
     assumptions: tuple[Assumptions, ...] = ()
     """What the decisions rested on, by source column. `apply` tests them on each file."""
+    tables: tuple[OutputTable, ...] = ()
+    """With any, the output is a folder of these, which are made of the one flat table."""
 
     @property
     def maps(self) -> dict[int, MapColumn]:
@@ -56,6 +60,15 @@ class Spec(Part):
     @property
     def checks(self) -> dict[int, Check]:
         return checks_among(self.steps)
+
+    @property
+    def defaults(self) -> dict[int, Default]:
+        return defaults_among(self.steps)
+
+    def filled(self) -> list[str]:
+        """The attributes that some step fills."""
+        layout = self.layout()
+        return [name for name in layout.attributes if any(layout.fill(stack, name) for stack in layout.stacks)]
 
     def resting_on(self, column: ColumnName) -> list[int]:
         """The map steps whose cells depend on a source column. Where it decides the rows, all of its stack."""
@@ -89,6 +102,7 @@ class Spec(Part):
         for what, names in (("dataset", datasets), ("attribute", [a.name for a in self.standard.attributes])):
             if repeated := [name for name, count in Counter(names).items() if count > 1]:
                 raise InputError(f"The spec has more than one {what} named {quoted(repeated)}.")
+        check_tables(self.tables)
         layout = lay_out(self.steps, datasets, self.standard.by_name)
         layout.names_datasets = self.standard.columns == "any"
         return layout

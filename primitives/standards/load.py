@@ -22,6 +22,7 @@ from harmolog.primitives.standards.readers import (
 )
 from harmolog.primitives.standards.source import Source, open_source
 from harmolog.primitives.standards.standard import Attribute, Standard
+from harmolog.primitives.standards.tables import check_tables
 from harmolog.primitives.tables.table import Table
 
 MAX_ATTRIBUTES = 100_000
@@ -81,6 +82,7 @@ def _named(standard: Standard, name: str, version: str | None) -> Standard:
             raise InputError(f"It defines attribute {repeated!r} {uses} times. Give each its own name.")
     for number, attribute in enumerate(standard.attributes, start=1):
         _check(attribute, number)
+    check_tables(standard.tables)
     try:
         stored = standard.model_dump_json(exclude_defaults=True)
     except ValueError:

@@ -75,6 +75,11 @@ def describe(name: str, keywords: Schema) -> str:
     return ": ".join(dict.fromkeys(text for text in texts if text and text != name))
 
 
+def takes_null(schema: Schema) -> bool:
+    own = merged(schema)
+    return "null" in str(own.get("type")) or any(map(takes_null, own.get("oneOf") or own.get("anyOf") or ()))
+
+
 def _is_void(schema: Schema) -> bool:
     return any(value in _NO_CELL.get(key, ()) for key, value in merged(schema).items())
 

@@ -26,6 +26,14 @@ def search_attributes(standard: Standard, query: str, limit: int = 20) -> list[A
     return [attribute for _, attribute in found[:limit]] or _near_names(standard, " ".join(words), limit)
 
 
+def search_values(attribute: Attribute, query: str) -> list[str]:
+    """The permissible values that hold each word of the query, or whose label does, shortest first."""
+    wanted = query.casefold().split()
+    texts = {value: f"{value} {attribute.labels.get(value, '')}".casefold() for value in attribute.values}
+    found = [value for value, text in texts.items() if all(word in text for word in wanted)]
+    return sorted(found, key=len) if wanted else found
+
+
 def _words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 

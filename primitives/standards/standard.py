@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.standards.tables import OutputTable
 from harmolog.primitives.units.times import FORMAT
 
 AttributeType = Literal["category", "integer", "number", "date", "text"]
@@ -90,6 +91,10 @@ class Standard(BaseModel):
     """Sets of attributes in which no two rows may agree. A primary key is one whose attributes are `required`."""
     columns: Literal["any", "own", "all"] = "any"
     """An output may have `any` columns; or only the standard's `own`, in its order; or must have `all` of a node's."""
+    tables: tuple[OutputTable, ...] = ()
+    """Those that a submission may have, each after those that it links to."""
+    only_tables: bool = False
+    """Whether every output is a submission, since no flat table can meet the standard."""
 
     @cached_property
     def by_name(self) -> dict[str, Attribute]:
@@ -111,7 +116,8 @@ class Standard(BaseModel):
             whole = {attribute.node for attribute in chosen.values() if self.columns == "all"}
             chosen = {a.name: a for a in self.attributes if a.name in chosen or a.node in whole}
         unique = tuple(key for key in self.unique if chosen.keys() >= set(key))
-        return self.model_copy(update={"attributes": tuple(chosen.values()), "unique": unique})
+        flat = {"tables": (), "only_tables": False}
+        return self.model_copy(update={"attributes": tuple(chosen.values()), "unique": unique, **flat})
 
     def problem(self, attribute: str, value: str | None = None) -> str | None:
         """Why a past decision for this attribute, and value if any, is stale under this version; None if it stands."""
@@ -153,7 +159,9 @@ class Standard(BaseModel):
     @cached_property
     def _by_spelling(self) -> dict[str, list[Attribute]]:
         spellings = defaultdict(list)
-        for attribute in self.attributes:
+        # What a table holds and no attribute defines, such as GDC's `projects.code`, only a default can fill.
+        held = (name for table in self.tables for name in table.attributes if name not in self.by_name)
+        for attribute in [*self.attributes, *(Attribute(name=name, type="text", system=True) for name in {*held})]:
             qualified = f"{attribute.node}.{attribute.bare_name}" if attribute.node else attribute.name
             for spelling in {attribute.name.casefold(), attribute.bare_name.casefold(), qualified.casefold()}:
                 spellings[spelling].append(attribute)

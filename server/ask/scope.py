@@ -1,7 +1,7 @@
 """What one asker's query may read, and where it is recorded."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -26,6 +26,7 @@ from harmolog.server.ask.pool import Part, newest_parts, stacked, whole
 from harmolog.server.door.access import LATEST, enter_project, enter_run, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.tables import tables_of
 
 LIMITS = Limits()
 
@@ -137,6 +138,17 @@ class Scope:
             cells = cells.append_column("run_id", pa.chunked_array(runs))
         return replace(output_table(self.attributes, cells), name=name)
 
+    def _submitted(self, names: Collection[str]) -> list[Table]:
+        """Those of a submission's tables that are named, plainly or after `output_`."""
+        return [
+            replace(
+                output_table(dict(table.attributes()), table.cells), name=name, comment="A table of the submission."
+            )
+            for table in (tables_of(self.output) if names and self.output else ())
+            for name in names
+            if name.removeprefix(f"{OUTPUT}_") == table.file.name.lower()
+        ]
+
     def views(self) -> list[Table]:
         return views_of(self.work.connection, [project.name for project in self.projects])
 
@@ -147,6 +159,10 @@ class Scope:
                 tables.append(self.output_table(name))
         if len(tables) > 1:
             raise QueryRefused(f"A query may read `{OUTPUT}` or `{POOLED}`, and not both.")
+        views = self.views()
+        tables += self._submitted(
+            statement.tables - {OUTPUT, POOLED, *statement.aliases, *(view.name for view in views)}
+        )
         if tables:
             self.read_parts = self.parts
             for part in self.parts:
@@ -155,4 +171,4 @@ class Scope:
                 self.work.run_id = None
         owner = driver_of(self.work.connection)
         with closing(connect_reader(owner, os.environ.get("HARMOLOG_READER_URL"))) as reader:
-            return run_statement(reader, statement, [*tables, *self.views()], LIMITS)
+            return run_statement(reader, statement, [*tables, *views], LIMITS)

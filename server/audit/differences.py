@@ -14,9 +14,11 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.server.door.operation import Result
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.tables import StoredTable, tables_of
 
 _Question = tuple[str | None, ...]
 Basis = Literal["source rows", "identifier", "position"]
+_Keys = tuple[Basis, pa.ChunkedArray, pa.ChunkedArray]
 
 
 class Alignment(NamedTuple):
@@ -33,19 +35,37 @@ def _paired_datasets(before: StoredOutput, after: StoredOutput) -> dict[str, str
     return same | dict(zip(olds, news, strict=False))
 
 
-def align(before: StoredOutput, after: StoredOutput, old: pa.Table, new: pa.Table) -> Alignment:
-    """By the first kind of key that tells the rows of both outputs apart. `old` and `new` are their cells."""
-    for basis, earlier, later in _keys(before, after, old, new):
-        if all(pc.count_distinct(keys).as_py() == len(keys) for keys in (earlier, later)):
+def compare(before: StoredOutput, after: StoredOutput) -> list["CellChanges"]:
+    """Two submissions table by table, and any other outputs by their flat tables."""
+    if not (before.output.tables and after.output.tables):
+        old, new = (read_table(stored.connection, stored.node.id) for stored in (before, after))
+        return [CellChanges(old, new, _align(_keys(before, after, old, new), old, new))]
+    olds, news = ({table.file.name: table for table in tables_of(stored)} for stored in (before, after))
+    compared = []
+    for name in news | olds:
+        old, new = (side[name].cells if name in side else pa.table({}) for side in (olds, news))
+        keys = [_ids(olds[name], news[name])] if name in olds and name in news and news[name].identifying() else []
+        compared.append(CellChanges(old, new, _align(keys, old, new), name))
+    return compared
+
+
+def _ids(before: StoredTable, after: StoredTable) -> _Keys:
+    names = [name for name in after.identifying() if name in before.file.columns] or None
+    earlier, later = ([side.cells[name] for name in names or side.file.columns] for side in (before, after))
+    return "identifier", pc.binary_join_element_wise(*earlier, "\0"), pc.binary_join_element_wise(*later, "\0")
+
+
+def _align(keys: Iterable[_Keys], old: pa.Table, new: pa.Table) -> Alignment:
+    """By the first kind of key that tells the rows of both apart."""
+    for basis, earlier, later in keys:
+        if all(pc.count_distinct(side).as_py() == len(side) for side in (earlier, later)):
             found = pc.index_in(later, earlier).combine_chunks()
             return Alignment(basis, found.drop_null(), pc.indices_nonzero(found.is_valid()))
-    shared = pa.array(np.arange(min(before.output.rows, after.output.rows)))
+    shared = pa.array(np.arange(min(old.num_rows, new.num_rows)))
     return Alignment("position", shared, shared)
 
 
-def _keys(
-    before: StoredOutput, after: StoredOutput, old: pa.Table, new: pa.Table
-) -> Iterator[tuple[Basis, pa.ChunkedArray, pa.ChunkedArray]]:
+def _keys(before: StoredOutput, after: StoredOutput, old: pa.Table, new: pa.Table) -> Iterator[_Keys]:
     names = _paired_datasets(before, after)
     if all(before.datasets[a].sha256 == after.datasets[b].sha256 for a, b in names.items()):
         yield "source rows", _origin_keys(before, list(names)), _origin_keys(after, list(names.values()))
@@ -67,6 +87,7 @@ class DecisionChange(Result):
 
 
 class CellChange(Result):
+    table: str | None = None
     row: int
     """Counts the later output's data rows from 1."""
     row_before: int
@@ -100,8 +121,8 @@ def _without(decisions: list[Decision], others: list[Decision]) -> list[Decision
 class CellChanges:
     """In the rows and columns that two outputs share."""
 
-    def __init__(self, old: pa.Table, new: pa.Table, alignment: Alignment) -> None:
-        self.old, self.new, self.alignment = old, new, alignment
+    def __init__(self, old: pa.Table, new: pa.Table, alignment: Alignment, table: str | None = None) -> None:
+        self.old, self.new, self.alignment, self.table = old, new, alignment, table
         shared = [name for name in new.column_names if name in old.column_names] if len(alignment.after) else []
         self._pairs = {
             name: pc.indices_nonzero(pc.not_equal(old[name].take(alignment.before), new[name].take(alignment.after)))
@@ -109,7 +130,13 @@ class CellChanges:
         }
 
     def counts(self) -> dict[str, int]:
-        return {name: len(pairs) for name, pairs in self._pairs.items() if len(pairs)}
+        return {self._named(name): len(pairs) for name, pairs in self._pairs.items() if len(pairs)}
+
+    def only_in(self, one: pa.Table, other: pa.Table) -> list[str]:
+        return [self._named(name) for name in one.column_names if name not in other.column_names]
+
+    def _named(self, column: str) -> str:
+        return f"{self.table}.{column}" if self.table else column
 
     def page(self, limit: int, offset: int) -> Iterator[CellChange]:
         """Column by column."""
@@ -119,4 +146,6 @@ class CellChanges:
             for pair in taken:
                 earlier, later = self.alignment.before[pair].as_py(), self.alignment.after[pair].as_py()
                 before, after = self.old[name][earlier].as_py(), self.new[name][later].as_py()
-                yield CellChange(row=later + 1, row_before=earlier + 1, column=name, before=before, after=after)
+                yield CellChange(
+                    table=self.table, row=later + 1, row_before=earlier + 1, column=name, before=before, after=after
+                )

@@ -8,12 +8,13 @@ from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import datasets_from, outputs_from
 from harmolog.lineage.queries.runs import latest_output
 from harmolog.primitives.engine.names import ColumnName
-from harmolog.primitives.engine.rows import rows_from
+from harmolog.primitives.engine.rows import NO_ROW, rows_from
 from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.server.audit.earlier_outputs import output_rows
 from harmolog.server.door.operation import Result
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.tables import tables_of
 
 
 class OutputCell(Result):
@@ -21,6 +22,7 @@ class OutputCell(Result):
     output: str
     latest: bool
     """Whether the output is its run's newest."""
+    table: str | None = None
     row: int
     """Counts the output's data rows from 1."""
     column: str
@@ -38,8 +40,9 @@ class Cell(NamedTuple):
 class DerivedCells:
     def __init__(self, work: Work) -> None:
         self.work = work
-        self.cells: dict[tuple[str, int, str], OutputCell] = {}
+        self.cells: dict[tuple[str, str | None, int, str], OutputCell] = {}
         self.notes: list[str] = []
+        self._followed: set[tuple[str, int, str]] = set()
 
     def follow(self, source: Cell) -> None:
         for node in outputs_from(self.work.connection, [source.dataset.id]):
@@ -50,8 +53,10 @@ class DerivedCells:
             if _shapes_rows(stored, source):
                 self.notes.append(f"In run {stored.run.id}, column {source.column} also filters or joins rows.")
             for cell in _made_from(stored, source):
-                if (place := (cell.output, cell.row, cell.column)) not in self.cells:
-                    self.cells[place] = cell
+                if (cell.output, cell.row, cell.column) not in self._followed:
+                    self._followed.add((cell.output, cell.row, cell.column))
+                    handed_in = _in_tables(stored, cell) if stored.run.submission else [cell]
+                    self.cells |= {(each.output, each.table, each.row, each.column): each for each in handed_in}
                     self._follow_exports(stored, cell)
 
     def _follow_exports(self, stored: StoredOutput, cell: OutputCell) -> None:
@@ -79,6 +84,15 @@ def _made_from(stored: StoredOutput, source: Cell) -> Iterator[OutputCell]:
                 value=found.result,
                 decisions=stored.decisions_behind([found]),
             )
+
+
+def _in_tables(stored: StoredOutput, flat: OutputCell) -> Iterator[OutputCell]:
+    for table in tables_of(stored):
+        row = int(table.made.row_of[flat.row - 1])
+        for column in table.holding([flat.column]) if row != NO_ROW else ():
+            found = table.trace(row, column)
+            place = {"table": table.file.name, "row": row + 1, "column": column}
+            yield flat.model_copy(update=place | {"value": found.result, "decisions": stored.decisions_behind([found])})
 
 
 def _shapes_rows(stored: StoredOutput, source: Cell) -> bool:

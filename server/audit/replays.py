@@ -8,12 +8,14 @@ from sqlmodel import col
 from harmolog.lineage.contents import blocks
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes, read_payload
 from harmolog.lineage.graph.tables import Node, Payload
+from harmolog.lineage.queries.runs import output_of
 from harmolog.lineage.verification.faults import Faults
+from harmolog.primitives.deliver.tables import make_tables
 from harmolog.primitives.engine.local.execution import materialize
 from harmolog.primitives.engine.spec import parse_spec
 from harmolog.primitives.tables.read import reread
 from harmolog.primitives.tables.table import Reading
-from harmolog.server.runs.output import csv_sha256
+from harmolog.server.runs.output import csv_sha256, table_files
 from harmolog.server.sources.datasets import stored_copy
 
 
@@ -70,3 +72,5 @@ def _output_faults(faults: Faults, output: StoredNode) -> Iterator[str]:
             yield "is not what its spec makes of its datasets"
         elif not made.origins.equals(blocks.read_table(connection, output.id, "origins")):
             yield "has stored origins that are not those of its rows"
+        elif table_files(make_tables(spec, made.coded, made.waiting)) != output_of(output).tables:
+            yield "lists tables that are not what its spec makes"

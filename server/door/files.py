@@ -66,9 +66,16 @@ class Download(Result):
     media_type: str
     content: bytes = Field(exclude=True, repr=False)
     notes: tuple[str, ...] = ()
+    folder: tuple[str, ...] = Field(default=(), exclude=True)
+    """With any, it is the zip of a folder, and these are the files that an earlier such folder may hold."""
 
     def save(self, path: Path) -> None:
-        """Writes the whole file or nothing."""
+        """Writes the whole file or nothing. A folder is unpacked, unless the path names a zip."""
+        if self.folder and path.suffix.lower() != ".zip":
+            from harmolog.primitives.deliver.folder import unzipped, write_folder
+
+            write_folder(unzipped(self.content), path, self.folder)
+            return
         try:
             if path.exists() and not path.is_file():
                 path.write_bytes(self.content)

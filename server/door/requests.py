@@ -22,6 +22,11 @@ class OutputRequest(RunRequest):
     """The id of one of the run's outputs. By default, its newest."""
 
 
+class TableRequest(OutputRequest):
+    table: str | None = None
+    """One table of a submission."""
+
+
 class DecisionRequest(Request):
     decision: str
 

@@ -12,12 +12,13 @@ from harmolog.lineage.graph.projects import get_project
 from harmolog.lineage.queries.runs import Output
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Result, Role, operation
-from harmolog.server.door.requests import DecisionRequest, OutputRequest, PageRequest, RunRequest
+from harmolog.server.door.requests import DecisionRequest, PageRequest, RunRequest, TableRequest
 from harmolog.server.door.work import Work
 from harmolog.server.operations.queue import DecisionFilter
 from harmolog.server.runs.briefing import Briefing, brief
-from harmolog.server.runs.page import Cell, read_page
+from harmolog.server.runs.page import Cell, read_page, read_table_page
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.tables import tables_of
 from harmolog.server.runs.view import RunSummary, is_stale, summary_of
 
 _BY_COLUMN = (
@@ -82,7 +83,7 @@ def show_decision(work: Work, request: DecisionRequest) -> DecisionView:
     return DecisionView(**dict(briefing), project=get_project(work.connection, work.project_id).name)
 
 
-class CellsRequest(OutputRequest, PageRequest):
+class CellsRequest(TableRequest, PageRequest):
     limit: int = Field(default=50, ge=1, le=1000)
     sources: bool = False
     """Give the source text of every cell, and not only of the empty ones."""
@@ -100,11 +101,16 @@ class Cells(Result):
 def list_cells(work: Work, request: CellsRequest) -> Cells:
     """Read a page of a run's output, with each cell's state: filled, empty in the source, open or left out."""
     stored = StoredOutput.find(work, request.run, request.output)
-    rows = read_page(stored, request.offset, request.limit, with_sources=request.sources)
+    if request.table:
+        rows = read_table_page(
+            tables_of(stored, request.table)[0], request.offset, request.limit, with_sources=request.sources
+        )
+    else:
+        rows = read_page(stored, request.offset, request.limit, with_sources=request.sources)
     return Cells(output=stored.output, stale=is_stale(work.connection, stored.node), rows=rows)
 
 
-class RowsRequest(OutputRequest, PageRequest):
+class RowsRequest(TableRequest, PageRequest):
     pass
 
 
@@ -120,6 +126,9 @@ class Rows(Result):
 def list_rows(work: Work, request: RowsRequest) -> Rows:
     """Read a page of a run's output."""
     stored = StoredOutput.find(work, request.run, request.output)
-    page = read_rows(work.connection, stored.node.id, "cells", request.offset, request.limit)
+    if request.table:
+        page = tables_of(stored, request.table)[0].made.cells.slice(request.offset, request.limit)
+    else:
+        page = read_rows(work.connection, stored.node.id, "cells", request.offset, request.limit)
     rows = [list(row.values()) for row in page.to_pylist()]
     return Rows(output=stored.output, stale=is_stale(work.connection, stored.node), rows=rows)

@@ -1,10 +1,11 @@
 """What changed from one output to another."""
 
-from harmolog.lineage.contents.blocks import read_table
+from collections.abc import Iterator
+
 from harmolog.lineage.queries.links import links_from
 from harmolog.lineage.queries.runs import Output
 from harmolog.primitives.errors import InputError
-from harmolog.server.audit.differences import Basis, CellChange, CellChanges, DecisionChange, align, changed_decisions
+from harmolog.server.audit.differences import Basis, CellChange, CellChanges, DecisionChange, changed_decisions, compare
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
@@ -30,7 +31,7 @@ class Diff(Result):
     columns_added: list[str]
     columns_removed: list[str]
     cells_by_column: dict[str, int]
-    """The cells that differ, in the rows and columns that both outputs have."""
+    """The cells that differ, in the rows and columns that both outputs have. A submission's go by `table.column`."""
     total_decisions: int
     total_cells: int
     decisions: list[DecisionChange]
@@ -42,23 +43,28 @@ def diff(work: Work, request: DiffRequest) -> Diff:
     """Compare two runs, or two outputs of one: the decisions and the cells that changed."""
     after = StoredOutput.named(work, request.after)
     before = StoredOutput.named(work, request.before or _replaced(after))
-    old, new = (read_table(work.connection, stored.node.id) for stored in (before, after))
-    alignment = align(before, after, old, new)
-    decisions, cells = changed_decisions(before, after), CellChanges(old, new, alignment)
+    decisions, tables = changed_decisions(before, after), compare(before, after)
+    counts = {name: count for table in tables for name, count in table.counts().items()}
     return Diff(
         before=before.output,
         after=after.output,
-        aligned_by=alignment.basis,
-        rows_added=after.output.rows - len(alignment.after),
-        rows_removed=before.output.rows - len(alignment.before),
-        columns_added=[name for name in new.column_names if name not in old.column_names],
-        columns_removed=[name for name in old.column_names if name not in new.column_names],
-        cells_by_column=cells.counts(),
+        aligned_by=tables[0].alignment.basis,
+        rows_added=sum(table.new.num_rows - len(table.alignment.after) for table in tables),
+        rows_removed=sum(table.old.num_rows - len(table.alignment.before) for table in tables),
+        columns_added=[name for table in tables for name in table.only_in(table.new, table.old)],
+        columns_removed=[name for table in tables for name in table.only_in(table.old, table.new)],
+        cells_by_column=counts,
         total_decisions=len(decisions),
-        total_cells=sum(cells.counts().values()),
+        total_cells=sum(counts.values()),
         decisions=request.page(decisions),
-        cells=list(cells.page(request.limit, request.offset)),
+        cells=list(_page(tables, request.limit, request.offset)),
     )
+
+
+def _page(tables: list[CellChanges], limit: int, offset: int) -> Iterator[CellChange]:
+    for table in tables:
+        yield from (cells := list(table.page(limit, offset)))
+        limit, offset = limit - len(cells), max(offset - sum(table.counts().values()), 0)
 
 
 def _replaced(stored: StoredOutput) -> str:

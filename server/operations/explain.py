@@ -9,6 +9,7 @@ from pydantic import Field
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.queries.history import successors
 from harmolog.primitives.engine.cells import State, Trace
+from harmolog.primitives.engine.rows import NO_ROW
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.audit.exports.format import Rendered, record_export
 from harmolog.server.audit.occurrences import Occurrences, find_value
@@ -16,24 +17,25 @@ from harmolog.server.audit.pictures.lineage import lineage_svg
 from harmolog.server.audit.trail import Source, Trail, columns_fed
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Result, Role, operation
-from harmolog.server.door.requests import OutputRequest, PageRequest
+from harmolog.server.door.requests import PageRequest, TableRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.sentences import describe_decision, subject_of
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.story import Step
+from harmolog.server.runs.tables import StoredTable, tables_of
 from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.spelling import meant
 
 CellStatus = Literal["filled", "empty", "open", "left-out", "erased"]
 
 
-class ExplainRequest(OutputRequest, PageRequest):
+class ExplainRequest(TableRequest, PageRequest):
     column: str
     """A source column, or a column of the output."""
     value: str | None = None
     """A value of the source or of the output. With neither this nor `row`, the column itself is explained."""
     row: int | None = None
-    """Counts the output's data rows from 1."""
+    """Counts the output's data rows from 1. In a submission, those of the table, which the column tells."""
     limit: int = Field(default=500, ge=1, le=100_000)
     """How many of a value's cells are traced."""
 
@@ -47,7 +49,9 @@ class Explanation(Result):
     """Whether the run's decisions have changed since this output."""
     column: str
     """The column that was asked about, as it is spelled."""
+    table: str | None = None
     attribute: str | None
+    """The output's column."""
     row: int | None
     status: CellStatus
     """`open` awaits an answer, `left-out` is empty by a decision, and `empty` was so in the source."""
@@ -69,13 +73,26 @@ class _Found(NamedTuple):
     """None where a column is explained as a whole."""
 
 
+class _Place(NamedTuple):
+    table: StoredTable
+    column: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.table.file.name}.{self.column}"
+
+
 @operation(Effect.READS, "GET /runs/{run}/explain", role=Role.VIEWER)
 def explain(work: Work, request: ExplainRequest) -> Explanation:
     """Explain a cell, a value or a column of an output, down to source cells, calls and decisions."""
     stored, trail = StoredOutput.find(work, request.run, request.output), Trail(work)
-    _check_row(stored, request)
-    column, attributes = _resolve(stored, request.column)
-    found = _follow(trail, stored, column, attributes, request)
+    column, attributes, places = _locate(stored, request)
+    _check_row(places[0].table.file.rows if places else stored.output.rows, request)
+    if places:
+        found = _follow_table(trail, places[0], column, request)
+        attributes = [places[0].column, *(place.name for place in places[1:])]
+    else:
+        found = _follow(trail, stored, column, attributes, request)
     applied = [decision for decision in stored.decisions if decision.id in trail.applied[stored.node.id]]
     results = list(dict.fromkeys(trace.result for trace in found.traces or ()))
     questions = [decision for decision in applied if decision.effect == "open" and decision.empties_cells]
@@ -84,6 +101,7 @@ def explain(work: Work, request: ExplainRequest) -> Explanation:
         output=stored.node.id,
         stale=is_stale(work.connection, stored.node),
         column=column,
+        table=places[0].table.file.name if places else None,
         attribute=found.attribute,
         row=request.row,
         status=_status(stored, found, applied, questions),
@@ -106,12 +124,25 @@ def draw_explanation(work: Work, request: ExplainRequest) -> Download:
     return record_export(work, f"{stored.run.id}.svg", "image/svg+xml", "svg", picture)
 
 
-def _check_row(stored: StoredOutput, request: ExplainRequest) -> None:
+def _check_row(count: int, request: ExplainRequest) -> None:
     if request.row is not None and request.value is not None:
         raise InputError("Give a row or a value, not both.")
-    if request.row is not None and not 1 <= request.row <= stored.output.rows:
-        rows = f"the output's rows are 1 to {stored.output.rows}" if stored.output.rows else "the output has no rows"
+    if request.row is not None and not 1 <= request.row <= count:
+        rows = f"the output's rows are 1 to {count}" if count else "the output has no rows"
         raise InputError(f"There is no row {request.row}: {rows}.")
+
+
+def _locate(stored: StoredOutput, request: ExplainRequest) -> tuple[str, list[str], list[_Place]]:
+    """The column that is meant, the attributes that it is or feeds, and the tables' columns that it is or feeds."""
+    tables = tables_of(stored, request.table)
+    every = [_Place(table, column) for table in tables for column in table.file.columns]
+    if named := [place for place in every if meant(request.column, [place.column, place.name])]:
+        return named[0].column, [], named[:1]
+    column, attributes = _resolve(stored, request.column)
+    fed = [_Place(table, name) for table in tables for name in table.holding(attributes)]
+    if request.table and not fed:
+        raise UnknownName("column", request.column, tables[0].file.columns, place=f"table {tables[0].file.name}")
+    return column, attributes, fed
 
 
 def _resolve(stored: StoredOutput, typed: str) -> tuple[str, list[str]]:
@@ -146,6 +177,37 @@ def _follow(trail: Trail, stored: StoredOutput, column: str, attributes: list[st
     trail.apply(stored, occurrences.decisions)
     trail.follow_cells(stored, page)
     return _Found(attribute, len(occurrences.rows), page)
+
+
+def _follow_table(trail: Trail, place: _Place, asked: str, request: ExplainRequest) -> _Found:
+    table, stored, attributes = place.table, place.table.stored, place.table.made_of(place.column)
+    if stored.erased or (request.row is None and request.value is None):
+        trail.follow_columns(stored, attributes, asked)
+        trail.entities += [dataset.id for dataset in stored.datasets.values() if dataset.erased]
+        return _Found(place.column, table.file.rows)
+    rows = [request.row - 1] if request.row else _rows_holding(trail, place, asked, request.value or "")
+    page = [table.trace(row, place.column) for row in (rows if request.row else request.page(rows))]
+    trail.follow_cells(stored, page)
+    if not all(trace.result for trace in page):
+        trail.apply(stored, table.questions(place.column))
+    if any(trace.result and not trace.steps for trace in page):
+        trail.notes.append(f"The standard itself gives {place.column} this text.")
+    return _Found(place.column, len(rows), page)
+
+
+def _rows_holding(trail: Trail, place: _Place, asked: str, value: str) -> list[int]:
+    """Under the table's own name for the column, a value is looked for there first, and else in the source."""
+    table, stored = place.table, place.table.stored
+    cells = table.cells[place.column].to_pylist()
+    attributes = [name for name in table.made_of(place.column) if name in stored.output.columns]
+    found = meant(value, sorted(set(cells))) if asked == place.column else []
+    if found:
+        return [row for row, cell in enumerate(cells) if cell == found[0]]
+    if not attributes:
+        raise UnknownName("value", value, set(cells), place=f"column {place.name}")
+    _, occurrences = _find_value(stored, attributes[0] if asked == place.column else asked, attributes, value)
+    trail.apply(stored, occurrences.decisions)
+    return sorted(set(table.made.row_of[occurrences.rows].tolist()) - {NO_ROW})
 
 
 def _find_value(stored: StoredOutput, column: str, attributes: Sequence[str], value: str) -> tuple[str, Occurrences]:

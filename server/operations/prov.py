@@ -31,6 +31,8 @@ class ProvRequest(Request):
     """Only this value of the column."""
     row: int | None = None
     """Only this cell of the column. Counts the output's data rows from 1."""
+    table: str | None = None
+    """One table of a submission."""
     output: str | None = None
     """The id of one of the run's outputs. By default, its newest."""
 
@@ -58,7 +60,7 @@ def export_prov(work: Work, request: ProvRequest) -> Download:
 
 
 def _lineage(work: Work, request: ProvRequest) -> tuple[str, Excerpt]:
-    asked = request.model_dump(include={"run", "column", "value", "row", "output"})
+    asked = request.model_dump(include={"run", "column", "value", "row", "table", "output"})
     explanation = explain.function(work, ExplainRequest(**asked, limit=_MOST_CELLS))
     excerpt = steps_excerpt(work.connection, work.project_id, [explanation.output, *(s.id for s in explanation.steps)])
     if request.row is not None and explanation.result is not None:
@@ -77,7 +79,8 @@ def _cells(explanation: Explanation, row: int, excerpt: Excerpt) -> list[Implied
         _cell(datasets[s.dataset], s.row, s.column, s.value) for s in explanation.sources if s.dataset in datasets
     ]
     applied = [step.id for step in explanation.steps if step.id in output.attributes["cells"]]
-    cell = _cell(output.id, row, explanation.attribute or "", explanation.result or "")
+    column = ".".join(filter(None, (explanation.table, explanation.attribute)))
+    cell = _cell(output.id, row, column, explanation.result or "")
     cell.links.extend(Edge(cell.id, "wasDerivedFrom", id) for id in (*(source.id for source in sources), *applied))
     return [*sources, cell]
 

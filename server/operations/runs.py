@@ -7,6 +7,7 @@ from pydantic import Field
 from harmolog.lineage.graph.batch import new_id
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.runs import Run
+from harmolog.primitives.deliver.choice import require_tables
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.methods import METHOD_NAMES
 from harmolog.primitives.tables.table import Reading, Table
@@ -73,6 +74,8 @@ class StartRequest(Answers, Goal):
     """Whether people's past decisions may answer questions."""
     fresh: bool = False
     """Carry nothing over from the datasets' last runs. Precedents still answer."""
+    submission: bool = False
+    """Make the standard's own tables, linked, and ask for what they require. A standard may always need that."""
 
 
 class AnswerRequest(RunRequest, Answers, Goal):
@@ -137,6 +140,8 @@ def start_run(work: Work, request: StartRequest) -> Changes:
     if request.method not in METHOD_NAMES:
         raise UnknownName("method", request.method, METHOD_NAMES)
     standard = read_standard(work, request.target_file) if request.target_file else find_standard(work, request.target)
+    if request.submission:
+        require_tables(standard)
     target = store_standard(work, standard, shared=False)
     datasets, tables = _datasets(work, request)
     run = Run(
@@ -147,6 +152,7 @@ def start_run(work: Work, request: StartRequest) -> Changes:
         columns=_columns(request.columns, list(datasets.values())),
         method=request.method,
         reuse=request.reuse,
+        submission=request.submission or standard.only_tables,
         author=work.caller.actor.name,
     )
     work.run_id = run.id

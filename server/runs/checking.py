@@ -1,6 +1,6 @@
 """Bringing a run's decisions in line with its checks: what the project requires, what was answered, what to ask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlmodel import col
 
@@ -22,12 +22,15 @@ from harmolog.server.sources.spelling import same_text
 
 def findings_of(state: RunState, output: Output) -> list[Finding]:
     """The spec's checks, and the one that needs the last delivery, which judges a table whole and empties no cell."""
+    return [*output.checks, *unless_waived(state, rows_kept(state, output))]
+
+
+def unless_waived(state: RunState, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """For findings that are no step of the spec, and so know nothing of the answers."""
     waived = {mark for decision in state.find(CheckDecision, status="accepted") for mark in decision.fingerprints}
-    findings = list(output.checks)
-    for found in rows_kept(state, output):
+    for found in findings:
         covered = found.unanswered and waived.issuperset(found.unanswered)
-        findings.append(found.model_copy(update={"status": "waived", "unanswered": ()}) if covered else found)
-    return findings
+        yield found.model_copy(update={"status": "waived", "unanswered": ()}) if covered else found
 
 
 def adopt_requirements(draft: Draft) -> bool:

@@ -2,19 +2,24 @@
 
 import hashlib
 import io
+from collections.abc import Mapping
 from typing import Any, BinaryIO, cast
 
 import pyarrow as pa
 
 from harmolog.lineage.contents import blocks
 from harmolog.lineage.graph.batch import Record
-from harmolog.lineage.queries.runs import latest_output
+from harmolog.lineage.queries.runs import TableFile, latest_output
+from harmolog.primitives.deliver.faults import gaps, table_faults, unplaced
+from harmolog.primitives.deliver.folder import written
+from harmolog.primitives.deliver.tables import MadeTable, make_tables
 from harmolog.primitives.engine.local.execution import Output, materialize
 from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
-from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of
+from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of, unless_waived
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.age_limit import decide_age_limit
+from harmolog.server.runs.kinds.default import ask_for_defaults
 from harmolog.server.runs.kinds.merge import ask_about_merges
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.spec import Plan, plan_of
@@ -34,12 +39,16 @@ def make_output(draft: Draft) -> None:
     plan = plan_of(state)
     with work.call("run_checks", {"checks": len(plan.spec.checks)}, used=state.run.dataset_ids) as checking:
         output = materialize(plan.spec, {name: state.table(name).cells for name in state.datasets})
+        tables = make_tables(plan.spec, output.coded, output.waiting)
         findings = findings_of(state, output)
+        if all(finding.status != "open" for finding in findings) and not output.open_cells:
+            findings += unless_waived(state, table_faults(tables, plan.spec))
         checks = [finding.model_dump(mode="json") for finding in findings]
         checking.result = {"checks": checks}
     before = set(state.decisions)
     merges = ask_about_merges(draft, plan.spec, output, checking.result_id)
     ask_about(draft, [finding for finding in findings if finding.name not in merges], plan.spec, checking.result_id)
+    ask_for_defaults(draft, gaps(tables, output.waiting), checking.result_id)
     if set(state.decisions) != before:
         return
     spec = _add_spec(draft, plan)
@@ -53,10 +62,14 @@ def make_output(draft: Draft) -> None:
         "columns": output.coded.column_names,
         "open_cells": output.open_cells,
         "revision": state.revision,
-        "cells": dict.fromkeys(state.decisions, 0) | _cells_by_decision(plan, output),
+        "cells": dict.fromkeys(state.decisions, 0) | _cells_by_decision(plan, output, tables),
+        **(
+            {"tables": [file.model_dump() for file in table_files(tables)], "waiting": output.waiting} if tables else {}
+        ),
     }
+    notes = [*output.notes, *unplaced(tables)]
     reports = [report.model_dump(mode="json") for report in output.reports]
-    record = work.add("output", attributes, payload={"notes": output.notes, "reports": reports, "checks": checks})
+    record = work.add("output", attributes, payload={"notes": notes, "reports": reports, "checks": checks})
     record.link("wasGeneratedBy", call.id).link("wasDerivedFrom", spec.id, *state.run.dataset_ids)
     if previous := latest_output(work.connection, state.run.id):
         record.link("wasRevisionOf", previous.id)
@@ -72,12 +85,28 @@ def _add_spec(draft: Draft, plan: Plan) -> Record:
     return record.link("hadMember", *draft.state.decisions)
 
 
-def _cells_by_decision(plan: Plan, output: Output) -> dict[str, int]:
+def _cells_by_decision(plan: Plan, output: Output, tables: Mapping[str, MadeTable]) -> dict[str, int]:
+    usage = dict(output.usage)
+    for index, step in plan.spec.defaults.items() if tables else ():
+        usage[index] = {"": sum(made.defaulted(step.attribute) for made in tables.values())}
     return {
-        d.id: d.cells_governed(output.governed[index], output.usage.get(index, {}))
+        d.id: d.cells_governed(output.governed[index], usage.get(index, {}))
         for index, makers in enumerate(plan.makers)
         for d in makers
     }
+
+
+def table_files(tables: Mapping[str, MadeTable]) -> tuple[TableFile, ...]:
+    return tuple(
+        TableFile(
+            name=made.table.name,
+            file=made.table.file,
+            sha256=csv_sha256(made.cells, made.table.format),
+            rows=made.rows,
+            columns=tuple(made.cells.column_names),
+        )
+        for made in written(tables)
+    )
 
 
 class _Hashing(io.RawIOBase):
@@ -92,7 +121,7 @@ class _Hashing(io.RawIOBase):
         return len(data)
 
 
-def csv_sha256(cells: pa.Table) -> str:
+def csv_sha256(cells: pa.Table, format: str = "csv") -> str:
     with _Hashing() as sink:
-        write_stream(cells, cast(BinaryIO, sink), "csv")
+        write_stream(cells, cast(BinaryIO, sink), format)
         return sink.digest.hexdigest()

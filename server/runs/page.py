@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from harmolog.lineage.contents.blocks import read_rows
-from harmolog.primitives.engine.cells import State
+from harmolog.primitives.engine.cells import State, Trace
 from harmolog.server.door.operation import Result
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.tables import StoredTable
 
 CellState = Literal["filled", "empty", "open", "left-out"]
 Origin = Mapping[str, Sequence[int]]
@@ -33,7 +34,23 @@ def read_page(stored: StoredOutput, offset: int, limit: int, *, with_sources: bo
     ]
 
 
+def read_table_page(table: StoredTable, offset: int, limit: int, *, with_sources: bool) -> list[list[Cell]]:
+    asked = {name for name in table.file.columns if table.questions(name)}
+    return [
+        [
+            _traced(text, table.trace(row, name), is_asked=name in asked)
+            if with_sources or not text
+            else Cell(text=text, state="filled")
+            for name, text in texts.items()
+        ]
+        for row, texts in enumerate(table.made.cells.slice(offset, limit).to_pylist(), offset)
+    ]
+
+
 def _cell(stored: StoredOutput, origin: Origin, attribute: str, text: str) -> Cell:
-    trace = stored.tracer.trace(origin, attribute)
-    state = "filled" if text else _WHY_EMPTY.get(trace.state, "empty")
+    return _traced(text, stored.tracer.trace(origin, attribute))
+
+
+def _traced(text: str, trace: Trace, *, is_asked: bool = False) -> Cell:
+    state = "filled" if text else "open" if is_asked else _WHY_EMPTY.get(trace.state, "empty")
     return Cell(text=text, state=state, sources=[source.value for source in trace.sources])

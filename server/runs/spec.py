@@ -1,8 +1,9 @@
 """A run's decisions as a spec."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harmolog.primitives.checks.gather import checks_for
+from harmolog.primitives.deliver.choice import with_tables
 from harmolog.primitives.engine.builder import Ruling, build_spec, with_checks
 from harmolog.primitives.engine.spec import Spec, SpecDataset
 from harmolog.primitives.engine.steps.check import Check
@@ -24,6 +25,8 @@ def plan_of(state: RunState) -> Plan:
     datasets = [SpecDataset(name=name, reading=state.table(name).reading) for name in state.datasets]
     given = [part for _, part in parts]
     built = build_spec(state.standard, datasets, given, state.all_columns())
+    if state.run.submission:
+        built = replace(built, spec=with_tables(built.spec, state.standard))
     checks = checks_for(built.spec, state.standard, [part for part in given if isinstance(part, Check)])
     built, names = with_checks(built, checks, given), {check.name for check in checks}
     # A replay asks a check's question again if it fails again. It cannot ask those that the spec has no part for.

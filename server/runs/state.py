@@ -98,6 +98,10 @@ class RunState:
             filling[self.stack(mapping.dataset), mapping.attribute or ""].append(mapping)
         return {place: mappings for place, mappings in filling.items() if len(mappings) > 1}
 
+    def is_key(self, attribute: str) -> bool:
+        """Whether a table of the run's submission knows its rows by it."""
+        return self.run.submission and any(attribute in table.key for table in self.standard.tables)
+
     def questions(self) -> list[RunDecision]:
         """Those that affect the most rows first."""
         return sorted((d for d in self.decisions.values() if d.status == "open"), key=lambda d: -d.rows)

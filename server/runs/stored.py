@@ -1,5 +1,6 @@
 """An output as it was stored, with the spec and the decisions that made it."""
 
+import io
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,17 +9,20 @@ from typing import Self, cast
 import pyarrow as pa
 from sqlalchemy import Connection
 
-from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_rows
+from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_coded, read_rows
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import recent_ids
 from harmolog.lineage.queries.runs import Output, Run, latest_output, nodes_of_run, output_of
+from harmolog.primitives.deliver.folder import files_of
+from harmolog.primitives.deliver.tables import MadeTable, make_tables
 from harmolog.primitives.engine.cells import SourceCell, Trace
 from harmolog.primitives.engine.spec import Spec, parse_spec
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.trace import Tracer
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.write import write_stream
 from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -89,6 +93,19 @@ class StoredOutput:
     def decisions(self) -> list[RunDecision]:
         """The spec's members, as they stand now."""
         return list(map(typed, get_decisions(self.connection, self.node.attributes["cells"])))
+
+    @cached_property
+    def made(self) -> dict[str, MadeTable]:
+        """A submission's tables. They are not stored, since the spec makes them of the flat table."""
+        cells = read_coded(self.connection, self.node.id)
+        return make_tables(self.spec, cells, self.node.attributes.get("waiting", ()))
+
+    def files(self) -> dict[str, bytes]:
+        """The output as it is handed in: each table's file, or else `output.csv`."""
+        if self.run.submission:
+            return files_of(self.made)
+        write_stream(read_coded(self.connection, self.node.id), sink := io.BytesIO(), "csv")
+        return {"output.csv": sink.getvalue()}
 
     def source_row(self, dataset: str, row: int) -> Mapping[str, str]:
         return dict(self._row(self.datasets[dataset].id, "cells", row).to_pylist()[0])

@@ -29,6 +29,7 @@ class RunSummary(Result):
     """`unfinished` has no output yet. A `stale` run's output is older than its decisions. A `draft` has questions."""
     standard: StandardVersion
     datasets: list[Dataset]
+    submission: bool
     questions: int
     output: Output | None
     author: str
@@ -81,6 +82,7 @@ def _summary(
         status=status,
         standard=standard,
         datasets=datasets,
+        submission=run.submission,
         questions=questions,
         output=output_of(output) if output else None,
         author=run.author,

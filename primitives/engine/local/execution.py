@@ -48,6 +48,7 @@ class Execution(Shaping):
         super().__init__(spec.steps, spec.layout(), partial=partial)
         self.spec, self.schema = spec, pa.schema([(name, CODED_TEXT) for name in self.layout.columns])
         self.rows = self.open_cells = 0
+        self.waiting: Counter[str] = Counter()
         self.checking = Checking(spec.steps, self.layout, self.findings.tallies)
         self._identifiers: dict[str, dict[str, list[pa.Array]]] = defaultdict(lambda: defaultdict(list))
 
@@ -106,7 +107,8 @@ class Execution(Shaping):
         for name, attribute in self.layout.attributes.items():
             cells = mapped.cells[name]
             columns.append(cells.coded())
-            self.open_cells += cells.count_open()
+            self.open_cells += (waiting := cells.count_open())
+            self.waiting += Counter({name: waiting})
             if attribute.identifier and len(self.layout.stacks) > 1:
                 self._identifiers[name][stack.datasets[0]].append(columns[-1].dictionary_decode().unique())
         self.rows += stack.rows
@@ -182,6 +184,8 @@ class Output:
     """For each step, how many cells it bore on. One that changes the rows bears on them all."""
     open_cells: int
     """Cells left empty for want of an answer."""
+    waiting: dict[str, int]
+    """Those cells, by attribute."""
     reports: list[StepReport]
     notes: list[str]
     checks: list[Finding]
@@ -206,6 +210,7 @@ def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = F
         usage={index: dict(tally.usage) for index, tally in enumerate(execution.findings.tallies) if tally.usage},
         governed=execution.governed(),
         open_cells=execution.open_cells,
+        waiting=dict(execution.waiting),
         reports=execution.reports(),
         notes=execution.notes(),
         checks=execution.checking.findings(),

@@ -27,6 +27,8 @@ class Replay:
     notes: list[str]
     open: list[str]
     """The spec's open questions, and the checks that failed. With any, the output is a draft."""
+    waiting: dict[str, int]
+    """The open cells, by attribute."""
 
 
 def read_parts(dataset: str, file: OpenTable, columns: Sequence[str]) -> Iterator[pa.Table]:
@@ -58,7 +60,8 @@ def replay(
             for name, file in files.items()
         }
         execution, _ = execute(spec, sources, write, partial=partial)
-    return Replay(execution.rows, execution.open_cells, list(_notes(execution, files)), execution.questions())
+    notes = list(_notes(execution, files))
+    return Replay(execution.rows, execution.open_cells, notes, execution.questions(), dict(execution.waiting))
 
 
 def _notes(execution: Execution, files: dict[str, OpenTable]) -> Iterator[str]:

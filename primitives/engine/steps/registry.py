@@ -9,6 +9,7 @@ from harmolog.primitives.engine.names import Names
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.engine.steps.choose import Choose
 from harmolog.primitives.engine.steps.coalesce import Coalesce
+from harmolog.primitives.engine.steps.default import Default
 from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.engine.steps.filter import Filter
 from harmolog.primitives.engine.steps.join import Join
@@ -24,7 +25,8 @@ from harmolog.primitives.errors import UnknownName
 AnyTableStep = Derive | Filter | Join | Unpivot
 AnySourceStep = Reread | AnyTableStep
 AnyStep = Annotated[
-    AnySourceStep | MapColumn | Coalesce | Choose | Merge | LimitAges | KeepFirst | Check, Field(discriminator="step")
+    AnySourceStep | MapColumn | Coalesce | Choose | Merge | LimitAges | KeepFirst | Default | Check,
+    Field(discriminator="step"),
 ]
 
 

@@ -28,6 +28,7 @@ class Stage(IntEnum):
     FORMULAS = 5
     LIMITS = 10
     OUTPUT_ROWS = 20
+    DEFAULTS = 80
     CHECKS = 90
 
 

@@ -1,6 +1,7 @@
 """A Frictionless Table Schema's fields as attributes. Each resource of a data package is a node."""
 
 import re
+from collections.abc import Iterator
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.constraints import BOUNDS, cannot_honour, checker, json_number
@@ -9,6 +10,7 @@ from harmolog.primitives.standards.properties import describe, property_attribut
 from harmolog.primitives.standards.source import Source
 from harmolog.primitives.standards.standard import Attribute, Standard, qualified
 from harmolog.primitives.standards.stated_units import with_stated_unit
+from harmolog.primitives.standards.tables import TABLE_NAME, OutputTable, Reference, TableColumn
 from harmolog.primitives.tables.column_words import names_identifier
 from harmolog.primitives.units.numbers import parse_number
 from harmolog.primitives.units.times import FORMAT, time_bound
@@ -22,6 +24,9 @@ _TYPES: dict[str, Schema] = {
     "duration": {"format": "duration"},
 }
 _TIMES = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%dT%H:%M:%S[.%f][%z]", "time": "%H:%M:%S[%z]", "yearmonth": "%Y-%m"}
+_TABLE = re.compile(TABLE_NAME)
+Names = dict[tuple[str | None, str], str]
+"""The attribute of each resource's field."""
 _HONOURED = {"required", "unique", "enum", "pattern", "minLength", "maxLength"}
 
 
@@ -29,27 +34,28 @@ def read(source: Source) -> Standard | None:
     document = source.mapping
     if not document.keys() & {"fields", "resources", "schema"}:
         return None
-    resources = as_list(document["resources"], "'resources'") if "resources" in document else [document]
-    fields: list[Attribute] = []
-    keys: list[list[tuple[str | None, str]]] = []
-    for resource in (as_mapping(item, "A resource") for item in resources):
-        node = as_text(resource.get("name"), "A resource's name") or None if len(resources) > 1 else None
-        schema = _schema(resource, document)
-        for number, item in enumerate(as_list(schema.get("fields"), "'fields'"), start=1):
-            field = as_mapping(item, f"Field {number}")
-            name = as_text(field.get("name"), f"The name of field {number}")
-            with inside(f"Field {name!r}"):
-                fields.append(_attribute(name, field, schema).model_copy(update={"node": node}))
-            keys += [[(node, name)]] if _constraints(field).get("unique") is True else []
-        listed = [schema.get("primaryKey"), *as_list(schema.get("uniqueKeys"), "'uniqueKeys'")]
-        keys += [[(node, name) for name in _key(key)] for key in listed if key]
+    listed = as_list(document["resources"], "'resources'") if "resources" in document else [document]
+    resources = [as_mapping(item, "A resource") for item in listed]
+    nodes = [as_text(each.get("name"), "A resource's name") or None if resources[1:] else None for each in resources]
+    schemas = [(node, _schema(resource, document)) for node, resource in zip(nodes, resources, strict=True)]
+    schemas = [(node, schema) for node, schema in schemas if schema.get("fields")]
+    fields = [field for node, schema in schemas for field in _fields(node, schema)]
     attributes = qualified(fields)
     names = {(field.node, field.name): attribute.name for field, attribute in zip(fields, attributes, strict=True)}
-    if unknown := [part[1] for key in keys for part in key if part not in names]:
-        raise InputError(f"A key names {unknown[0]!r}, which is none of its fields.")
-    unique = tuple(dict.fromkeys(tuple(names[part] for part in key) for key in keys))
-    version = as_text(document.get("version"), "'version'")
-    return Standard(name="", version=version, attributes=tuple(attributes), unique=unique, columns="all")
+    unique = dict.fromkeys(_named(names, node, key) for node, schema in schemas for key in _unique(schema))
+    linked = any(schema.get("foreignKeys") for _, schema in schemas)
+    tables = [_table(node, schema, attributes, names) for node, schema in schemas if node and _TABLE.fullmatch(node)]
+    if linked and len(tables) < len(schemas):
+        raise cannot_honour("'foreignKeys' outside a package of several resources, each with a plain name")
+    return Standard(
+        name="",
+        version=as_text(document.get("version"), "'version'"),
+        attributes=tuple(attributes),
+        unique=tuple(unique),
+        columns="all",
+        tables=tuple(tables) if len(tables) == len(schemas) else (),
+        only_tables=linked,
+    )
 
 
 def _schema(resource: Schema, package: Schema) -> Schema:
@@ -59,10 +65,57 @@ def _schema(resource: Schema, package: Schema) -> Schema:
         if schema not in shared:
             raise InputError(f"A resource's schema is in {schema!r}, which is not fetched. Give that file instead.")
         schema = shared[schema]
-    found = as_mapping(schema, "A resource's 'schema'")
-    if found.get("foreignKeys"):
-        raise cannot_honour("'foreignKeys'")
-    return found
+    return as_mapping(schema, "A resource's 'schema'")
+
+
+def _fields(node: str | None, schema: Schema) -> Iterator[Attribute]:
+    for number, item in enumerate(as_list(schema.get("fields"), "'fields'"), start=1):
+        field = as_mapping(item, f"Field {number}")
+        name = as_text(field.get("name"), f"The name of field {number}")
+        with inside(f"Field {name!r}"):
+            attribute = _attribute(name, field, schema)
+        yield attribute.model_copy(update={"node": node})
+
+
+def _unique(schema: Schema) -> list[object]:
+    alone = [
+        field["name"]
+        for field in as_list(schema.get("fields"), "'fields'")
+        if _constraints(field).get("unique") is True
+    ]
+    return [
+        key for key in [*alone, schema.get("primaryKey"), *as_list(schema.get("uniqueKeys"), "'uniqueKeys'")] if key
+    ]
+
+
+def _named(names: Names, node: str | None, key: object) -> tuple[str, ...]:
+    """The attributes of a resource's fields."""
+    if unknown := [name for name in _key(key) if (node, name) not in names]:
+        raise InputError(
+            f"A key names {unknown[0]!r}, which is none of {f'the fields of {node}' if node else 'its fields'}."
+        )
+    return tuple(names[node, name] for name in _key(key))
+
+
+def _table(node: str, schema: Schema, attributes: list[Attribute], names: Names) -> OutputTable:
+    fields = {attribute: name for (owner, name), attribute in names.items() if owner == node}
+    own = (a for a in attributes if a.name in fields)
+    key = _named(names, node, schema["primaryKey"]) if schema.get("primaryKey") else ()
+    return OutputTable(
+        name=node,
+        columns=tuple(TableColumn(name=fields[a.name], attributes=(a.name,), required=a.required) for a in own),
+        key=key,
+        merges="key" if key else "never",
+        references=tuple(_reference(node, item, names) for item in as_list(schema.get("foreignKeys"), "'foreignKeys'")),
+    )
+
+
+def _reference(node: str, item: object, names: Names) -> Reference:
+    foreign = as_mapping(item, "A foreign key")
+    target = as_mapping(foreign.get("reference"), "A foreign key's 'reference'")
+    other = as_text(target.get("resource"), "A foreign key's resource") or node
+    own, theirs = _named(names, node, foreign.get("fields")), _named(names, other, target.get("fields"))
+    return Reference(attributes=own, table=other, to=theirs)
 
 
 def _key(key: object) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The official GDC dictionary: its nodes as attributes."""
 
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, partial
@@ -9,14 +9,16 @@ from pathlib import Path
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import Schema, as_list, as_mapping, as_text, as_texts, inside
-from harmolog.primitives.standards.properties import merged, property_attribute
+from harmolog.primitives.standards.properties import merged, property_attribute, takes_null
 from harmolog.primitives.standards.references import References
 from harmolog.primitives.standards.source import Source, parse_member
 from harmolog.primitives.standards.standard import Attribute, Standard
+from harmolog.primitives.standards.tables import OutputTable, TableColumn
 
 CREDIT = "GDC data dictionary, Genomic Data Commons, US National Cancer Institute"
 _FACTS = tomllib.loads((Path(__file__).parents[1] / "gdc_facts.toml").read_text(encoding="utf-8"))
 AGE_LIMIT = _FACTS["age_limit"]
+_ID = "submitter_id"
 
 Load = Callable[[str], object]
 
@@ -47,7 +49,8 @@ def node_attributes(nodes: dict[str, Schema], load: Load) -> Iterator[Attribute]
     references = References(load, also=("common", "term"))
     for document, node in nodes.items():
         with inside(f"Node {document}"):
-            system = {*as_texts(node.get("systemProperties"), "'systemProperties'"), *_links(node.get("links"))}
+            links = (as_text(link.get("name"), "A link's name") for link, _ in _links(node.get("links")))
+            system = {*as_texts(node.get("systemProperties"), "'systemProperties'"), *links}
             for name, schema in references.properties(node["properties"], document).items():
                 yield _attribute(name, schema, node, system=name in system or name in _FACTS["system"])
 
@@ -68,7 +71,51 @@ def _dictionary(names: Iterable[str], load: Load) -> Standard:
 
     named = (a if keeps_bare_name(a) else a.model_copy(update={"name": f"{a.node}.{a.name}"}) for a in attributes)
     version = as_text(as_mapping(load("_settings.yaml"), "_settings").get("_dict_version"), "'_dict_version'")
-    return Standard(name="", version=version, credit=CREDIT, attributes=tuple(named))
+    return with_submission(Standard(name="", version=version, credit=CREDIT, attributes=tuple(named)), nodes, load)
+
+
+def with_submission(standard: Standard, nodes: dict[str, Schema], load: Load) -> Standard:
+    """With a table for the case, and for each clinical or biospecimen node that can be linked to it."""
+    references, case = References(load, also=("common", "term")), _FACTS["patient_nodes"][0]
+    own: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for attribute in standard.attributes:
+        own[attribute.node] |= {} if attribute.system else {attribute.bare_name: attribute.name}
+    tables: dict[str, OutputTable] = {}
+    for document, node in nodes.items():
+        submitted = node["category"] in _FACTS["submitted_categories"] and node.get("submittable") is not False
+        parents = [link for name in tables for link in _required_links(node) if link.get("target_type") == name]
+        required = as_texts(node.get("required"), "'required'")
+        if (submitted and parents and node["id"] in _FACTS["patient_nodes"]) or (
+            node["id"] == case and _ID in own[case]
+        ):
+            schemas = references.properties(node["properties"], document)
+            needed = {name: schemas[name] for name in required if name in own[node["id"]] and name != _ID}
+            tables[node["id"]] = _table(node["id"], next(iter(parents), None), own[node["id"]], needed)
+    return standard.model_copy(update={"tables": tuple(tables.values())})
+
+
+def _table(node: str, link: Schema | None, names: dict[str, str], required: dict[str, Schema]) -> OutputTable:
+    """`names` gives the attribute of each of the node's properties. Only the case has no `link`."""
+    project = TableColumn(name=_FACTS["project_link"], attributes=(_FACTS["project_link"],), required=True)
+    columns = [
+        TableColumn(name="type", text=node),
+        TableColumn(name=_ID, id_of=node),
+        TableColumn(name=f"{link['name']}.{_ID}", id_of=link["target_type"]) if link else project,
+        *(
+            TableColumn(name=name, attributes=(names[name],), required=True, nullable=takes_null(schema))
+            for name, schema in required.items()
+        ),
+    ]
+    return OutputTable(
+        name=node,
+        format="tsv",
+        columns=tuple(columns),
+        every_row=not link or link.get("multiplicity") == "one_to_one",
+        parent=link["target_type"] if link else None,
+        key=(names[_ID],) if _ID in names else (),
+        merges="equal" if node in _FACTS["repeating_nodes"] else "key",
+        optional=bool(link),
+    )
 
 
 def _attribute(name: str, schema: Schema, node: Schema, *, system: bool) -> Attribute:
@@ -119,9 +166,13 @@ def _rank(node: Schema) -> tuple[int, bool, str]:
     return position, node["category"] not in ("clinical", "biospecimen"), str(node["id"])
 
 
-def _links(links: object) -> Iterator[str]:
-    pending = list(as_list(links, "'links'"))
-    while pending:
-        link = as_mapping(pending.pop(), "A link")
-        pending += as_list(link.get("subgroup"), "'subgroup'")
-        yield as_text(link.get("name"), "A link's name")
+def _links(links: object, *, required: bool = False) -> Iterator[tuple[Schema, bool]]:
+    """Each link, and whether it or its group is required."""
+    for link in (as_mapping(item, "A link") for item in as_list(links, "'links'")):
+        needed = required or link.get("required") is True
+        yield link, needed
+        yield from _links(link.get("subgroup"), required=needed)
+
+
+def _required_links(node: Schema) -> list[Schema]:
+    return [link for link, required in _links(node.get("links")) if required and link.get("name")]

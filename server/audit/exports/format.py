@@ -9,16 +9,21 @@ from functools import cache
 
 from harmolog.server.audit import exports
 from harmolog.server.door.files import Download
-from harmolog.server.door.requests import OutputRequest
+from harmolog.server.door.requests import TableRequest
 from harmolog.server.door.work import Work
 
 
-class ExportRequest(OutputRequest):
+class ExportRequest(TableRequest):
     format: str
-    """The table: csv, tsv, parquet, xlsx. The decisions: spec, sssom. An answers file to fill in: questions,
-    questions-xlsx. The record: prov-json, prov-jsonld, prov-n, prov-xml, prov-o."""
+    """The table: csv, tsv, parquet, xlsx. All tables, zipped: submission. The decisions: spec, sssom.
+    An answers file to fill in: questions, questions-xlsx.
+    The record: prov-json, prov-jsonld, prov-n, prov-xml, prov-o."""
     for_spreadsheet: bool = False
     """In CSV and TSV, put an apostrophe before cells that a spreadsheet would run as formulas."""
+
+    @property
+    def makes_folder(self) -> bool:
+        return self.format in all_formats() and all_formats()[self.format].is_folder
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Rendered:
     sources: list[str]
     """The entities that it was made from."""
     notes: list[str] = field(default_factory=list)
+    folder: tuple[str, ...] = ()
+    """For the zip of a folder, the names of all files that such a folder may hold."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Format:
     suffix: str
     media_type: str
     render: Callable[[Work, ExportRequest], Rendered]
+    is_folder: bool = False
 
 
 @cache
@@ -47,4 +55,6 @@ def record_export(work: Work, name: str, media_type: str, format: str, rendered:
     content = rendered.content
     record = work.add("export", {"format": format, "sha256": hashlib.sha256(content).hexdigest(), "size": len(content)})
     record.link("wasGeneratedBy", work.activity.id).link("wasDerivedFrom", *rendered.sources)
-    return Download(name=name, media_type=media_type, content=content, notes=tuple(rendered.notes))
+    return Download(
+        name=name, media_type=media_type, content=content, notes=tuple(rendered.notes), folder=rendered.folder
+    )

@@ -6,6 +6,8 @@ import pyarrow as pa
 
 from harmolog.lineage.contents.blocks import read_coded
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, find_decisions, of_run
+from harmolog.lineage.queries.standards import get_standard
+from harmolog.primitives.deliver.folder import files_of, zipped
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
@@ -14,7 +16,9 @@ from harmolog.server.door.files import TABLE_MEDIA_TYPES
 from harmolog.server.door.work import Work
 from harmolog.server.runs.answers_file import questions_table
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.tables import tables_of
 from harmolog.server.runs.view import is_stale
+from harmolog.server.sources.standards import load_stored
 
 
 def _written(cells: pa.Table, format: str, for_spreadsheet: bool) -> bytes:
@@ -30,8 +34,19 @@ def _staleness(stored: StoredOutput) -> list[str]:
 
 def _table(work: Work, request: ExportRequest) -> Rendered:
     stored = StoredOutput.find(work, request.run, request.output)
-    content = _written(read_coded(work.connection, stored.node.id), request.format, request.for_spreadsheet)
-    return Rendered(content, [stored.node.id], _staleness(stored))
+    cells = (
+        tables_of(stored, request.table)[0].made.cells if request.table else read_coded(work.connection, stored.node.id)
+    )
+    return Rendered(_written(cells, request.format, request.for_spreadsheet), [stored.node.id], _staleness(stored))
+
+
+def _submission(work: Work, request: ExportRequest) -> Rendered:
+    stored = StoredOutput.find(work, request.run, request.output)
+    if not stored.run.submission:
+        raise InputError(f"Run {stored.run.id} made one flat table. For a submission, run its files with --submission.")
+    standard = load_stored(work.connection, get_standard(work.connection, stored.run.standard_id))
+    content = zipped(files_of(stored.made, for_spreadsheet=request.for_spreadsheet))
+    return Rendered(content, [stored.node.id], _staleness(stored), tuple(table.file for table in standard.tables))
 
 
 def _spec(work: Work, request: ExportRequest) -> Rendered:
@@ -50,6 +65,7 @@ def _questions(work: Work, request: ExportRequest) -> Rendered:
 
 FORMATS = {
     **{name: Format(f".{name}", media_type, _table) for name, media_type in TABLE_MEDIA_TYPES.items()},
+    "submission": Format(".zip", "application/zip", _submission, is_folder=True),
     "spec": Format(".spec.json", "application/json", _spec),
     "questions": Format(".questions.csv", "text/csv", _questions),
     "questions-xlsx": Format(".questions.xlsx", TABLE_MEDIA_TYPES["xlsx"], _questions),

@@ -10,11 +10,18 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON document instead 
 Project = Annotated[str, Option("--project", metavar="NAME", help="The project.")]
 AnyProject = Annotated[str | None, Option("--project", metavar="NAME", help="Only this project.")]
 OutputId = Annotated[str | None, Option("--output-id", metavar="ID", help="An older output, instead of the newest.")]
+Table = Annotated[str | None, Option("--table", metavar="NAME", help="One table of a submission.")]
 Limit = Annotated[int, Option("--limit", min=1, help="How many to list.")]
 Offset = Annotated[int, Option("--offset", min=0, help="How many to skip.")]
-Out = Annotated[Path, Option("--out", "-o", metavar="FILE", help="The file to write.")]
+Out = Annotated[Path, Option("--out", "-o", metavar="FILE", help="The file to write, or the folder for several.")]
 TableOut = Annotated[
-    Path | None, Option("--out", "-o", metavar="FILE", help="Write the table here: .csv, .tsv, .parquet or .xlsx.")
+    Path | None,
+    Option(
+        "--out",
+        "-o",
+        metavar="FILE",
+        help="Write the table here: .csv, .tsv, .parquet or .xlsx; or a submission's folder.",
+    ),
 ]
 ForSpreadsheet = Annotated[
     bool, Option("--for-spreadsheet", help="In CSV and TSV, put ' before cells that a spreadsheet would run.")

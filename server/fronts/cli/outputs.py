@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harmolog.lineage.queries.datasets import Dataset
+from harmolog.primitives.deliver.folder import check_folder
 from harmolog.primitives.errors import InputError
+from harmolog.server.audit.exports.format import ExportRequest
 from harmolog.server.door.files import Download
 from harmolog.server.door.operation import In, Operation
 from harmolog.server.door.requests import ProjectFilter, RunRequest
 from harmolog.server.fronts.cli.session import Session
 from harmolog.server.fronts.cli.terminal import warn
+from harmolog.server.operations.browsing import summarize_run
 from harmolog.server.operations.listings import show_run
 
 
@@ -28,6 +31,14 @@ def check_destination(out: Path, inputs: Iterable[Path | None] = (), datasets: I
             raise InputError(f"The output {out} would replace its own source. Name another file.")
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+
+
+def check_folder_destination(out: Path, inputs: Iterable[Path | None] = (), datasets: Iterable[Dataset] = ()) -> None:
+    """The same for an output of several files, which a name that ends in .zip takes as one."""
+    if out.suffix.lower() == ".zip":
+        return check_destination(out, inputs, datasets)
+    sources = (path for each in datasets for path in [out / each.file] if path.is_file() and _holds(path, each))
+    return check_folder(out, [*inputs, *sources])
 
 
 def check_run_destination(session: Session, run: str, out: Path, inputs: Iterable[Path | None] = ()) -> None:
@@ -57,7 +68,9 @@ def download(
     session: Session, operation: Operation[In, Download], request: In, out: Path, run: str | None = None
 ) -> Download:
     """Performs an export of a run, or else of a whole project, and saves it."""
-    if run:
+    if run and isinstance(request, ExportRequest) and request.makes_folder:
+        check_folder_destination(out, datasets=session.perform(summarize_run, RunRequest(run=run)).datasets)
+    elif run:
         check_run_destination(session, run, out)
     else:
         from harmolog.server.operations.sources import list_datasets

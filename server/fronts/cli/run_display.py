@@ -122,6 +122,8 @@ def _print_outcome(view: RunView, out: Path | None) -> None:
         say(f"Memory saved {counted(view.saved_by_memory, 'question')}.")
     if view.output:
         shape = f"{counted(view.output.rows, 'row')}, {counted(len(view.output.columns), 'column')}"
+        if view.submission:
+            shape = ", ".join(f"{table.file} ({counted(table.rows, 'row')})" for table in view.output.tables)
         empty = f"; {counted(view.output.open_cells, 'cell')} empty until answered" if view.output.open_cells else ""
         name = "a draft" if view.questions else "the output"
         say(f"Wrote {name} to {out}: {shape}{empty}." if out else f"Made {name}: {shape}{empty}.")

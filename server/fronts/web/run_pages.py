@@ -55,8 +55,10 @@ def output(visit: Visit) -> Response:
     story = visit.ask(explain, offset=0) if "column" in visit.asked else None
     # A link to a cell names no page.
     offset = (story.row - 1) // _ROWS * _ROWS if story and story.row else visit.offset
-    cells = visit.ask(list_cells, limit=_ROWS, offset=offset)
-    return _render(visit, "output", summary, cells=cells, story=story, offset=offset, limit=_ROWS)
+    first = next((table.name for table in summary.output.tables), None)
+    table = story.table if story and story.table else visit.asked.get("table", first)
+    cells = visit.ask(list_cells, table=table, limit=_ROWS, offset=offset)
+    return _render(visit, "output", summary, cells=cells, table=table, story=story, offset=offset, limit=_ROWS)
 
 
 def record(visit: Visit) -> Response:

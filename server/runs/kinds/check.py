@@ -8,6 +8,7 @@ from harmolog.primitives.engine.builder import Ruling, SpecPart
 from harmolog.primitives.engine.local.checking import Finding
 from harmolog.primitives.engine.steps.check import Action
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.standards.standard import Attribute
 from harmolog.server.runs.answers import Answer, answered, give
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
@@ -42,7 +43,7 @@ class CheckDecision(RunDecision):
         dataset = next((m.dataset for m in state.mappings() if m.attribute == attribute), next(iter(state.datasets)))
         doubted = [state.standard.by_name[name] for name in finding.attributes]
         # Emptying an identifier along with other cells would leave a row of nobody's.
-        needed = any(each.required or (each.identifier and doubted[1:]) for each in doubted)
+        needed = any(_is_needed(state, each) or (each.identifier and doubted[1:]) for each in doubted)
         offered = _CHOICES[2:] if not finding.rows else _CHOICES[1:] if needed else _CHOICES
         fields = {"column": attribute, "attribute": attribute, "value": finding.name, "candidates": offered}
         question = draft.question(cls, dataset, reason=f"{finding.says} {detail}".strip(), **fields)
@@ -105,3 +106,8 @@ class CheckDecision(RunDecision):
             if not meant(name, names) and not any(draft.is_pending(d) for d in state.decisions.values()):
                 raise UnknownName("check", name, names, place=f"run {state.run.id}")
         return draft.question(cls, next(iter(state.datasets)), column=attribute, attribute=attribute, value=name)
+
+
+def _is_needed(state: RunState, attribute: Attribute) -> bool:
+    """In a submission, a default can fill any required cell but a key."""
+    return state.is_key(attribute.name) if state.run.submission else attribute.required

@@ -64,13 +64,18 @@ def _question(draft: Draft, stack: str, attribute: str, mappings: Sequence[RunDe
     in_order = Candidate(
         target=_listed(mappings, mappings), score=0.5, reason="The first of these that has a value.", plausible=True
     )
+    candidates = (in_order, *alone[:9])
+    if draft.state.is_key(attribute):
+        # Two columns of identifiers seldom name the same things, and rows in which they disagree could be in no table.
+        fit = [max((c.score for c in m.candidates if c.target == attribute), default=0) for m in mappings]
+        candidates = (*sorted(alone, key=lambda each: -fit[alone.index(each)])[:9], in_order)
     return draft.question(
         CoalesceDecision,
         stack,
         column=attribute,
         value=in_order.target,
         attribute=attribute,
-        candidates=(in_order, *alone[:9]),
+        candidates=candidates,
         rows=max(mapping.rows for mapping in mappings),
         reason=f"{len(mappings)} columns fill {attribute}. Choose one, or list them in order with | between.",
     )

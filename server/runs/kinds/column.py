@@ -265,6 +265,8 @@ def _collect(state: RunState, place: tuple[str, str], answer: Answer, targets: d
     attribute = (
         state.standard.attribute(answer.target.strip()) if answer.target.strip() not in ("", LEAVE_OUT) else None
     )
+    if attribute and attribute.name not in state.standard.by_name:
+        raise InputError(f"No column can fill {attribute.name}. Give it in a row: default,{attribute.name},,VALUE")
     if attribute:
         _require_matchable(state.profile(*place), attribute)
     targets.setdefault(attribute.name if attribute else None, answer)

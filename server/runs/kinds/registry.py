@@ -15,6 +15,7 @@ from harmolog.server.runs.kinds.check import CheckDecision
 from harmolog.server.runs.kinds.coalesce import CoalesceDecision
 from harmolog.server.runs.kinds.column import ColumnDecision
 from harmolog.server.runs.kinds.dataset import DatasetDecision
+from harmolog.server.runs.kinds.default import DefaultDecision
 from harmolog.server.runs.kinds.filter import FilterDecision
 from harmolog.server.runs.kinds.identifier import IdentifierDecision
 from harmolog.server.runs.kinds.join import JoinDecision
@@ -48,6 +49,7 @@ _Kinds = (
     | CoalesceDecision
     | MergeDecision
     | AgeLimitDecision
+    | DefaultDecision
     | RequireDecision
     | CheckDecision
 )

@@ -17,6 +17,7 @@ from harmolog.primitives.matching.language.meanings import depends_on_column, is
 from harmolog.primitives.matching.results import Match
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.matching.values.score import other_organs
+from harmolog.primitives.standards.search import search_values
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.formulas import formulas_among
 from harmolog.primitives.tables.profile import value_counts
@@ -109,10 +110,7 @@ class ValueDecision(MappingDetail):
     def search(self, standard: Standard, words: str, limit: int) -> list[str]:
         if not self.attribute:
             return super().search(standard, words, limit)
-        attribute, wanted = self.attribute_in(standard), words.casefold().split()
-        texts = {value: f"{value} {attribute.labels.get(value, '')}".casefold() for value in attribute.values}
-        found = [value for value, text in texts.items() if all(word in text for word in wanted)]
-        return sorted(found, key=len) if wanted else found
+        return search_values(self.attribute_in(standard), words)
 
     @property
     def needs_same_dataset(self) -> bool:

@@ -30,6 +30,7 @@ def explain(
     column: Annotated[str, Option(metavar="NAME", help="A column of the source or of the output.")],
     value: Annotated[str | None, Option(metavar="TEXT", help="A value of the source or of the output.")] = None,
     row: Annotated[int | None, Option(help="A data row of the output, from 1.")] = None,
+    table: options.Table = None,
     svg: Annotated[Path | None, Option(metavar="FILE", help="Also draw the steps, as SVG.")] = None,
     output_id: options.OutputId = None,
     limit: options.Limit = 500,
@@ -41,7 +42,7 @@ def explain(
     from harmolog.server.operations import explain as why
 
     request = why.ExplainRequest(
-        run=run, column=column, value=value, row=row, output=output_id, limit=limit, offset=offset
+        run=run, column=column, value=value, row=row, table=table, output=output_id, limit=limit, offset=offset
     )
     with open_session() as session:
         explanation = session.perform(why.explain, request)
@@ -64,6 +65,7 @@ def print_explanation(explanation: "Explanation") -> None:
 
 def _headline(found: "Explanation") -> str:
     name = found.attribute or f"Column {found.column}"
+    name += f" of table {found.table}" if found.table else ""
     whole = found.result is None and found.row is None
     place = f" in row {found.row:,}" if found.row else "" if whole else f" in {counted(found.cells, 'cell')}"
     return {

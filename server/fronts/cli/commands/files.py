@@ -15,7 +15,9 @@ from harmolog.server.fronts.cli.terminal import print_json, print_notes, print_t
 
 commands = Typer()
 _COLUMNS_ACROSS = 8
-_FORMATS = "csv, tsv, parquet, xlsx; spec, sssom; questions; prov-json, prov-jsonld, prov-n, prov-xml, prov-o."
+_FORMATS = (
+    "csv, tsv, parquet, xlsx; submission; spec, sssom; questions; prov-json, prov-jsonld, prov-n, prov-xml, prov-o."
+)
 
 
 @commands.command()
@@ -57,6 +59,7 @@ def export(
     format: Annotated[str, Option(metavar="NAME", help=_FORMATS)],
     out: options.Out,
     output_id: options.OutputId = None,
+    table: options.Table = None,
     for_spreadsheet: options.ForSpreadsheet = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -66,7 +69,7 @@ def export(
     from harmolog.server.operations import exports
 
     format = "questions-xlsx" if (format, out.suffix.lower()) == ("questions", ".xlsx") else format
-    request = ExportRequest(run=run, format=format, output=output_id, for_spreadsheet=for_spreadsheet)
+    request = ExportRequest(run=run, format=format, output=output_id, table=table, for_spreadsheet=for_spreadsheet)
     with open_session() as session:
         made = download(session, exports.export, request, out, run)
     if as_json:
@@ -99,7 +102,7 @@ def apply(
     else:
         empty = f"; {counted(done.open_cells, 'cell')} empty for want of an answer" if done.open_cells else ""
         print_notes(done.notes, style="")
-        say(f"Wrote {counted(done.rows, 'row')} to {out}{empty}.")
+        say(f"Wrote {'the tables of ' * bool(loaded.tables)}{counted(done.rows, 'row')} to {out}{empty}.")
     raise Exit(3 if done.open_cells or done.open or done.failed_assumptions else 0)
 
 

@@ -68,7 +68,7 @@ def _print_impact(impact: "Impact", offset: int) -> None:
 def _print_cell_impact(impact: "CellImpact", offset: int) -> None:
     place = f"{impact.dataset.name} v{impact.dataset.version}, column {impact.column}, row {impact.row}"
     say(f"{impact.value!r} in {place} went into {counted(impact.total, 'cell')}.", "bold")
-    rows = [(c.run, _output(c.output, c.latest), c.row, c.column, c.value) for c in impact.cells]
+    rows = [(c.run, _output(c.output, c.latest), c.row, _in_table(c.table, c.column), c.value) for c in impact.cells]
     _print_part(("Run", "Output", "Row", "Column", "Value"), rows, impact.total, offset, "cell")
     print_notes(impact.notes, style="")
 
@@ -165,7 +165,7 @@ def diff(
             say(f"Columns {what}: {', '.join(names)}.")
     decisions = [(_side(change.before), _side(change.after)) for change in found.decisions]
     _print_part(("Before", "After"), decisions, found.total_decisions, offset, "decision")
-    cells = [(cell.row, cell.column, repr(cell.before), repr(cell.after)) for cell in found.cells]
+    cells = [(c.row, _in_table(c.table, c.column), repr(c.before), repr(c.after)) for c in found.cells]
     return _print_part(("Row", "Column", "Before", "After"), cells, found.total_cells, offset, "cell")
 
 
@@ -173,6 +173,10 @@ def _print_part(headers: Sequence[str], rows: Sequence[Sequence[object]], total:
     if rows:
         say()
         print_page(headers, rows, total, offset, noun)
+
+
+def _in_table(table: str | None, column: str) -> str:
+    return f"{table}.{column}" if table else column
 
 
 def _author(decision: "Decision") -> str | None:

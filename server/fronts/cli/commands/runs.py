@@ -24,6 +24,7 @@ def run(
     answers: AnswersFile = None,
     no_reuse: Annotated[bool, Option("--no-reuse", help="Let no past decision answer a question.")] = False,
     fresh: Annotated[bool, Option("--fresh", help="Carry nothing over from the dataset's last run.")] = False,
+    submission: Annotated[bool, Option("--submission", help="Write the standard's own tables, to a folder.")] = False,
     accept_suggestions: options.AcceptSuggestions = False,
     method: Annotated[str, Option(metavar="NAME", help="mix, lexical, embedding or rapidfuzz.")] = "mix",
     no_ask: Annotated[bool, Option("--no-ask", help="Ask nothing, even on a terminal.")] = False,
@@ -60,11 +61,12 @@ def run(
         method=method,
         reuse=not no_reuse,
         fresh=fresh,
+        submission=submission,
         accept_suggestions=accept_suggestions,
     )
     finish = Finish(out, for_spreadsheet, as_json, ask=not no_ask)
     with open_session() as session:
-        finish.check(session, [*files, answers, target_path, dictionary])
+        finish.check_start(request, [*files, answers, target_path, dictionary])
         if background:
             finish.in_background(session, request)
         else:

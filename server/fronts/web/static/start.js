@@ -135,14 +135,14 @@ function chooseFirst(field) {
 
 async function start(form) {
   const report = (doing) => (one("#progress").textContent = doing);
-  const { project, target, target_file, reuse } = form.elements;
+  const { project, target, target_file, reuse, submission } = form.elements;
   const datasets = all("[name=stored]:checked").map((box) => box.value);
   for (const upload of uploads) {
     report(`Storing ${upload.file.name}…`);
     datasets.push(await upload.store(project.value.trim()));
   }
   const standard = target.value ? { target: target.value } : { target_file: target_file.files[0] };
-  const settings = { project: project.value, reuse: reuse.checked, columns: chosenColumns() };
+  const settings = { project: project.value, reuse: reuse.checked, submission: submission.checked, columns: chosenColumns() };
   const { run, job } = await call("/v1/jobs/run", formData({ datasets, ...standard, ...settings }));
   Object.assign(one("#cancel"), { hidden: false, value: job });
   await follow(job, report);

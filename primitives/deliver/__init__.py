@@ -1,0 +1,1 @@
+"""An output as the files that a repository or a format takes."""

@@ -1,0 +1,73 @@
+"""The flat table as tables are made of it: each column as its distinct texts, and a code for each row."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from harmolog.primitives.engine.rows import Combinations, Indices, Mask, encode
+from harmolog.primitives.tables.buffers import from_numpy, text_array, to_numpy
+
+
+class Coded(NamedTuple):
+    codes: Indices
+    texts: pa.Array
+    """The first is the empty text, and no other is."""
+
+    def take(self, rows: Indices) -> "Coded":
+        return Coded(self.codes[rows], self.texts)
+
+    def with_default(self, text: str) -> "Coded":
+        if not text:
+            return self
+        codes = np.where(self.codes, self.codes, len(self.texts))
+        return Coded(codes, pa.concat_arrays([self.texts, text_array([text])]))
+
+    def array(self) -> pa.DictionaryArray:
+        return pa.DictionaryArray.from_arrays(from_numpy(self.codes.astype(np.int32)), self.texts, safe=False)
+
+
+def coded(chunks: Sequence[pa.Array]) -> Coded:
+    """Equal texts get one code, even where a dictionary repeats them."""
+    parts = [chunk.dictionary_encode() for chunk in [text_array([""]), *chunks]]
+    places, texts = encode(pa.chunked_array([part.dictionary for part in parts]))
+    starts = np.cumsum([0, *(len(part.dictionary) for part in parts)])
+    codes = [places[start:][to_numpy(part.indices)] for part, start in zip(parts, starts, strict=False) if len(part)]
+    return Coded(np.concatenate(codes)[1:], texts)
+
+
+def distinct(columns: Sequence[Indices], rows: int) -> Combinations:
+    found = Combinations(np.zeros(rows, np.int32), min(rows, 1))
+    for column in columns if rows else ():
+        codes, values = encode(pa.chunked_array([from_numpy(column.astype(np.int64) * found.count + found.codes)]))
+        found = Combinations(codes, len(values))
+    return found
+
+
+class Flat:
+    def __init__(self, cells: pa.Table) -> None:
+        self.rows, self.names = cells.num_rows, set(cells.column_names)
+        empty = Coded(np.zeros(self.rows, np.int32), text_array([""]))
+        self.column = cache(lambda name: coded(cells[name].chunks) if name in self.names else empty)
+
+    def filled(self, names: Sequence[str]) -> Mask:
+        """The rows that fill any of these attributes."""
+        found = np.zeros(self.rows, np.bool_)
+        for name in self.names.intersection(names):
+            found |= self.column(name).codes > 0
+        return found
+
+    def holding(self, name: str, texts: Sequence[str]) -> Mask:
+        column = self.column(name)
+        found: Mask = np.array([text in texts for text in column.texts.to_pylist()])[column.codes]
+        return found
+
+    def look_up(self, names: Sequence[str], rows: Indices, keys: Sequence[str], others: Indices) -> Indices:
+        """For each of `rows`, the first place in `others` whose `keys` equal its `names`, or -1."""
+        sides = zip(keys, names, strict=True)
+        both = [coded([self.column(k).take(others).array(), self.column(n).take(rows).array()]) for k, n in sides]
+        found = distinct([column.codes for column in both], len(others) + len(rows))
+        first = found.first_rows()[found.codes[len(others) :]]
+        return np.where(first < len(others), first, -1)

@@ -1,0 +1,102 @@
+"""A set of files: as bytes, as a zip, and as a folder that is written whole or not at all."""
+
+import io
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from harmolog.primitives.deliver.tables import MadeTable
+from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.write import FORMATS, write_stream
+
+
+def written(tables: Mapping[str, MadeTable]) -> list[MadeTable]:
+    """Those that have a file."""
+    return [made for made in tables.values() if made.rows or not made.table.optional]
+
+
+def files_of(tables: Mapping[str, MadeTable], *, for_spreadsheet: bool = False) -> dict[str, bytes]:
+    files = {}
+    for made in written(tables):
+        write_stream(made.cells, sink := io.BytesIO(), made.table.format, for_spreadsheet=for_spreadsheet)
+        files[made.table.file] = sink.getvalue()
+    return files
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """The same files always give the same bytes."""
+    with zipfile.ZipFile(sink := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return sink.getvalue()
+
+
+def unzipped(content: bytes) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def check_folder(path: Path, sources: Iterable[Path | None] = ()) -> None:
+    """Refuses, before any work, a place that cannot become the folder."""
+    folder = Path(os.path.realpath(path))
+    if not folder.is_dir() and (folder.exists() or path.suffix.lower().removeprefix(".") in FORMATS):
+        raise InputError(
+            f"Cannot write {path}: that names a file, and this output is a folder of tables. Name a folder."
+        )
+    if not folder.parent.is_dir() or not os.access(folder.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder.parent} is not a folder that you can write to.")
+    held = [source for source in [Path.cwd(), *sources] if source and source.resolve().is_relative_to(folder)]
+    if held:
+        raise InputError(f"Cannot write {path}: it is replaced as a whole, and holds {held[-1]}. Name a new folder.")
+
+
+def write_folder(files: Mapping[str, bytes], path: Path, replaces: Collection[str] = ()) -> None:
+    """An earlier folder stays until the new one is on disk. Then its files named in `replaces` go, and others stay."""
+    folder = Path(os.path.realpath(path))
+    try:
+        check_folder(path)
+        kept = _kept(path, {*files, *replaces}) if folder.exists() else []
+        # Only its owner can enter the staging folder, so nobody reads a part of the output.
+        with tempfile.TemporaryDirectory(".partial", ".harmolog-", folder.parent) as staging:
+            new, old = Path(staging, "new"), Path(staging, "old")
+            new.mkdir()
+            for name, content in files.items():
+                _write(new / name, content)
+            for other in kept:
+                shutil.copy2(other, new, follow_symlinks=False)
+            _exchange(new, folder, old)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _kept(path: Path, ours: Collection[str]) -> list[Path]:
+    """A table that is none of ours would be handed in with them."""
+    others = [entry for entry in sorted(path.iterdir()) if entry.name not in ours or entry.is_dir()]
+    suffixes = {Path(name).suffix for name in ours}
+    if strange := [entry.name for entry in others if entry.is_dir() or entry.suffix in suffixes]:
+        raise InputError(
+            f"Cannot write {path}: it holds {strange[0]}, which is no part of this output. Move that, "
+            "or name a new folder."
+        )
+    return others
+
+
+def _write(path: Path, content: bytes) -> None:
+    with path.open("xb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _exchange(new: Path, folder: Path, old: Path) -> None:
+    try:
+        if folder.exists():
+            shutil.copymode(folder, new)
+            folder.rename(old)
+        new.rename(folder)
+    finally:
+        if old.exists() and new.exists():
+            old.rename(folder)

@@ -1,0 +1,19 @@
+"""Lineage of a table's cell: that of the flat cells which it was made of."""
+
+from collections.abc import Callable
+
+from harmolog.primitives.deliver.tables import MadeTable
+from harmolog.primitives.engine.cells import State, Trace
+from harmolog.primitives.engine.spec import Spec
+from harmolog.primitives.standards.tables import made_of
+
+
+def trace_cell(spec: Spec, made: MadeTable, row: int, name: str, flat_cell: Callable[[int, str], Trace]) -> Trace:
+    """`flat_cell(row, attribute)` traces a cell of the flat table. Rows count from 0."""
+    column, text = made.table.column(name), made.cells[name][row].as_py()
+    attributes = [attribute for attribute in made_of(column, spec.tables) if attribute in made.flat.names]
+    parts = [flat_cell(at, attribute) for at in made.flat_rows(row) for attribute in attributes]
+    defaulted = text and not any(part.result for part in parts)
+    steps = [index for index, step in spec.defaults.items() if defaulted and step.attribute in column.attributes]
+    state = State.FILLED if text else max((part.state for part in parts), default=State.EMPTY)
+    return Trace.of(text, state, parts, steps)
