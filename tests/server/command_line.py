@@ -1,12 +1,44 @@
 """The `harmolog` command as a real process."""
 
+import atexit
 import json
+import multiprocessing
 import os
+import runpy
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 COMMAND = [sys.executable, "-m", "harmolog.server.fronts.cli"]
+# Importing is most of a short command's time, so it is forked from a process that has done that.
+_OFTEN = ("runs", "listings", "explain", "exports", "verification", "asking")
+_FORKING = multiprocessing.get_context("forkserver")
+_FORKING.set_forkserver_preload([*(f"harmolog.server.operations.{name}" for name in _OFTEN), "pandas", "typer"])
+
+
+def _forked(arguments, folder, environment):
+    with TemporaryDirectory() as scratch:
+        streams = [Path(scratch, name) for name in ("out", "err")]
+        process = _FORKING.Process(target=_command, args=(arguments, folder, environment, streams))
+        process.start()
+        process.join()
+        return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in streams))
+
+
+def _command(arguments, folder, environment, streams):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update({name: str(value) for name, value in environment.items()})
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for number, path in enumerate(streams, 1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), number)
+    sys.argv = ["harmolog", *arguments]
+    try:
+        runpy.run_module(COMMAND[-1], run_name="__main__")
+    finally:
+        atexit._run_exitfuncs()
 
 
 class CommandLine:
@@ -17,14 +49,7 @@ class CommandLine:
         return CommandLine(self.folder, **self.environment | settings)
 
     def __call__(self, *arguments, status=0):
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            cwd=self.folder,
-            env=self.environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
+        done = _forked(list(map(str, arguments)), self.folder, self.environment)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -104,16 +104,16 @@ def typing(harmolog, keys, *arguments):
 
 
 def test_likely_matches_are_confirmed_together_but_for_those_named(harmolog, curator):
-    table = (
-        "race,gender,ethnicity\nNA,UNK,n/a\nNA,UNK,not hispanic or latino\nNA,male,hispanic or latino\nMartian,male,\n"
-    )
-    view = curator.run(table)
+    table = "race,gender,vital_status\nNA,refused,missing\nNA,refused,Alive\nNA,male,Dead\nMartian,male,\n"
+    view = curator.run(table, "column,race,,race\ncolumn,gender,,gender\ncolumn,vital_status,,vital_status\n")
+    likely = curator.do("show_queue", run=view.run, likely=True).questions
+    assert [d.value for d in likely] == ["NA", "refused", "missing"]
 
     _, screen = typing(harmolog, b"*\nok\nyes but 9\nyes but 2\nq\n", "answer", view.run)
 
     assert screen.count(b"Type yes, or yes but") == 2
-    answered = {d.value: d.target for d in curator.show(view).decisions if d.by == "user"}
-    assert answered == {"NA": "not reported", "n/a": "not reported"}
+    answered = {d.value: d.target for d in curator.show(view).decisions if d.by == "user" and d.value}
+    assert answered == {"NA": "not reported", "missing": "Not Reported"}
 
 
 def test_on_a_terminal_it_asks_there_and_then(harmolog, curator):
