@@ -16,6 +16,7 @@ from harmolog.primitives.standards.readers import (
     frictionless,
     gdc_dictionary,
     json_schema,
+    linkml,
     native,
     redcap,
     table,
@@ -26,7 +27,7 @@ from harmolog.primitives.standards.tables import check_tables
 from harmolog.primitives.tables.table import Table
 
 MAX_ATTRIBUTES = 100_000
-READERS = (native, gdc_dictionary, bdi_kit, frictionless, json_schema, redcap, codebook, table)
+READERS = (native, gdc_dictionary, linkml, bdi_kit, frictionless, json_schema, redcap, codebook, table)
 """Tried in this order. `table` takes any table, so it stays last."""
 
 
@@ -68,7 +69,8 @@ def _read(source: Source) -> Standard:
             return found
     raise InputError(
         "It is none of: the GDC dictionary, a Frictionless Table Schema ('fields') or data package ('resources'), "
-        "a JSON Schema ('properties'), a list of REDCap fields, or a Harmolog standard ('attributes'). "
+        "a JSON Schema ('properties'), a LinkML schema ('classes'), "
+        "a list of REDCap fields, or a Harmolog standard ('attributes'). "
         "If it holds a table's rows, save them as CSV."
     )
 

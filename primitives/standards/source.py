@@ -28,19 +28,23 @@ _HEAD_BYTES = 2**16
 _FOLDER_DEPTH = 4
 _YAML = (".yaml", ".yml")
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
-_YAML_KEY = re.compile(r"^(?:fields|resources|properties|attributes):[ \t]*(?:\r?$|[\[{#])|^\$schema: ", re.MULTILINE)
+_YAML_KEY = re.compile(
+    r"^(?:fields|resources|properties|attributes|classes):[ \t]*(?:\r?$|[\[{#])|^\$schema: ", re.MULTILINE
+)
 _MARKUP_START = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, NotImplementedError, UnicodeError)
 
 
 @dataclass(frozen=True)
 class Source:
-    """One of these is set."""
+    """One of the first three is set."""
 
     document: object = None
     """Parsed JSON or YAML."""
     folder: Folder = field(default_factory=dict)
     table: Table | None = None
+    path: Path | None = None
+    """Of the document, beside which its imports lie."""
 
     @property
     def mapping(self) -> Schema:
@@ -53,7 +57,7 @@ def open_source(path: Path) -> Source:
         package = next((name for name in PACKAGE_FILES if name in folder), None)
         return Source(document=parse_member(folder, package)) if package else Source(folder=folder)
     document = _document_at(path)
-    return Source(table=read_table(path)) if document is None else Source(document=document)
+    return Source(table=read_table(path)) if document is None else Source(document=document, path=path)
 
 
 def parse_member(folder: Folder, name: str) -> object:
