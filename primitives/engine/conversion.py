@@ -17,6 +17,9 @@ from harmolog.primitives.units.units import convert_unit, is_time, same_unit
 _NumberFault = Literal["not_a_number", "not_whole", "too_precise", "below", "above"]
 Fault = Literal["not_permissible", "constrained", "too_early", "too_late"] | _NumberFault | TimeFault
 
+BAR = "|"
+"""What stands between the values of a list."""
+
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _HALF_UP = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -36,7 +39,7 @@ def convert(text: str, attribute: Attribute, unit: str | None) -> Converted:
     if not text or attribute.takes_any_text or text in attribute.values:
         return Converted(text)
     converted = _of_its_type(text, attribute, unit)
-    if converted.text and attribute.constraints and not _meets_constraints(converted, attribute):
+    if converted.text and attribute.constraints and not _meets_constraints([converted], attribute):
         return Converted(None, "constrained", converted.number)
     return converted
 
@@ -52,12 +55,23 @@ def convert_written(text: str, attribute: Attribute) -> Converted:
 
 def check_cell(text: str, attribute: Attribute) -> str | None:
     """Why `text` cannot stand in the attribute's output column, or None where it can."""
+    if attribute.many and BAR in text and text not in attribute.values and not attribute.takes_any_text:
+        return _check_list(text.split(BAR), attribute)
     converted = convert_written(text, attribute)
     if converted.fault:
         return describe_fault(converted.fault, attribute)
     if converted.text == text or (attribute.type == "integer" and _WHOLE.fullmatch(text)):
         return None
     return f"must be written {converted.text!r}"
+
+
+def _check_list(parts: list[str], attribute: Attribute) -> str | None:
+    alone = attribute.model_copy(update={"constraints": {}})
+    for part in parts:
+        if why := check_cell(part, alone) if part else "is empty":
+            return f"holds {part!r}, which {why}"
+    fits = not attribute.constraints or _meets_constraints([convert_written(part, alone) for part in parts], attribute)
+    return None if fits else describe_fault("constrained", attribute)
 
 
 def rounded(number: Decimal, attribute: Attribute) -> Decimal:
@@ -102,12 +116,12 @@ def _of_its_type(text: str, attribute: Attribute, unit: str | None) -> Converted
     return Converted(text) if attribute.type == "text" else _convert_number(text, attribute, unit)
 
 
-def _meets_constraints(converted: Converted, attribute: Attribute) -> bool:
+def _meets_constraints(parts: list[Converted], attribute: Attribute) -> bool:
     # Imported here because few attributes have constraints, and the validator is slow to load.
     from harmolog.primitives.standards.constraints import checker, json_number
 
-    value = converted.text if converted.number is None else json_number(converted.number)
-    return checker(attribute.constraints)([value] if attribute.many else value)
+    values = [part.text if part.number is None else json_number(part.number) for part in parts]
+    return checker(attribute.constraints)(values if attribute.many else values[0])
 
 
 def _convert_time(text: str, attribute: Attribute, order: str | None, form: str) -> Converted:

@@ -103,3 +103,9 @@ class Names:
             return [self.own(name)]
         pattern = re.sub(r"[?\[]", r"[\g<0>]", name.casefold())
         return [c for c in self.columns[self.dataset] if fnmatchcase(c.casefold(), pattern)] or [self.own(name)]
+
+
+def written_names(names: Sequence[str]) -> str:
+    """The list that `listed_names` reads."""
+    plain = (name if listed_names(name) == [name] else f"[{name.replace(']', ']]')}]" for name in names)
+    return " | ".join(plain)

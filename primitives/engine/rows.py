@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 import numpy.typing as npt
@@ -39,6 +40,9 @@ class Stack:
     @property
     def rows(self) -> int:
         return len(self.origins[self.datasets[0]])
+
+    def texts(self, name: ColumnName) -> pa.Array:
+        return self.columns[name].cast(pa.string()).combine_chunks()
 
     def table(self, dataset: str) -> pa.Table:
         return pa.table({name.column: cells for name, cells in self.columns.items() if name.dataset == dataset})
@@ -107,12 +111,13 @@ def origins_of(datasets: Sequence[str], stacks: Sequence[Stack]) -> pa.Table:
         for name in names
     }
     columns = {name: _as_sets(r) if name in datasets else pa.array(r, mask=r == NO_ROW) for name, r in rows.items()}
-    start = 0
-    for stack in stacks:
-        for name, own in (pair for origin in stack.groups for pair in _of_members(stack, origin).items()):
-            rest = columns[name] if name in datasets else pa.nulls(len(columns[name]), own.type)
-            columns[name] = pa.concat_arrays([rest[:start], own, rest[start + stack.rows :]])
-        start += stack.rows
+    nested = [dict(pair for origin in stack.groups for pair in _of_members(stack, origin).items()) for stack in stacks]
+    starts = np.cumsum([0, *(stack.rows for stack in stacks)])
+    for name, type in {name: lists.type for own in nested for name, lists in own.items()}.items():
+        plain = columns[name] if name in datasets else pa.nulls(starts[-1], type)
+        columns[name] = pa.concat_arrays(
+            [own.get(name, plain[a:b]) for own, (a, b) in zip(nested, pairwise(starts), strict=True)]
+        )
     return pa.Table.from_arrays(list(columns.values()), names=list(columns))
 
 

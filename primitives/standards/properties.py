@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harmolog.primitives.standards.constraints import BOUNDS, cell_constraints, checker, json_number
 from harmolog.primitives.standards.documents import Schema, as_list, as_text, as_texts
-from harmolog.primitives.standards.standard import Attribute, AttributeType
+from harmolog.primitives.standards.standard import Attribute, AttributeType, bounds_list
 
 _HAIR = 1e-12
 _NO_CELL: dict[str, list[object]] = {"type": ["null", None, ["null"]], "const": [None], "enum": [[None]], "not": [{}]}
@@ -64,7 +64,7 @@ def property_attribute(name: str, schema: Schema) -> Attribute:
         maximum=highest if math.isfinite(highest) else None,
         many=many,
         time_format=_time_format(unlisted),
-        constraints={} if carried or kind == "category" else constraints,
+        constraints={} if (carried or kind == "category") and not bounds_list(constraints) else constraints,
     )
 
 

@@ -1,5 +1,6 @@
 """A standard and its attributes."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -62,6 +63,11 @@ class Attribute(BaseModel):
         return self.type == "text" and not self.constraints and not self.time_format
 
     @property
+    def takes_any_list(self) -> bool:
+        """Of values that it takes one by one."""
+        return self.many and not bounds_list(self.constraints)
+
+    @property
     def takes_any_number(self) -> bool:
         """Within its bounds, and as it is written."""
         return not self.constraints and self.decimals is None and self.decimal_mark != ","
@@ -69,6 +75,11 @@ class Attribute(BaseModel):
     @property
     def bare_name(self) -> str:
         return self.name.removeprefix(f"{self.node}.") if self.node else self.name
+
+
+def bounds_list(constraints: Mapping[str, Any]) -> bool:
+    """Whether a JSON Schema asks something of a list as a whole."""
+    return bool(re.search(r"'(maxItems|contains|prefixItems)': |'minItems': (?![01]\b)", repr(constraints)))
 
 
 def qualified(attributes: Iterable[Attribute]) -> list[Attribute]:

@@ -21,6 +21,7 @@ from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.age_limit import decide_age_limit
 from harmolog.server.runs.kinds.default import ask_for_defaults
 from harmolog.server.runs.kinds.merge import ask_about_merges
+from harmolog.server.runs.kinds.proposing import propose_steps
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.spec import Plan, plan_of
 from harmolog.server.runs.state import RunState
@@ -33,7 +34,7 @@ def output_basis(state: RunState) -> str:
 def make_output(draft: Draft) -> None:
     """An output is stored only with the decisions that it was made of. Where its checks add any, call this again."""
     work, state = draft.work, draft.state
-    if adopt_requirements(draft) or decide_age_limit(draft):
+    if propose_steps(draft) or adopt_requirements(draft) or decide_age_limit(draft):
         return
     work.caller.progress("Writing the output")
     plan = plan_of(state)

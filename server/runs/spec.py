@@ -20,7 +20,8 @@ class Plan:
 
 
 def plan_of(state: RunState) -> Plan:
-    ordered = {d.id: d for d in [*state.table_decisions(), *state.mappings(), *state.decisions.values()]}
+    others = sorted(state.decisions.values(), key=lambda d: d.context.position or 0)
+    ordered = {d.id: d for d in [*state.table_decisions(), *state.mappings(), *others]}
     parts = [(decision, part) for decision in ordered.values() if (part := decision.spec_part(state))]
     datasets = [SpecDataset(name=name, reading=state.table(name).reading) for name in state.datasets]
     given = [part for _, part in parts]

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Collection
 
-from harmolog.primitives.engine.conversion import check_cell, convert_written
+from harmolog.primitives.engine.conversion import BAR, check_cell, convert_written
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.standards.standard import Attribute
 
@@ -31,9 +31,18 @@ def permissible_value(typed: str, attribute: Attribute) -> str | None:
     labelled = [code for code, label in attribute.labels.items() if same_text(label, typed)]
     if len(current or labelled) == 1:
         return (current or labelled)[0]
+    if attribute.many and BAR in typed and not attribute.takes_any_text:
+        return _permissible_list(typed, attribute)
     if attribute.type == "category":
         return None
     return typed if attribute.takes_any_text else convert_written(typed.strip(), attribute).text
+
+
+def _permissible_list(typed: str, attribute: Attribute) -> str | None:
+    alone = attribute.model_copy(update={"constraints": {}})
+    parts = [permissible_value(part.strip(), alone) for part in typed.split(BAR)]
+    text = BAR.join(dict.fromkeys(part or "" for part in parts))
+    return None if check_cell(text, attribute) else text
 
 
 def value_target(typed: str, attribute: Attribute) -> str | None:
@@ -41,7 +50,13 @@ def value_target(typed: str, attribute: Attribute) -> str | None:
         return None
     if target := permissible_value(typed, attribute):
         return target
-    if attribute.type == "category":
-        raise UnknownName("permissible value", typed, attribute.values, place=attribute.name)
+    parts = [part.strip() for part in typed.split(BAR)]
+    unknown = [part for part in parts if not permissible_value(part, attribute)]
+    if parts[1:] and not unknown and not attribute.many:
+        raise InputError(f"{attribute.name} takes one value, so it cannot be {typed!r}. Choose one, or split the rows.")
+    if attribute.type == "category" and unknown:
+        raise UnknownName(
+            "permissible value", unknown[0] if attribute.many else typed, attribute.values, place=attribute.name
+        )
     in_unit = f" Give it in {attribute.unit}." if attribute.unit else ""
     raise InputError(f"{typed!r} {check_cell(typed, attribute)}, so it cannot stand in {attribute.name}.{in_unit}")

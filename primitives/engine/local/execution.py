@@ -227,8 +227,8 @@ def rows_with(spec: Spec, tables: Mapping[str, pa.Table], step_index: int, value
         for _, stack in parts:
             fill = layout.fill(stack.datasets, step.attribute)
             if step_index in (tried := fill.cells(stack, None, None).tried if fill else {}):
-                rows = step.governs(stack, value) & (True if tried[step_index] is None else tried[step_index])
-                found += (offset + np.flatnonzero(rows)).tolist()
+                rows, among = step.governs(stack, value, layout.attribute(step.attribute)), tried[step_index]
+                found += (offset + np.flatnonzero(rows if among is None else rows & among)).tolist()
             offset += stack.rows
         return found
 

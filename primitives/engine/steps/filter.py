@@ -37,19 +37,7 @@ class Filter(ComputingStep):
 
     @classmethod
     def parse(cls, names: Names, column: str, value: str, target: str) -> Self:
-        if target not in _ACTIONS:
-            raise InputError(f"A filter's target is `keep` or `drop`, not {target!r}.")
-        action = _ACTIONS[target]
-        if column.strip() in ("", "*"):
-            return cls(dataset=names.dataset, condition=parse_expression(value, names.find_column), action=action)
-        tested = names.find_column(None, column)
-        comparison = _COMPARISON.fullmatch(value)
-        function, operand = (OPERATORS[comparison[1]][0], comparison[2]) if comparison else ("equal", value)
-        if function == "not_equal":
-            # Turned round, so that an empty cell counts as different too.
-            action = "drop" if action == "keep" else "keep"
-        listed = function in ("equal", "not_equal")
-        condition = _among(tested, operand) if listed else call(function, tested, _bound(operand))
+        condition, action = parse_condition(names.find_column, column, value, target)
         return cls(dataset=names.dataset, condition=condition, action=action)
 
     def sentence(self) -> str:
@@ -123,6 +111,25 @@ class Filter(ComputingStep):
         fate = "dropped" if self.action == "keep" else "kept"
         empty = f"; {counted(report.empty, 'row')} with an empty cell {fate}" if report.empty else ""
         return super().effect(report) + empty
+
+
+def parse_condition(
+    find: Callable[[str | None, str], Column], column: str, value: str, target: str
+) -> tuple[Expression, Literal["keep", "drop"]]:
+    if target not in _ACTIONS:
+        raise InputError(f"A filter's target is `keep` or `drop`, not {target!r}.")
+    action = _ACTIONS[target]
+    if column.strip() in ("", "*"):
+        return parse_expression(value, find), action
+    tested = find(None, column)
+    comparison = _COMPARISON.fullmatch(value)
+    function, operand = (OPERATORS[comparison[1]][0], comparison[2]) if comparison else ("equal", value)
+    if function == "not_equal":
+        # Turned round, so that an empty cell counts as different too.
+        action = "drop" if action == "keep" else "keep"
+    listed = function in ("equal", "not_equal")
+    condition = _among(tested, operand) if listed else call(function, tested, _bound(operand))
+    return condition, action
 
 
 def _listed(condition: Expression, column: Column) -> set[str]:

@@ -15,6 +15,7 @@ from harmolog.primitives.engine.cells import Cells, Row, State, Trace
 from harmolog.primitives.engine.conversion import check_cell, convert, describe_fault
 from harmolog.primitives.engine.findings import BadValues, Tally
 from harmolog.primitives.engine.layout import Layout
+from harmolog.primitives.engine.lists import is_split_for, joined, values_in
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.rows import Indices, Mask, Stack, filled
 from harmolog.primitives.engine.steps.step import Stage, Step
@@ -32,7 +33,10 @@ _AS_WRITTEN = {"integer": r"^(0|-?[1-9][0-9]{0,14})$", "number": r"^-?[0-9]{1,30
 
 
 class MapColumn(Step):
-    """Fills an attribute from a column. A value that is not listed is converted or copied, unless it is a category."""
+    """Fills an attribute from a column. A value that is not listed is converted or copied, unless it is a category.
+
+    For a list attribute, a cell that is not listed is taken apart, and each of its values is treated so.
+    """
 
     step: Literal["map"] = "map"
     dataset: str
@@ -79,15 +83,25 @@ class MapColumn(Step):
         super().plan(index, layout)
         layout.disallowed += [f"{self.column!r} to {self.attribute}: {why}." for why in self._disallowed(attribute)]
         place = layout.stack_of(self.dataset)[0], self.attribute
-        layout.fills.setdefault(place, []).append(_Mapper(index, self, attribute))
+        layout.fills.setdefault(place, []).append(
+            (_ListMapper if is_split_for(attribute) else _Mapper)(index, self, attribute)
+        )
 
     def tally(self) -> Tally:
         return Tally(usage=Counter(dict.fromkeys(["", *self.values, *self.left_out, *self.open], 0)))
 
-    def governs(self, stack: Stack, value: str) -> Mask:
+    def governs(self, stack: Stack, value: str, attribute: Attribute) -> Mask:
         """The rows that hold this listed value; for "", those whose cell it converts or copies."""
         texts = text_array([value] if value else self.tally().usage)
-        return stack.where(self.reads()[0], lambda cells: to_numpy(pc.is_in(cells, texts)) == bool(value))
+
+        def test(cells: pa.ChunkedArray) -> Mask:
+            rows, values = np.arange(len(cells)), cells.combine_chunks()
+            owners, values = (
+                values_in(values, attribute, self.tally().usage) if is_split_for(attribute) else (rows, values)
+            )
+            return np.isin(rows, owners[to_numpy(pc.is_in(values, texts)) == bool(value)])
+
+        return stack.where(self.reads()[0], test)
 
     def failure(self) -> BadValues:
         heading = f"Column {self.column!r} of {self.dataset} has values that the spec cannot turn into {self.attribute}"
@@ -248,3 +262,36 @@ class _Mapper:
         if self.step.guarded and is_formula(converted.text or ""):
             return _Outcome(State.OPEN, formula=True)
         return _Outcome(State.FILLED, converted.text or "")
+
+
+class _ListMapper(_Mapper):
+    """For a list attribute. One open value holds its whole cell, so that no list looks complete that is not."""
+
+    def cells(self, stack: Stack, rows: Mask | None, tallies: Sequence[Tally] | None) -> Cells:
+        [name] = self.columns
+        if name not in stack.columns:
+            return super().cells(stack, rows, tallies)
+        owners, values = values_in(stack.texts(name), self.attribute, self.listed)
+        long = replace(stack, columns={}).take(owners).adding(name, values)
+        parts = super().cells(long, None if rows is None else rows[owners], tallies)
+        return replace(_put_together(owners, parts, stack.rows), tried={self.index: rows})
+
+    def trace(self, row: Row) -> Trace:
+        cell = row.cell(self.columns[0])
+        if cell.state == State.OPEN:
+            return super().trace(row)
+        owners, values = values_in(text_array([cell.result]), self.attribute, self.listed)
+        parts = Cells.traced([Trace(each.text, each.state) for each in map(self._outcome, values.to_pylist())])
+        whole = Trace.of(*_put_together(owners, parts, 1).only(), [cell], [self.index])
+        return replace(whole, mapped=[(self.index, value) for value in values.to_pylist()])
+
+
+def _put_together(owners: Indices, parts: Cells, rows: int) -> Cells:
+    states, last = np.zeros(rows, np.int8), np.zeros(rows, np.int32)
+    np.maximum.at(states, owners, parts.states[parts.codes].astype(np.int8))
+    last[owners] = parts.codes
+    several = np.flatnonzero(np.bincount(owners, minlength=rows) > 1)
+    kept = np.flatnonzero(np.isin(owners, several) & (states[owners] == State.FILLED))
+    lists = joined(np.searchsorted(several, owners[kept]), parts.at(kept), len(several))
+    last[several] = len(parts.texts) + np.arange(len(several))
+    return Cells(last, pa.concat_arrays([parts.texts, lists]), np.append(parts.states, states[several]))

@@ -12,20 +12,27 @@ from harmolog.primitives.engine.steps.coalesce import Coalesce
 from harmolog.primitives.engine.steps.default import Default
 from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.engine.steps.filter import Filter
+from harmolog.primitives.engine.steps.fold import Fold
+from harmolog.primitives.engine.steps.formula import Formula
+from harmolog.primitives.engine.steps.gather import Gather
+from harmolog.primitives.engine.steps.group import Group
 from harmolog.primitives.engine.steps.join import Join
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
 from harmolog.primitives.engine.steps.limit_ages import LimitAges
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.steps.merge import Merge
+from harmolog.primitives.engine.steps.pivot import Pivot
 from harmolog.primitives.engine.steps.reread import Reread
+from harmolog.primitives.engine.steps.select import Select
+from harmolog.primitives.engine.steps.split import Split
 from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.engine.steps.unpivot import Unpivot
 from harmolog.primitives.errors import UnknownName
 
-AnyTableStep = Derive | Filter | Join | Unpivot
+AnyTableStep = Derive | Filter | Join | Unpivot | Pivot | Group | Split | Gather | Fold
 AnySourceStep = Reread | AnyTableStep
 AnyStep = Annotated[
-    AnySourceStep | MapColumn | Coalesce | Choose | Merge | LimitAges | KeepFirst | Default | Check,
+    AnySourceStep | MapColumn | Coalesce | Choose | Merge | Formula | LimitAges | KeepFirst | Select | Default | Check,
     Field(discriminator="step"),
 ]
 

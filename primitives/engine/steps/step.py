@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import ClassVar, Self
 
@@ -13,6 +13,7 @@ from harmolog.primitives.engine.names import ColumnName, Names, Part
 from harmolog.primitives.engine.rows import Stack
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.table import Table
 from harmolog.primitives.wording import counted, quoted
 
 
@@ -189,6 +190,14 @@ class TableStep(RowStep):
     def parse(cls, names: Names, column: str, value: str, target: str) -> Self:
         """The step of such a row. `value` is stripped, and `target` is in lower case too."""
 
+    def fitted(self, table: Table) -> Self:
+        """With what its words leave to the dataset, as the earlier steps have shaped it."""
+        return self
+
+    def takes_away(self) -> list[ColumnName]:
+        """Those that it reads and that are gone after it."""
+        return []
+
     def made_from(self) -> dict[ColumnName, list[ColumnName]]:
         """The columns that it writes to, and those that each takes its cells from."""
         return dict.fromkeys(self.makes(), self.reads())
@@ -198,6 +207,11 @@ class TableStep(RowStep):
         layout.stacks_before[index] = [list(stack) for stack in layout.stacks]
         layout.made_from[index] = self.made_from()
         layout.read_by_table_steps |= dict.fromkeys(self.reads(), index)
+        layout.gone |= dict.fromkeys(self.takes_away(), f"an earlier {self.step} took its place")
+
+    def rest(self, stack: Stack) -> Stack:
+        gone = set(self.takes_away())
+        return replace(stack, columns={name: cells for name, cells in stack.columns.items() if name not in gone})
 
     def own(self, *columns: str) -> list[ColumnName]:
         return [ColumnName(dataset=self.dataset, column=column) for column in columns]

@@ -60,6 +60,9 @@ class Unpivot(TableStep):
     def makes(self) -> list[ColumnName]:
         return self.own(self.name_column, self.value_column)
 
+    def takes_away(self) -> list[ColumnName]:
+        return self.reads()
+
     def made_from(self) -> dict[ColumnName, list[ColumnName]]:
         name, value = self.makes()
         return {name: [], value: self.reads()}
@@ -68,20 +71,18 @@ class Unpivot(TableStep):
         super().plan(index, layout)
         if len(set(self.columns)) < len(self.columns):
             raise self.fault("It lists a column twice.")
-        layout.gone |= dict.fromkeys(self.reads(), "an earlier unpivot turned it into rows")
 
     def apply(self, stacks: list[Stack], context: Context) -> Stack:
         """Each row becomes one row for each wide column, in the order of the columns."""
         [stack], (name, value) = stacks, self.makes()
-        rest = dict(stack.columns)
-        wide = [rest.pop(read).cast(pa.string()) for read in self.reads()]
+        wide = [stack.columns[read].cast(pa.string()) for read in self.reads()]
         cells = pa.chunked_array([chunk for column in wide for chunk in column.chunks], pa.string())
         rows, which = np.divmod(np.arange(len(cells)), len(wide))
         if self.drop_empty:
             kept = filled(cells)[which * stack.rows + rows]
             rows, which = rows[kept], which[kept]
         context.tally.add(dropped=len(cells) - len(rows))
-        long = replace(stack, columns=rest).take(rows).adding(name, pa.array(self.columns).take(which))
+        long = self.rest(stack).take(rows).adding(name, pa.array(self.columns).take(which))
         columns = long.columns | {value: cells.take(which * stack.rows + rows)}
         return replace(long, columns=columns, origins=long.origins | {_origin(context.index): which.astype(np.int32)})
 

@@ -18,6 +18,7 @@ from harmolog.primitives.standards.readers.gdc_dictionary import AGE_LIMIT
 from harmolog.server.runs.answers import Answer, give
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
+from harmolog.server.runs.kinds.formula import FormulaDecision
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.state import RunState
 
@@ -82,7 +83,9 @@ def _question(draft: Draft, rows: int) -> AgeLimitDecision:
 
 
 def _step(state: RunState) -> LimitAges | None:
-    filled = list(dict.fromkeys(mapping.mapped.attribute for mapping in state.mappings()))
+    filled = list(
+        dict.fromkeys(d.mapped.attribute for d in (*state.mappings(), *state.find(FormulaDecision, status="accepted")))
+    )
     ages = {name: days for name, days in AGE_LIMIT["ages"].items() if name in filled}
     born = AGE_LIMIT["birth_year"] if AGE_LIMIT["birth_year"] in filled else None
     if AGE_LIMIT["flag"] not in state.standard.by_name or not (ages or born):
@@ -115,6 +118,7 @@ def _rows_past_the_limit(state: RunState) -> int:
         return 0
     read = {*step.ages, *step.events, *step.years, *step.hidden}
     own = [d for d in state.decisions.values() if not d.shapes and d.column != step.flag]
+    own.sort(key=lambda d: d.context.position or 0)
     own = own if any(d.joins_cells for d in own) else [d for d in own if d.attribute in read]
     parts = [part for decision in [*state.table_decisions(), *own] if (part := decision.spec_part(state))]
     spec = build_spec(state.standard, [SpecDataset(name=name) for name in state.datasets], [*parts, step], []).spec

@@ -17,12 +17,19 @@ from harmolog.server.runs.kinds.column import ColumnDecision
 from harmolog.server.runs.kinds.dataset import DatasetDecision
 from harmolog.server.runs.kinds.default import DefaultDecision
 from harmolog.server.runs.kinds.filter import FilterDecision
+from harmolog.server.runs.kinds.fold import FoldDecision
+from harmolog.server.runs.kinds.formula import FormulaDecision
+from harmolog.server.runs.kinds.gather import GatherDecision
+from harmolog.server.runs.kinds.group import GroupDecision
 from harmolog.server.runs.kinds.identifier import IdentifierDecision
 from harmolog.server.runs.kinds.join import JoinDecision
 from harmolog.server.runs.kinds.lost import LostDecision
 from harmolog.server.runs.kinds.merge import MergeDecision
+from harmolog.server.runs.kinds.pivot import PivotDecision
 from harmolog.server.runs.kinds.reading import ReadingDecision
 from harmolog.server.runs.kinds.require import RequireDecision
+from harmolog.server.runs.kinds.select import SelectDecision
+from harmolog.server.runs.kinds.split import SplitDecision
 from harmolog.server.runs.kinds.subject import SubjectDecision
 from harmolog.server.runs.kinds.sum import SumDecision
 from harmolog.server.runs.kinds.transform import TransformDecision
@@ -38,6 +45,11 @@ _Kinds = (
     | FilterDecision
     | JoinDecision
     | UnpivotDecision
+    | PivotDecision
+    | GroupDecision
+    | SplitDecision
+    | GatherDecision
+    | FoldDecision
     | SumDecision
     | SubjectDecision
     | ColumnDecision
@@ -48,6 +60,8 @@ _Kinds = (
     | ValueDecision
     | CoalesceDecision
     | MergeDecision
+    | FormulaDecision
+    | SelectDecision
     | AgeLimitDecision
     | DefaultDecision
     | RequireDecision

@@ -5,6 +5,7 @@ The step itself, in `primitives/engine/steps/`, has the kind's name as its `answ
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar, Self
 
 import pyarrow as pa
@@ -17,7 +18,7 @@ from harmolog.primitives.engine.steps.registry import parse_step
 from harmolog.primitives.engine.steps.step import RowStep, TableStep
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.wording import quoted
-from harmolog.server.runs.answers import Answer, answered, datasets_meant
+from harmolog.server.runs.answers import LEAVE_OUT, Answer, answered, datasets_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.delivery import LastDelivery, last_delivery
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
@@ -44,6 +45,16 @@ class ShapingDecision(RunDecision):
 
     def spec_part(self, state: RunState) -> SpecPart | None:
         return self.table_step() if self.status == "accepted" else None
+
+    def outdates(self, answer: Answer) -> bool:
+        """A column that it takes away needs no leaving out."""
+        step = self.table_step()
+        gone = step.takes_away() if isinstance(step, TableStep) else []
+        return (
+            answer.word in ("", LEAVE_OUT)
+            and not answer.value
+            and any(same_text(n.column, answer.column) for n in gone)
+        )
 
     @property
     def is_step(self) -> bool:
@@ -109,8 +120,8 @@ class ShapingDecision(RunDecision):
             lasts = [last for name in state.datasets if (last := last_delivery(state, name))]
             renamed = {old: new for last in lasts if last.changes for old, new in last.changes.renamed.items()}
             column, value = (_reworded(text or "", renamed) for text in (self.column, self.value))
-            columns = {name: cells.column_names for name, cells in _shaped(state, before).items()}
-            step = parse_step(self.name, self.dataset, column, value, target or "", columns)
+            words = Answer(column=column, value=value, target=target or "")
+            step = self._parsed(state, self.dataset, words, _shaped(state, before))
             now = self.restated(column=column, value=value, step=step.model_dump(mode="json"))
         return now, step
 
@@ -163,15 +174,20 @@ class ShapingDecision(RunDecision):
         for dataset in datasets_meant(state, answer):
             before = state.prepared_before(cls.earlier(state, dataset, answer))
             stack = next(stack for stack in before.stacks if dataset in stack)
-            columns = {name: cells.column_names for name, cells in before.tables.items()}
             try:
-                step = parse_step(cls.name, dataset, answer.column, answer.value, answer.target, columns)
+                step = cls._parsed(state, dataset, answer, before.tables)
                 steps.setdefault(cls.table_of(step, stack, answer), step)
             except InputError as error:
                 errors.append(error)
         if not steps:
             raise errors[0]
         return list(steps.values())
+
+    @classmethod
+    def _parsed(cls, state: RunState, dataset: str, words: Answer, tables: Mapping[str, pa.Table]) -> TableStep:
+        columns = {name: cells.column_names for name, cells in tables.items()}
+        step = parse_step(cls.name, dataset, words.column, words.value, words.target, columns)
+        return step.fitted(replace(state.table(step.dataset), cells=tables[step.dataset]))
 
     @classmethod
     def table_of(cls, step: TableStep, stack: Sequence[str], answer: Answer) -> str:

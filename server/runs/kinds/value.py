@@ -1,6 +1,7 @@
 """What one value of a column becomes."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +13,7 @@ from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
 from harmolog.lineage.memory.sameness import fold_header, is_bare_code
 from harmolog.primitives.engine.builder import SpecPart, ValueChoice
 from harmolog.primitives.engine.conversion import check_cell
+from harmolog.primitives.engine.lists import is_split_for, values_in
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_ambiguous, is_missing_word
 from harmolog.primitives.matching.results import Match
@@ -19,6 +21,7 @@ from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.matching.values.score import other_organs
 from harmolog.primitives.standards.search import search_values
 from harmolog.primitives.standards.standard import Attribute, Standard
+from harmolog.primitives.tables.buffers import text_array
 from harmolog.primitives.tables.formulas import formulas_among
 from harmolog.primitives.tables.profile import value_counts
 from harmolog.server.runs.answers import Answer, give, mappings_meant
@@ -100,6 +103,10 @@ class ValueDecision(MappingDetail):
                 mappings = mappings_meant(draft, answer)
                 columns |= {m.id: _looked_up(draft, m) for m in mappings if m.id not in columns}
                 _answer(draft, answer, [columns[mapping.id] for mapping in mappings])
+        # A value that stood only in lists which are now answered whole is no question any more.
+        for column in columns.values():
+            if column.counts and is_split_for(column.mapping.attribute_in(draft.state.standard)):
+                examine(draft, column.mapping)
 
     def spec_part(self, state: RunState) -> SpecPart:
         return ValueChoice(self.mapped, self.source, self.target, self.effect == "open")
@@ -210,6 +217,10 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
     lifts = hints(state, (v for p in alike for v in islice(p.counts, _COMMONEST)), attribute.name) if counts else []
     with call_on(draft, "match_values", mapping, method=method, unit=source_unit, hints=len(lifts)) as call:
         profile, context = state.profile(mapping.dataset, mapping.column), context_of(state, mapping.dataset)
+        if is_split_for(attribute):
+            profile = profile.model_copy(
+                update={"counts": dict(islice(counts.items(), _COMMONEST)), "distinct": len(counts)}
+            )
         matches = match_column_values(
             profile, counts, attribute, unit=source_unit, method=method, hints=lifts, context=context
         )
@@ -220,7 +231,8 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
             )
         keep_matches(call, matches)
         draft.done(call, _basis(state, mapping, unit))
-    found = {match.source: match for match in (*_answered_unasked(state, mapping, unit), *matches.matches)}
+    judged = (_one_value(match, attribute) for match in matches.matches)
+    found = {match.source: match for match in (*_answered_unasked(state, mapping, unit), *judged)}
     verdicts = [
         verdict(draft, ValueDecision, mapping.place, match, value=match.source).with_context(unit=source_unit)
         for match in _bring_up_to_date(draft, mapping, found)
@@ -234,20 +246,44 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
 def _to_be_judged(state: RunState, mapping: RunDecision) -> dict[str, int]:
     """Of text that is copied, which may be millions of values, only what a spreadsheet would run."""
     if not mapping.attribute_in(state.standard).takes_any_text:
-        return state.counts(mapping)
+        return _values(state, mapping)
     cells = state.prepared().tables[mapping.dataset][mapping.column].cast(pa.string())
     return value_counts(cells.filter(formulas_among(cells)))
 
 
+def _values(state: RunState, mapping: RunDecision) -> dict[str, int]:
+    """The column's cells or, for a list attribute, their values. A cell that a person answered for stays whole."""
+    attribute, counts = mapping.attribute_in(state.standard), state.counts(mapping)
+    if not is_split_for(attribute):
+        return counts
+    said = [*ValueDecision.under(state, mapping), *_said_last_time(state, mapping)]
+    owners, values = values_in(text_array(counts), attribute, [d.source for d in said if d.by in ("user", "precedent")])
+    found, sizes = Counter[str](), list(counts.values())
+    for owner, value in zip(owners.tolist(), values.to_pylist(), strict=True):
+        found[value] += sizes[owner]
+    return dict(found.most_common())
+
+
+def _one_value(match: Match, attribute: Attribute) -> Match:
+    """The rules must not take one of a cell's several values for all of it."""
+    parts = {part.strip().casefold() for part in re.split(r"[|;]", match.source)} - {""}
+    if len(parts) < 2 or attribute.type != "category" or re.search("[|;]", match.target or ""):
+        return match
+    takes = "only some lists" if attribute.many else "one"
+    reason = f"The cell seems to hold several values, and {attribute.name} takes {takes}."
+    return match.model_copy(update={"status": "open", "target": None, "suggestion": None, "reason": reason})
+
+
+def _said_last_time(state: RunState, mapping: RunDecision) -> list[ValueDecision]:
+    last = last_delivery(state, mapping.dataset)
+    own = (d for d in (last.every_decision() if last else ()) if d.place == mapping.place)
+    return [d for d in own if isinstance(d, ValueDecision) and d.by in ("user", "precedent")]
+
+
 def _answered_unasked(state: RunState, mapping: RunDecision, unit: UnitDecision | None) -> list[Match]:
     """The values that a person corrected in the last delivery, which the rules may see no reason to ask about."""
-    last = last_delivery(state, mapping.dataset)
-    said = [
-        d.source
-        for d in (last.every_decision() if last and not (unit and unit.status == "open") else ())
-        if isinstance(d, ValueDecision) and d.place == mapping.place and d.by in ("user", "precedent")
-    ]
-    counts, reason = state.counts(mapping) if said else {}, "A person corrected it in the last delivery."
+    said = [] if unit and unit.status == "open" else [d.source for d in _said_last_time(state, mapping)]
+    counts, reason = _values(state, mapping) if said else {}, "A person corrected it in the last delivery."
     return [Match(source=text, status="open", rows=counts[text], reason=reason) for text in said if text in counts]
 
 
@@ -298,7 +334,7 @@ def _answer(draft: Draft, answer: Answer, columns: Sequence[_Column]) -> None:
 def _values_meant(draft: Draft, column: _Column, typed: str) -> list[str]:
     # The table is read only for a value that has no decision, so that answering a question costs no rows.
     if typed not in column.decisions and not column.counts:
-        column.counts.update(draft.state.counts(column.mapping))
+        column.counts.update(draft.state.counts(column.mapping) | _values(draft.state, column.mapping))
     return [typed] if typed in column.decisions else meant(typed, column.counts)
 
 

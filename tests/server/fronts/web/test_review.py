@@ -82,7 +82,7 @@ def test_a_decision_is_found_by_its_maker_and_corrected(tab, curator):
 def test_a_wrong_step_is_refused_beside_its_form_and_a_right_one_is_added(tab, curator):
     view = colour_run(curator)
     tab.goto(f"/runs/{view.run}/decisions")
-    tab.get_by_text("Add a transform").click()
+    tab.get_by_text("Add a step").click()
     for label, text in {"New column": "loud", "Expression": "upper(pain)", "Attribute": "note"}.items():
         tab.get_by_label(label).fill(text)
     tab.expect_refusal(422)
