@@ -44,7 +44,7 @@ def test_a_list_that_its_schema_bounds_is_judged_whole(curator):
         '{"type": "object", "properties": {"x": {"type": "array", "maxItems": 2, "items": {"enum": ["a", "b", "c"]}}}}'
     )
     curator.do("add_standard", file=File(name="bounded.json", text=schema))
-    view = curator.run("x\na\na|b|c\n", mapping("x"), target="bounded")
+    view = curator.run("id,x\n1,a\n2,a|b|c\n", mapping("x"), target="bounded")
     assert asked(view) == [("value", "a|b|c")]
     with pytest.raises(InputError, match="maxItems"):
         curator.answer(view, "value,x,a|b|c,a|b|c\n")
