@@ -1,4 +1,4 @@
-"""The checks of gdc.toml, put in the names that a release of the GDC dictionary gives its attributes."""
+"""The checks of gdc.toml and omop.toml, put in the names that a release of the standard gives its attributes."""
 
 import re
 import tomllib
@@ -13,6 +13,7 @@ from harmolog.primitives.engine.expressions.syntax import parse_expression
 from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Text, columns_in
 from harmolog.primitives.engine.sheet import ACROSS_ROWS
 from harmolog.primitives.engine.steps.check import Check
+from harmolog.primitives.standards.built_in import NAMES
 from harmolog.primitives.standards.standard import Attribute, Standard
 
 
@@ -26,14 +27,14 @@ class _Rule(BaseModel, extra="forbid"):
 
 class _Set(BaseModel, extra="forbid"):
     known_by: set[str]
-    other_nodes: set[str]
+    other_nodes: set[str] = set()
     lists: dict[str, list[str]]
     check: list[_Rule]
 
 
 @cache
-def _gdc() -> _Set:
-    return _Set(**tomllib.loads(files(__package__).joinpath("gdc.toml").read_text("utf-8")))
+def _sets() -> list[_Set]:
+    return [_Set(**tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text("utf-8"))) for name in NAMES]
 
 
 @cache
@@ -43,22 +44,22 @@ def _parsed(holds: str) -> Expression:
 
 def clinical_checks(standard: Standard, filled: Sequence[Attribute]) -> Iterator[Check]:
     """A rule gives one check for each way in which the filled attributes can stand for its names."""
-    if not _gdc().known_by <= {attribute.bare_name for attribute in standard.attributes}:
-        return
-    for rule in _gdc().check:
+    known = {attribute.bare_name for attribute in standard.attributes}
+    for own, rule in ((each, rule) for each in _sets() if each.known_by <= known for rule in each.check):
         names = [column.column for column in columns_in(_parsed(rule.holds))]
-        choices = [[*_meant(name, filled), ""][:1] if name in rule.optional else _meant(name, filled) for name in names]
+        meant = {name: _meant(own, name, filled) for name in names}
+        choices = [[*found, ""][:1] if name in rule.optional else found for name, found in meant.items()]
         for chosen in product(*choices):
             yield _bound(rule, dict(zip(names, chosen, strict=True)))
 
 
-def _meant(name: str, filled: Sequence[Attribute]) -> list[str]:
-    wanted = set(_gdc().lists.get(name, [name]))
+def _meant(own: _Set, name: str, filled: Sequence[Attribute]) -> list[str]:
+    wanted = set(own.lists.get(name, [name]))
     return [
         attribute.name
         for attribute in filled
         if f"{attribute.node or 'case'}.{attribute.bare_name}" in wanted
-        or (attribute.bare_name in wanted and attribute.node not in _gdc().other_nodes)
+        or (attribute.bare_name in wanted and attribute.node not in own.other_nodes)
     ]
 
 

@@ -80,6 +80,14 @@ def _links(made: MadeTable) -> Iterator[tuple[tuple[str, ...], str, Mask]]:
 
 
 def unplaced(tables: Mapping[str, MadeTable]) -> list[str]:
-    """A note on the flat rows that no table takes."""
+    """Notes on the flat rows that no table takes, and on the cells that are too long for their columns."""
+    cut = [
+        f"{made.table.file} takes {column.longest} characters in {column.name}: cut in {counted(cells, 'row')}."
+        for made in tables.values()
+        for column in made.table.columns
+        if (cells := made.cut(column))
+    ]
     rows = np.count_nonzero(np.all([made.row_of < 0 for made in tables.values()], axis=0)) if tables else 0
-    return [f"No table takes {counted(int(rows), 'harmonized row')}, for want of a key or of any cell."] if rows else []
+    return [f"No table takes {counted(int(rows), 'harmonized row')}, for want of a key or of any cell."] * bool(
+        rows
+    ) + cut

@@ -1,14 +1,19 @@
 """The flat table as tables are made of it: each column as its distinct texts, and a code for each row."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from harmolog.primitives.engine.rows import Combinations, Indices, Mask, encode
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.buffers import from_numpy, text_array, to_numpy
+
+_FIRST_GROUP = re.compile(r"(?<!\\)\((?!\?)")
 
 
 class Coded(NamedTuple):
@@ -24,6 +29,20 @@ class Coded(NamedTuple):
             return self
         codes = np.where(self.codes, self.codes, len(self.texts))
         return Coded(codes, pa.concat_arrays([self.texts, text_array([text])]))
+
+    def part(self, pattern: str | None) -> "Coded":
+        """The pattern's one group in each text."""
+        if pattern is None:
+            return self
+        try:
+            found = pc.extract_regex(self.texts, _FIRST_GROUP.sub("(?P<part>", pattern, 1)).flatten()[0]
+        except (pa.ArrowInvalid, IndexError):
+            raise InputError(f"{pattern!r} is no pattern with one group.") from None
+        return self.recoded(found.fill_null(""))
+
+    def recoded(self, texts: pa.Array) -> "Coded":
+        """With these texts in place of its own. The empty cell stays empty."""
+        return coded([text_array([""]), texts[1:]]).take(self.codes)
 
     def array(self) -> pa.DictionaryArray:
         return pa.DictionaryArray.from_arrays(from_numpy(self.codes.astype(np.int32)), self.texts, safe=False)
@@ -51,6 +70,7 @@ class Flat:
         self.rows, self.names = cells.num_rows, set(cells.column_names)
         empty = Coded(np.zeros(self.rows, np.int32), text_array([""]))
         self.column = cache(lambda name: coded(cells[name].chunks) if name in self.names else empty)
+        self.part = cache(lambda name, pattern: self.column(name).part(pattern))
 
     def filled(self, names: Sequence[str]) -> Mask:
         """The rows that fill any of these attributes."""

@@ -52,8 +52,19 @@ class MadeTable:
         return list(self.taken[self._merged.codes == row].tolist())
 
     def column(self, column: TableColumn) -> Coded:
-        default = next((self.defaults[name] for name in column.attributes if name in self.defaults), column.text)
-        return self.given(column).with_default(default)
+        default = next((self.defaults[name] for name in column.attributes if self.defaults.get(name)), column.text)
+        cells = self.given(column).with_default(default)
+        if column.codes:
+            cells = cells.recoded(text_array(column.codes.get(text, text) for text in cells.texts.to_pylist()))
+        return (
+            cells.recoded(pc.utf8_slice_codeunits(cells.texts, 0, column.longest))
+            if _too_long(cells, column)
+            else cells
+        )
+
+    def cut(self, column: TableColumn) -> int:
+        """How many of its cells were too long."""
+        return _too_long(self.given(column), column) if column.longest else 0
 
     def defaulted(self, attribute: str) -> int:
         """How many cells the attribute's default fills."""
@@ -65,7 +76,14 @@ class MadeTable:
         if column.id_of:
             other = self.others[column.id_of]
             return Coded(self.linked(column) + 1, pa.concat_arrays([text_array([""]), other.ids]))
-        sources = [self.flat.column(name).take(self.taken) for name in column.attributes if name in self.flat.names]
+        cells = self._of(column.attributes, column)
+        if column.otherwise is None or cells.codes.all():
+            return cells
+        both = coded([cells.array(), self._of([column.otherwise], column).array()])
+        return both.take(np.arange(self.rows) + self.rows * (cells.codes == 0))
+
+    def _of(self, attributes: Sequence[str], column: TableColumn) -> Coded:
+        sources = [self.flat.part(name, column.part).take(self.taken) for name in attributes if name in self.flat.names]
         if not sources:
             return Coded(np.zeros(self.rows, np.int32), text_array([""]))
         if len(sources) == 1 and self.rows == len(self.taken):
@@ -128,6 +146,11 @@ def _taken(tables: Sequence[OutputTable], flat: Flat) -> Iterator[tuple[OutputTa
         if table.parent:
             wanted[table.name] &= wanted[table.parent]
         yield table, wanted[table.name]
+
+
+def _too_long(cells: Coded, column: TableColumn) -> int:
+    long = to_numpy(pc.utf8_length(cells.texts)) > column.longest if column.longest else np.zeros(0, np.bool_)
+    return int(np.count_nonzero(long[cells.codes])) if long.any() else 0
 
 
 def _picked(cells: Coded, pick: str, merged: Combinations) -> Coded:

@@ -13,6 +13,8 @@ def trace_cell(spec: Spec, made: MadeTable, row: int, name: str, flat_cell: Call
     column, text = made.table.column(name), made.cells[name][row].as_py()
     attributes = [attribute for attribute in made_of(column, spec.tables) if attribute in made.flat.names]
     parts = [flat_cell(at, attribute) for at in made.flat_rows(row) for attribute in attributes]
+    if text and column.pick != "first":
+        parts = [part for part in parts if text in part.result] or parts
     defaulted = text and not any(part.result for part in parts)
     steps = [index for index, step in spec.defaults.items() if defaulted and step.attribute in column.attributes]
     state = State.FILLED if text else max((part.state for part in parts), default=State.EMPTY)

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import get_args
 
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec, SpecDataset
 from harmolog.primitives.engine.steps.check import Action, Check
+from harmolog.primitives.engine.steps.concepts import Code, MapConcepts
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.steps.step import Step
 from harmolog.primitives.standards.standard import Standard
@@ -37,6 +38,15 @@ class UnitChoice:
     unit: str | None
     """For dates, their order. None where there is nothing to convert."""
     open: bool = False
+
+
+@dataclass(frozen=True)
+class ConceptChoice(UnitChoice):
+    """The vocabulary of a column's codes, in the place of a unit, with what a download says of them."""
+
+    download: str = ""
+    codes: dict[str, Code] = field(default_factory=dict, compare=False)
+    domain: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,7 +95,9 @@ def build_spec(
     for at, part in enumerate(parts):
         if isinstance(part, Mapped):
             choices = [position[choice] for choice in (units.get(part), *values[part]) if choice]
-            steps.append((_map(part, units.get(part), values[part]), [at, *choices]))
+            step = _map(part, units.get(part), values[part])
+            coded = standard.attribute(part.attribute).coding
+            steps.append((_to_concepts(step, units.get(part)) if coded else step, [at, *choices]))
         elif isinstance(part, Step) and not isinstance(part, Check):
             steps.append((part, [at]))
     steps.sort(key=lambda pair: pair[0].stage)
@@ -112,6 +124,15 @@ def with_checks(built: Built, checks: Sequence[Check], parts: Sequence[SpecPart]
         steps.append(check.model_copy(update={action: tuple(sorted(marks)) for action, marks in rows.items()}))
         makers.append([*own, *(at for at, part in enumerate(parts) if part is check)])
     return Built(built.spec.model_copy(update={"steps": tuple(steps)}), makers)
+
+
+def _to_concepts(step: MapColumn, unit: UnitChoice | None) -> MapConcepts:
+    facts = (
+        {"vocabulary": unit.download, "codes": unit.codes, "domain": unit.domain}
+        if isinstance(unit, ConceptChoice)
+        else {}
+    )
+    return MapConcepts.model_validate(step.model_dump(exclude={"step"}) | facts)
 
 
 def _map(mapped: Mapped, unit: UnitChoice | None, values: list[ValueChoice]) -> MapColumn:

@@ -22,6 +22,7 @@ BAR = "|"
 
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_CLOCK_TIME = "%Y-%m-%d %H:%M:%S"
 _HALF_UP = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
@@ -111,6 +112,9 @@ def _of_its_type(text: str, attribute: Attribute, unit: str | None) -> Converted
     if attribute.time_format:
         return _convert_time(text, attribute, unit, attribute.time_format)
     if attribute.type == "date":
+        moment = parse_time(text, unit, f"{_CLOCK_TIME}[%z]") if attribute.keeps_time else "no_time"
+        if isinstance(moment, datetime) or moment == "not_a_time":
+            return Converted(f"{moment:{_CLOCK_TIME}}") if isinstance(moment, datetime) else Converted(None, moment)
         parsed = parse_date(text, unit)
         return Converted(parsed.iso) if isinstance(parsed, Date) else Converted(None, parsed)
     return Converted(text) if attribute.type == "text" else _convert_number(text, attribute, unit)

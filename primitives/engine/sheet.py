@@ -18,6 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.engine.cells import Cells, State
+from harmolog.primitives.engine.days import days_of, greatest_by
 from harmolog.primitives.engine.expressions.evaluation import Cases, evaluate
 from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Number, Text, call, columns_in, nodes
 from harmolog.primitives.engine.rows import Combinations, Indices, Mask, encode, filled
@@ -31,6 +32,9 @@ ACROSS_ROWS = {
     "unique": "attribute, ...",
     "same": "attribute, key, ...",
     "among": "attribute, other, ...",
+    "has": "attribute, key",
+    "not_before": "date, other, key, days",
+    "not_after": "date, other, key, days",
     "spelled_once": "attribute",
     "one_scale": "x",
     "percentile": "x, percent",
@@ -53,6 +57,7 @@ _COMPARISONS: dict[str, Any] = {
     "not_equal": lambda gap: np.abs(gap) > _NOISE,
 }
 _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+_BY_KEY = ("has", "not_before", "not_after")
 _NOISE = 1e-9
 _ABSENT = Text(text="")
 _OTHER_SIGNS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
@@ -113,7 +118,30 @@ class Sheet:
     def clashes(self, function: Call) -> Mask:
         if self._whole:
             return self._whole.clashes(function)[self._first_row :][: self.rows]
+        if function.function in _BY_KEY:
+            return self._against_key(function)
         return self._clashes(function.function, _names(function))
+
+    def _against_key(self, function: Call) -> Mask:
+        """The rows whose key has no row that fills the attribute, or one whose date lies on the wrong side."""
+        *names, key = _names(function)
+        keys, known = self._distinct(key)[0], self._empty(key) == _NO
+        if function.function == "has":
+            return known & (np.bincount(keys, self._empty(names[0]) != _YES)[keys] == 0)
+        sign, grace = 1 if function.function == "not_before" else -1, self._numbers(function.arguments[-1])
+        found: Mask = known & (greatest_by(keys, sign * self._days(names[1])) - sign * self._days(names[0]) > grace)
+        return found
+
+    def _days(self, name: str) -> Numbers:
+        if not self.attributes[name].is_iso_date:
+            raise InputError(f"{name} is no ISO date, so it cannot be set against those of other rows.")
+        if name not in self._found_numbers:
+            self._found_numbers[name] = days_of(self.cells[name].texts).take(self.cells[name].codes)
+        return self._found_numbers[name]
+
+    def _has_days(self, name: str) -> bool:
+        lengths = to_numpy(pc.binary_length(self.cells[name].texts))
+        return self.attributes[name].is_iso_date and not ((lengths > 0) & (lengths < len("2000-01-01"))).any()
 
     def _lone_column(self, node: Expression) -> str | None:
         """The one attribute whose cell settles the result, if its texts are far fewer than its rows."""
@@ -194,6 +222,8 @@ class Sheet:
                 return np.float64(text or "nan")
             case Column(column=name) if self.attributes[name].type in ("integer", "number"):
                 return self._parsed(name)
+            case Call(function="days_between", arguments=[Column(column=a), Column(column=b)]):
+                return self._days(b) - self._days(a) if self._has_days(a) and self._has_days(b) else None
             case Call(function="percentile", arguments=[inner, Number(number=percent)]) if 0 <= float(percent) <= 100:
                 if spread := self.spread(inner):
                     return spread.percentile(float(percent))
@@ -300,7 +330,8 @@ def _distinct(cells: Cells) -> tuple[Indices, pa.Array]:
 
 
 def _names(function: Call) -> list[str]:
-    return [_name(function, part) for part in function.arguments if part != _ABSENT]
+    graced = function.function in _BY_KEY and isinstance(function.arguments[-1], Number)
+    return [_name(function, part) for part in function.arguments[: -1 if graced else None] if part != _ABSENT]
 
 
 def _name(function: Call, argument: Expression) -> str:

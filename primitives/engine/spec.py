@@ -70,6 +70,11 @@ class Spec(Part):
         layout = self.layout()
         return [name for name in layout.attributes if any(layout.fill(stack, name) for stack in layout.stacks)]
 
+    @property
+    def sorts_rows(self) -> bool:
+        """Whether its tables take different rows, by what those hold."""
+        return any(table.where for table in self.tables)
+
     def resting_on(self, column: ColumnName) -> list[int]:
         """The map steps whose cells depend on a source column. Where it decides the rows, all of its stack."""
         layout = self.layout()

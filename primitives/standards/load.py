@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.standards.built_in import NAMES, built_in
 from harmolog.primitives.standards.constraints import checker
 from harmolog.primitives.standards.documents import inside
-from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.readers import (
     bdi_kit,
     codebook,
@@ -18,6 +18,7 @@ from harmolog.primitives.standards.readers import (
     json_schema,
     linkml,
     native,
+    omop_fields,
     redcap,
     table,
 )
@@ -27,21 +28,22 @@ from harmolog.primitives.standards.tables import check_tables
 from harmolog.primitives.tables.table import Table
 
 MAX_ATTRIBUTES = 100_000
-READERS = (native, gdc_dictionary, linkml, bdi_kit, frictionless, json_schema, redcap, codebook, table)
+READERS = (native, gdc_dictionary, linkml, bdi_kit, frictionless, json_schema, redcap, omop_fields, codebook, table)
 """Tried in this order. `table` takes any table, so it stays last."""
 
 
 def load_standard(source: str | Path, *, name: str | None = None, version: str | None = None) -> Standard:
-    """`source` is the text "gdc", or the path of a dictionary, schema or table.
+    """`source` is the text "gdc" or "omop", or the path of a dictionary, schema or table.
 
     The name defaults to the path's stem, and the version to the source's own, or else a hash of its attributes.
     """
-    if isinstance(source, str) and source.casefold() == "gdc":
-        return _named(gdc(), name or "gdc", version) if name or version else gdc()
+    if isinstance(source, str) and source.casefold() in NAMES:
+        own = built_in(source.casefold())
+        return _named(own, name or own.name, version) if name or version else own
     path, refusal = Path(source), f"Cannot use {source} as a standard."
     try:
         if not str(source).strip() or not path.exists():
-            raise InputError("There is no such file or folder. Give 'gdc', or a dictionary, schema or table.")
+            raise InputError("There is no such file or folder. Give 'gdc', 'omop', or a dictionary, schema or table.")
         stem = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
         return _named(_read(open_source(path)), name or stem, version)
     except OSError as error:

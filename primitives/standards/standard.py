@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.standards.coding import Coding
 from harmolog.primitives.standards.tables import OutputTable
 from harmolog.primitives.units.times import FORMAT
 
@@ -53,14 +54,33 @@ class Attribute(BaseModel):
     """Where it is set, a number is written with this mark, and with no exponent."""
     time_format: str | None = Field(None, pattern=FORMAT)
     """How a date, or for text a time of day, is written. With none, a date is ISO and as precise as its source."""
+    keeps_time: bool = False
+    """Whether an ISO date keeps its time of day, where it has one: to the second, as the clock read, with no zone."""
     earliest: datetime | None = None
     latest: datetime | None = None
     constraints: dict[str, Any] = {}
     """A JSON Schema with whatever else a cell must meet, such as a pattern."""
+    coding: Coding | None = None
+    """Where it holds the ids of OMOP concepts."""
+
+    @property
+    def takes_concepts(self) -> bool:
+        """Whether its values are looked up in a vocabulary."""
+        return self.coding is not None and not self.values
+
+    @property
+    def companions(self) -> list[str]:
+        """The attributes that its column fills besides."""
+        return list(self.coding.companions.values()) if self.coding else []
 
     @property
     def takes_any_text(self) -> bool:
-        return self.type == "text" and not self.constraints and not self.time_format
+        return self.type == "text" and not self.constraints and not self.time_format and not self.coding
+
+    @property
+    def is_iso_date(self) -> bool:
+        """Whether it takes any date, and writes it as ISO."""
+        return self.type == "date" and not self.constraints and not self.time_format
 
     @property
     def takes_any_list(self) -> bool:
@@ -123,6 +143,7 @@ class Standard(BaseModel):
     def for_output(self, filled: Iterable[str]) -> Self:
         """The standard cut down to the columns of an output that fills these attributes, in the output's order."""
         chosen = {attribute.name: attribute for attribute in map(self.attribute, filled)}
+        chosen |= {name: self.attribute(name) for attribute in chosen.values() for name in attribute.companions}
         if self.columns != "any":
             whole = {attribute.node for attribute in chosen.values() if self.columns == "all"}
             chosen = {a.name: a for a in self.attributes if a.name in chosen or a.node in whole}

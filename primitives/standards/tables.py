@@ -22,6 +22,14 @@ class TableColumn(_Part):
     """Those that give its cells. One that the flat table lacks is empty."""
     pick: Literal["first", "least", "greatest"] = "first"
     """Which of a row's cells it takes, where attributes or flat rows give several. They are ordered as text."""
+    otherwise: str | None = None
+    """The attribute that gives the cell where those give none."""
+    part: str | None = None
+    """A pattern with one group. It takes only that of each cell, and nothing of a cell that does not match."""
+    codes: dict[str, str] = {}
+    """What it writes for some texts."""
+    longest: int | None = Field(default=None, ge=1)
+    """Longer texts are cut to so many characters, with a note."""
     text: str = ""
     """What it holds where no attribute gives a cell."""
     id_of: str | None = None
@@ -48,6 +56,8 @@ class OutputTable(_Part):
     columns: tuple[TableColumn, ...] = Field(min_length=1)
     where: dict[str, tuple[str, ...]] = {}
     """It takes only the flat rows in which each of these attributes has one of these texts."""
+    having: tuple[str, ...] = ()
+    """Where only some of its attributes call for a row, those."""
     every_row: bool = False
     """Whether it also takes the flat rows that fill none of its own attributes."""
     parent: str | None = None
@@ -73,12 +83,14 @@ class OutputTable(_Part):
     @property
     def own(self) -> list[str]:
         """The attributes whose cells call for a row. A foreign key does not, unless the table holds nothing else."""
+        if self.having:
+            return list(self.having)
         foreign = {name for reference in self.references for name in reference.attributes}
         return [name for name in dict.fromkeys([*self.key, *self.attributes]) if name not in foreign] or self.attributes
 
     @property
     def reads(self) -> list[str]:
-        links = (name for column in self.columns for name in column.by)
+        links = (name for column in self.columns for name in filter(None, [*column.by, column.otherwise]))
         return list(dict.fromkeys([*self.key, *self.attributes, *self.where, *links]))
 
     def column(self, name: str) -> TableColumn:
@@ -94,7 +106,9 @@ def key_of(table: OutputTable, tables: Sequence[OutputTable]) -> tuple[str, ...]
 def made_of(column: TableColumn, tables: Sequence[OutputTable]) -> tuple[str, ...]:
     """The attributes that a column's cells come from."""
     identified = next((table for table in tables if table.name == column.id_of), None)
-    return column.by or (key_of(identified, tables) if identified else column.attributes)
+    return column.by or (
+        key_of(identified, tables) if identified else (*column.attributes, *filter(None, [column.otherwise]))
+    )
 
 
 def check_tables(tables: Sequence[OutputTable]) -> None:

@@ -2,7 +2,9 @@
 
 import hashlib
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import Connection
 from sqlmodel import col
@@ -16,12 +18,16 @@ from harmolog.lineage.graph.reading import among
 from harmolog.lineage.memory.sameness import question_key
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.standard import Standard
+from harmolog.primitives.scratch import scratch_file
+from harmolog.primitives.tables.read import read_table
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Result
 from harmolog.server.door.work import Work
 from harmolog.server.memory.sssom_file import MappingSet, parse_sssom
 from harmolog.server.memory.sssom_import import ImportedRow, RowReader
+from harmolog.server.memory.staleness import stale_concepts
+from harmolog.server.memory.usagi import is_usagi, read_usagi
+from harmolog.server.sources.standards import BUILT_IN, find_standard
 
 MAX_BYTES = 100 << 20
 _FAULTS_SHOWN = 10
@@ -38,23 +44,50 @@ class Imported(Result):
     notes: list[str]
 
 
-def import_mappings(work: Work, file: File, standard: Standard, attribute: str | None) -> Imported:
-    content = _content(file)
-    mappings = parse_sssom(content, file.base_name)
+@dataclass(frozen=True)
+class _Read:
+    format: str
+    rows: list[ImportedRow]
+    notes: Callable[[Sequence[Decision]], list[str]]
+    """On the new decisions that are no rejections."""
+    about: Mapping[str, Any] = field(default_factory=dict)
+
+
+def _usagi(work: Work, file: File, content: bytes, target: str | None, attribute: str | None) -> _Read:
+    standard = find_standard(work, target or "omop")
+    with scratch_file(file.stored_name) as path:
+        path.write_bytes(content)
+        table = read_table(path, name=file.name)
+    decisions, notes = read_usagi(table, file.base_name, standard, standard.attribute(attribute) if attribute else None)
+    if stale := stale_concepts(work.connection, standard, decisions):
+        notes.append(
+            f"{len(stale):,} of the mappings are stale, and will be asked. To list them: harmolog memory stale omop"
+        )
+    return _Read("usagi", [ImportedRow(decision, {}, {}) for decision in decisions], lambda _: notes)
+
+
+def _sssom(work: Work, file: File, content: bytes, target: str | None, attribute: str | None) -> _Read:
+    standard, mappings = find_standard(work, target or BUILT_IN), parse_sssom(content, file.base_name)
     reader = RowReader(
         mappings.prefixes, standard, standard.attribute(attribute) if attribute else None, zlib.crc32(content)
     )
-    rows = _read_all(mappings, reader, file.base_name)
+    return _Read("sssom", _read_all(mappings, reader, file.base_name), _notes, mappings.about)
+
+
+def import_mappings(work: Work, file: File, target: str | None, attribute: str | None) -> Imported:
+    content = _content(file)
+    read = (_usagi if is_usagi(content) else _sssom)(work, file, content, target, attribute)
+    rows = read.rows
     work.queue_for(f"imports of {work.project_id}")
     known = _imported_before(work.connection, work.project_id, rows)
     new = [row for row in rows if _gist(row.decision) not in known]
     facts = {
         "file": file.base_name,
-        "format": "sssom",
+        "format": read.format,
         "sha256": hashlib.sha256(content).hexdigest(),
         "rows": len(rows),
     }
-    record = work.add("import", facts, payload={"metadata": mappings.about}).link("wasGeneratedBy", work.activity.id)
+    record = work.add("import", facts, payload={"metadata": read.about}).link("wasGeneratedBy", work.activity.id)
     for row in new:
         _add(work, row, record.id)
     affirmed = [row.decision for row in new if not row.decision.context.rejection]
@@ -65,7 +98,7 @@ def import_mappings(work: Work, file: File, standard: Standard, attribute: str |
         suggestions=sum(decision.by != "user" for decision in affirmed),
         rejections=len(new) - len(affirmed),
         known=len(rows) - len(new),
-        notes=_notes(affirmed),
+        notes=read.notes(affirmed),
     )
 
 

@@ -17,6 +17,7 @@ from harmolog.server.runs.kinds.column import column_hints
 from harmolog.server.runs.kinds.registry import typed
 from harmolog.server.runs.profiling import profile_datasets
 from harmolog.server.runs.verdicts import keep_matches
+from harmolog.server.sources.concepts import Concepts
 from harmolog.server.sources.standards import load_stored
 
 
@@ -67,5 +68,8 @@ def search_targets(work: Work, request: TargetsRequest) -> Targets:
     decision = enter_decision(work, request.decision)
     run = enter_run(work, decision.run or "")
     standard = load_stored(work.connection, get_standard(work.connection, run.standard_id))
+    attribute = standard.by_name.get(decision.attribute or "")
+    if attribute and attribute.takes_concepts and decision.value and request.search.strip():
+        return Targets(targets=Concepts.of(work.connection).offers(request.search, attribute, min(request.limit, 100)))
     targets = typed(decision).search(standard, request.search, request.limit)
     return Targets(targets=targets[: request.limit])

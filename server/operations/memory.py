@@ -1,6 +1,6 @@
 """Looking into a project's memory, and moving mappings in and out of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -15,7 +15,6 @@ from harmolog.lineage.memory.libraries import libraries_by_name
 from harmolog.lineage.memory.listing import Use, as_remembered, in_memory, uses_of
 from harmolog.lineage.memory.shelves import library_shelf, shelves_of
 from harmolog.lineage.queries.links import links_from
-from harmolog.primitives.standards.standard import Standard
 from harmolog.server.audit.exports.format import record_export
 from harmolog.server.audit.exports.sssom import SSSOM, render_memory
 from harmolog.server.door.access import enter_project, look_from, visible_projects
@@ -25,8 +24,8 @@ from harmolog.server.door.requests import PageRequest, ProjectRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.memory.importing import Imported, import_mappings
-from harmolog.server.memory.staleness import Stale, find_stale, staleness
-from harmolog.server.sources.standards import BUILT_IN, find_standard
+from harmolog.server.memory.staleness import Stale, find_stale, stale_concepts, staleness
+from harmolog.server.sources.standards import find_standard
 
 _PLACES_SHOWN = 20
 _NEWEST_FIRST = (desc(text(MOMENT)), col(DecisionRow.seq).desc())
@@ -73,10 +72,11 @@ def list_memory(work: Work, request: MemoryRequest) -> Memory:
     conditions = in_memory(_shelves(work, request), request.search)
     page = find_decisions(work.connection, *conditions, order=_NEWEST_FIRST, limit=request.limit, offset=request.offset)
     uses = uses_of(work.connection, [decision.id for decision in page])
-    projects, standards = {project.id: project.name for project in visible_projects(work)}, _newest(work, page)
+    projects = {project.id: project.name for project in visible_projects(work)}
     imports = dict(links_from(work.connection, [d.id for d in page if not (d.run or d.reused)], "wasDerivedFrom"))
+    stale = _stale(work, page)
     entries = [
-        _entry(d, uses.get(d.id, []), projects, standards.get(d.context.standard or ""), imports.get(d.id))
+        _entry(d, uses.get(d.id, []), projects, stale.get(d.id), imports.get(d.id))
         for d in as_remembered(work.connection, page)
     ]
     return Memory(total=count_decisions(work.connection, *conditions), entries=entries)
@@ -91,30 +91,32 @@ def _shelves(work: Work, request: MemoryRequest) -> list[str]:
     return [library_shelf(request.library)]
 
 
-def _newest(work: Work, decisions: Iterable[Decision]) -> dict[str, Standard]:
-    standards = {}
+def _stale(work: Work, decisions: Sequence[Decision]) -> dict[str, str | None]:
+    found: dict[str, str | None] = {}
     for name in {decision.context.standard for decision in decisions if decision.context.standard}:
         # A library or a file may name a standard that this project does not have.
         with suppress(NotFound):
-            standards[name] = find_standard(work, name)
-    return standards
+            standard = find_standard(work, name)
+            own = [d for d in decisions if d.context.standard == name and not d.context.rejection]
+            found |= {d.id: staleness(standard, d) for d in own if d.context.standard_version != standard.version}
+            found |= stale_concepts(work.connection, standard, own)
+    return found
 
 
 def _entry(
     decision: Decision,
     uses: Sequence[Use],
     projects: Mapping[str, str],
-    standard: Standard | None,
+    stale: str | None,
     imported: str | None,
 ) -> MemoryEntry:
     shown = [use for use in uses if use.project_id in projects][:_PLACES_SHOWN]
-    outdated = standard and standard.version != decision.context.standard_version and not decision.context.rejection
     return MemoryEntry(
         decision=decision,
         role="rejection" if decision.context.rejection else "precedent" if decision.by == "user" else "suggestion",
         origin=f"dataset {decision.dataset}" if decision.dataset else decision.context.source or "",
         imported=imported,
-        stale=staleness(standard, decision) if standard and outdated else None,
+        stale=stale,
         uses=len(uses),
         used_in=[
             Place(project=projects[u.project_id], run=u.run, dataset=u.dataset, column=u.column, decision=u.decision)
@@ -137,18 +139,18 @@ def list_stale(work: Work, request: StaleRequest) -> Stale:
 
 class ImportRequest(ProjectRequest):
     file: File
-    """A mapping set in SSSOM/TSV."""
-    target: str = BUILT_IN
-    """The standard that the objects belong to, for rows that name none."""
+    """A mapping set in SSSOM/TSV, a file of Usagi's, or a source_to_concept_map."""
+    target: str | None = None
+    """The standard that the objects belong to, for rows that name none: by default gdc, and omop for Usagi."""
     attribute: str | None = None
     """The attribute that the objects are values of, for rows that name none."""
 
 
 @operation(Effect.WRITES, "POST /memory/sssom", role=Role.CURATOR)
 def import_memory(work: Work, request: ImportRequest) -> Imported:
-    """Add the mappings of an SSSOM file to a project's memory. One bad row refuses them all."""
+    """Add the mappings of an SSSOM or Usagi file to a project's memory. One bad row refuses them all."""
     enter_project(work, request.project, create=True)
-    return import_mappings(work, request.file, find_standard(work, request.target), request.attribute)
+    return import_mappings(work, request.file, request.target, request.attribute)
 
 
 @operation(Effect.WRITES, "GET /memory/sssom", role=Role.VIEWER)

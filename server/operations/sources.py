@@ -5,7 +5,7 @@ from pydantic import Field
 from harmolog.lineage.queries import datasets
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.standards import StandardVersion
-from harmolog.primitives.standards.gdc import gdc
+from harmolog.primitives.standards.built_in import NAMES, built_in
 from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.table import Reading
@@ -106,8 +106,11 @@ def list_standards(work: Work, request: ProjectRequest) -> Standards:
         for standard in known_standards(work)
         if not standard.built_in
     ]
-    own = ListedStandard(name=gdc().name, version=gdc().version, attribute_count=len(gdc().attributes), built_in=True)
-    return Standards(standards=[*stored, own])
+    own = [
+        ListedStandard(name=each.name, version=each.version, attribute_count=len(each.attributes), built_in=True)
+        for each in map(built_in, NAMES)
+    ]
+    return Standards(standards=[*stored, *own])
 
 
 class StandardRequest(ProjectRequest):

@@ -7,12 +7,15 @@ from pydantic import Field, PrivateAttr
 from harmolog.lineage.vocabularies import versions
 from harmolog.lineage.vocabularies.versions import Vocabulary
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.standards.built_in import built_in
 from harmolog.primitives.standards.vocabularies.source import VocabularySource
+from harmolog.server.door.access import visible_ids
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import Name
+from harmolog.server.door.requests import Name, PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+from harmolog.server.memory.staleness import Stale, find_stale
 from harmolog.server.sources.datasets import default_name
 from harmolog.server.sources.term_search import Found, search_terms
 from harmolog.server.sources.vocabularies import blaming, store_vocabulary
@@ -31,6 +34,8 @@ class _Opened(AddVocabularyRequest):
 
 class AddedVocabulary(Result):
     vocabulary: Vocabulary
+    stale: Stale
+    """The decisions on codes that it does not bear out, in every project: the first 100."""
 
 
 @operation(Effect.WRITES, role=Role.SERVER_ADMIN)
@@ -52,7 +57,10 @@ def add_vocabulary(work: Work, request: AddVocabularyRequest) -> AddedVocabulary
         work.perform(load_vocabulary, opened)
     known = versions.list_vocabularies(work.connection)
     added = next(each for each in known if (each.name, each.sha256) == (request.name or source.name, source.sha256))
-    return AddedVocabulary(vocabulary=added)
+    projects = visible_ids(work) if added.format == "athena" else []
+    return AddedVocabulary(
+        vocabulary=added, stale=find_stale(work.connection, built_in("omop"), projects, PageRequest())
+    )
 
 
 class Vocabularies(Result):

@@ -33,7 +33,7 @@ def permissible_value(typed: str, attribute: Attribute) -> str | None:
         return (current or labelled)[0]
     if attribute.many and BAR in typed and not attribute.takes_any_text:
         return _permissible_list(typed, attribute)
-    if attribute.type == "category":
+    if attribute.type == "category" or attribute.coding:
         return None
     return typed if attribute.takes_any_text else convert_written(typed.strip(), attribute).text
 
@@ -58,5 +58,7 @@ def value_target(typed: str, attribute: Attribute) -> str | None:
         raise UnknownName(
             "permissible value", unknown[0] if attribute.many else typed, attribute.values, place=attribute.name
         )
+    if attribute.coding:
+        raise InputError(f"{attribute.name} takes a concept only for a value of a column. Make one with a transform.")
     in_unit = f" Give it in {attribute.unit}." if attribute.unit else ""
     raise InputError(f"{typed!r} {check_cell(typed, attribute)}, so it cannot stand in {attribute.name}.{in_unit}")

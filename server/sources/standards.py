@@ -12,7 +12,7 @@ from harmolog.lineage.graph.batch import new_id
 from harmolog.lineage.graph.projects import SYSTEM, ensure_project, find_project
 from harmolog.lineage.queries.standards import StandardVersion, list_standards
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.gdc import gdc
+from harmolog.primitives.standards.built_in import NAMES, built_in
 from harmolog.primitives.standards.standard import Standard
 from harmolog.server.door.files import File, with_names
 from harmolog.server.door.work import Work
@@ -44,9 +44,10 @@ def find_standard(work: Work, name: str) -> Standard:
         # An earlier release may have stored another edition of the built-in one. Only its runs still mean that.
         if name == stored.id or (name in (stored.name, f"{stored.name}@{stored.version}") and not stored.built_in):
             return load_stored(work.connection, stored)
-    if name.lower() in (BUILT_IN, f"{BUILT_IN}@{gdc().version}".lower()):
-        return gdc()
-    raise NotFound("standard or file", name, {BUILT_IN, *(stored.name for stored in known)})
+    own, _, version = name.lower().partition("@")
+    if own in NAMES and version in ("", built_in(own).version):
+        return built_in(own)
+    raise NotFound("standard or file", name, {*NAMES, *(stored.name for stored in known)})
 
 
 def read_standard(work: Work, file: File, name: str | None = None, version: str | None = None) -> Standard:
@@ -74,15 +75,15 @@ def store_standard(work: Work, standard: Standard, *, shared: bool) -> Target:
     for stored in known_standards(work):
         if stored.sha256 == sha256:
             return Target(stored, standard)
-    built_in = standard == gdc()
-    project_id = ensure_project(work.connection, work.batch, SYSTEM).id if shared or built_in else work.project_id
+    is_own = standard.name in NAMES and standard == built_in(standard.name)
+    project_id = ensure_project(work.connection, work.batch, SYSTEM).id if shared or is_own else work.project_id
     stored = StandardVersion(
         id=new_id("standard"),
         name=standard.name,
         version=standard.version,
         sha256=sha256,
         attribute_count=len(standard.attributes),
-        built_in=built_in,
+        built_in=is_own,
     )
     record = work.batch.add(project_id, "standard", stored.model_dump(exclude={"id", "time"}), id=stored.id)
     if project_id == work.project_id:

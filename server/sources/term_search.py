@@ -29,7 +29,13 @@ class Found:
 
 
 def search_terms(
-    connection: Connection, vocabulary: Vocabulary, text: str, domains: Collection[str] = (), limit: int = 10
+    connection: Connection,
+    vocabulary: Vocabulary,
+    text: str,
+    domains: Collection[str] = (),
+    limit: int = 10,
+    *,
+    by_code: bool = True,
 ) -> list[Found]:
     """Best first, and of equals the standard ones."""
     keys = folded(pa.array([text]))
@@ -38,8 +44,8 @@ def search_terms(
     weights, sharing = _sharing_words(connection, vocabulary, words, domains, max(limit, _SHORTLIST))
     terms = list(terms_by_id(connection, vocabulary.key, {*exact, *sharing}).values())
     found = {term.id: Found(term, score) for term, score in zip(terms, _scores(key, weights, terms), strict=True)}
-    coded = (term for term in _by_code(connection, vocabulary, text.strip()) if not domains or term.domain in domains)
-    found |= {term.id: Found(term, 1) for term in coded}
+    coded = _by_code(connection, vocabulary, text.strip()) if by_code else []
+    found |= {term.id: Found(term, 1) for term in coded if not domains or term.domain in domains}
     return sorted(found.values(), key=lambda f: (-f.score, not f.term.standard, f.term.retired, f.term.id))[:limit]
 
 

@@ -131,7 +131,9 @@ class Execution(Shaping):
         ]
 
     def notes(self) -> list[str]:
-        return [*self.findings.notes(), *self._formulas(), *self._lacks(), *self._overlaps()]
+        # Files that go to different tables are meant to differ in their attributes, and to share identifiers.
+        stacking = () if self.spec.sorts_rows else (*self._lacks(), *self._overlaps())
+        return [*self.findings.notes(), *self._formulas(), *stacking]
 
     def _formulas(self) -> Iterator[str]:
         for index, step in self.spec.maps.items():

@@ -1,6 +1,7 @@
 """The order of several columns that fill one attribute."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -50,9 +51,10 @@ class Coalesce(Step):
         return [self.attribute]
 
     def plan(self, index: int, layout: Layout) -> None:
-        layout.attribute(self.attribute)
-        for stack in layout.stacks:
-            fills = layout.fills.get((stack[0], self.attribute))
+        # The attribute itself comes last, and so is what `coalesced` keeps.
+        attributes = [*layout.attribute(self.attribute).companions, self.attribute]
+        for stack, attribute in product(layout.stacks, attributes):
+            fills = layout.fills.get((stack[0], attribute))
             listed = list(dict.fromkeys(name for name in self.columns if name.dataset in stack))
             if not fills or (self.columns and not listed):
                 continue

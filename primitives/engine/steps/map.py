@@ -13,6 +13,7 @@ from pydantic import field_validator
 
 from harmolog.primitives.engine.cells import Cells, Row, State, Trace
 from harmolog.primitives.engine.conversion import check_cell, convert, describe_fault
+from harmolog.primitives.engine.days import plain_dates, written_dates
 from harmolog.primitives.engine.findings import BadValues, Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.lists import is_split_for, joined, values_in
@@ -177,7 +178,8 @@ class _Mapper:
         outcomes = [self._outcome(value) for value in values.filter(from_numpy(others)).to_pylist()]
         states = np.full(len(values), State.FILLED, np.int8)
         states[others] = [outcome.state for outcome in outcomes]
-        texts = pc.replace_with_mask(values, from_numpy(others), text_array(outcome.text for outcome in outcomes))
+        plain = written_dates(values, keeps_time=self.attribute.keeps_time) if self.attribute.is_iso_date else values
+        texts = pc.replace_with_mask(plain, from_numpy(others), text_array(outcome.text for outcome in outcomes))
         places = zip(np.flatnonzero(others).tolist(), outcomes, strict=True)
         return _WorkedOut(values, texts, states, {at: o for at, o in places if o.listed or o.state != State.FILLED})
 
@@ -220,15 +222,17 @@ class _Mapper:
         """Those of many distinct values that are seen at a glance to go to the output as they are."""
         if len(values) <= _FEW_VALUES or not self._copies():
             return np.zeros(len(values), np.bool_)
-        plain = self._plain_texts(values) if self.attribute.type == "text" else self._plain_numbers(values)
+        plain = {"text": self._plain_texts, "date": plain_dates}.get(self.attribute.type, self._plain_numbers)(values)
         listed: Mask = to_numpy(pc.is_in(values, text_array(self.listed)))
         return plain & ~listed
 
     def _copies(self) -> bool:
         unit, wanted = self.step.unit, self.attribute.unit
         converts = bool(unit and wanted and not same_unit(unit, wanted))
-        plain = self.attribute.takes_any_text or (
-            self.attribute.type in _AS_WRITTEN and self.attribute.takes_any_number
+        plain = (
+            self.attribute.takes_any_text
+            or self.attribute.is_iso_date
+            or (self.attribute.type in _AS_WRITTEN and self.attribute.takes_any_number)
         )
         return plain and not (self.step.unit_open or self.step.withheld or converts)
 
@@ -254,7 +258,7 @@ class _Mapper:
     def _convert(self, value: str) -> _Outcome:
         if self.step.unit_open or (self.step.withheld and self.attribute.type != "category"):
             return _Outcome(State.OPEN)
-        if self.attribute.type == "category":
+        if self.attribute.type == "category" or self.attribute.coding:
             return _Outcome(State.OPEN, fault=f"{value[:200]!r} is a new value{self._likeness(value)}")
         converted = convert(value, self.attribute, self.step.unit)
         if converted.fault:

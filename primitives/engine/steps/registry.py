@@ -9,6 +9,7 @@ from harmolog.primitives.engine.names import Names
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.engine.steps.choose import Choose
 from harmolog.primitives.engine.steps.coalesce import Coalesce
+from harmolog.primitives.engine.steps.concepts import MapConcepts
 from harmolog.primitives.engine.steps.default import Default
 from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.engine.steps.filter import Filter
@@ -32,7 +33,18 @@ from harmolog.primitives.errors import UnknownName
 AnyTableStep = Derive | Filter | Join | Unpivot | Pivot | Group | Split | Gather | Fold
 AnySourceStep = Reread | AnyTableStep
 AnyStep = Annotated[
-    AnySourceStep | MapColumn | Coalesce | Choose | Merge | Formula | LimitAges | KeepFirst | Select | Default | Check,
+    AnySourceStep
+    | MapColumn
+    | MapConcepts
+    | Coalesce
+    | Choose
+    | Merge
+    | Formula
+    | LimitAges
+    | KeepFirst
+    | Select
+    | Default
+    | Check,
     Field(discriminator="step"),
 ]
 

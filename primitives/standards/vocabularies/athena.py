@@ -81,7 +81,10 @@ def _batches(files: Mapping[str, "_File"]) -> Iterator[Batch]:
 
 def _terms(batch: pa.RecordBatch) -> Iterator[Batch]:
     id, vocabulary, code, name, domain, standard, reason = batch.columns
-    return terms(id, vocabulary, code, name, domain, pc.equal(standard, "S"), pc.not_equal(reason, ""))
+    yield from terms(id, vocabulary, code, name, domain, pc.equal(standard, "S"), pc.not_equal(reason, ""))
+    # People write a unit's code loosely, as `U/L` for `[U]/L`, so it is also found as a name is.
+    units = pc.equal(domain, "Unit")
+    yield names(id.filter(units), code.filter(units), synonym=True)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """The attribute that a column feeds."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import islice
 from typing import Any, Literal, Self
 
-from harmolog.lineage.decisions.decision import Candidate, Decision
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.memory.precedents import past_decisions
 from harmolog.primitives.engine.builder import SpecPart, Unmapped
 from harmolog.primitives.errors import InputError
@@ -22,7 +22,7 @@ from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.privacy.refusals import OpenRefusal
-from harmolog.server.runs.answers import LEAVE_OUT, Answer, answered, columns_meant
+from harmolog.server.runs.answers import LEAVE_OUT, Answer, answered, columns_meant, datasets_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.detail import MappingDetail
@@ -32,6 +32,7 @@ from harmolog.server.runs.recall import hints
 from harmolog.server.runs.reuse import recollect, stale_objection
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.verdicts import decide, keep_matches, verdict
+from harmolog.server.sources.spelling import meant
 
 MAX_MATCHED_VALUES = 20_000
 _SAMPLED_VALUES = 30
@@ -84,9 +85,9 @@ class ColumnDecision(RunDecision):
     def answer_all(cls, draft: Draft, answers: Sequence[Answer]) -> None:
         """The answers on one column, together, replace all that was decided about it."""
         given: dict[tuple[str, str], dict[str | None, Answer]] = defaultdict(dict)
-        for answer in answers:
+        for answer in sorted(answers, key=lambda answer: answer.column.strip() == ANY_COLUMN):
             with answer.blamed():
-                for place in columns_meant(draft, answer):
+                for place in _places(draft, answer, given):
                     _collect(draft.state, place, answer, given[place])
         for dataset in draft.state.datasets:
             settled = {column: list(filter(None, targets)) for (d, column), targets in given.items() if d == dataset}
@@ -259,6 +260,20 @@ def _settled(state: RunState, dataset: str) -> dict[str, Sequence[str]]:
         if decision.status != "open" and decision.column in state.columns(dataset):
             settled.setdefault(decision.column, []).extend(filter(None, [decision.target]))
     return dict(settled)
+
+
+def _places(draft: Draft, answer: Answer, named: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
+    """For a file of answers that serves many exports: `NAME?` is a column that may be absent, and `*` all others."""
+    state, column = draft.state, answer.column.strip()
+    if not column.endswith((ANY_COLUMN, "?")) or meant(column, [name for _, name in state.all_columns()]):
+        return columns_meant(draft, answer)
+    if column.endswith("?"):
+        datasets = meant(answer.dataset, state.datasets) if answer.dataset.strip() else state.datasets
+        return [(dataset, name) for dataset in datasets for name in meant(column[:-1], state.columns(dataset))]
+    if column != ANY_COLUMN or answer.target.strip() not in ("", LEAVE_OUT):
+        return columns_meant(draft, answer)
+    said = {*named, *((d.dataset, d.column) for d in state.find(ColumnDecision, by="user"))}
+    return [place for place in state.all_columns() if place[0] in datasets_meant(state, answer) and place not in said]
 
 
 def _collect(state: RunState, place: tuple[str, str], answer: Answer, targets: dict[str | None, Answer]) -> None:

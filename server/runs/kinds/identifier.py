@@ -66,7 +66,7 @@ def ask_about_repeats(draft: Draft, mapping: RunDecision) -> None:
     surplus = profile.rows - profile.empty - profile.distinct
     if asked and not surplus and asked.by != "user":
         draft.set_aside(asked)
-    if asked or not surplus:
+    if asked or not surplus or state.standard.only_tables:
         return
     with call_on(draft, "count_repeats", mapping) as call:
         repeats = [count for count in state.counts(mapping).values() if count > 1]

@@ -67,9 +67,14 @@ def _right_of(state: RunState, value: str) -> str | None:
 
 def unconsidered_pairs(state: RunState) -> list[tuple[str, str]]:
     """Pairs of datasets that nobody has looked at. Once a person has spoken on joins, there are none."""
-    if any(decision.by or decision.is_step for decision in state.find(JoinDecision)):
+    if any(decision.by or decision.is_step for decision in state.find(JoinDecision)) or _links_by_key(state):
         return []
     return [pair for pair in combinations(state.datasets, 2) if _basis(*pair) not in state.calls]
+
+
+def _links_by_key(state: RunState) -> bool:
+    """The standard's own tables link the rows of stacked files."""
+    return len(state.datasets) > 1 and state.standard.only_tables
 
 
 def _basis(left: str, right: str) -> str:

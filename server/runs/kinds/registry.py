@@ -36,6 +36,7 @@ from harmolog.server.runs.kinds.transform import TransformDecision
 from harmolog.server.runs.kinds.unit import UnitDecision
 from harmolog.server.runs.kinds.unpivot import UnpivotDecision
 from harmolog.server.runs.kinds.value import ValueDecision
+from harmolog.server.runs.kinds.vocabulary import VocabularyDecision
 
 # Each comes after those that it depends on. Answers are applied, and decisions listed, in this order.
 _Kinds = (
@@ -56,6 +57,7 @@ _Kinds = (
     | LostDecision
     | CategoricalDecision
     | UnitDecision
+    | VocabularyDecision
     | IdentifierDecision
     | ValueDecision
     | CoalesceDecision

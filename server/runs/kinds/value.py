@@ -16,7 +16,7 @@ from harmolog.primitives.engine.conversion import check_cell
 from harmolog.primitives.engine.lists import is_split_for, values_in
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_ambiguous, is_missing_word
-from harmolog.primitives.matching.results import Match
+from harmolog.primitives.matching.results import Match, Matches
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.matching.values.score import other_organs
 from harmolog.primitives.standards.search import search_values
@@ -24,7 +24,9 @@ from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.buffers import text_array
 from harmolog.primitives.tables.formulas import formulas_among
 from harmolog.primitives.tables.profile import value_counts
+from harmolog.server.door.call import Call
 from harmolog.server.runs.answers import Answer, give, mappings_meant
+from harmolog.server.runs.codes import LOCAL
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.delivery import last_delivery
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
@@ -35,6 +37,14 @@ from harmolog.server.runs.kinds.identifier import ask_about_repeats
 from harmolog.server.runs.kinds.reading import ask_about_readings
 from harmolog.server.runs.kinds.subject import context_of
 from harmolog.server.runs.kinds.unit import UnitDecision, decide_unit
+from harmolog.server.runs.kinds.vocabulary import (
+    VocabularyDecision,
+    against_code,
+    concepts_of,
+    decide_vocabulary,
+    holds_elsewhere,
+    match_codes,
+)
 from harmolog.server.runs.recall import hints
 from harmolog.server.runs.reuse import stale_objection
 from harmolog.server.runs.state import RunState
@@ -43,6 +53,7 @@ from harmolog.server.sources.spelling import meant, value_target
 
 _MAX_QUESTIONS = 20_000
 _COMMONEST = 100
+_CODES = "codes"
 # Codes, and what a spreadsheet makes of them: `2`, `M`, `2-Jan`.
 _CODE = re.compile(r"[\W\d_]*([^\W\d_]|[-/ ](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?[\W\d_]*", re.I)
 
@@ -77,7 +88,12 @@ class ValueDecision(MappingDetail):
         return f"{self.subject()} becomes {self.shown_target}"
 
     def declining(self) -> str:
-        return "Leave out"
+        return "No concept" if self.is_code else "Leave out"
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is looked up in a vocabulary."""
+        return self.context.column_kind == _CODES
 
     @classmethod
     def reconcile(cls, draft: Draft) -> None:
@@ -121,7 +137,8 @@ class ValueDecision(MappingDetail):
 
     @property
     def needs_same_dataset(self) -> bool:
-        return is_bare_code(self.source) or self.context.changed
+        published = self.is_code and self.context.unit != LOCAL
+        return (is_bare_code(self.source) and not published) or self.context.changed
 
     def assumes(self, state: RunState) -> set[str]:
         facts = {"description"} if depends_on_column(self.source) else set()
@@ -136,6 +153,8 @@ class ValueDecision(MappingDetail):
 
     def carries_over(self, past: Decision) -> bool:
         """A bare code holds in its own dataset only, and a word such as yes under its own header only."""
+        if self.is_code:
+            return holds_elsewhere(self, past)
         if past.target and past.context.unit != self.context.unit:
             return False
         if is_bare_code(self.source) or past.context.changed:
@@ -147,6 +166,8 @@ class ValueDecision(MappingDetail):
         return not past.target or (attribute is not None and check_cell(past.target, attribute) is None)
 
     def objection(self, state: RunState, past: Decision) -> str:
+        if self.is_code:
+            return against_code(state, self, past)
         if past.target and not self.continues(past) and (organs := self._other_organs(state, past.target)):
             return f"Another organ has such a part ({organs}), and the column's other values do not rule it out."
         # A library's copy does not say which other letters there were, but the rules read a letter by its neighbours.
@@ -175,7 +196,7 @@ class ValueDecision(MappingDetail):
         if not column.is_open and not column.shows(self.source):
             return "That column is not categorical, so its values are for a person to answer."
         if self.attribute_in(state.standard).type != "category":
-            return "An odd number or date is for a person to answer."
+            return "A code, or an odd number or date, is for a person to answer."
         if not column.shows(self.source):
             return "That value is withheld, so it is for a person to answer or to clear."
         return ""
@@ -208,9 +229,32 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
     draft.work.caller.progress(f"Matching the values of {mapping.column}")
     ask_about_readings(draft)
     decide_unit(draft, mapping)
-    state, method = draft.state, method or draft.state.run.method
+    vocabulary, state = decide_vocabulary(draft, mapping), draft.state
     attribute, unit = mapping.attribute_in(state.standard), UnitDecision.of(state, mapping)
-    source_unit = unit.target if unit else None
+    if vocabulary:
+        matches, call = match_codes(draft, vocabulary, _basis(state, mapping, unit))
+    else:
+        matches, call = _match(draft, mapping, unit, method or state.run.method)
+    judged = matches.matches if vocabulary else (_one_value(match, attribute) for match in matches.matches)
+    found = {match.source: match for match in (*_answered_unasked(state, mapping, unit), *judged)}
+    verdicts = [
+        _read_in(unit, verdict(draft, ValueDecision, mapping.place, match, value=match.source))
+        for match in _bring_up_to_date(draft, mapping, found)
+    ]
+    decide(draft, verdicts, call, [mapping.id, *([unit.id] if unit else [])])
+    apply_standing_answers(draft, ValueDecision, mapping)
+    if attribute.identifier:
+        ask_about_repeats(draft, mapping)
+
+
+def _read_in(unit: UnitDecision | None, value: ValueDecision) -> ValueDecision:
+    coded = {"column_kind": _CODES} if isinstance(unit, VocabularyDecision) else {}
+    return value.with_context(unit=unit.target if unit else None, **coded)
+
+
+def _match(draft: Draft, mapping: RunDecision, unit: UnitDecision | None, method: str) -> tuple[Matches, Call]:
+    state, source_unit = draft.state, unit.target if unit else None
+    attribute = mapping.attribute_in(state.standard)
     # An odd number can be judged only in its unit.
     counts = {} if unit and unit.status == "open" else _to_be_judged(state, mapping)
     alike = (state.profile(m.dataset, m.column) for m in state.mappings() if m.attribute == attribute.name)
@@ -231,16 +275,7 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
             )
         keep_matches(call, matches)
         draft.done(call, _basis(state, mapping, unit))
-    judged = (_one_value(match, attribute) for match in matches.matches)
-    found = {match.source: match for match in (*_answered_unasked(state, mapping, unit), *judged)}
-    verdicts = [
-        verdict(draft, ValueDecision, mapping.place, match, value=match.source).with_context(unit=source_unit)
-        for match in _bring_up_to_date(draft, mapping, found)
-    ]
-    decide(draft, verdicts, call, [mapping.id, *([unit.id] if unit else [])])
-    apply_standing_answers(draft, ValueDecision, mapping)
-    if attribute.identifier:
-        ask_about_repeats(draft, mapping)
+    return matches, call
 
 
 def _to_be_judged(state: RunState, mapping: RunDecision) -> dict[str, int]:
@@ -325,10 +360,17 @@ def _answer(draft: Draft, answer: Answer, columns: Sequence[_Column]) -> None:
         fed = " and ".join(dict.fromkeys(column.mapping.attribute or "" for column, _ in holding))
         raise InputError(f"Column {answer.column} feeds {fed}. Say which is meant, in a column named `attribute`.")
     for column, values in holding:
-        target = value_target(answer.target, column.mapping.attribute_in(draft.state.standard))
+        target = _target(draft.state, column.mapping, answer.target)
         for value in values:
             old = column.decisions.get(value) or _unasked(draft, column, value)
             column.decisions[value] = give(draft, old, target, answer)
+
+
+def _target(state: RunState, mapping: RunDecision, typed: str) -> str | None:
+    attribute = mapping.attribute_in(state.standard)
+    if attribute.takes_concepts and typed.strip():
+        return concepts_of(state, mapping).target(typed, attribute)
+    return value_target(typed, attribute)
 
 
 def _values_meant(draft: Draft, column: _Column, typed: str) -> list[str]:
@@ -342,7 +384,8 @@ def _unasked(draft: Draft, column: _Column, value: str) -> ValueDecision:
     unit = UnitDecision.of(draft.state, column.mapping)
     if unit and unit.status == "open":
         raise InputError(
-            f"The unit of {unit.column} is open. Answer it first, with a row such as: unit,{unit.column},,UNIT"
+            f"The {unit.kind} of {unit.column} is open. Answer it first, with a row such as: "
+            f"{unit.kind},{unit.column},,{unit.kind.upper()}"
         )
     question = ValueDecision.unasked(draft, column.mapping, value=value, rows=column.counts[value])
-    return question.with_context(unit=unit.target if unit else None)
+    return _read_in(unit, question)

@@ -3,7 +3,7 @@ import random
 import pyarrow as pa
 import pytest
 
-from harmolog.primitives.checks.clinical import _gdc, _parsed
+from harmolog.primitives.checks.clinical import _parsed, _sets
 from harmolog.primitives.checks.gather import checks_for
 from harmolog.primitives.engine.builder import Mapped, ValueChoice, build_spec
 from harmolog.primitives.engine.expressions.tree import columns_in
@@ -108,8 +108,8 @@ def test_a_contradiction_planted_in_a_clean_table_is_always_found(fault):
 
 
 def test_every_name_in_the_data_file_is_an_attribute():
-    names = {column.column for rule in _gdc().check for column in columns_in(_parsed(rule.holds))}
-    listed = {name.removeprefix("case.") for each in names for name in _gdc().lists.get(each, [each])}
+    names = {column.column for rule in _sets()[0].check for column in columns_in(_parsed(rule.holds))}
+    listed = {name.removeprefix("case.") for each in names for name in _sets()[0].lists.get(each, [each])}
     assert listed - set(gdc().by_name) == {"sex_at_birth"}
 
 

@@ -121,15 +121,15 @@ def stale(
 
 @memory.command("import")
 def import_memory(
-    file: Annotated[Path, Argument(metavar="FILE", help="A mapping set in SSSOM/TSV.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="SSSOM/TSV, a file of Usagi's, or a source_to_concept_map.")],
     attribute: Annotated[
         str | None, Option(metavar="NAME", help="The attribute whose values the file maps to.")
     ] = None,
-    target: Annotated[str, Option(metavar="NAME", help="The standard, for rows that name none.")] = "gdc",
+    target: Annotated[str | None, Option(metavar="NAME", help="The standard: gdc, or omop for Usagi.")] = None,
     project: options.Project = "default",
     as_json: options.AsJson = False,
 ) -> None:
-    """Add the mappings of an SSSOM file to a project's memory."""
+    """Add the mappings of an SSSOM or Usagi file to a project's memory."""
     from harmolog.server.door.files import File
     from harmolog.server.operations.memory import ImportRequest, import_memory
 

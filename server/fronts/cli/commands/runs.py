@@ -17,7 +17,7 @@ AnswersFile = Annotated[Path | None, Option("--answers", metavar="FILE", help="A
 @commands.command()
 def run(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="The tables to harmonize.")],
-    target: Annotated[str, Option(metavar="gdc|NAME|FILE", help="The standard to harmonize to.")] = "gdc",
+    target: Annotated[str, Option(metavar="gdc|omop|NAME|FILE", help="The standard to harmonize to.")] = "gdc",
     project: options.Project = "default",
     dataset: Annotated[list[str] | None, Option(metavar="NAME", help="A name for each file, in order.")] = None,
     column: Annotated[list[str] | None, Option(metavar="NAME", help="Only this source column; repeatable.")] = None,
@@ -74,7 +74,7 @@ def run(
 
 
 def _is_path(target: str) -> bool:
-    return target != "gdc" and (os.path.exists(target) or os.sep in target)  # noqa: PTH110 - never raises
+    return target not in ("gdc", "omop") and (os.path.exists(target) or os.sep in target)  # noqa: PTH110 - never raises
 
 
 @commands.command()

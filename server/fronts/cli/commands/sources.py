@@ -116,10 +116,14 @@ def add_standard(
         return
     standard = added.standard
     say(f"Added {standard.name} {standard.version}, with {counted(standard.attribute_count, 'attribute')}.")
-    if added.stale.total:
-        say(f"It makes {counted(added.stale.total, 'decision')} stale. They are kept, and their outputs still replay.")
-        print_stale(added.stale, 0)
-        say(f"To list a project's again: harmolog memory stale {standard.name}")
+    print_made_stale(added.stale, standard.name)
+
+
+def print_made_stale(stale: "Stale", standard: str) -> None:
+    if stale.total:
+        say(f"It makes {counted(stale.total, 'decision')} stale. They are kept, and their outputs still replay.")
+        print_stale(stale, 0)
+        say(f"To list a project's again: harmolog memory stale {standard}")
 
 
 def print_stale(stale: "Stale", offset: int) -> None:

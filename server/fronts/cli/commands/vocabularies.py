@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.commands.sources import print_made_stale
 from harmolog.server.fronts.cli.session import perform
 from harmolog.server.fronts.cli.terminal import print_json, print_table, say, when
 
@@ -31,6 +32,7 @@ def add_vocabulary(
         print_json(added)
         return
     say(f"Added {added.vocabulary.title}, with {counted(added.vocabulary.terms, 'term')}.")
+    print_made_stale(added.stale, "omop")
 
 
 @vocabularies.command("list")
