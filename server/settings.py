@@ -13,15 +13,17 @@ class Settings:
     user: str
     database_url: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
+    signing_key: Path | None = None
 
     @classmethod
     def from_environment(cls) -> Self:
-        home = os.environ.get("HARMOLOG_HOME")
+        home, key = os.environ.get("HARMOLOG_HOME"), os.environ.get("HARMOLOG_SIGNING_KEY")
         return cls(
             home=Path(home).expanduser() if home else _default_home(),
             user=os.environ.get("HARMOLOG_USER", "").strip() or _login_name(),
             database_url=os.environ.get("HARMOLOG_DATABASE_URL") or None,
             token=os.environ.get("HARMOLOG_TOKEN", "").strip() or None,
+            signing_key=Path(key).expanduser() if key else None,
         )
 
 

@@ -47,7 +47,11 @@ def payload_digest(salt: bytes, body: Mapping[str, Any], about: Sequence[str]) -
 
 def record_hash(node: Mapping[str, Any], links: Iterable[Edge]) -> str:
     """The hash of a row of `node`, with its links in order."""
+    return hashlib.sha256(record_bytes(node, links)).hexdigest()
+
+
+def record_bytes(node: Mapping[str, Any], links: Iterable[Edge]) -> bytes:
     covered = {name: node[name] for name in _HASHED}
     covered["time"] = node["time"].astimezone(UTC).isoformat(timespec="microseconds")
     covered["links"] = list(links)
-    return hashlib.sha256(canonical_json(covered)).hexdigest()
+    return canonical_json(covered)

@@ -21,6 +21,7 @@ KINDS: dict[str, Kind] = {
     "subscription": "entity",
     "policy": "entity",
     "approval": "entity",
+    "signoff": "entity",
     "message": "entity",
     "query": "entity",
     "conversation": "activity",

@@ -30,6 +30,7 @@ def document_of(excerpt: Excerpt) -> ProvDocument:
     document = ProvDocument(namespaces=NAMESPACES)
     for node in excerpt.nodes:
         more = [*attributes_of(PAYLOAD, node.payload or {}), *_record_attributes(node)]
+        more += [(RECORD["redacted"], True)] if node.id in excerpt.redacted else []
         _declare(document, node.id, node.type, node.kind, node.attributes, more)
     for node in excerpt.withheld:
         _declare(document, node.id, node.type, node.kind, {}, [(RECORD["withheld"], True)])

@@ -1,6 +1,6 @@
 """Which part of the graph an export holds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,8 @@ class Excerpt:
     withheld: list[StoredNode]
     """Nodes of other projects, of which nothing but the id and the type may leave."""
     implied: list[Implied]
+    redacted: Collection[str] = ()
+    """The nodes whose payload is not all here."""
 
     def edges(self) -> list[Edge]:
         """Each relation once, and only those whose two ends are here."""
@@ -55,6 +57,29 @@ def run_excerpt(connection: Connection, run: Run) -> Excerpt:
     readings |= _subjects(connection, "wasInformedBy", (node.id for node in nodes if node.type == "operation"))
     nodes += _load(connection, among(Node.id, readings), col(Node.run_id).is_(None))
     return _closed(connection, run.project_id, nodes)
+
+
+def output_excerpt(connection: Connection, run: Run, output: StoredNode) -> Excerpt:
+    """What vouches for one output: its run's decisions and sign-offs, and what in that run they came from.
+
+    Of other runs it has only the precedents that were reused, with their authors and their end.
+    """
+    seeds = among(Node.type, ("decision", "question", "signoff")), col(Node.run_id) == run.id
+    given = [run.project_id, run.id, run.standard_id, *run.dataset_ids, output.id, output.attributes["spec"]]
+    fresh, found = _load(connection, among(Node.id, given)) + _load(connection, *seeds), dict[str, StoredNode]()
+    system = find_project(connection, SYSTEM)
+    visible = among(Node.project_id, [run.project_id, system.id if system else run.project_id])
+    while fresh:
+        found |= {node.id: node for node in fresh}
+        outside = {id for node in fresh for id in _referred(node, whole=False)}
+        outside |= {ending for _, ending in links_from(connection, (node.id for node in fresh), "wasInvalidatedBy")}
+        # Files are read before their run exists, so those calls do not carry its id.
+        outside |= {id for node in fresh if node.type == "dataset" for id in node.objects("wasGeneratedBy")}
+        inside = {id for node in fresh if node.run_id == run.id for id in _referred(node, whole=True)}
+        own = col(Node.run_id) == run.id, ~among(Node.type, ("output", "spec"))
+        fresh = _load(connection, among(Node.id, outside - found.keys()), visible)
+        fresh += _load(connection, among(Node.id, inside - outside - found.keys()), *own)
+    return Excerpt(sorted(found.values(), key=lambda node: (node.time, node.seq)), [], [])
 
 
 def steps_excerpt(connection: Connection, project_id: str, ids: Iterable[str]) -> Excerpt:

@@ -17,6 +17,7 @@ _SENTENCES = {
     "output": "The output was written ({rows}, SHA-256 {sha256:.12}…).",
     "import": "{actor} imported {file} ({rows}).",
     "approval": "{actor} approved it as a precedent.",
+    "signoff": "{actor} signed off {output} (SHA-256 {sha256:.12}…).",
     "export": "{actor} exported it as {format} (SHA-256 {sha256:.12}…).",
     "operation": "{actor} asked for {name}: {status}.",
     "erasure": "{actor} erased the contents.",
@@ -50,6 +51,8 @@ def describe_node(node: StoredNode) -> str:
 def _from_payload(node: StoredNode) -> str:
     if node.payload is None:
         return " Its contents were erased." if node.payload_digest else ""
+    if "statement" in node.payload:
+        return f" Statement: {node.payload['statement']}"
     why = node.payload.get("why") if node.attributes.get("cause") not in ("correction", "undo") else None
     return f" Reason: {why}{'' if why[-1] in '.?!' else '.'}" if why else ""
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from harmolog.primitives.errors import UnknownName
+from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.audit.exports.format import ExportRequest, Rendered, all_formats, record_export
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.files import Download
@@ -29,15 +29,21 @@ class ReportRequest(OutputRequest):
 @operation(Effect.WRITES, "GET /runs/{run}/report", role=Role.VIEWER)
 def report(work: Work, request: ReportRequest) -> Download:
     """Write the audit report of a run's output. It lists no row, and is recorded as an export."""
-    from harmolog.server.audit.report.assembly import assemble
-    from harmolog.server.audit.report.page import report_html
+    from harmolog.server.audit.report.assembly import assemble, entries_of
+    from harmolog.server.audit.report.page import report_file
+    from harmolog.server.audit.signing import signing_key
 
     stored = StoredOutput.find(work, request.run, request.output)
-    content = assemble(stored, work.caller.actor.name)
-    text = content.model_dump_json(indent=2) if request.format == "json" else report_html(content)
+    content = assemble(entries_of(stored), work.caller.actor.name)
     notes = ["The run's decisions have changed since this output."] if content.status == "stale" else []
+    try:
+        key = signing_key(work.door.settings)
+        work.outcome["key"], notes = key.public.fingerprint, notes + key.notes
+    except InputError as error:
+        # A server with its own Postgres need not have a home that it can write to.
+        key, notes = None, [*notes, f"The report is not signed. {error}"]
     media_type = "application/json" if request.format == "json" else "text/html"
-    rendered = Rendered(f"{text}\n".encode(), [stored.node.id], notes)
+    rendered = Rendered(report_file(content, request.format, key), [stored.node.id], notes)
     return record_export(
         work, f"{stored.run.id}.report.{request.format}", media_type, f"report-{request.format}", rendered
     )

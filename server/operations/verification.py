@@ -7,11 +7,13 @@ from sqlalchemy.exc import ProgrammingError
 
 from harmolog.lineage.decisions import projection
 from harmolog.lineage.graph.projects import SYSTEM, ProjectHead, find_project
+from harmolog.lineage.queries.links import get_nodes
 from harmolog.lineage.verification.chain import Chain
 from harmolog.lineage.verification.faults import MOST_LISTED, Faults
 from harmolog.lineage.verification.record import check_record, unguarded_tables
 from harmolog.server.audit.replays import replay_outputs, reread_datasets
 from harmolog.server.door.access import visible_projects
+from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import ProjectFilter
 from harmolog.server.door.work import Work
@@ -69,6 +71,33 @@ def verify(work: Work, request: VerifyRequest) -> Verification:
         outputs=outputs,
         notes=_notes(work, chains),
     )
+
+
+class AgainstRequest(VerifyRequest):
+    file: File
+    """A bundle that was exported from this database earlier."""
+    key: Hash | None = None
+    """The fingerprint of the key that must have signed it."""
+
+
+@operation(Effect.READS, "POST /verification/against", role=Role.VIEWER)
+def verify_against(work: Work, request: AgainstRequest) -> Verification:
+    """Verify the record, and that it is still the one which an earlier bundle was made from."""
+    from harmolog.server.audit.bundle.proof import proved
+
+    visible = {project.id for project in _with_system(work, request.project)}
+    with proved(request.file, request.key) as proof:
+        records, head, signer = proof.bundle.records, proof.bundle.manifest.head, proof.bundle.manifest.public_key
+    stored = {n.id: n.hash for n in get_nodes(work.connection, (r.id for r in records)) if n.project_id in visible}
+    found = verify.function(work, VerifyRequest(project=request.project, heads=[*request.heads, head.hash]))
+    note = f"{request.file.name} was signed by the key {signer.fingerprint}."
+    if not (lost := [record for record in records if stored.get(record.id) != record.hash]):
+        return found.model_copy(update={"notes": [*found.notes, note]})
+    first = lost[0]
+    how = "it, or a record before it, was rewritten" if first.id in stored else "it is gone, or was never here"
+    fault = f"Record {first.seq}, {first.id}, is not as {request.file.name} has it: {how}."
+    more = {"first_bad_record": found.first_bad_record or first.id, "notes": [*found.notes, note]}
+    return found.model_copy(update={"ok": False, "faults": [fault, *found.faults], **more})
 
 
 def _with_system(work: Work, name: str | None) -> list[ProjectHead]:

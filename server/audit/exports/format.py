@@ -20,6 +20,8 @@ class ExportRequest(TableRequest):
     The record: prov-json, prov-jsonld, prov-n, prov-xml, prov-o."""
     for_spreadsheet: bool = False
     """In CSV and TSV, put an apostrophe before cells that a spreadsheet would run as formulas."""
+    with_sources: bool = False
+    """In a bundle, also put the source files, with all that they hold. It takes a curator."""
 
     @property
     def makes_folder(self) -> bool:

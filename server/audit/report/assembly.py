@@ -16,6 +16,7 @@ from harmolog.primitives.engine.local.checking import Finding
 from harmolog.server.audit.checks import checks_of
 from harmolog.server.audit.report.content import Entry, Report, ReportStatus, Shaping, Share, Software, Unused
 from harmolog.server.audit.report.entries import Entries
+from harmolog.server.audit.report.sign_offs import sign_offs_of
 from harmolog.server.door.work import VERSION
 from harmolog.server.privacy.discretion import Discretion
 from harmolog.server.runs.kinds import categorical
@@ -25,13 +26,15 @@ from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.standards import load_stored
 
 
-def assemble(stored: StoredOutput, author: str) -> Report:
+def entries_of(stored: StoredOutput) -> Entries:
+    state = load_run(stored.connection, stored.run)
+    return Entries(stored, load_stored(stored.connection, state.target), categorical.discretion(state))
+
+
+def assemble(entries: Entries, author: str) -> Report:
+    stored, standard, discretion = entries.stored, entries.standard, entries.discretion
     connection, run = stored.connection, stored.run
-    target = get_standard(connection, run.standard_id)
-    standard = load_stored(connection, target)
-    discretion = categorical.discretion(load_run(connection, run))
-    entries = Entries(stored, standard, discretion)
-    applied = entries.applied()
+    applied, sign_offs = entries.applied(), sign_offs_of(stored, discretion)
     origins = {id: exported_from(connection, id) for id in run.dataset_ids}
     checked = None if stored.erased else checks_of(stored)
     return Report(
@@ -46,7 +49,7 @@ def assemble(stored: StoredOutput, author: str) -> Report:
         earlier_outputs={id: found[1].id for id, found in origins.items() if found},
         output=stored.output,
         spec_sha256=None if stored.erased else hashlib.sha256(stored.spec_text.encode()).hexdigest(),
-        standard=target,
+        standard=get_standard(connection, run.standard_id),
         standard_credit=standard.credit,
         software=_software(stored),
         shares=_shares([entry for entry in applied if entry.by]),
@@ -60,6 +63,8 @@ def assemble(stored: StoredOutput, author: str) -> Report:
         checks=[_discreet(check, discretion) for check in checked.checks] if checked else [],
         completeness=checked.columns if checked else [],
         changes=entries.changes(),
+        sign_offs=sign_offs,
+        since_sign_off=entries.since(sign_offs[-1].time) if sign_offs else [],
         notes=[discretion.of_software(note) for note in _notes(stored)],
     )
 

@@ -96,9 +96,24 @@ class Unused(Result):
     columns: list[str]
 
 
+class SignOff(Result):
+    id: str
+    output: str
+    sha256: str
+    by: str
+    known: str
+    """How the person was known: self-asserted, login or token."""
+    time: datetime
+    statement: str
+
+
 class Report(Result):
     format: Literal["harmolog-report"] = "harmolog-report"
     version: Literal[1] = 1
+    signature: str | None = None
+    """The head, the public key, and that key's signature of all the file's other bytes."""
+    fingerprint: str | None = None
+    """Of that key."""
     run: str
     status: ReportStatus
     """`stale`: the run's decisions have changed since this output. `draft`: it has open questions."""
@@ -128,4 +143,8 @@ class Report(Result):
     checks: list[Finding]
     completeness: list[Completeness]
     changes: list[Change]
+    sign_offs: list[SignOff]
+    """Of this output and of the run's earlier ones, oldest first."""
+    since_sign_off: list[Entry]
+    """What was decided, or asked again, after the last of those."""
     notes: list[str]

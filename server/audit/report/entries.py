@@ -1,6 +1,7 @@
 """A run's decisions as a report lists them."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
@@ -42,6 +43,11 @@ class Entries:
         """The steps that shape the tables, and then column by column, in the order of the sources."""
         columns = ((name, column) for name, dataset in self.stored.datasets.items() for column in dataset.columns)
         return [self.entry(decision) for decision in in_column_order(self.stored.decisions, columns)]
+
+    def since(self, time: datetime) -> list[Entry]:
+        """Oldest first, without the questions that have been answered."""
+        later = (d for d in self.ever if d.time and d.time > time)
+        return [self.entry(d) for d in later if d.status != "open" or d.standing == "current"]
 
     def changes(self) -> list[Change]:
         """Oldest first. An answer to a question is no change, nor is a person's confirmation of what stood."""

@@ -14,6 +14,8 @@ from harmolog.server.audit.pictures.columns import Flow, columns_svgs
 from harmolog.server.audit.pictures.completeness import completeness_svgs
 from harmolog.server.audit.pictures.svg import visible
 from harmolog.server.audit.report.content import Entry, Report
+from harmolog.server.audit.report.signature import blank_signature, sign
+from harmolog.server.audit.signing import SigningKey
 from harmolog.server.runs.kinds.coalesce import CoalesceDecision
 from harmolog.server.runs.kinds.registry import KINDS
 from harmolog.server.templating import html_templates
@@ -23,7 +25,15 @@ _FEW = 3
 _Mapping = tuple[str | None, str | None, str | None]
 
 
-def report_html(report: Report) -> str:
+def report_file(report: Report, format: str, key: SigningKey | None) -> bytes:
+    """As `html` or `json`."""
+    blank = key and blank_signature(report.head.hash, key)
+    report = report.model_copy(update={"signature": blank, "fingerprint": key and key.public.fingerprint})
+    text = (report.model_dump_json(indent=2) if format == "json" else _html(report)) + "\n"
+    return sign(text, blank, key) if key and blank else text.encode()
+
+
+def _html(report: Report) -> str:
     sections = _sections(report)
     return (
         _environment()
@@ -32,6 +42,7 @@ def report_html(report: Report) -> str:
             report=report,
             entries={entry.id: entry for entry in report.decisions},
             sections=sections,
+            signed=report.sign_offs[-1].time if report.sign_offs else None,
             unfitting=_unfitting(report),
             pictures=[Markup(picture) for picture in columns_svgs(list(_flows(report)))],
             bars=[Markup(picture) for picture in completeness_svgs(report.completeness, report.output.rows)],

@@ -30,6 +30,12 @@ AcceptSuggestions = Annotated[
     bool, Option("--accept-suggestions", help="Take the best candidates instead of asking, recorded as unreviewed.")
 ]
 
+Bundle = Annotated[Path | None, Option("--bundle", metavar="FILE", help="Work on this bundle, with no database.")]
+Key = Annotated[str | None, Option("--key", metavar="FINGERPRINT", help="The key that must have signed the file.")]
+Sources = Annotated[
+    list[Path] | None, Option("--source", metavar="FILE", help="A source file of the bundle's output; give each.")
+]
+
 Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="The text encoding, such as cp1252.")]
 Separator = Annotated[str | None, Option("--separator", metavar="CHAR", help="The separator, or `tab`.")]
 Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet.")]

@@ -16,7 +16,8 @@ from harmolog.server.fronts.cli.terminal import print_json, print_notes, print_t
 commands = Typer()
 _COLUMNS_ACROSS = 8
 _FORMATS = (
-    "csv, tsv, parquet, xlsx; submission; spec, sssom; questions; prov-json, prov-jsonld, prov-n, prov-xml, prov-o."
+    "csv, tsv, parquet, xlsx; submission; bundle; spec, sssom; questions; "
+    "prov-json, prov-jsonld, prov-n, prov-xml, prov-o."
 )
 
 
@@ -61,6 +62,7 @@ def export(
     output_id: options.OutputId = None,
     table: options.Table = None,
     for_spreadsheet: options.ForSpreadsheet = False,
+    with_sources: Annotated[bool, Option("--with-sources", help="Put the source files in a bundle too.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a run's table, spec, questions or record to a file."""
@@ -69,7 +71,8 @@ def export(
     from harmolog.server.operations import exports
 
     format = "questions-xlsx" if (format, out.suffix.lower()) == ("questions", ".xlsx") else format
-    request = ExportRequest(run=run, format=format, output=output_id, table=table, for_spreadsheet=for_spreadsheet)
+    choices = {"for_spreadsheet": for_spreadsheet, "with_sources": with_sources}
+    request = ExportRequest(run=run, format=format, output=output_id, table=table, **choices)
     with open_session() as session:
         made = download(session, exports.export, request, out, run)
     if as_json:

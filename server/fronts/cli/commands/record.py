@@ -1,5 +1,6 @@
 """Commands on the record as a whole."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer, prompt
@@ -7,9 +8,10 @@ from typer import Argument, Exit, Option, Typer, prompt
 from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
 from harmolog.server.fronts.cli.session import open_session, perform
-from harmolog.server.fronts.cli.terminal import print_json, print_notes, say, text
+from harmolog.server.fronts.cli.terminal import print_json, print_notes, say, text, warn
 
 if TYPE_CHECKING:
+    from harmolog.server.operations.bundles import FileVerification
     from harmolog.server.operations.erasure import Erasure
     from harmolog.server.operations.verification import Verification
 
@@ -49,14 +51,86 @@ def verify(
     head: Annotated[
         list[str] | None, Option(metavar="HASH", help="A head from an earlier report, which must still be there.")
     ] = None,
+    against: Annotated[Path | None, Option(metavar="FILE", help="An earlier bundle, which must still hold.")] = None,
+    bundle: options.Bundle = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Check this report's signature instead.")] = None,
+    key: options.Key = None,
+    source: options.Sources = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check that nothing in the record was changed, removed or added."""
-    from harmolog.server.operations import verification
+    """Check that nothing in the record, or in a bundle, was changed, removed or added."""
+    from harmolog.primitives.errors import InputError
+    from harmolog.server.door.files import File
+    from harmolog.server.operations import bundles, verification
 
-    result = perform(verification.verify, verification.VerifyRequest(project=project, heads=head or []))
+    if sum(map(bool, (bundle, report, project or head or against))) > 1:
+        raise InputError("Check one thing: a --bundle, a --report, or the database. For that by a bundle: --against.")
+    if (source and not bundle) or (key is not None and not (bundle or report or against)):
+        raise InputError("--source goes with --bundle, and --key with --bundle, --report or --against.")
+    if signed := bundle or report:
+        with open_session(use_token=False) as session:
+            asked = bundles.BundleRequest(file=File.at(signed), key=key, sources=list(map(File.at, source or ())))
+            if bundle:
+                checked = session.perform(bundles.verify_bundle, asked)
+            else:
+                checked = session.perform(bundles.verify_report, asked)
+        print_json(checked) if as_json else _print_checked(checked, "bundle" if bundle else "report")
+        raise Exit(0 if checked.ok else 1)
+    request = verification.VerifyRequest(project=project, heads=head or [])
+    if against:
+        earlier = verification.AgainstRequest(**dict(request), file=File.at(against), key=key)
+        result = perform(verification.verify_against, earlier)
+    else:
+        result = perform(verification.verify, request)
     (print_json if as_json else print_verification)(result)
     raise Exit(0 if result.ok else 1)
+
+
+def _print_checked(result: "FileVerification", what: str) -> None:
+    for fault in result.faults:
+        say(fault)
+    if not result.ok:
+        return say(f"The {what} is NOT sound.", "bold red")
+    for heading, claims in (("Proved:", result.proved), ("Not proved:", result.not_proved)):
+        say(heading, "bold")
+        for claim in claims:
+            say(f"  - {claim}")
+    print_notes(result.notes, style="")
+    print(f"Signed by the key {result.fingerprint}")
+    if result.signer_known:
+        return say(f"The {what} is sound.", "green")
+    return say(f"The {what} agrees with itself. Who signed it was not checked.", "yellow")
+
+
+@commands.command()
+def key(as_json: options.AsJson = False) -> None:
+    """Show the fingerprint of the key that signs your bundles and reports."""
+    from harmolog.server.door.operation import Request
+    from harmolog.server.operations.bundles import show_key
+
+    with open_session(use_token=False) as session:
+        shown = session.perform(show_key, Request())
+    if as_json:
+        return print_json(shown)
+    warn(shown.notes[0] if shown.notes else f"The key is in {shown.path}. Its fingerprint:")
+    return print(shown.fingerprint)
+
+
+@commands.command("sign-off")
+def sign_off(
+    run: options.RunId,
+    statement: Annotated[str, Option(metavar="TEXT", help="What you vouch for.")],
+    output_id: options.OutputId = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Approve a finished output in your own name, on the record."""
+    from harmolog.server.operations import sign_off as approval
+
+    signed = perform(approval.sign_off, approval.SignOffRequest(run=run, output=output_id, statement=statement))
+    if as_json:
+        return print_json(signed)
+    say(f"{signed.by} signed off {signed.output}, SHA-256 {signed.sha256[:12]}…, as {signed.id}.")
+    return print_notes(signed.notes)
 
 
 def print_verification(result: "Verification") -> None:

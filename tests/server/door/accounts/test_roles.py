@@ -23,7 +23,7 @@ from tests.server.web_server import served
 PASSWORD = "correct horse battery"
 PEOPLE = {"viewer": Role.VIEWER, "curator": Role.CURATOR, "admin": Role.ADMIN}
 OPERATIONS = sorted(set(all_operations()) - {"log_in"})
-NO_DATABASE = {"preview", "apply"}
+NO_DATABASE = {"preview", "apply", "verify_bundle", "verify_report", "explain_bundle", "diff_bundles", "show_key"}
 OPINIONS = {"decide", "suggest"}
 FILE = File(name="plain.csv", text="race\nWhite\n")
 # Fields that are optional, but say which project an operation is about.
@@ -67,7 +67,7 @@ def fields(root, model, tmp_path_factory):
         **{"answers": [{"question": answered, "target": "other"}], "time": view.time.isoformat(), "library": "shelf"},
         **{"decisions": [answered], "conversation": chat.conversation, "value": "SECRET one"},
         **dict.fromkeys(("password", "old", "new", "secret"), "not the password"),
-        **dict.fromkeys(("name", "label", "token", "why", "reason", "confirm", "text", "message"), "x"),
+        **dict.fromkeys(("name", "label", "token", "why", "reason", "confirm", "text", "message", "statement"), "x"),
         **{
             "account": "viewer",
             "role": "viewer",
