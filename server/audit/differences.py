@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.server.door.operation import Result
 from harmolog.server.runs.decision import RunDecision
@@ -38,7 +37,7 @@ def _paired_datasets(before: StoredOutput, after: StoredOutput) -> dict[str, str
 def compare(before: StoredOutput, after: StoredOutput) -> list["CellChanges"]:
     """Two submissions table by table, and any other outputs by their flat tables."""
     if not (before.output.tables and after.output.tables):
-        old, new = (read_table(stored.connection, stored.node.id) for stored in (before, after))
+        old, new = before.table(), after.table()
         return [CellChanges(old, new, _align(_keys(before, after, old, new), old, new))]
     olds, news = ({table.file.name: table for table in tables_of(stored)} for stored in (before, after))
     compared = []
@@ -75,7 +74,7 @@ def _keys(before: StoredOutput, after: StoredOutput, old: pa.Table, new: pa.Tabl
 
 
 def _origin_keys(stored: StoredOutput, datasets: list[str]) -> pa.ChunkedArray:
-    origins = read_table(stored.connection, stored.node.id, "origins")
+    origins = stored.table("origins")
     rows = [pc.binary_join(origins[name].cast(pa.list_(pa.string())), ",") for name in datasets]
     others = [column.cast(pa.string()) for column in origins.columns if pa.types.is_integer(column.type)]
     return pc.binary_join_element_wise(*rows, *others, "|", null_handling="replace")

@@ -7,14 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmolog.lineage.contents.blocks import read_table
 from harmolog.primitives.engine.local.execution import rows_with
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.primitives.errors import UnknownName
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
-from harmolog.server.sources.datasets import load_table
 from harmolog.server.sources.spelling import meant
 
 
@@ -27,10 +25,10 @@ class Occurrences(NamedTuple):
 
 def find_value(stored: StoredOutput, column: str, attribute: str, typed: str) -> Occurrences:
     """The value is looked for in the source first, and then in the output."""
-    tables = {name: load_table(stored.connection, dataset).cells for name, dataset in stored.datasets.items()}
+    tables = {name: stored.source_table(name) for name in stored.datasets}
     maps = _maps(stored, column, attribute)
     raw = list(_sources(stored, tables, column, attribute))
-    written = read_table(stored.connection, stored.node.id)[attribute]
+    written = stored.table()[attribute]
     listed = {value for step in maps.values() for value in (*step.values, *step.left_out, *step.open)}
     in_source = {value for name, source in raw for value in pc.unique(tables[name][source]).to_pylist()}
     known = {*listed, *in_source, *pc.unique(written).to_pylist()}
@@ -47,7 +45,7 @@ def find_value(stored: StoredOutput, column: str, attribute: str, typed: str) ->
         rows = {row for index in maps for row in rows_with(stored.spec, tables, index, value)}
         return Occurrences(sorted(rows), [d.id for d in decided if d.value == value])
     if value in in_source and not as_written:
-        origins = read_table(stored.connection, stored.node.id, "origins")
+        origins = stored.table("origins")
         rows = {row for name, source in raw for row in _rows_from(origins[name], tables[name][source], value)}
         return Occurrences(sorted(rows), [])
     used = [d.id for d in decided if d.target == value and stored.node.attributes["cells"][d.id]]

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.errors import Erased
 from harmolog.lineage.queries.datasets import Dataset
+from harmolog.lineage.queries.history import successors
 from harmolog.primitives.engine.cells import SourceCell, Trace
 from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.server.audit.earlier_outputs import earlier_output, output_rows
+from harmolog.server.audit.occurrences import Occurrences, find_value
 from harmolog.server.door.operation import Result
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
@@ -36,6 +39,12 @@ class Trail:
 
     def steps(self) -> list[Step]:
         return story(self.work.connection, self.entities, self.applied)
+
+    def successors(self, ids: Sequence[str]) -> dict[str, list[Decision]]:
+        return successors(self.work.connection, ids)
+
+    def find_value(self, stored: StoredOutput, column: str, attribute: str, typed: str) -> Occurrences:
+        return find_value(stored, column, attribute, typed)
 
     def apply(self, stored: StoredOutput, decision_ids: Iterable[str]) -> None:
         self.applied[stored.node.id] = list(dict.fromkeys([*self.applied.get(stored.node.id, ()), *decision_ids]))

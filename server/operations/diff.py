@@ -42,7 +42,10 @@ class Diff(Result):
 def diff(work: Work, request: DiffRequest) -> Diff:
     """Compare two runs, or two outputs of one: the decisions and the cells that changed."""
     after = StoredOutput.named(work, request.after)
-    before = StoredOutput.named(work, request.before or _replaced(after))
+    return diff_of(StoredOutput.named(work, request.before or _replaced(after)), after, request)
+
+
+def diff_of(before: StoredOutput, after: StoredOutput, request: PageRequest) -> Diff:
     decisions, tables = changed_decisions(before, after), compare(before, after)
     counts = {name: count for table in tables for name, count in table.counts().items()}
     return Diff(

@@ -7,12 +7,11 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.lineage.queries.history import successors
 from harmolog.primitives.engine.cells import State, Trace
 from harmolog.primitives.engine.rows import NO_ROW
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.audit.exports.format import Rendered, record_export
-from harmolog.server.audit.occurrences import Occurrences, find_value
+from harmolog.server.audit.occurrences import Occurrences
 from harmolog.server.audit.pictures.lineage import lineage_svg
 from harmolog.server.audit.trail import Source, Trail, columns_fed
 from harmolog.server.door.files import Download
@@ -23,7 +22,6 @@ from harmolog.server.runs.sentences import describe_decision, subject_of
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.story import Step
 from harmolog.server.runs.tables import StoredTable, tables_of
-from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.spelling import meant
 
 CellStatus = Literal["filled", "empty", "open", "left-out", "erased"]
@@ -85,7 +83,10 @@ class _Place(NamedTuple):
 @operation(Effect.READS, "GET /runs/{run}/explain", role=Role.VIEWER)
 def explain(work: Work, request: ExplainRequest) -> Explanation:
     """Explain a cell, a value or a column of an output, down to source cells, calls and decisions."""
-    stored, trail = StoredOutput.find(work, request.run, request.output), Trail(work)
+    return explanation_of(StoredOutput.find(work, request.run, request.output), Trail(work), request)
+
+
+def explanation_of(stored: StoredOutput, trail: Trail, request: ExplainRequest) -> Explanation:
     column, attributes, places = _locate(stored, request)
     _check_row(places[0].table.file.rows if places else stored.output.rows, request)
     if places:
@@ -99,7 +100,7 @@ def explain(work: Work, request: ExplainRequest) -> Explanation:
     return Explanation(
         run=stored.run.id,
         output=stored.node.id,
-        stale=is_stale(work.connection, stored.node),
+        stale=stored.stale,
         column=column,
         table=places[0].table.file.name if places else None,
         attribute=found.attribute,
@@ -110,7 +111,7 @@ def explain(work: Work, request: ExplainRequest) -> Explanation:
         sources=trail.sources,
         questions=questions,
         steps=trail.steps(),
-        notes=[*_remarks(column, attributes, found, results), *trail.notes, *_changes_since(stored, applied)],
+        notes=[*_remarks(column, attributes, found, results), *trail.notes, *_changes_since(trail, applied)],
     )
 
 
@@ -172,7 +173,7 @@ def _follow(trail: Trail, stored: StoredOutput, column: str, attributes: list[st
         attribute = next((name for name, trace in traces.items() if trace.sources), attributes[0])
         trail.follow_cells(stored, [traces[attribute]])
         return _Found(attribute, 1, [traces[attribute]])
-    attribute, occurrences = _find_value(stored, column, attributes, request.value or "")
+    attribute, occurrences = _find_value(trail, stored, column, attributes, request.value or "")
     page = [stored.trace(row, attribute) for row in request.page(occurrences.rows)]
     trail.apply(stored, occurrences.decisions)
     trail.follow_cells(stored, page)
@@ -205,16 +206,18 @@ def _rows_holding(trail: Trail, place: _Place, asked: str, value: str) -> list[i
         return [row for row, cell in enumerate(cells) if cell == found[0]]
     if not attributes:
         raise UnknownName("value", value, set(cells), place=f"column {place.name}")
-    _, occurrences = _find_value(stored, attributes[0] if asked == place.column else asked, attributes, value)
+    _, occurrences = _find_value(trail, stored, attributes[0] if asked == place.column else asked, attributes, value)
     trail.apply(stored, occurrences.decisions)
     return sorted(set(table.made.row_of[occurrences.rows].tolist()) - {NO_ROW})
 
 
-def _find_value(stored: StoredOutput, column: str, attributes: Sequence[str], value: str) -> tuple[str, Occurrences]:
+def _find_value(
+    trail: Trail, stored: StoredOutput, column: str, attributes: Sequence[str], value: str
+) -> tuple[str, Occurrences]:
     for attribute in attributes[:-1]:
         with suppress(UnknownName):
-            return attribute, find_value(stored, column, attribute, value)
-    return attributes[-1], find_value(stored, column, attributes[-1], value)
+            return attribute, trail.find_value(stored, column, attribute, value)
+    return attributes[-1], trail.find_value(stored, column, attributes[-1], value)
 
 
 def _status(
@@ -246,9 +249,9 @@ def _remarks(column: str, attributes: Sequence[str], found: _Found, results: Seq
         yield f"These cells do not all have the same result: {', '.join(map(repr, results[:5]))}."
 
 
-def _changes_since(stored: StoredOutput, applied: Sequence[Decision]) -> Iterator[str]:
+def _changes_since(trail: Trail, applied: Sequence[Decision]) -> Iterator[str]:
     ended = [decision for decision in applied if decision.standing != "current"]
-    later = successors(stored.connection, [decision.id for decision in ended]) if ended else {}
+    later = trail.successors([decision.id for decision in ended]) if ended else {}
     for old in ended:
         for new in later.get(old.id, ()):
             change = f"{subject_of(new)} was opened again." if new.status == "open" else describe_decision(new)

@@ -54,7 +54,7 @@ def _require_finished(stored: StoredOutput) -> None:
     refusal, run = f"{stored.node.id} cannot be signed off", stored.run.id
     if stored.erased:
         raise InputError(f"{refusal}: its contents were erased.")
-    if is_stale(stored.connection, stored.node):
+    if stored.stale:
         raise InputError(f"{refusal}: decisions have changed since. Sign the newest, after: harmolog resume {run}")
     if questions := sum(decision.status == "open" for decision in stored.decisions):
         raise InputError(f"{refusal}: it has {counted(questions, 'open question')}. See: harmolog questions {run}")

@@ -9,7 +9,7 @@ from typing import Self, cast
 import pyarrow as pa
 from sqlalchemy import Connection
 
-from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_coded, read_rows
+from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_coded, read_rows, read_table
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
@@ -29,6 +29,8 @@ from harmolog.server.errors import NotFound
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.kinds.registry import typed
 from harmolog.server.runs.kinds.value import ValueDecision
+from harmolog.server.runs.view import is_stale
+from harmolog.server.sources.datasets import load_table
 
 _KEPT_BLOCKS = 16
 
@@ -106,6 +108,16 @@ class StoredOutput:
             return files_of(self.made)
         write_stream(read_coded(self.connection, self.node.id), sink := io.BytesIO(), "csv")
         return {"output.csv": sink.getvalue()}
+
+    @property
+    def stale(self) -> bool:
+        return is_stale(self.connection, self.node)
+
+    def table(self, part: Part = "cells") -> pa.Table:
+        return read_table(self.connection, self.node.id, part)
+
+    def source_table(self, dataset: str) -> pa.Table:
+        return load_table(self.connection, self.datasets[dataset]).cells
 
     def source_row(self, dataset: str, row: int) -> Mapping[str, str]:
         return dict(self._row(self.datasets[dataset].id, "cells", row).to_pylist()[0])

@@ -1,7 +1,7 @@
 """The steps that led to some decisions, in plain words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -69,13 +69,24 @@ def steps_of(
 ) -> list[Step]:
     """Some nodes as steps, oldest first. `causes` stands in for the links of the nodes that it names."""
     nodes = {node.id: node for node in find_nodes(connection, among(Node.id, ids), payloads=True, links=True)}
-    # A result and the call that made it are one step to a reader.
-    results = {made: node for node in nodes.values() if node.type == "result" for made in _maker(node)}
-    nodes |= {node.id: node for node in get_nodes(connection, results, links=True)}
-    shown_as = {id: id for id in nodes} | {result.id: call for call, result in results.items()}
+    makers = [made for node in nodes.values() if node.type == "result" for made in _maker(node)]
+    nodes |= {node.id: node for node in get_nodes(connection, makers, links=True)}
     decisions = {decision.id: decision for decision in get_decisions(connection, ids)}
-    subjects, models = _subjects(nodes, decisions), _models(connection, nodes.values())
     undone = put_back(connection, among(Link.subject, decisions))
+    return told(nodes, decisions, _models(connection, nodes.values()), undone, causes or {})
+
+
+def told(
+    nodes: Mapping[str, StoredNode],
+    decisions: Mapping[str, Decision],
+    models: Mapping[str, str],
+    undone: Collection[str],
+    causes: Mapping[str, Sequence[str]],
+) -> list[Step]:
+    """A result and the call that made it are one step to a reader, so `nodes` must hold both."""
+    results = {made: node for node in nodes.values() if node.type == "result" for made in _maker(node)}
+    shown_as = {id: id for id in nodes} | {result.id: call for call, result in results.items()}
+    subjects = _subjects(nodes, decisions)
     steps = []
     for node in sorted(nodes.values(), key=lambda node: (node.time, node.seq)):
         if shown_as[node.id] != node.id:
@@ -87,7 +98,7 @@ def steps_of(
             details = _call_details(node, result, subjects[result.id] if result else [], models.get(node.id))
         else:
             details = {"agent": node.actor, "summary": describe_node(node)}
-        sources = (causes or {}).get(node.id, [*_sources(node), *(_sources(result) if result else ())])
+        sources = causes.get(node.id, [*_sources(node), *(_sources(result) if result else ())])
         own = tuple(dict.fromkeys(shown_as[id] for id in sources if id in shown_as))
         steps.append(Step(id=node.id, type=node.type, time=node.time, run=node.run_id, causes=own, **details))
     return steps

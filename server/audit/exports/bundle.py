@@ -5,7 +5,6 @@ from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
 from harmolog.server.door.operation import Role
 from harmolog.server.door.work import Work
 from harmolog.server.runs.stored import StoredOutput
-from harmolog.server.runs.view import is_stale
 
 
 def _bundle(work: Work, request: ExportRequest) -> Rendered:
@@ -22,7 +21,7 @@ def _bundle(work: Work, request: ExportRequest) -> Rendered:
     content = pack(stored, work.caller.actor.name, key, with_sources=request.with_sources)
     notes = key.notes or [f"Signed by the key {key.public.fingerprint}."]
     notes.append("Give the fingerprint to the recipient by another way than the bundle.")
-    if is_stale(work.connection, stored.node):
+    if stored.stale:
         notes.append("The run's decisions have changed since this output, and the bundle says so.")
     elif any(decision.status == "open" for decision in stored.decisions):
         notes.append("The output is a draft with questions open, and the bundle says so.")

@@ -22,7 +22,6 @@ from harmolog.server.privacy.discretion import Discretion
 from harmolog.server.runs.kinds import categorical
 from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.stored import StoredOutput
-from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.standards import load_stored
 
 
@@ -77,7 +76,7 @@ def _discreet(check: Finding, discretion: Discretion) -> Finding:
 def _status(stored: StoredOutput, applied: Sequence[Entry]) -> ReportStatus:
     if stored.erased:
         return "erased"
-    if is_stale(stored.connection, stored.node):
+    if stored.stale:
         return "stale"
     return "draft" if any(entry.status == "open" for entry in applied) else "done"
 
