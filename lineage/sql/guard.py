@@ -17,6 +17,7 @@ from typing import Any, cast
 
 import psycopg
 from psycopg.sql import SQL, Identifier
+from psycopg.types.string import TextLoader
 
 from harmolog.lineage.database.sql_files import read_sql
 from harmolog.lineage.sql.errors import QueryRefused
@@ -47,8 +48,37 @@ class Rows:
     """Whether there were more."""
 
 
+@dataclass(frozen=True)
+class Stream:
+    columns: list[str]
+    types: list[str]
+    """By Postgres's short names, such as `int8`."""
+    rows: Iterator[tuple[str | None, ...]]
+    """Every row, as Postgres writes its values."""
+
+
 def run_guarded(reader: psycopg.Connection, query: str, tables: Sequence[Table], limits: Limits) -> Rows:
     """Runs one SELECT on copies of the tables. It relies on no check made before."""
+    with _declared(reader, query, tables, limits):
+        return _fetch(reader, limits)
+
+
+@contextmanager
+def stream_guarded(reader: psycopg.Connection, query: str, tables: Sequence[Table], seconds: float) -> Iterator[Stream]:
+    """As `run_guarded`, with no limit on the rows. The time that their taker spends counts too."""
+    with _declared(reader, query, tables, Limits(seconds)), reader.cursor() as cursor:
+        columns = _columns(reader)
+        for _, oid in columns:
+            cursor.adapters.register_loader(oid, TextLoader)
+        types = [
+            found.name if (found := reader.adapters.types.get(oid)) and found.oid == oid else "" for _, oid in columns
+        ]
+        with closing(cast(Generator[tuple[Any, ...]], cursor.stream("FETCH ALL FROM answer"))) as rows:
+            yield Stream([name for name, _ in columns], types, rows)
+
+
+@contextmanager
+def _declared(reader: psycopg.Connection, query: str, tables: Sequence[Table], limits: Limits) -> Iterator[None]:
     with reader.transaction(force_rollback=True), _explained(limits):
         reader.execute(_SETTINGS)
         for table in tables:
@@ -60,7 +90,7 @@ def run_guarded(reader: psycopg.Connection, query: str, tables: Sequence[Table],
         _execute_unseen(reader, "DECLARE answer NO SCROLL CURSOR FOR", query)
         # The query runs within a single FETCH, whose timer is by then beyond its reach.
         _allow_until(reader, deadline)
-        return _fetch(reader, limits)
+        yield
 
 
 def _hand_over(reader: psycopg.Connection, table: Table) -> None:
@@ -101,9 +131,13 @@ def _execute_unseen(reader: psycopg.Connection, head: str, query: str, tail: str
         raise QueryRefused(message.strip(), error.sqlstate, position) from None
 
 
-def _fetch(reader: psycopg.Connection, limits: Limits) -> Rows:
+def _columns(reader: psycopg.Connection) -> list[tuple[str, int]]:
     described = reader.pgconn.describe_portal(b"answer")
-    columns = [(described.fname(index) or b"").decode() for index in range(described.nfields)]
+    return [((described.fname(index) or b"").decode(), described.ftype(index)) for index in range(described.nfields)]
+
+
+def _fetch(reader: psycopg.Connection, limits: Limits) -> Rows:
+    columns = [name for name, _ in _columns(reader)]
     rows: list[list[Any]] = []
     size = 0
     fetch = SQL("FETCH {} FROM answer").format(limits.rows + 1)

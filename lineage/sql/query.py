@@ -1,12 +1,13 @@
 """A query from its text to its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 import psycopg
 
 from harmolog.lineage.sql.errors import QueryRefused
-from harmolog.lineage.sql.guard import Limits, Rows, run_guarded
+from harmolog.lineage.sql.guard import Limits, Rows, Stream, run_guarded, stream_guarded
 from harmolog.lineage.sql.statement import Statement
 from harmolog.lineage.sql.tables import Table
 
@@ -14,8 +15,25 @@ _UNDEFINED_COLUMN = "42703"
 
 
 def run_statement(reader: psycopg.Connection, statement: Statement, offered: Sequence[Table], limits: Limits) -> Rows:
-    try:
+    with _naming_columns(statement, offered):
         return run_guarded(reader, statement.text, statement.reads(offered), limits)
+
+
+@contextmanager
+def stream_statement(
+    reader: psycopg.Connection, statement: Statement, offered: Sequence[Table], seconds: float
+) -> Iterator[Stream]:
+    with (
+        _naming_columns(statement, offered),
+        stream_guarded(reader, statement.text, statement.reads(offered), seconds) as stream,
+    ):
+        yield stream
+
+
+@contextmanager
+def _naming_columns(statement: Statement, offered: Sequence[Table]) -> Iterator[None]:
+    try:
+        yield
     except QueryRefused as error:
         if error.code != _UNDEFINED_COLUMN:
             raise

@@ -70,19 +70,25 @@ def answer_with(
     scope: "Scope", sql: str, by: Writer, question: str | None = None, source: str | None = None, **attributes: Any
 ) -> QueryResult:
     """Runs the query, and records all but its rows. The scope is `for_query`; `source` is where the SQL came from."""
-    work = scope.work
     found, outputs = scope.rows(sql), [part.stored for part in scope.read_parts]
-    attributes |= {"by": by, "rows": len(found.rows), "cut": found.cut}
+    id = record_query(scope, sql, attributes | {"by": by, "rows": len(found.rows), "cut": found.cut}, question, source)
+    notes = [f"Only the first {len(found.rows):,} rows are given. For all of them: sql -o FILE"] if found.cut else []
+    run = outputs[0].run.id if len(outputs) == 1 else None
+    return QueryResult(**vars(found), sql=sql, id=id, by=by, run=run, notes=[*notes, *caveats(scope, sql)])
+
+
+def record_query(
+    scope: "Scope", sql: str, attributes: dict[str, Any], question: str | None = None, source: str | None = None
+) -> str:
+    work = scope.work
     record = work.add("query", attributes, payload={"sql": sql, "question": question})
     record.link("wasGeneratedBy", work.activity.id).link("wasDerivedFrom", *filter(None, [source]), role="evidence")
-    for output in outputs:
-        work.activity.link("used", output.node.id)
-    notes = [f"Only the first {len(found.rows):,} rows are given. Narrow the query, or page it."] if found.cut else []
-    run = outputs[0].run.id if len(outputs) == 1 else None
-    return QueryResult(**vars(found), sql=sql, id=record.id, by=by, run=run, notes=[*notes, *_caveats(scope, sql)])
+    for part in scope.read_parts:
+        work.activity.link("used", part.stored.node.id)
+    return record.id
 
 
-def _caveats(scope: "Scope", sql: str) -> Iterator[str]:
+def caveats(scope: "Scope", sql: str) -> Iterator[str]:
     if not (parts := scope.read_parts):
         return
     sources = "; and ".join(f"run {part.stored.run.id}, on {', '.join(part.datasets)}" for part in parts)

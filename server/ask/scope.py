@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+import psycopg
 import pyarrow as pa
 
 from harmolog.lineage.graph.projects import get_project
@@ -15,7 +16,7 @@ from harmolog.lineage.sql.errors import QueryRefused
 from harmolog.lineage.sql.guard import Limits, Rows
 from harmolog.lineage.sql.query import run_statement
 from harmolog.lineage.sql.reader import connect_reader
-from harmolog.lineage.sql.statement import parse_statement
+from harmolog.lineage.sql.statement import Statement, parse_statement
 from harmolog.lineage.sql.tables import Table
 from harmolog.lineage.sql.views import driver_of, views_of
 from harmolog.primitives.errors import InputError
@@ -153,6 +154,12 @@ class Scope:
         return views_of(self.work.connection, [project.name for project in self.projects])
 
     def rows(self, query: str) -> Rows:
+        with self.reading(query) as prepared:
+            return run_statement(*prepared, LIMITS)
+
+    @contextmanager
+    def reading(self, query: str) -> Iterator[tuple[psycopg.Connection, Statement, list[Table]]]:
+        """The login that runs the query, the query, and the tables that it is offered."""
         statement, tables = parse_statement(query), []
         for name in {OUTPUT, POOLED} & statement.tables:
             if self.output or name not in statement.aliases:
@@ -171,4 +178,4 @@ class Scope:
                 self.work.run_id = None
         owner = driver_of(self.work.connection)
         with closing(connect_reader(owner, os.environ.get("HARMOLOG_READER_URL"))) as reader:
-            return run_statement(reader, statement, [*tables, *views], LIMITS)
+            yield reader, statement, [*tables, *views]

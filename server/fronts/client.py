@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any, Self, get_args, get_origin
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
+from harmolog.primitives.deliver.typed import typed_frame
 from harmolog.primitives.errors import UnknownName
 from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables.frames import from_frame
@@ -58,6 +61,18 @@ class Client:
         with ExitStack() as copies:
             given = {name: _field(known[name].annotation, value, copies) for name, value in fields.items()}
             return self._door.perform(found, found.request.parse(given), local_caller(self._door, "python"))
+
+    def output(self, run: str = "latest", *, output: str | None = None, table: str | None = None) -> pd.DataFrame:
+        """A run's output, or one table of its submission, with categories, nullable numbers and dates.
+
+        It is recorded as an export. `attrs` has the `units`, and `notes` such as that the output is a draft.
+        """
+        made = self.perform("export", run=run, output=output, table=table, format="parquet-typed")
+        cells = pq.read_table(pa.BufferReader(made.content))
+        frame = typed_frame(cells)
+        units = {field.name: unit.decode() for field in cells.schema if (unit := (field.metadata or {}).get(b"unit"))}
+        frame.attrs = {"units": units, "notes": list(made.notes)}
+        return frame
 
 
 def _field(annotation: Any, value: object, copies: ExitStack) -> object:

@@ -1,13 +1,14 @@
 """Asking the record, in SQL or in English. The parser and the catalogue are imported late, to start quickly."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal, Self
 
-from pydantic import StringConstraints
+from pydantic import PrivateAttr, StringConstraints
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.ask.answer import Declined, QueryResult, answer_with
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
+from harmolog.server.door.files import Download
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, ProjectFilter
 from harmolog.server.door.work import Work
@@ -25,6 +26,19 @@ class _ScopedRequest(ProjectFilter):
 class SqlRequest(_ScopedRequest):
     query: _Query
     """One SELECT statement, in Postgres's dialect."""
+
+
+class SqlExportRequest(SqlRequest):
+    format: Literal["csv", "tsv", "parquet", "xlsx"] = "csv"
+    """Parquet keeps the types of numbers, dates and truth values."""
+    for_spreadsheet: bool = False
+    """In CSV and TSV, put an apostrophe before cells that a spreadsheet would run as formulas."""
+    _sink: BinaryIO | None = PrivateAttr(default=None)
+
+    def into(self, sink: BinaryIO) -> Self:
+        """Has the rows written to a file of the front's own, and not held in memory. No remote caller can do that."""
+        self._sink = sink
+        return self
 
 
 class AskRequest(_ScopedRequest):
@@ -65,6 +79,16 @@ def sql(work: Work, request: SqlRequest) -> QueryResult:
     from harmolog.server.ask.scope import Scope
 
     return answer_with(Scope(work, request.project, request.run).for_query(request.query), request.query, "user")
+
+
+@operation(Effect.WRITES, "POST /sql/export", role=Role.VIEWER)
+def export_sql(work: Work, request: SqlExportRequest) -> Download:
+    """Run a read-only query, and get all its rows as a file. The query is recorded, and the file's hash."""
+    from harmolog.server.ask.answer_file import answer_file
+    from harmolog.server.ask.scope import Scope
+
+    scope = Scope(work, request.project, request.run).for_query(request.query)
+    return answer_file(scope, request.query, request.format, request.for_spreadsheet, request._sink)
 
 
 @operation(Effect.WRITES, "POST /ask", role=Role.VIEWER)

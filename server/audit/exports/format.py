@@ -15,13 +15,18 @@ from harmolog.server.door.work import Work
 
 class ExportRequest(TableRequest):
     format: str
-    """The table: csv, tsv, parquet, xlsx. All tables, zipped: submission. The decisions: spec, sssom.
+    """The table: csv, tsv, parquet, parquet-typed, xlsx. Folders, zipped: submission, datapackage, cbioportal.
+    The decisions: spec, sssom.
     An answers file to fill in: questions, questions-xlsx.
     The record: prov-json, prov-jsonld, prov-n, prov-xml, prov-o."""
     for_spreadsheet: bool = False
     """In CSV and TSV, put an apostrophe before cells that a spreadsheet would run as formulas."""
     with_sources: bool = False
     """In a bundle, also put the source files, with all that they hold. It takes a curator."""
+    study: str | None = None
+    """For cbioportal, the study's identifier. By default it is made of the first dataset's name."""
+    cancer_type: str = "mixed"
+    """For cbioportal, the portal's abbreviation of the cancer, such as `brca`."""
 
     @property
     def makes_folder(self) -> bool:

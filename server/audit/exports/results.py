@@ -9,7 +9,9 @@ from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, find_dec
 from harmolog.lineage.queries.standards import get_standard
 from harmolog.primitives.deliver.folder import files_of, zipped
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.write import write_stream
+from harmolog.primitives.wording import counted
 from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.files import TABLE_MEDIA_TYPES
@@ -32,12 +34,58 @@ def _staleness(stored: StoredOutput) -> list[str]:
     return [note] if is_stale(stored.connection, stored.node) else []
 
 
+def _cells(stored: StoredOutput, table: str | None) -> pa.Table:
+    return tables_of(stored, table)[0].made.cells if table else read_coded(stored.connection, stored.node.id)
+
+
+def _attributes(stored: StoredOutput, table: str | None) -> dict[str, Attribute]:
+    return dict(tables_of(stored, table)[0].attributes()) if table else stored.spec.standard.by_name
+
+
+def _caveats(stored: StoredOutput) -> list[str]:
+    """In a typed table or a study, nothing else tells a cell that awaits an answer from an empty one."""
+    draft = f"The output is a draft: {counted(stored.output.open_cells, 'cell')} empty for want of an answer."
+    return [draft] * bool(stored.output.open_cells) + _staleness(stored)
+
+
 def _table(work: Work, request: ExportRequest) -> Rendered:
     stored = StoredOutput.find(work, request.run, request.output)
-    cells = (
-        tables_of(stored, request.table)[0].made.cells if request.table else read_coded(work.connection, stored.node.id)
-    )
-    return Rendered(_written(cells, request.format, request.for_spreadsheet), [stored.node.id], _staleness(stored))
+    content = _written(_cells(stored, request.table), request.format, request.for_spreadsheet)
+    return Rendered(content, [stored.node.id], _staleness(stored))
+
+
+def _typed(work: Work, request: ExportRequest) -> Rendered:
+    from harmolog.primitives.deliver.typed import typed_parquet, typed_table
+
+    stored = StoredOutput.find(work, request.run, request.output)
+    table, notes = typed_table(_cells(stored, request.table), _attributes(stored, request.table))
+    return Rendered(typed_parquet(table), [stored.node.id], _caveats(stored) + notes)
+
+
+def _origin(stored: StoredOutput) -> str:
+    standard = stored.spec.standard
+    return f"Harmonized to {standard.name} {standard.version} by Harmolog, in {stored.run.id} as {stored.node.id}."
+
+
+def _data_package(work: Work, request: ExportRequest) -> Rendered:
+    from harmolog.primitives.deliver.data_package import data_package
+
+    stored = StoredOutput.find(work, request.run, request.output)
+    cells, attributes = _cells(stored, request.table), _attributes(stored, request.table)
+    files = data_package(cells, attributes, stored.node.id, _origin(stored))
+    return Rendered(zipped(files), [stored.node.id], _caveats(stored), tuple(files))
+
+
+def _cbioportal(work: Work, request: ExportRequest) -> Rendered:
+    from harmolog.primitives.deliver.cbioportal import Study, cbioportal_files, study_id
+
+    stored = StoredOutput.find(work, request.run, request.output)
+    if request.table:
+        raise InputError("A cBioPortal study is made of the whole output, so name no table.")
+    cells, names = _cells(stored, None), list(stored.datasets)
+    study = Study(request.study or study_id(names[0]), request.cancer_type.lower(), ", ".join(names), _origin(stored))
+    files, notes = cbioportal_files(cells, _attributes(stored, None), study)
+    return Rendered(zipped(files), [stored.node.id], _caveats(stored) + notes, tuple(files))
 
 
 def _submission(work: Work, request: ExportRequest) -> Rendered:
@@ -66,6 +114,9 @@ def _questions(work: Work, request: ExportRequest) -> Rendered:
 FORMATS = {
     **{name: Format(f".{name}", media_type, _table) for name, media_type in TABLE_MEDIA_TYPES.items()},
     "submission": Format(".zip", "application/zip", _submission, is_folder=True),
+    "parquet-typed": Format(".typed.parquet", TABLE_MEDIA_TYPES["parquet"], _typed),
+    "datapackage": Format(".datapackage.zip", "application/zip", _data_package, is_folder=True),
+    "cbioportal": Format(".cbioportal.zip", "application/zip", _cbioportal, is_folder=True),
     "spec": Format(".spec.json", "application/json", _spec),
     "questions": Format(".questions.csv", "text/csv", _questions),
     "questions-xlsx": Format(".questions.xlsx", TABLE_MEDIA_TYPES["xlsx"], _questions),

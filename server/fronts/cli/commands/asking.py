@@ -1,10 +1,14 @@
 """Commands that ask the record, in SQL or in English."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from harmolog.server.fronts.cli import options
+
+if TYPE_CHECKING:
+    from harmolog.server.operations.asking import SqlRequest
 
 commands = Typer()
 
@@ -17,6 +21,10 @@ def sql(
         Option("--run", metavar="RUN", help="The run whose output is `output`. By default, your own newest output."),
     ] = None,
     project: options.AnyProject = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="FILE", help="Write all rows here: .csv, .tsv, .parquet or .xlsx.")
+    ] = None,
+    for_spreadsheet: options.ForSpreadsheet = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Run a read-only query on the record's views, or on a run's output."""
@@ -24,7 +32,37 @@ def sql(
     from harmolog.server.fronts.cli.session import perform
     from harmolog.server.operations import asking
 
-    print_answer(perform(asking.sql, asking.SqlRequest(query=query, run=run, project=project)), as_json)
+    request = asking.SqlRequest(query=query, run=run, project=project)
+    if out is None:
+        return print_answer(perform(asking.sql, request), as_json)
+    return _write_rows(request, out, for_spreadsheet, as_json)
+
+
+def _write_rows(asked: "SqlRequest", out: Path, for_spreadsheet: bool, as_json: bool) -> None:
+    from harmolog.primitives.errors import InputError
+    from harmolog.primitives.replacing import replacing
+    from harmolog.primitives.tables.write import format_of
+    from harmolog.server.door.requests import ProjectFilter
+    from harmolog.server.fronts.cli.outputs import check_destination
+    from harmolog.server.fronts.cli.session import open_session
+    from harmolog.server.fronts.cli.terminal import print_json, print_notes
+    from harmolog.server.operations import asking, sources
+
+    request = asking.SqlExportRequest.parse(
+        dict(asked) | {"format": format_of(out), "for_spreadsheet": for_spreadsheet}
+    )
+    with open_session() as session:
+        check_destination(out, datasets=session.perform(sources.list_datasets, ProjectFilter()).datasets)
+        try:
+            # The file appears only once its export is in the record.
+            with replacing(out.resolve()) as sink:
+                made = session.perform(asking.export_sql, request.into(sink))
+        except OSError as error:
+            raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+    if as_json:
+        print_json(made)
+    else:
+        print_notes(made.notes, style="dim")
 
 
 @commands.command()

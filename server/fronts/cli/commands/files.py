@@ -16,8 +16,8 @@ from harmolog.server.fronts.cli.terminal import print_json, print_notes, print_t
 commands = Typer()
 _COLUMNS_ACROSS = 8
 _FORMATS = (
-    "csv, tsv, parquet, xlsx; submission; bundle; spec, sssom; questions; "
-    "prov-json, prov-jsonld, prov-n, prov-xml, prov-o."
+    "csv, tsv, parquet, parquet-typed, xlsx; datapackage, cbioportal; "
+    "submission; bundle; spec, sssom; questions; prov-json, prov-jsonld, prov-n, prov-xml, prov-o."
 )
 
 
@@ -63,6 +63,8 @@ def export(
     table: options.Table = None,
     for_spreadsheet: options.ForSpreadsheet = False,
     with_sources: Annotated[bool, Option("--with-sources", help="Put the source files in a bundle too.")] = False,
+    study: Annotated[str | None, Option(metavar="ID", help="For cbioportal: the study's identifier.")] = None,
+    cancer_type: Annotated[str, Option(metavar="CODE", help="For cbioportal: such as brca.")] = "mixed",
     as_json: options.AsJson = False,
 ) -> None:
     """Write a run's table, spec, questions or record to a file."""
@@ -72,7 +74,9 @@ def export(
 
     format = "questions-xlsx" if (format, out.suffix.lower()) == ("questions", ".xlsx") else format
     choices = {"for_spreadsheet": for_spreadsheet, "with_sources": with_sources}
-    request = ExportRequest(run=run, format=format, output=output_id, table=table, **choices)
+    request = ExportRequest(
+        run=run, format=format, output=output_id, table=table, study=study, cancer_type=cancer_type, **choices
+    )
     with open_session() as session:
         made = download(session, exports.export, request, out, run)
     if as_json:

@@ -1,6 +1,7 @@
 """Every link and download of every page, followed in the browser."""
 
 import csv
+import json
 import re
 from html.parser import HTMLParser
 from urllib.parse import parse_qsl, urlsplit
@@ -9,10 +10,12 @@ import openpyxl
 import pyarrow.parquet as pq
 import yaml
 
+from harmolog.primitives.deliver.folder import unzipped
 from harmolog.primitives.engine.spec import load_spec
 from harmolog.server.audit.exports.format import all_formats
 from harmolog.server.fronts.web import record_pages, run_pages, start_pages
 from tests.lineage.prov import documents
+from tests.primitives.deliver.cbioportal_format import valid_study
 from tests.server.stories import say_serous, start
 
 LINKS = "links => links.map(a => [new URL(a.getAttribute('href'), location).href, a.hasAttribute('data-download')])"
@@ -50,6 +53,8 @@ READERS = {
     ".csv": rows,
     ".xlsx": workbook,
     ".parquet": lambda path: pq.read_table(path).num_rows,
+    ".datapackage.zip": lambda path: json.loads(unzipped(path.read_bytes())["datapackage.json"])["resources"],
+    ".cbioportal.zip": lambda path: valid_study(unzipped(path.read_bytes())),
     ".spec.json": lambda path: load_spec(path).steps,
     ".report.html": page,
     **{all_formats()[name].suffix: prov(name) for name in all_formats() if name.startswith("prov-")},
@@ -75,10 +80,10 @@ def download(tab, index, folder):
 
 
 def test_every_link_leads_to_a_page_and_every_download_opens(tab, curator, tmp_path):
-    columns = "column,grade,,tumor_grade\ncolumn,histology,,primary_diagnosis\n"
+    columns = "column,id,,submitter_id\ncolumn,grade,,tumor_grade\ncolumn,histology,,primary_diagnosis\n"
     curator.do("add_project", project="default")
     curator.do("set_policy", project="default", second_review=True)
-    say_serous(curator, start(curator, "grade,histology\nG1,Serous\nG1,Odd\n", columns))
+    say_serous(curator, start(curator, "id,grade,histology\nA,G1,Serous\nB,G1,Odd\n", columns))
     waiting, followed, kinds, opened, visited = [f"{tab.address}/"], set(), set(), set(), set()
     while waiting:
         address = waiting.pop()
