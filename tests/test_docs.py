@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.command_tree import all_commands
-from tests.shared_data import ROOT
+from tests.gdc_validator import Dictionary, read_folder
+from tests.shared_data import ROOT, shared
 
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -84,7 +85,9 @@ def in_a_shell(harmolog, script):
 
 def test_the_tutorial_works_as_written(harmolog, curator):
     in_a_shell(harmolog, "".join(blocks(ROOT / "docs/tutorial.md", "sh")))
-    assert [run.status for run in curator.do("list_runs").runs] == ["done", "done"]
+    assert [run.status for run in curator.do("list_runs").runs] == ["done"] * 3
+    assert len(read_folder(harmolog.folder / "submission")) == 5
+    assert Dictionary(shared("gdc-dictionary")).faults(harmolog.folder / "submission") == []
 
 
 def test_the_readme_shows_real_output(harmolog):

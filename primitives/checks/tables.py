@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Text, call
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.check import Check
+from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.standards.tables import OutputTable, key_of
 
 
@@ -28,7 +29,7 @@ def _table_checks(spec: Spec, filled: Sequence[str]) -> Iterator[Check]:
             yield from _keyed(table, filled)
             yield from _agreeing(table, key, spec.tables, filled)
         yield from _linked(table, spec.tables, filled)
-        yield from _unique(table, spec.standard.unique, filled)
+        yield from _unique(table, spec.standard, filled)
     read = {name for table in spec.tables for name in table.reads}
     for attribute in (a for a in spec.standard.attributes if a.name in filled and a.name not in read):
         # One with no node serves the steps, and was never meant for a table.
@@ -73,9 +74,10 @@ def _linked(table: OutputTable, tables: Sequence[OutputTable], filled: Sequence[
             yield Check(name=f"{named} is in {other}", says=says, attributes=own, condition=condition)
 
 
-def _unique(table: OutputTable, unique: Sequence[tuple[str, ...]], filled: Sequence[str]) -> Iterator[Check]:
+def _unique(table: OutputTable, standard: Standard, filled: Sequence[str]) -> Iterator[Check]:
     """Flat rows that become one row may share what must be unique."""
-    for names in (names for names in unique if names != table.key and set(names) <= set(table.attributes) & {*filled}):
+    own = {name for name in filled if standard.by_name[name].node == table.name}
+    for names in (names for names in standard.unique if names != table.key and own.issuperset(names)):
         merged = table.key if table.merges == "key" and set(table.key) <= set(filled) else ()
         condition = call("and", *(call("same", *_columns([name, *names])) for name in merged)) if merged else None
         says = f"The standard allows no two rows with the same {' and '.join(names)}."

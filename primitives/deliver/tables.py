@@ -119,8 +119,14 @@ class MadeTable:
             return Combinations(np.arange(len(self.taken)), len(self.taken))
         if self.table.merges == "key":
             return self._keys
-        cells = (self.flat.column(name).codes[self.taken] for name in self.table.attributes)
-        return distinct([self._keys.codes, *cells], len(self.taken))
+        columns = [self.flat.column(name).take(self.taken) for name in self.table.attributes]
+        rows = distinct([self._keys.codes, *(column.codes for column in columns)], len(self.taken)).codes
+        # A flat row that says only `Unknown` is no further thing, so it joins the first of its key that says more.
+        says = np.any([np.zeros(len(rows)), *(_preference(c.texts, "first")[c.codes] > 1 for c in columns)], axis=0)
+        first = np.full(self._keys.count, len(rows))
+        np.minimum.at(first, self._keys.codes[says], np.flatnonzero(says))
+        joined = np.append(rows, NO_ROW)[first[self._keys.codes]]
+        return distinct([self._keys.codes, np.where(says, rows, joined) + 1], len(rows))
 
 
 def make_tables(spec: Spec, cells: pa.Table, waiting: Collection[str] = ()) -> dict[str, MadeTable]:

@@ -65,7 +65,7 @@ class OutputTable(_Part):
     key: tuple[str, ...] = ()
     """The attributes that identify a row. With none, its parent's row does."""
     merges: Literal["key", "equal", "never"] = "key"
-    """Flat rows of one key become one row; or only those whose cells are `equal`; or none."""
+    """Flat rows of one key become one row; or only those that are `equal` or say nothing; or none."""
     ids: Literal["text", "number"] = "text"
     """The key, or else the parent's id and the table's name; or a hash of that. Later rows of a key add their rank."""
     references: tuple[Reference, ...] = ()

@@ -9,7 +9,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from harmolog.lineage.decisions.decision import ANY_COLUMN, Decision
+from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.memory.sameness import fold_header, is_bare_code
 from harmolog.primitives.engine.builder import SpecPart, ValueChoice
 from harmolog.primitives.engine.conversion import check_cell
@@ -25,7 +25,7 @@ from harmolog.primitives.tables.buffers import text_array
 from harmolog.primitives.tables.formulas import formulas_among
 from harmolog.primitives.tables.profile import value_counts
 from harmolog.server.door.call import Call
-from harmolog.server.runs.answers import Answer, give, mappings_meant
+from harmolog.server.runs.answers import LEAVE_OUT, Answer, give, mappings_meant
 from harmolog.server.runs.codes import LOCAL
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.delivery import last_delivery
@@ -202,7 +202,7 @@ class ValueDecision(MappingDetail):
         return ""
 
     def target_meant(self, state: RunState, typed: str) -> str | None:
-        return value_target(typed, self.attribute_in(state.standard))
+        return None if typed.strip() == LEAVE_OUT else value_target(typed, self.attribute_in(state.standard))
 
     def needs_a_person(self, state: RunState, target: str) -> str:
         if target in self.attribute_in(state.standard).deprecated_values:
@@ -241,7 +241,7 @@ def examine(draft: Draft, mapping: RunDecision, method: str | None = None) -> No
         _read_in(unit, verdict(draft, ValueDecision, mapping.place, match, value=match.source))
         for match in _bring_up_to_date(draft, mapping, found)
     ]
-    decide(draft, verdicts, call, [mapping.id, *([unit.id] if unit else [])])
+    decide(draft, list(map(_answerable, verdicts)), call, [mapping.id, *([unit.id] if unit else [])])
     apply_standing_answers(draft, ValueDecision, mapping)
     if attribute.identifier:
         ask_about_repeats(draft, mapping)
@@ -276,6 +276,13 @@ def _match(draft: Draft, mapping: RunDecision, unit: UnitDecision | None, method
         keep_matches(call, matches)
         draft.done(call, _basis(state, mapping, unit))
     return matches, call
+
+
+def _answerable(decision: ValueDecision) -> ValueDecision:
+    """Every question has a candidate, so that a program can answer it."""
+    if decision.status != "open" or decision.candidates:
+        return decision
+    return decision.model_copy(update={"candidates": (Candidate(target=LEAVE_OUT, score=0, reason="Leave it empty."),)})
 
 
 def _to_be_judged(state: RunState, mapping: RunDecision) -> dict[str, int]:
@@ -352,6 +359,7 @@ def _looked_up(draft: Draft, mapping: RunDecision) -> _Column:
 
 
 def _answer(draft: Draft, answer: Answer, columns: Sequence[_Column]) -> None:
+    answer = answer.model_copy(update={"target": ""}) if answer.target.strip() == LEAVE_OUT else answer
     holding = [(column, values) for column in columns if (values := _values_meant(draft, column, answer.value))]
     if columns and not holding:
         known = [value for column in columns for value in column.counts]

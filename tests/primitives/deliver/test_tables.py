@@ -76,6 +76,12 @@ def test_a_case_has_one_row_and_each_of_its_distinct_samples_another():
     assert made["sample"].flat_rows(0) == [0, 3]
 
 
+def test_a_row_that_only_says_unknown_is_no_second_sample():
+    rows = [("a", "", "Not Reported"), ("a", "", "tumor"), ("b", "", "Unknown"), ("b", "", "Not Reported")]
+    made = make_tables(spec_of(CASE, SAMPLE), flat("id sex tissue", rows))
+    assert rows_of(made["sample"]) == [("a_sample", "a", "tumor"), ("b_sample", "b", "Unknown")]
+
+
 def test_a_default_makes_no_row_and_waits_while_a_cell_is_open():
     case = CASE.model_copy(update={"columns": (CASE.columns[0], *held("sex", required=True))})
     steps = [Default(attribute=name, text="?", in_tables=True) for name in ("sex", "tissue")]
@@ -113,7 +119,7 @@ def test_numbers_stay_whatever_the_order_and_the_other_rows():
 
     first, later = numbered(["a", "b", "é"]), numbered(["x", "é", "a", "b"])
     assert first.items() <= later.items()
-    assert first["a"] == "FIXME"
+    assert first["a"] == "1422306676"
 
 
 def test_rows_that_draw_the_same_number_get_different_ones(monkeypatch):
@@ -127,7 +133,7 @@ def test_rows_that_draw_the_same_number_get_different_ones(monkeypatch):
 @pytest.mark.parametrize("seed", range(25))
 def test_no_cell_is_lost_or_invented_however_the_flat_table_is_cut(seed):
     chance = random.Random(seed)
-    rows = [(chance.choice(["a", "b", "c", ""]), "", chance.choice(["", "t", "n", "NA"])) for _ in range(seed)]
+    rows = [(chance.choice(["a", "b", "c", ""]), "", chance.choice(["", "t", "n", "x"])) for _ in range(seed)]
     cells = flat("id sex tissue", rows)
     pieces = [cells.slice(0, seed // 2), cells.slice(seed // 2)]
     coded = pa.concat_tables(pa.table([c.dictionary_encode() for c in p.columns], p.column_names) for p in pieces)

@@ -7,6 +7,7 @@ import shutil
 import frictionless
 import pytest
 
+from harmolog.lineage.errors import Erased
 from harmolog.primitives.applying import apply_spec
 from harmolog.primitives.deliver.folder import unzipped
 from harmolog.primitives.engine.spec import parse_spec
@@ -23,8 +24,7 @@ P1,,,Normal
 P3,,,Normal
 """
 COLUMNS = "column,case,,submitter_id\ncolumn,sex,,gender\ncolumn,grade,,tumor_grade\ncolumn,tissue,,tissue_type\n"
-UNREPORTED = """disease_type primary_site ethnicity gender race vital_status morphology primary_diagnosis
-    site_of_resection_or_biopsy tissue_or_organ_of_origin preservation_method specimen_type tumor_descriptor""".split()
+UNREPORTED = ["disease_type", "primary_site", "ethnicity", "gender", "race", "vital_status", "morphology", "primary_diagnosis", "site_of_resection_or_biopsy", "tissue_or_organ_of_origin", "preservation_method", "specimen_type", "tumor_descriptor"]
 OTHERS = {"projects.code": "TEST-1", "age_at_diagnosis": "null", "diagnosis_is_primary_disease": "true"}
 DEFAULTS = "".join(
     f"default,{name},,{text}\n" for name, text in (dict.fromkeys(UNREPORTED, "not reported") | OTHERS).items()
@@ -53,7 +53,7 @@ def answer_with_first_candidates(curator, view):
     for _ in range(8):
         rows = [
             {name: getattr(q, name) or "" for name in ("kind", "dataset", "column", "value", "attribute")}
-            | {"target": q.candidates[0].target if q.candidates else ""}
+            | {"target": q.candidates[0].target}
             for q in questions(view)
         ]
         view = curator.do("answer", run=view.run, answers=rows) if rows else view
@@ -130,7 +130,7 @@ def test_a_submission_is_linked_explained_queried_and_replayed(curator, tmp_path
     assert curator.do("verify").ok
     curator.do("erase", dataset="cohort", why="Consent was withdrawn.", confirm="cohort")
     assert curator.explain(view, "gender", row=1).status == "erased"
-    with pytest.raises(InputError, match="erased"):
+    with pytest.raises(Erased):
         curator.export(view, "submission")
     assert curator.do("verify").ok
 
@@ -276,7 +276,7 @@ PUBLIC = {
     "clark": (
         {"Case_ID": "submitter_id", "Gender": "gender", "Race": "race", "Age": "age_at_diagnosis", "BMI": "bmi"}
         | {"Grade": "tumor_grade", "Tumor_Size_cm": "tumor_largest_dimension_diameter"},
-        "unit,Age,,years\n",
+        "unit,Age,,years\nvalue,Age,>=90,32872\n",
         {"case": 110, "demographic": 110, "diagnosis": 110, "other_clinical_attribute": 110, "pathology_detail": 110},
     ),
     "dou": (
@@ -288,7 +288,8 @@ PUBLIC = {
     "cao": (
         {"case_id": "submitter_id", "sex": "gender", "age": "age_at_diagnosis", "vital_status": "vital_status"}
         | {"follow_up_days": "days_to_follow_up", "number_of_lymph_nodes_examined": "lymph_nodes_tested"},
-        "unit,age,,years\nvalue,vital_status,Living,Alive\nvalue,vital_status,Deceased,Dead\n",
+        "unit,age,,years\nvalue,vital_status,Living,Alive\nvalue,vital_status,Deceased,Dead\n"
+        "value,number_of_lymph_nodes_examined,Unknown value,(leave out)\n",
         {"case": 140, "demographic": 140, "diagnosis": 140, "follow_up": 135, "pathology_detail": 140},
     ),
 }
