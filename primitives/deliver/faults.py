@@ -24,6 +24,12 @@ class Gap:
     is_key: bool = False
     nullable: bool = False
 
+    @property
+    def finding(self) -> Finding:
+        """For the list of checks. It has no fingerprints, since a default answers it."""
+        name = f"{self.attribute} is in every row of {self.table}"
+        return Finding(name=name, attributes=(self.attribute,), rows=self.rows, status="open", says=self.says)
+
 
 def gaps(tables: Mapping[str, MadeTable], waiting: Mapping[str, int]) -> list[Gap]:
     """One for each attribute, unless its cells that await an answer may yet close it."""
@@ -39,7 +45,8 @@ def _gaps(made: MadeTable) -> Iterator[Gap]:
             yield Gap(name, table.name, max(made.flat.rows, 1), says, is_key=True)
     for column in (column for column in table.columns if column.required and column.attributes):
         if rows := int(np.count_nonzero(made.column(column).codes == 0)):
-            says = f"{table.file} requires {column.name}, and it is empty in {rows:,} of {counted(made.rows, 'row')}."
+            share = f"{rows:,} of {counted(made.rows, 'row')}"
+            says = f"The standard requires {column.name}, and {share} of {table.file} lack it."
             yield Gap(column.attributes[0], table.name, rows, says, nullable=column.nullable)
 
 

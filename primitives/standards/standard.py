@@ -151,6 +151,10 @@ class Standard(BaseModel):
         flat = {"tables": (), "only_tables": False}
         return self.model_copy(update={"attributes": tuple(chosen.values()), "unique": unique, **flat})
 
+    def has_table_for(self, attribute: Attribute) -> bool:
+        own = None if attribute.system else attribute.node
+        return any(table.name == own or attribute.name in table.reads for table in self.tables)
+
     def problem(self, attribute: str, value: str | None = None) -> str | None:
         """Why a past decision for this attribute, and value if any, is stale under this version; None if it stands."""
         found = self._named(attribute)

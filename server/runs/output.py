@@ -44,12 +44,13 @@ def make_output(draft: Draft) -> None:
         findings = findings_of(state, output)
         if all(finding.status != "open" for finding in findings) and not output.open_cells:
             findings += unless_waived(state, table_faults(tables, plan.spec))
-        checks = [finding.model_dump(mode="json") for finding in findings]
+        lacking = gaps(tables, output.waiting)
+        checks = [finding.model_dump(mode="json") for finding in [*findings, *(gap.finding for gap in lacking)]]
         checking.result = {"checks": checks}
     before = set(state.decisions)
     merges = ask_about_merges(draft, plan.spec, output, checking.result_id)
     ask_about(draft, [finding for finding in findings if finding.name not in merges], plan.spec, checking.result_id)
-    ask_for_defaults(draft, gaps(tables, output.waiting), checking.result_id)
+    ask_for_defaults(draft, lacking, checking.result_id)
     if set(state.decisions) != before:
         return
     spec = _add_spec(draft, plan)

@@ -45,6 +45,8 @@ class CheckDecision(RunDecision):
         # Emptying an identifier along with other cells would leave a row of nobody's.
         needed = any(_is_needed(state, each) or (each.identifier and doubted[1:]) for each in doubted)
         offered = _CHOICES[2:] if not finding.rows else _CHOICES[1:] if needed else _CHOICES
+        if state.run.submission and all(each.node and not state.standard.has_table_for(each) for each in doubted):
+            offered = _CHOICES[:1]
         fields = {"column": attribute, "attribute": attribute, "value": finding.name, "candidates": offered}
         question = draft.question(cls, dataset, reason=f"{finding.says} {detail}".strip(), **fields)
         return question.covering(fingerprints, counted=finding.rows > 0)

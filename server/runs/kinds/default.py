@@ -91,7 +91,7 @@ def _target(state: RunState, attribute: Attribute, typed: str) -> str | None:
     columns = [column for table in tables for column in table.columns if attribute.name in column.attributes]
     if typed.lower() == NULL and any(column.nullable for column in columns):
         return NULL
-    if state.run.submission and not columns and (attribute.system or attribute.node not in [t.name for t in tables]):
+    if state.run.submission and not state.standard.has_table_for(attribute):
         raise InputError(f"No table of a submission holds {attribute.name}, so it can have no default.")
     if attribute.type == "text" and is_formula(typed):
         raise InputError(f"A spreadsheet would run {typed!r} as a formula, so it cannot be a default.")

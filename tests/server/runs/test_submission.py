@@ -24,7 +24,11 @@ P1,,,Normal
 P3,,,Normal
 """
 COLUMNS = "column,case,,submitter_id\ncolumn,sex,,gender\ncolumn,grade,,tumor_grade\ncolumn,tissue,,tissue_type\n"
-UNREPORTED = ["disease_type", "primary_site", "ethnicity", "gender", "race", "vital_status", "morphology", "primary_diagnosis", "site_of_resection_or_biopsy", "tissue_or_organ_of_origin", "preservation_method", "specimen_type", "tumor_descriptor"]
+UNREPORTED = [
+    *("disease_type", "primary_site", "ethnicity", "gender", "race", "vital_status", "morphology", "primary_diagnosis"),
+    *("site_of_resection_or_biopsy", "tissue_or_organ_of_origin"),
+    *("preservation_method", "specimen_type", "tumor_descriptor"),
+]
 OTHERS = {"projects.code": "TEST-1", "age_at_diagnosis": "null", "diagnosis_is_primary_disease": "true"}
 DEFAULTS = "".join(
     f"default,{name},,{text}\n" for name, text in (dict.fromkeys(UNREPORTED, "not reported") | OTHERS).items()
@@ -82,6 +86,7 @@ def test_each_missing_required_attribute_is_one_question_and_repeats_offer_merge
     ]
     assert (asked["gender"].rows, len(questions(view))) == (1, len(asked) + 1)
     assert "merge" in [candidate.target for candidate in decision(view, "identifier", "case").candidates]
+    assert not curator.do("check", run=view.run).ok
     waiting = curator.explain(view, "morphology", row=1)
     assert (waiting.status, waiting.questions) == ("open", [asked["morphology"]])
     with pytest.raises(InputError, match="no permissible value 'Purple'"):
@@ -158,7 +163,10 @@ def test_apply_says_what_a_new_file_lacks(curator, tmp_path):
     whole = "case,sex,grade,tissue\nP1,female,G1,Tumor\nP2,male,G2,Normal\n"
     view = submit(curator, whole, COLUMNS + DEFAULTS.replace("default,gender,,not reported\n", ""))
     done, _ = replayed(curator, view, tmp_path, cohort=whole + "P3,,G1,Tumor\n")
-    assert (view.status, done.open) == ("done", ["demographic.tsv requires gender, and it is empty in 1 of 3 rows."])
+    assert (view.status, done.open) == (
+        "done",
+        ["The standard requires gender, and 1 of 3 rows of demographic.tsv lack it."],
+    )
 
 
 def test_rows_of_one_case_that_disagree_are_one_question_and_no_default_hides_it(curator):
@@ -173,6 +181,7 @@ def test_nothing_stays_out_of_a_submission_unasked(curator):
     table = "case,sex,grade,tissue,msi\nP1,female,G1,Tumor,MSS\n,male,G2,Tumor,\n"
     view = submit(curator, table, f"{COLUMNS}column,msi,,msi_status\n{DEFAULTS}")
     assert sorted(q.value for q in questions(view)) == ["msi_status has a table", "submitter_id is filled"]
+    assert [c.target for c in decision(view, "check", "msi_status").candidates] == ["empty"]
     view = curator.answer(view, "column,msi,,\ncheck,submitter_id,submitter_id is filled,drop")
     assert (view.status, column(curator, view, "case", "submitter_id")) == ("done", ["P1"])
 
@@ -290,7 +299,7 @@ PUBLIC = {
         | {"follow_up_days": "days_to_follow_up", "number_of_lymph_nodes_examined": "lymph_nodes_tested"},
         "unit,age,,years\nvalue,vital_status,Living,Alive\nvalue,vital_status,Deceased,Dead\n"
         "value,number_of_lymph_nodes_examined,Unknown value,(leave out)\n",
-        {"case": 140, "demographic": 140, "diagnosis": 140, "follow_up": 135, "pathology_detail": 140},
+        {"case": 140, "demographic": 140, "diagnosis": 140, "follow_up": 135, "pathology_detail": 136},
     ),
 }
 

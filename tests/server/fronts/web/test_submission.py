@@ -8,7 +8,6 @@ def test_a_default_is_answered_and_each_table_is_shown_explained_and_downloaded(
     view = submit(curator, answers=ANSWERS.replace("default,morphology,,not reported\n", ""))
     tab.goto(f"/runs/{view.run}")
     expect(tab.locator("#question-title")).to_contain_text("where the source does not say")
-    tab.screenshot(path="/tmp/submit_q.png")
     tab.locator("button.candidate[data-answer='Not Reported']").click()
     expect(tab.locator("#question")).to_be_hidden()
     curator.do("resume", run=view.run)
@@ -18,7 +17,6 @@ def test_a_default_is_answered_and_each_table_is_shown_explained_and_downloaded(
     expect(tab.locator("#cell-3-2")).to_have_text("P1_sample_2")
     tab.locator("#cell-3-4").click()
     expect(tab.locator("#story")).to_contain_text("ada decided that preservation_method is 'Not Reported'")
-    tab.screenshot(path="/tmp/submit_o.png")
     tab.keys("d")
     with tab.expect_download() as download:
         tab.get_by_text("All tables, zipped").click()
