@@ -16,7 +16,7 @@ _EQUALS = r"(?<![<>])="
 _PAIRS = [
     re.compile(pattern, re.DOTALL)
     for pattern in (
-        r"(?P<code>[^=<>]+?)\s*(?:=>(?= [^\W\d])|=|->|→)\s*(?P<label>.+)",
+        r"(?P<code>[^=<>(]+?)\s*(?:=>(?= [^\W\d])|=|->|→)\s*(?P<label>.+)",
         rf"(?P<code>{_CODE}|['\"].+?['\"])\s*:(?!\d\d)\s*(?P<label>.+)",
         rf"[(\[]?(?P<code>{_WHOLE})(?:[)\]]|[.,](?!\d)|\s*[-–—](?!\s*\d+\s*$)(?:\s|(?!\d)))\s*(?P<label>.+)",
         rf"(?P<code>{_CODE})(?:,|\s[-–—])\s(?P<label>.*\D.*)",
@@ -107,7 +107,7 @@ class Allowed:
         if all(parse_number(value) is not None or (is_missing(value) and not alone) for value in listed):
             for value in listed:
                 self.add(value)
-        elif unit := listed_unit(re.sub(r"^in ", "", text.strip("()[]"))):
+        elif unit := unit_in(text):
             self.unit = unit
         elif coded or (numeric and re.search(r"\b\d", text) and not _REMARK.match(text)):
             raise InputError(
@@ -117,7 +117,7 @@ class Allowed:
 
 def items(text: str) -> list[str]:
     """The cell's lines, each split at the first kind of separator that it has."""
-    lines = text.strip().removeprefix("{").removesuffix("}").replace("\\n", "\n").splitlines()
+    lines = re.sub(r"^\((?=[^()]*\)$)|^\{|\}$|\}\s*\{|\\n", "\n", text.strip()).splitlines()
     parts = (part.strip(" \t,•") for line in lines for part in _broken(line))
     return [_balanced(part) for part in parts if part]
 
@@ -166,13 +166,20 @@ def _plain_list(parts: list[str]) -> list[str]:
     text = parts[0].strip("[]")
     if listed_unit(text) or date_format(text) or is_missing(text):
         return []
-    listed = re.split(r",\s*(?:or )?(?![^()]*\))" if "," in text else r"\s*/\s*| or ", text)
-    return list(map(_bare, listed)) if all(0 < len(value.split()) <= _MOST_WORDS for value in listed) else []
+    listed = list(map(_bare, re.split(r",\s*(?:or )?(?![^()]*\))" if "," in text else r"\s*/\s*| or ", text)))
+    # A phrase starts with a capital and goes on without: `Surname, first name`.
+    is_phrase = listed[0][:1].isupper() and listed[-1][:1].islower() and " " in "".join(listed)
+    return listed if not is_phrase and all(0 < len(value.split()) <= _MOST_WORDS for value in listed) else []
 
 
 def _bare(text: str) -> str:
     text = " ".join(text.split())
     return text[1:-1] if len(text) > 1 and text[0] in "'\"“‘" and text[-1] in "'\"”’" else text
+
+
+def unit_in(text: str) -> str | None:
+    """The unit that is all of the text, or ends it in brackets."""
+    return listed_unit(re.sub(r"^in ", "", re.split(r"[(\[]", text)[-1].rstrip(")]")))
 
 
 def bound(text: str) -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import Schema, inside
 from harmolog.primitives.standards.properties import property_attribute
-from harmolog.primitives.standards.readers.code_lists import Allowed, bound, date_format, items, pairs
+from harmolog.primitives.standards.readers.code_lists import Allowed, bound, date_format, items, pairs, unit_in
 from harmolog.primitives.standards.readers.codebook_columns import Roles, find_roles, type_named, words
 from harmolog.primitives.standards.source import Source
 from harmolog.primitives.standards.standard import Attribute, Standard, qualified
@@ -98,6 +98,7 @@ def _attribute(variable: _Variable) -> Attribute:
         "node": variable.cell("node") or None,
         "required": variable.cell("required").lower() in words()["cells"]["yes"],
         "identifier": declared == "identifier",
+        "many": any(word in f"{variable.cell('type')} {description}".lower() for word in words()["cells"]["several"]),
     }
     form = date_format(" | ".join([*variable.cells("type", "format", "values", "unit"), description]))
     if declared in _TIMES or (form and form != "%Y" and declared != "category"):
@@ -106,7 +107,7 @@ def _attribute(variable: _Variable) -> Attribute:
     allowed = _allowed(
         variable, meaning, numeric=declared in _NUMERIC or (not declared and bool(variable.cell("unit")))
     )
-    unit = variable.cell("unit") or allowed.unit
+    unit = variable.cell("unit") or allowed.unit or unit_in(variable.cell("type")) or ""
     attribute = _typed(variable, declared, allowed, unit, description).model_copy(update=about)
     return with_stated_unit(attribute, unit)
 

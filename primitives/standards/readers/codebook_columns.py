@@ -22,6 +22,7 @@ HOW_TO_NAME = (
     "'missing' or 'required'. Head a column to ignore 'notes'."
 )
 _NAME = re.compile(r"[^\W\d][\w.]*")
+_MISSING_CODES = re.compile(r"(?:(?:-\d{1,9}|9{1,9}[78]?|88{1,9})(?:[,;] ?|$))+")
 _RANGE = re.compile(r"-?[\d.]+ ?(?:-|–|to) ?[\d.]+")
 
 
@@ -31,15 +32,17 @@ def words() -> dict[str, Any]:
 
 
 def _first_with_word(section: str, text: str) -> str | None:
-    found = {word.removesuffix("s") for word in header_words(text)} | set(header_words(text))
+    # A lone `N` is a type, and that of `Y/N` is none.
+    said = [word for word in header_words(text) if section == "headers" or len(word) > 1 or len(text) == 1]
+    found = {word.removesuffix("s") for word in said} | set(said)
     return next((key for key, known in words()[section].items() if found.intersection(known)), None)
 
 
 def type_named(text: str) -> str | None:
-    """What stands in brackets counts only where the rest names no type: `Number (years)`, `Other (text)`."""
+    """What follows a bracket or a comma counts only where the rest names no type: `Number (years)`."""
     if re.fullmatch(r"date\W{1,3}time", text.lower()):
         return "datetime"
-    return _first_with_word("types", text.partition("(")[0]) or _first_with_word("types", text)
+    return _first_with_word("types", re.split("[(,]", text)[0]) or _first_with_word("types", text)
 
 
 def role_named(header: str) -> str | None:
@@ -50,7 +53,7 @@ def role_named(header: str) -> str | None:
 
 def find_roles(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> Roles | None:
     """None for a table of data. `columns` has the filled cells of each."""
-    named = [role_named(header) if cells else "empty" for header, cells in zip(headers, columns, strict=True)]
+    named = list(map(_role_believed, headers, columns))
     roles: Roles = defaultdict(list)
     for index, (role, cells) in enumerate(zip(named, columns, strict=True)):
         shown = _role_shown(cells) if role in (None, "name", "node", "format", "unit", "label") else None
@@ -62,6 +65,17 @@ def find_roles(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> Role
     roles["name"] = [_name_column(headers, columns, roles)]
     roles["label"] = roles["label"] or [index for index in roles["unknown"] if _is_prose(columns[index])][:1]
     return roles
+
+
+def _role_believed(header: str, cells: Sequence[str]) -> str | None:
+    """`Type` may say what a variable is about, and `Missing` count its empty cells."""
+    role = role_named(header) if cells else "empty"
+    if role == "type" and _share(cells, type_named) < 1 / 4:
+        return "other"
+    counts = header_words(header) == ["missing"] and not all(
+        _MISSING_CODES.fullmatch(c) or is_missing(c) for c in cells
+    )
+    return "other" if counts else role
 
 
 def _share(cells: Sequence[str], test: Callable[[str], object]) -> float:
@@ -110,6 +124,8 @@ def _name_column(headers: Sequence[str], columns: Sequence[Sequence[str]], roles
     found = roles["name"]
     if len(found) != 1:
         found = [index for index in found or roles["unknown"] if _share(columns[index], _NAME.fullmatch) > 0.8]
+        fullest = max((len(columns[index]) for index in found), default=0)
+        found = [index for index in found if len(columns[index]) == fullest]
     if len(found) != 1:
         which = (
             f"which of {quoted(headers[i] for i in found or roles['name'])}"

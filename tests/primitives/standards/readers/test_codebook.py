@@ -106,6 +106,7 @@ def test_codes_in_any_notation(variable, type):
         *("1: Male, 2: Female", "1 - Male; 2 - Female", "1-Male, 2-Female", "1. Male\n2. Female", "1) Male 2) Female"),
         *("(1) Male (2) Female", "Male (1), Female (2)", "Male=1, Female=2", "1=Male/2=Female", "1 Male\r\n2 Female"),
         *('{1: "Male", 2: "Female"}', "1 'Male' 2 'Female'", "1=Male;2=Female;", "1,Male|2,Female", "1 Male, 2 Female"),
+        *("{1, Male}{2, Female}", "(1=Male, 2=Female)"),
     ):
         assert said(variable(type, cell)) == {"type": "category", "values": ("1", "2"), "labels": SEXES}, cell
 
@@ -169,6 +170,12 @@ def test_any_labels_survive_any_separator(variable):
         ),
         (("numeric", "", "", "Sex (1=Male, 2=Female)"), {"type": "category", "values": ("1", "2"), "labels": SEXES}),
         (("Yes/No",), {"type": "category", "values": ("Yes", "No")}),
+        (("Y/N",), {"type": "category", "values": ("Y", "N")}),
+        (("checkbox", "Tea; Coffee"), {"type": "category", "values": ("Tea", "Coffee"), "many": True}),
+        (("integer, encoded value", "1-5"), {"minimum": 1, "maximum": 5}),
+        (("Integer (years)",), {"unit": "years"}),
+        (("integer", "0-100 (higher = better)"), {"minimum": 0, "maximum": 100}),
+        (("text", "Name of hospital or clinic"), {"type": "text"}),
         (("boolean",), {"type": "category", "values": ("true", "false")}),
         (("varchar(20)", "e.g. A12, B7"), {"type": "text"}),
         (("text", "Free text, up to a page"), {"type": "text"}),
@@ -193,6 +200,11 @@ def test_required_missing_codes_and_forms(load):
         "values": ("-9",),
         "labels": {"-9": "Missing"},
     }
+
+
+@pytest.mark.parametrize(("cells", "codes"), [(("999", "-1"), ("999",)), (("12", "0"), ())])
+def test_a_column_headed_missing_gives_codes_only_where_it_counts_nothing(load, cells, codes):
+    assert load("name,type,missing\nage,int,{}\nbmi,float,{}\n".format(*cells)).attribute("age").values == codes
 
 
 @pytest.mark.parametrize(
