@@ -44,7 +44,7 @@ class Source:
     folder: Folder = field(default_factory=dict)
     table: Table | None = None
     path: Path | None = None
-    """Of the document, beside which its imports lie."""
+    """Of the file, which leads to a schema's imports and a workbook's other sheets."""
 
     @property
     def mapping(self) -> Schema:
@@ -57,7 +57,7 @@ def open_source(path: Path) -> Source:
         package = next((name for name in PACKAGE_FILES if name in folder), None)
         return Source(document=parse_member(folder, package)) if package else Source(folder=folder)
     document = _document_at(path)
-    return Source(table=read_table(path)) if document is None else Source(document=document, path=path)
+    return Source(table=read_table(path), path=path) if document is None else Source(document=document, path=path)
 
 
 def parse_member(folder: Folder, name: str) -> object:

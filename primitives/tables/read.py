@@ -58,7 +58,9 @@ class OpenTable:
         found = tuple(self._doubts(cells))
         causes = dict.fromkeys(doubt.cause for doubt in found)
         notes = [f"{cause} In doubt: {quoted((d.column for d in found if d.cause == cause), 5)}." for cause in causes]
-        return Table(cells, self.reading, self.descriptions, (*self.notes, *notes), self.groups, found)
+        return Table(
+            cells, self.reading, self.descriptions, (*self.notes, *notes), self.groups, found, self.contents.sheets
+        )
 
     @property
     def descriptions(self) -> dict[str, str]:

@@ -84,3 +84,5 @@ class Table:
     groups: dict[str, str] = field(default_factory=dict)
     """For each column that stands under a group header, that header."""
     doubts: tuple[Doubt, ...] = ()
+    sheets: tuple[str, ...] = ()
+    """Those that its workbook shows."""

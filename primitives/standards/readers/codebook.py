@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import Schema, inside
 from harmolog.primitives.standards.properties import property_attribute
 from harmolog.primitives.standards.readers.code_lists import Allowed, bound, date_format, items, pairs, unit_in
-from harmolog.primitives.standards.readers.codebook_columns import Roles, find_roles, type_named, words
+from harmolog.primitives.standards.readers.codebook_columns import Roles, type_named, words
+from harmolog.primitives.standards.readers.codebook_sheets import Row, open_codebook
 from harmolog.primitives.standards.source import Source
 from harmolog.primitives.standards.standard import Attribute, Standard, qualified
 from harmolog.primitives.standards.stated_units import with_stated_unit
@@ -17,9 +17,6 @@ from harmolog.primitives.tables.column_words import is_missing, names_identifier
 from harmolog.primitives.units.numbers import parse_number
 from harmolog.primitives.units.times import time_bound
 
-Row = Sequence[str]
-_JUDGED_ROWS = 300
-_MOST_COLUMNS = 60
 _MOST_LEVELS = 100
 _NUMERIC = ("integer", "number", "continuous")
 _TIMES = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S", "time": "%H:%M"}
@@ -29,6 +26,8 @@ _TIMES = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S", "time": "%H:%M"}
 class _Variable:
     roles: Roles
     rows: list[Row]
+    listed: dict[str, str]
+    """Its codes and labels from another sheet."""
 
     def cells(self, *roles: str) -> list[str]:
         """The distinct texts under these roles. A dash or `n/a` says nothing."""
@@ -44,17 +43,16 @@ class _Variable:
 
 
 def read(source: Source) -> Standard | None:
-    if source.table is None or source.table.cells.num_columns > _MOST_COLUMNS:
+    sheets, lists = open_codebook(source)
+    if not sheets:
         return None
-    cells = source.table.cells
-    top = [[cell.strip() for cell in column.to_pylist() if cell.strip()] for column in cells[:_JUDGED_ROWS].columns]
-    if not (roles := find_roles(cells.column_names, top)):
-        return None
-    rows = [[cell.strip() for cell in row.values()] for row in cells.to_pylist()]
     attributes = []
-    for variable in _variables([row for row in rows if any(row) and row != cells.column_names], roles):
-        with inside(f"Variable {variable.name!r}"):
-            attributes.append(_attribute(variable))
+    for sheet in sheets:
+        for rows in _variables(sheet.rows, sheet.roles):
+            listed = next((lists[key] for key in sheet.keys(rows[0]) if key in lists), {})
+            variable = _Variable(sheet.roles, rows, listed)
+            with inside(f"Variable {variable.name!r}"):
+                attributes.append(_attribute(variable).model_copy(update={"node": variable.cell("node") or sheet.name}))
     if attributes and attributes[0].type in ("text", "integer") and names_identifier(attributes[0].name):
         attributes[0] = attributes[0].model_copy(update={"identifier": True})
     uses = Counter(attribute.name for attribute in attributes)
@@ -63,19 +61,16 @@ def read(source: Source) -> Standard | None:
     return Standard(name="", version="", attributes=tuple(qualified(kept)), columns="own")
 
 
-def _variables(rows: list[Row], roles: Roles) -> Iterator[_Variable]:
-    """A row with no name, or with the one above, goes on with that variable."""
-    (at,), current = roles["name"], None
+def _variables(rows: list[Row], roles: Roles) -> list[list[Row]]:
+    """The rows of each. A row with no name, or with the one above, goes on with that variable."""
+    (at,) = roles["name"]
+    found: list[list[Row]] = []
     for row in rows:
-        same_form = current and all(row[index] in ("", current.rows[0][index]) for index in roles["node"])
-        if current and (not row[at] or (row[at] == current.name and same_form)):
-            current.rows.append(row)
+        if found and (not row[at] or all(row[i] in ("", found[-1][0][i]) for i in (at, *roles["node"]))):
+            found[-1].append(row)
         elif row[at] and not _is_heading(row, at):
-            if current:
-                yield current
-            current = _Variable(roles, [row])
-    if current:
-        yield current
+            found.append([row])
+    return found
 
 
 def _is_heading(row: Row, at: int) -> bool:
@@ -95,20 +90,23 @@ def _attribute(variable: _Variable) -> Attribute:
     )
     about = {
         "description": description,
-        "node": variable.cell("node") or None,
         "required": variable.cell("required").lower() in words()["cells"]["yes"],
         "identifier": declared == "identifier",
-        "many": any(word in f"{variable.cell('type')} {description}".lower() for word in words()["cells"]["several"]),
     }
-    form = date_format(" | ".join([*variable.cells("type", "format", "values", "unit"), description]))
+    form = date_format(
+        " | ".join([*variable.cells("type", "format", "values", "unit"), description * (declared not in _NUMERIC)])
+    )
     if declared in _TIMES or (form and form != "%Y" and declared != "category"):
         fields = _time_fields(variable, form or _TIMES[declared or ""], stated=bool(form) or declared != "date")
         return Attribute.model_validate(about | fields | {"name": variable.name})
     allowed = _allowed(
         variable, meaning, numeric=declared in _NUMERIC or (not declared and bool(variable.cell("unit")))
     )
-    unit = variable.cell("unit") or allowed.unit or unit_in(variable.cell("type")) or ""
+    unit = variable.cell("unit") or allowed.unit or unit_in(variable.cell("type").partition("(")[2]) or ""
     attribute = _typed(variable, declared, allowed, unit, description).model_copy(update=about)
+    several = any(word in f"{variable.cell('type')} {description}".lower() for word in words()["cells"]["several"])
+    if several and attribute.type == "category" and set(attribute.values) != {"0", "1"}:
+        return attribute.model_copy(update={"many": True})
     return with_stated_unit(attribute, unit)
 
 
@@ -149,7 +147,7 @@ def _meanings_column(variable: _Variable) -> int | None:
 
 
 def _allowed(variable: _Variable, meaning: int | None, *, numeric: bool) -> Allowed:
-    allowed, columns = Allowed(), variable.roles["values"]
+    allowed, columns = Allowed(dict(variable.listed)), [] if variable.listed else variable.roles["values"]
     for index in (index for index in columns if index != meaning):
         filled = [row for row in variable.rows if row[index]]
         if meaning is not None and index == columns[0]:
@@ -184,8 +182,9 @@ def _missing_codes(variable: _Variable) -> dict[str, str]:
 
 
 def _typed(variable: _Variable, declared: str | None, allowed: Allowed, unit: str, description: str) -> Attribute:
-    name, bounds, codes = variable.name, allowed.bounds, _missing_codes(variable) | allowed.codes
-    absent = {code for code, label in codes.items() if _says_absent(label or code)} | _missing_codes(variable).keys()
+    name, bounds, missing = variable.name, allowed.bounds, _missing_codes(variable)
+    codes = allowed.codes | {code: label for code, label in missing.items() if code not in allowed.codes}
+    absent = {code for code, label in codes.items() if _says_absent(label or code)} | missing.keys()
     meant = codes.keys() - absent
     levels = _levels(bounds)
     if declared == "category" and levels:

@@ -25,6 +25,7 @@ class Contents:
     labels: dict[int, dict[str, str]] = field(default_factory=dict)
     percentages: dict[int, list[str]] = field(default_factory=dict)
     """The texts of the cells that a sheet shows as percentages."""
+    sheets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Parsed:
     labels: list[dict[str, str]] = field(default_factory=list)
     percentages: list[list[str]] = field(default_factory=list)
     merged: list[list[int]] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
 
 
 Result = tuple[Parsed, Iterable[list[str]]]

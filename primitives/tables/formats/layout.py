@@ -25,6 +25,10 @@ _GDC_MARK = "'--"
 _OLD_GDC_MARK, _OLD_GDC_HEADERS = "--", {"case_id", "project_id"}
 
 
+class NoCells(InputError):
+    """A file or a sheet with nothing in it."""
+
+
 @dataclass(frozen=True)
 class Layout:
     header_row: int
@@ -48,7 +52,7 @@ def top_size(reading: Reading) -> int:
 def find_layout(name: str, rows: Sequence[Row], request: Request, merged: Sequence[Merged] = ()) -> Layout:
     given = request.reading
     if not any(map(_filled, rows)):
-        raise InputError(f"{name} is empty: it has no header and no rows. Export the table again.")
+        raise NoCells(f"{name} is empty: it has no header and no rows. Export the table again.")
     number = _header_row(rows, request.earlier) if given.header_row is None else given.header_row
     if number > len(rows) or (number and not _filled(rows[number - 1])):
         raise InputError(f"{name} has no header on row {number}: that row is empty. Check `header_row`.")

@@ -39,7 +39,15 @@ def open_workbook(source: Source, request: Request) -> Contents:
     if given.version != 1 and (filled := _fill_merged(body, parsed.merged, layout.header_row + layout.skip_rows)):
         notes.append(f"Each row has the value of a cell that is merged down over it ({counted(filled, 'such cell')}).")
     described = layout.descriptions, layout.groups
-    return Contents(layout.headers, lambda: iter([body]), reading, notes, *described, percentages=percentages)
+    return Contents(
+        layout.headers,
+        lambda: iter([body]),
+        reading,
+        notes,
+        *described,
+        percentages=percentages,
+        sheets=tuple(parsed.sheets),
+    )
 
 
 def _fill_merged(body: Batch, merged: Sequence[Merged], first_row: int) -> int:

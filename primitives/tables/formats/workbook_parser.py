@@ -48,7 +48,13 @@ def parse(job: Job) -> Result:
         merged = list(_merged_in_ods(job.path, sheet.name))
     elif job.format == "xlsb":
         notes.append("Here a merged cell has its value in its first row only. Save it as xlsx to fill each row.")
-    parsed = Parsed(notes, sheet=sheet.name, percentages=list(map(list, percentages)), merged=merged)
+    parsed = Parsed(
+        notes,
+        sheet=sheet.name,
+        percentages=list(map(list, percentages)),
+        merged=merged,
+        sheets=[each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible],
+    )
     return parsed, (list(map(_cell_text, column)) for column in zip(*rows, strict=True))
 
 

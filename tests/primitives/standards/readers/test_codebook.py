@@ -99,6 +99,33 @@ def test_a_workbook_with_a_title_and_merged_cells(load, tmp_path):
     assert load_standard(tmp_path / "book.xlsx").attributes == load(CLEAN).attributes
 
 
+def workbook(path, **sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for name, text in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in csv.reader(io.StringIO(text)):
+            sheet.append(row)
+    book.save(path / "book.xlsx")
+    return load_standard(path / "book.xlsx")
+
+
+def test_a_workbook_with_a_cover_and_its_codes_on_a_sheet_of_their_own(load, tmp_path):
+    found = workbook(
+        tmp_path,
+        Readme="The weight study\nVersion 3",
+        Intake="Variable,Label,Type,Code list\npid,Participant,text,\nsex,Sex at birth,integer,SEXES",
+        Unused="",
+        Visit="Variable,Label,Type,Unit,Range\nweight,Body weight,number,kg,30-200",
+        Codes="Code list,Code,Label\nSEXES,1,Male\n,2,Female",
+    )
+    assert found.attributes == load(CLEAN).attributes
+
+
+def test_a_workbook_that_starts_with_data_stays_a_table(tmp_path):
+    found = workbook(tmp_path, Data="pid,sex,mass\nA,1,70\nB,2,60", Codebook=CLEAN)
+    assert list(found.by_name) == ["pid", "sex", "mass"]
+
+
 @pytest.mark.parametrize("type", ["", "categorical", "Num", "string"])
 def test_codes_in_any_notation(variable, type):
     for cell in (
