@@ -1,153 +1,136 @@
-"""Value matching on the CPTAC cohorts and the metagenomics studies: `python -m benchmarks.matching_values`."""
+"""Value matching on each labelled set, by weights fitted on the others: `python -m benchmarks.matching_values`."""
 
-import csv
-import json
 import random
 import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from itertools import pairwise
+from statistics import mean
 from unittest.mock import patch
 
-import pyarrow as pa
-from rapidfuzz import fuzz, process
-from rapidfuzz.utils import default_process
-
-from harmolog.primitives.matching.results import Candidate, Match
+from benchmarks.matching_value_sets import Column, read_sets
+from benchmarks.matching_values_fit import Example, fit, gather
+from harmolog.primitives.matching.embedding import load_embedder
+from harmolog.primitives.matching.methods import resolve_method
+from harmolog.primitives.matching.results import Hint, Match
+from harmolog.primitives.matching.values import score
+from harmolog.primitives.matching.values.lexicon import lexicon_of
 from harmolog.primitives.matching.values.match import match_column_values
-from harmolog.primitives.matching.values.retrieve import RULES
-from harmolog.primitives.matching.values.score import WEIGHTS
 from harmolog.primitives.standards.gdc import gdc
-from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.tables.profile import profile_column
-from tests.shared_data import DATA
 
-Matcher = Callable[[str, Sequence[str], Attribute], Sequence[Match]]
-GRID = list(product([step / 100 for step in range(100, 49, -5)], [0.2, 0.1, 0.05, 0.005]))
-
-
-@dataclass(frozen=True)
-class Column:
-    cohort: str
-    name: str
-    attribute: Attribute
-    labels: dict[str, list[str]]
+Matcher = Callable[[Column], Sequence[Match]]
+SIGNALS = ("meaning", "words", "covered", "letters", "initials", "taken", "usage")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    cohort: str
     match: Match
-    right: bool
+    labels: list[str]
 
-    def passes(self, threshold: float, margin: float) -> bool:
-        best, second = [*(candidate.score for candidate in self.match.candidates), 0, 0][:2]
-        return best >= threshold and best - second >= margin
+    @property
+    def reciprocal_rank(self) -> float:
+        return next((1 / rank for rank, c in enumerate(self.match.candidates, 1) if c.target in self.labels), 0)
 
-
-def _columns(path: str, fields: Sequence[str], attribute: Callable[[str], Attribute]) -> list[Column]:
-    labels: dict[tuple[str, str, str], dict[str, list[str]]] = defaultdict(dict)
-    with (DATA / path).open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            cohort, column, name, value, right = (row[field] for field in fields)
-            labels[cohort, column, name][value] = right.split("|")
-    return [Column(cohort, column, attribute(name), each) for (cohort, column, name), each in labels.items()]
+    @property
+    def right(self) -> bool:
+        return self.reciprocal_rank == 1
 
 
-def cptac() -> list[Column]:
-    return _columns("cptac/value-labels.csv", ("cohort", "column", "attribute", "value", "accepted"), gdc().attribute)
+def harmolog(column: Column, method: str = "mix", hints: Sequence[Hint] = ()) -> Sequence[Match]:
+    options = {"method": method, "hints": hints, "context": column.context}
+    return match_column_values(column.profile, column.counts, column.attribute, **options).matches
 
 
-def metagenomics() -> list[Column]:
-    lists = json.loads((DATA / "metagenomics/permissible-values.json").read_text(encoding="utf-8"))
-    fields = ("source_study", "source_column", "target_attribute", "source_value", "target_value")
-    return _columns(
-        "metagenomics/value-labels.csv", fields, lambda n: Attribute(name=n, type="category", values=lists[n])
-    )
+def plain(method: str, column: Column) -> Sequence[Match]:
+    """The method's ranking of the bare texts, with no rule."""
+    ranks = score.rank_by_method(resolve_method(method), list(column.labels), lexicon_of(column.attribute))
+    return [Match(source=text, status="open", candidates=each) for text, each in zip(column.labels, ranks, strict=True)]
 
 
-def harmolog(method: str = "mix") -> Matcher:
-    def matcher(name: str, values: Sequence[str], attribute: Attribute) -> Sequence[Match]:
-        column = profile_column(name, pa.chunked_array([values]))
-        return match_column_values(column, dict.fromkeys(values, 1), attribute, method=method).matches
-
-    return matcher
-
-
-def baseline(_: str, values: Sequence[str], attribute: Attribute) -> Sequence[Match]:
-    def match(value: str) -> Match:
-        found = process.extract(value, attribute.values, scorer=fuzz.WRatio, processor=default_process)
-        candidates = tuple(Candidate(target=target, score=score / 100) for target, score, _ in found)
-        return Match(source=value, status="accepted", target=candidates[0].target, candidates=candidates)
-
-    return [match(value) for value in values]
+def remembering(columns: Sequence[Column], column: Column) -> Sequence[Match]:
+    """With the other tables' labels as hints, but for those on the very same text, which memory would answer."""
+    others = (each for each in columns if each.cohort != column.cohort and each.attribute == column.attribute)
+    pairs = {text: right[0] for each in others for text, right in each.labels.items() if text not in column.labels}
+    return harmolog(column, hints=[Hint(source=text, target=target) for text, target in pairs.items()])
 
 
-def outcomes(columns: Sequence[Column], matcher: Matcher) -> list[Outcome]:
-    return [
-        Outcome(column.cohort, match, any(c.target in column.labels[match.source] for c in match.candidates[:1]))
-        for column in columns
-        for match in matcher(column.name, list(column.labels), column.attribute)
-    ]
+def outcomes(columns: Sequence[Column], matcher: Matcher = harmolog) -> list[Outcome]:
+    return [Outcome(match, column.labels[match.source]) for column in columns for match in matcher(column)]
 
 
-def held_out(results: Sequence[Outcome]) -> list[Outcome]:
-    """Those accepted when each cohort's threshold and margin are fitted on the others."""
-    accepted = []
-    for cohort in dict.fromkeys(each.cohort for each in results):
-        limits = _fitted([each for each in results if each.cohort != cohort])
-        accepted += [each for each in results if each.cohort == cohort and each.passes(*limits)]
-    return accepted
+def mrr(results: Sequence[Outcome]) -> float:
+    return mean(each.reciprocal_rank for each in results if each.labels != [""])
 
 
-def _fitted(results: Sequence[Outcome]) -> tuple[float, float]:
-    """The strictest limits that accept 80% with none wrong, or else those that come nearest."""
-
-    def merit(limits: tuple[float, float]) -> tuple[int, float]:
-        passed = [each for each in results if each.passes(*limits)]
-        return -sum(not each.right for each in passed), min(len(passed) / len(results), 0.8)
-
-    return max(GRID, key=merit)
-
-
-def _row(name: str, results: Sequence[Outcome], accepted: Sequence[Outcome] | None = None) -> None:
-    if accepted is None:
-        accepted = [each for each in results if each.match.status == "accepted"]
-    first, share = sum(each.right for each in results) / len(results), len(accepted) / len(results)
-    print(f"| {name} | {first:.3f} | {len(accepted)} ({share:.0%}) | {sum(not each.right for each in accepted)} |")
+def held_out(
+    sets: Mapping[str, Sequence[Column]],
+    examples: Mapping[str, Sequence[Example]],
+    matcher: Callable[[str], Matcher] = lambda _: harmolog,
+    without: Collection[str] = (),
+) -> dict[str, list[Outcome]]:
+    results = {}
+    for name, columns in sets.items():
+        fitted = fit([each for other, each in examples.items() if other != name], without)
+        with patch.dict(score.weights(), {"mix": fitted, "lexical": fitted}):
+            results[name] = outcomes(columns, matcher(name))
+    return results
 
 
-def _heading(title: str) -> None:
-    print(f"\n| {title} | First candidate right | Accepted unasked | Of those, wrong |\n|---|---|---|---|")
+def _row(*cells: object) -> None:
+    print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |")
+
+
+def _heading(*cells: str) -> None:
+    print()
+    _row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def _ranking(name: str, results: Mapping[str, Sequence[Outcome]]) -> None:
+    _row(name, *map(mrr, results.values()), mean(map(mrr, results.values())))
+
+
+def _taken(results: Sequence[Outcome], taken: Callable[[Match], object]) -> tuple[str, int]:
+    chosen = [each for each in results if taken(each.match)]
+    return f"{len(chosen)} ({len(chosen) / len(results):.0%})", sum(not each.right for each in chosen)
+
+
+def _calibration(results: Sequence[Outcome]) -> None:
+    _heading("Score of the first candidate", "Values", "Mean score", "Right")
+    firsts = [(each.match.candidates[0].score, each.right) for each in results if each.match.candidates]
+    for low, high in pairwise((0, 0.25, 0.5, 0.75, 0.9, 0.99, 1.01)):
+        if within := [pair for pair in firsts if low <= pair[0] < high]:
+            _row(f"from {low}", len(within), *(float(mean(each)) for each in zip(*within, strict=True)))
 
 
 def _many_values() -> None:
     attribute, chance = gdc().attribute("primary_diagnosis"), random.Random(0)
-    values = [f"{chance.choice(attribute.values)} case {number}" for number in range(5000)]
+    values = {f"{chance.choice(attribute.values)} case {number}": [""] for number in range(5000)}
     start = time.process_time()
-    harmolog()("diagnosis", values, attribute)
+    harmolog(Column("", "diagnosis", attribute, values))
     print(f"\n5,000 open values against primary_diagnosis: {time.process_time() - start:.1f} CPU seconds")
 
 
-def report() -> None:
-    sets = {"CPTAC": cptac(), "Metagenomics": metagenomics()}
-    for title, columns in sets.items():
-        _heading(title)
-        for name, matcher in (("RapidFuzz", baseline), ("Harmolog", harmolog())):
-            results = outcomes(columns, matcher)
-            _row(name, results)
-            if title == "CPTAC":
-                _row(f"{name}, limits fitted on the other cohorts", results, held_out(results))
-    _heading("Both sets, without")
-    both = [column for columns in sets.values() for column in columns]
-    _row("nothing", outcomes(both, harmolog()))
-    for table, idle in ((RULES, lambda text, lexicon: ()), (WEIGHTS, 0)):
-        for left_out in list(table):
-            with patch.dict(table, {left_out: idle}):
-                _row(left_out, outcomes(both, harmolog()))
-    _many_values()
+def report(ablations: bool = False) -> None:
+    sets = read_sets()
+    examples = {name: gather(columns, load_embedder()) for name, columns in sets.items()}
+    ours = held_out(sets, examples)
+    _heading("Values, MRR", *sets, "Mean")
+    for label, method in (("RapidFuzz", "rapidfuzz"), ("MiniLM", "embedding")):
+        _ranking(label, {name: outcomes(columns, partial(plain, method)) for name, columns in sets.items()})
+    _ranking("Harmolog", ours)
+    _ranking(
+        "with other tables' labels as hints", held_out(sets, examples, lambda name: partial(remembering, sets[name]))
+    )
+    for signal in SIGNALS if ablations else ():
+        _ranking(f"without {signal}", held_out(sets, examples, without=[signal]))
+    _heading("Set", "Values", "Accepted", "Wrong", "Suggested", "Wrong")
+    for name, results in ours.items():
+        _row(name, len(results), *_taken(results, lambda m: m.target), *_taken(results, lambda m: m.suggestion))
+    _calibration([each for results in ours.values() for each in results])
 
 
 if __name__ == "__main__":
-    report()
+    report(ablations=True)
+    _many_values()

@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.matching_cohorts import FOLDER, Cohort, read_cohorts
-from benchmarks.matching_values import Column, cptac
+from benchmarks.matching_value_sets import Column, cptac
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.graph.batch import Actor
 from harmolog.lineage.queries.runs import nodes_of_run

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import pycountry
 
-from harmolog.primitives.matching.data import data_file, word_set
-from harmolog.primitives.matching.language.words import fold, joined, terms, tokens, words
+from harmolog.primitives.matching.data import data_file, preferred, word_set
+from harmolog.primitives.matching.language.words import Words, fold, joined, terms, tokens, words
 from harmolog.primitives.tables.column_words import missing_words
 
 Closeness = Literal["same", "short", "near"]
@@ -59,6 +59,15 @@ def mentions_missing(text: str) -> bool:
     """Whether the text holds a phrase for a missing value, as `Smoking history not available` does."""
     spaced = f" {' '.join(words(text))} "
     return any(phrase in spaced for phrase in _missing_phrases())
+
+
+def paraphrase(text: str) -> Words:
+    """The terms in order, with close words read as one, and likewise the ways to say that something is not recorded."""
+    said = f" {' '.join(words(text))} "
+    for phrase in data_file("words")["unrecorded"]:
+        said = said.replace(f" {phrase} ", " unknown ")
+    related = preferred("words", "related")
+    return tuple(related.get(word, word) for word in terms(said) if word != "for")
 
 
 def is_damaged(text: str) -> bool:

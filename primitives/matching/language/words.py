@@ -86,6 +86,7 @@ def keys_of(text: str) -> Iterator[Key]:
     yield "tokens", " ".join(tokens(text))
     if counted := terms(text):
         yield "joined", joined(counted)
+        yield "joined", joined(tokens(text))
         yield "unordered", _unordered(counted)
 
 

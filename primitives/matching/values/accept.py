@@ -1,6 +1,6 @@
-"""Step 3: whether each value of a column is accepted or asked."""
+"""Step 4: whether each value of a column is accepted or asked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -18,13 +18,18 @@ from harmolog.primitives.matching.language.meanings import (
 from harmolog.primitives.matching.language.two_parts import after_code, level_in, read_legend, split_in_two
 from harmolog.primitives.matching.language.words import fold, header_words, is_code, tokens, words
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
-from harmolog.primitives.matching.values.lexicon import lexicon_of
+from harmolog.primitives.matching.values.company import Company
+from harmolog.primitives.matching.values.completion import completes
+from harmolog.primitives.matching.values.glossary import Glossary, Term, is_coded
+from harmolog.primitives.matching.values.lexicon import SHORT_LIST, lexicon_of
 from harmolog.primitives.matching.values.objections import BARE_CODE, Codes, other_expansion, reversing_word
 from harmolog.primitives.matching.values.retrieve import LIKELY, THRESHOLD, Reader
-from harmolog.primitives.matching.values.score import completes
+from harmolog.primitives.matching.values.shortlist import Doubt
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
+ACCEPTED = 0.99
+"""The least chance that an accepted value is right, which the benchmark checks."""
 MARGIN = 0.005
 """How far the best candidate must lead the next. Each rule's scores are equal, so this asks whenever two tie."""
 
@@ -49,44 +54,71 @@ class Judge:
     attribute: Attribute
     counts: Mapping[str, int]
     context: TableContext
+    terms: tuple[Term, ...] = ()
     form_only: bool = False
     verdicts: dict[str, Verdict] = field(init=False)
 
     def __post_init__(self) -> None:
         self.lexicon = lexicon_of(self.attribute)
-        self._reader = Reader(self.lexicon, self.form_only)
+        self._reader = Reader(self.lexicon, self.terms, self.form_only)
         self._legend = read_legend(self.column.description)
         self._reversal = reversing_word(self.column, self.attribute)
         self._asks_the_same = asks_the_same(self.column, self.attribute)
         readings = {text: self._read(text) for text in self.counts}
+        if not self.form_only:
+            self._read_in_company(readings)
         self._codes = Codes(self.column, self.lexicon, readings, asks_the_same=self._asks_the_same)
         self.verdicts = {text: self._verdict(text, found) for text, found in readings.items()}
 
-    def match(self, text: str, others: Iterable[Candidate] = ()) -> Match:
-        """The value's match, with further candidates that cannot change its status."""
+    @property
+    def glossary(self) -> Glossary:
+        return self._reader.glossary
+
+    @property
+    def accepted(self) -> dict[str, str]:
+        return {text: found[0].target for text, (found, objection) in self.verdicts.items() if not objection}
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """The open values, commonest first."""
+        asked = (text for text in self.counts if self.verdicts[text].objection)
+        return [self._doubt(text) for text in sorted(asked, key=lambda text: -self.counts[text])]
+
+    def _doubt(self, text: str) -> Doubt:
+        found, objection = self.verdicts[text]
+        # `NA` looks like `China`, and a yes, a no or a letter looks like one value as much as its opposite.
+        if is_missing_word(text) or objection == _DAMAGED or self._is_answer(text):
+            return Doubt(text, found, None)
+        wording = self._meant(text) or text
+        if is_coded(wording):
+            names = (name for term in self.glossary.coded(wording) for name in (term.name, *term.synonyms) if name)
+            return Doubt(text, found, next(names, None))
+        return Doubt(text, found, wording)
+
+    def _is_answer(self, text: str) -> bool:
+        return bool(self._answers_header(text)) or self._reverses(text, self.verdicts[text][0]) or _is_opaque(text)
+
+    def match(self, text: str, ranked: Sequence[Candidate] = ()) -> Match:
+        """The value's match. An open one has the `ranked` candidates."""
         found, objection = self.verdicts[text]
         rows = self.counts[text]
-        if objection:
-            candidates = found if objection == _DAMAGED else self._ordered([*found, *self._allowed(text, others)])
-            suggestion = next((each.target for each in candidates[:1] if self._is_plausible(text, each)), None)
+        if not objection:
+            best = found[0].model_copy(update={"score": max(found[0].score, ACCEPTED)})
+            candidates = (best, *(_at_most(each, round(1 - best.score, 3)) for each in found[1:]))
             return Match(
-                source=text, status="open", reason=objection, candidates=candidates, rows=rows, suggestion=suggestion
+                source=text, status="accepted", target=best.target, reason=best.reason, candidates=candidates, rows=rows
             )
-        best = found[0]
+        candidates = self._ordered([*ranked, *(each for each in found if not each.score), *self._choices(text)])
+        suggestion = next((each.target for each in candidates[:1] if self._is_plausible(text, each)), None)
         return Match(
-            source=text, status="accepted", target=best.target, reason=best.reason, candidates=found, rows=rows
+            source=text, status="open", reason=objection, candidates=candidates, rows=rows, suggestion=suggestion
         )
 
-    def _allowed(self, text: str, others: Iterable[Candidate]) -> Iterable[Candidate]:
-        found = self.verdicts[text].candidates
-        if is_missing_word(text):
-            # `NA` looks like `China`, and a caller may take the first candidate unread.
-            return (other for other in others if other.score >= _PERSUASIVE)
-        if self._answers_header(text) or self._reverses(text, found) or _is_opaque(text):
-            # A yes, a no or a letter looks like one value as much as its opposite.
-            offered = {each.target for each in found}
-            return (_at_most(other, 0) for other in others if other.target not in offered)
-        return others
+    def _choices(self, text: str) -> list[Candidate]:
+        """What a bare answer or code may be, in a short list, though nothing speaks for any."""
+        bare = not is_missing_word(text) and (is_code(text) or self._is_answer(text))
+        listed = self.lexicon.values if bare and len(self.lexicon.values) <= SHORT_LIST else ()
+        return [Candidate(target=target, score=0, reason="a permissible value") for target in listed]
 
     @cached_property
     def _named(self) -> str | None:
@@ -107,6 +139,13 @@ class Judge:
         # `2 = Restricted` describes a level of a scale. Among few answers, the target's 2 may be another one.
         on_a_scale = not self.attribute.labels and text in self.lexicon.values and self._asks_the_same
         return found or [_at_most(each, 1 if on_a_scale else 0.5) for each in self._reader.read(text)]
+
+    def _read_in_company(self, readings: dict[str, list[Candidate]]) -> None:
+        sure = {text: None for text, found in readings.items() if any(each.score >= THRESHOLD for each in found)}
+        unsure = [text for text in readings if text not in sure and not is_missing_word(text)]
+        company = Company(self.column.name, self.lexicon, self.context, list(sure), unsure)
+        for text in unsure:
+            readings[text] += company.read(text)
 
     def _verdict(self, text: str, readings: list[Candidate]) -> Verdict:
         found = self._ordered(readings)
@@ -178,6 +217,8 @@ class Judge:
             return f"this stands for a missing value, and {offered}"
         if is_code(text):
             return BARE_CODE
+        if is_coded(text) and not readings and not self.glossary.coded(text):
+            return "no vocabulary knows this code; `harmolog vocabularies add` loads one"
         return "no permissible value surely means the same"
 
     def _reverses(self, text: str, found: tuple[Candidate, ...]) -> bool:

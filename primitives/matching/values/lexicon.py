@@ -5,11 +5,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
-from harmolog.primitives.matching.language.meanings import country_coded, country_named, is_missing_word, senses
+from rapidfuzz import fuzz, process
+
+from harmolog.primitives.matching.language.meanings import (
+    country_coded,
+    country_named,
+    is_missing_word,
+    paraphrase,
+    senses,
+)
 from harmolog.primitives.matching.language.notation import Notation, scale_in, systems_in
 from harmolog.primitives.matching.language.two_parts import abbreviates, level_in, split_in_two
 from harmolog.primitives.matching.language.words import (
     Key,
+    Words,
     content,
     fold,
     header_words,
@@ -23,6 +32,7 @@ from harmolog.primitives.standards.standard import Attribute
 SHORT_LIST = 40
 """Up to this many values are the answers to one question. A longer list is a terminology, where every word counts."""
 
+_SAME_WORD = 80
 _CODE_AND_NAME = re.compile(r"([A-Z]{1,4})-([A-Z][a-z].+)")
 _SEMANTIC_TAGS = {"finding", "disorder", "situation", "organism", "procedure", "qualifier value", "body structure"}
 
@@ -52,6 +62,25 @@ class Lexicon:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(word for name, _ in self.names for word in content(name))
+
+    @cached_property
+    def _holders(self) -> dict[str, set[str]]:
+        holders = defaultdict(set)
+        for value in self.values:
+            for word in content(self.wording(value)):
+                holders[word].add(value)
+        return dict(holders)
+
+    def holding(self, parts: Sequence[str]) -> set[str]:
+        """The values that have all these words."""
+        return set.intersection(*(self._holders.get(word, set()) for word in parts)) if parts else set()
+
+    def mended(self, word: str) -> str:
+        """The values' word that this one seems to misspell, or else itself."""
+        if word in self._holders or len(word) < 4 or not word.isalpha():
+            return word
+        near = process.extractOne(word, self._holders.keys(), scorer=fuzz.ratio, score_cutoff=_SAME_WORD)
+        return near[0] if near and near[0].startswith("non") == word.startswith("non") else word
 
     @cached_property
     def index(self) -> dict[Key, list[str]]:
@@ -104,6 +133,14 @@ class Lexicon:
             if key := self.without_own_words(self.wording(value)):
                 shortened[key].append(value)
         return dict(shortened)
+
+    @cached_property
+    def paraphrased(self) -> dict[Words, list[str]]:
+        found = defaultdict(list)
+        for value in self.values if len(self.values) <= SHORT_LIST else ():
+            if len(key := paraphrase(self.wording(value))) > 1:
+                found[key].append(value)
+        return dict(found)
 
     @cached_property
     def lists_countries(self) -> bool:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 from harmolog.primitives.matching.data import data_file, word_set
 from harmolog.primitives.matching.language.meanings import (
     country_coded,
     country_named,
+    depends_on_column,
     is_missing_word,
     mentions_missing,
+    paraphrase,
     senses,
 )
 from harmolog.primitives.matching.language.notation import TNM, read_notation, same_scale
@@ -23,8 +25,18 @@ from harmolog.primitives.matching.language.two_parts import (
     level_in,
     split_in_two,
 )
-from harmolog.primitives.matching.language.words import Form, is_code, is_filler_code, keys_of, tokens
-from harmolog.primitives.matching.results import Candidate
+from harmolog.primitives.matching.language.words import (
+    Form,
+    content,
+    fold,
+    is_code,
+    is_filler_code,
+    keys_of,
+    terms,
+    tokens,
+)
+from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate
+from harmolog.primitives.matching.values.glossary import Glossary, Term, glossary_of, is_coded
 from harmolog.primitives.matching.values.lexicon import SHORT_LIST, Lexicon
 
 EXACT = 1.0
@@ -61,6 +73,9 @@ def by_meaning(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
         for target in lexicon.meaning(meaning.name):
             reason = f"{'means' if sure else 'may mean'} '{meaning.same[0]}'"
             yield Candidate(target=target, score=SURE if sure else LIKELY, reason=reason)
+        for near in (*meaning.short, *meaning.near) if closeness == "same" and not depends_on_column(text) else ():
+            for target in lexicon.index.get(("folded", near), ()) if len(near) > 3 and not meaning.missing else ():
+                yield Candidate(target=target, score=POSSIBLE, reason=f"both may mean '{meaning.same[0]}'")
 
 
 def by_notation(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
@@ -89,6 +104,12 @@ def by_own_words(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
         return  # The name of a scale is never idle: Gleason 3 is no grade group 3.
     for target in lexicon.shortened.get(lexicon.without_own_words(text), ()):
         yield Candidate(target=target, score=SURE, reason="the same but for words of the attribute's name")
+
+
+def by_paraphrase(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    """Among a question's few answers, close words in the same order are the same answer."""
+    for target in lexicon.paraphrased.get(paraphrase(text), ()):
+        yield Candidate(target=target, score=SURE, reason="the same, in other words")
 
 
 def by_country(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
@@ -149,6 +170,35 @@ def by_shortening(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
             yield Candidate(target=target, score=round(0.7 - rank / 100, 2), reason=f"has the initials {text.strip()}")
 
 
+def by_vocabulary(text: str, glossary: Glossary) -> Iterator[Candidate]:
+    """A code is its term. A synonym is only suggested, since vocabularies list near ones too."""
+    for term in glossary.coded(text):
+        reason = f"{term.vocabulary} has this code for '{term.name or term.synonyms[0]}'"
+        # `AD` may be a code of any list, and of none.
+        named = SURE if is_coded(text) else POSSIBLE
+        yield from (Candidate(target=target, score=named, reason=reason) for target in glossary.named(term))
+        yield from (Candidate(target=target, score=named - 0.2, reason=reason) for target in glossary.called(term))
+    for name in glossary.synonymous(text):
+        yield Candidate(target=name.value, score=LIKELY, reason=f"a synonym in {name.vocabulary}")
+
+
+def by_alternative(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    """Suggests `Aunt or Uncle` for `uncle`."""
+    for target in lexicon.values if len(lexicon.values) <= SHORT_LIST else ():
+        sides = " ".join(terms(lexicon.wording(target))).split(" or ")
+        if len(sides) > 1 and " ".join(terms(text)) in sides and not depends_on_column(text):
+            yield Candidate(target=target, score=POSSIBLE, reason="one of the alternatives that it lists")
+
+
+def by_literal_code(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    """Suggests `Vitamin B12` for `B12`, and `E11.9 Type 2 diabetes` for `E11.9`."""
+    if is_coded(text) and not is_filler_code(text):
+        whole = re.compile(rf"(?<![\w.]){re.escape(fold(text))}(?!\.?\w)")
+        holders = (value for value in lexicon.holding(content(text)) if whole.search(fold(lexicon.wording(value))))
+        for target in sorted(holders, key=lambda value: (len(value), value))[:MAX_CANDIDATES]:
+            yield Candidate(target=target, score=POSSIBLE, reason=f"holds '{text.strip()}'")
+
+
 RULES: Mapping[str, Rule] = {
     "form": by_form,
     "wording": partial(by_form, forms=("joined", "unordered")),
@@ -156,10 +206,13 @@ RULES: Mapping[str, Rule] = {
     "notation": by_notation,
     "ICD-O": by_morphology_code,
     "own words": by_own_words,
+    "paraphrase": by_paraphrase,
     "country": by_country,
     "missing words": by_missing_words,
     "opening": by_opening,
     "shortening": by_shortening,
+    "alternative": by_alternative,
+    "literal code": by_literal_code,
 }
 
 
@@ -168,7 +221,12 @@ class Reader:
     """Applies the rules, strictest first, until one is sure: to the whole value, and then to its parts."""
 
     lexicon: Lexicon
+    terms: tuple[Term, ...] = ()
     form_only: bool = False
+
+    @cached_property
+    def glossary(self) -> Glossary:
+        return glossary_of(self.lexicon, self.terms)
 
     def read(self, text: str) -> list[Candidate]:
         if text in self.lexicon.values:
@@ -177,7 +235,8 @@ class Reader:
         if self.form_only:
             return list(by_form(text, self.lexicon))
         found = self._whole(text)
-        return found if _sure(found) else found + self._in_parts(text)
+        found += [] if _sure(found) else self._in_parts(text)
+        return found if _sure(found) or is_missing_word(text) else [*found, *by_vocabulary(text, self.glossary)]
 
     def _whole(self, text: str) -> list[Candidate]:
         found: list[Candidate] = []

@@ -17,8 +17,8 @@ from harmolog.primitives.engine.lists import is_split_for, values_in
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_ambiguous, is_missing_word
 from harmolog.primitives.matching.results import Match, Matches
+from harmolog.primitives.matching.values.completion import other_organs
 from harmolog.primitives.matching.values.match import match_column_values
-from harmolog.primitives.matching.values.score import other_organs
 from harmolog.primitives.standards.search import search_values
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.buffers import text_array

@@ -1,9 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import matching_values
+from benchmarks import matching_value_sets, matching_values
 from harmolog.primitives.matching.context import TableContext
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_ambiguous, is_missing_word
 from harmolog.primitives.matching.results import Hint
@@ -234,8 +236,8 @@ def test_any_text_gets_a_verdict_with_permissible_candidates(text, name):
 
 def test_nothing_wrong_is_accepted_in_the_labelled_sets():
     shared("cptac"), shared("metagenomics")
-    columns = matching_values.cptac() + matching_values.metagenomics()
-    results = matching_values.outcomes(columns, matching_values.harmolog("lexical"))
+    columns = matching_value_sets.cptac() + matching_value_sets.metagenomics()
+    results = matching_values.outcomes(columns, partial(matching_values.harmolog, method="lexical"))
     accepted = [each for each in results if each.match.status == "accepted"]
     assert len(accepted) > len(results) / 2
     assert [each.match.source for each in accepted if not each.right] == []
