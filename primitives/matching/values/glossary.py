@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -51,25 +51,41 @@ def code_spellings(text: str) -> list[str]:
     return [code, *(found.expand(form) for shape, form in _RESPELLINGS if (found := shape.fullmatch(code)))]
 
 
+class _Terms:
+    """By their codes, and by the keys of their names and synonyms."""
+
+    def __init__(self, listed: Iterable[Term]) -> None:
+        self._terms = tuple(listed)
+        self.by_code = self._indexed(lambda term: map(fold, term.codes))
+
+    @cached_property
+    def by_key(self) -> dict[str, list[Term]]:
+        return self._indexed(lambda term: map(_key, filter(None, (term.name, *term.synonyms))))
+
+    def _indexed(self, keys: Callable[[Term], Iterable[str]]) -> dict[str, list[Term]]:
+        found = defaultdict(list)
+        for term in self._terms:
+            for key in set(keys(term)):
+                found[key].append(term)
+        return dict(found)
+
+
 @cache
-def icdo() -> tuple[Term, ...]:
+def _icdo() -> _Terms:
     rows = json.loads(ICDO_FILE.read_text(encoding="utf-8"))["terms"]
-    return tuple(Term("ICD-O", (code,), name, tuple(synonyms)) for code, name, *synonyms in rows)
+    return _Terms(Term("ICD-O", (code,), name, tuple(synonyms)) for code, name, *synonyms in rows)
 
 
 class Glossary:
     """A term is a permissible value if it has that name or code, or else if it alone has that synonym."""
 
     def __init__(self, lexicon: Lexicon, loaded: Sequence[Term]) -> None:
-        self._lexicon, self._terms = lexicon, (*loaded, *icdo())
-        self._by_code: dict[str, list[Term]] = defaultdict(list)
-        for term in self._terms:
-            for code in dict.fromkeys(map(fold, term.codes)):
-                self._by_code[code].append(term)
+        self._lexicon, self._sources = lexicon, (_Terms(loaded), _icdo())
 
     def coded(self, text: str) -> list[Term]:
         """The terms that have this code."""
-        return next(filter(None, map(self._by_code.get, code_spellings(text))), [])
+        found = ([t for each in self._sources for t in each.by_code.get(code, ())] for code in code_spellings(text))
+        return next(filter(None, found), [])
 
     def named(self, term: Term) -> list[str]:
         """The values that have the term's own name or code. A bare number may be anybody's code."""
@@ -91,16 +107,18 @@ class Glossary:
         return *own, *{(_key(name.text), name.value): name for name in self._synonyms()}.values()
 
     def _synonyms(self) -> Iterator[Name]:
-        named: dict[str, list[Term]] = defaultdict(list)
-        called: dict[str, list[Term]] = defaultdict(list)
-        for term in self._terms:
-            for found, values in ((named, self.named(term)), (called, self.called(term))):
-                for value in values:
-                    found[value].append(term)
         for value in self._lexicon.values:
-            for term in named.get(value) or (called[value] if len({t.name for t in called[value]}) == 1 else ()):
+            for term in self._terms_of(value):
                 texts = (text for text in (term.name, *term.synonyms) if text and not self._values([text]))
                 yield from [Name(text, value, term.vocabulary) for text in texts][:_MOST_SYNONYMS]
+
+    def _terms_of(self, value: str) -> list[Term]:
+        key = _key(self._lexicon.wording(value))
+        found = [
+            term for each in self._sources for term in (*each.by_key.get(key, ()), *each.by_code.get(fold(value), ()))
+        ]
+        called = [term for term in found if value in self.called(term)]
+        return [term for term in found if value in self.named(term)] or called * (len({t.name for t in called}) == 1)
 
     def synonymous(self, text: str) -> Sequence[Name]:
         return self._by_synonym.get(_key(text), ())
