@@ -1,16 +1,26 @@
-"""Checking what Harmolog has signed. These need no database, and are not recorded."""
+"""Checking, explaining and comparing signed files. These need no database, and are not recorded."""
 
 from typing import TYPE_CHECKING
+
+from pydantic import Field
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.audit.bundle.archive import Damaged
 from harmolog.server.audit.bundle.bundle import Bundle, open_bundle
-from harmolog.server.audit.bundle.proof import Proof, key_faults, signer_finding
+from harmolog.server.audit.bundle.output import InferredOutput, output_in
+from harmolog.server.audit.bundle.proof import Proof, key_faults, proved, signer_finding
+from harmolog.server.audit.bundle.trail import BundleTrail
+from harmolog.server.audit.differences import CellChange, changed_decisions
 from harmolog.server.audit.report.signature import signature_in
 from harmolog.server.audit.signing import signing_key
 from harmolog.server.door.files import File
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
+from harmolog.server.door.requests import PageRequest
+from harmolog.server.operations.diff import Diff, diff_of
+from harmolog.server.operations.explain import ExplainRequest, Explanation, explanation_of
 from harmolog.server.operations.verification import Hash, Head
+from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.tables import tables_of
 
 if TYPE_CHECKING:
     from harmolog.server.door.work import Work
@@ -81,6 +91,66 @@ def _standing(bundle: Bundle) -> list[str]:
     signed = [n for n in bundle.records if n.type == "signoff" and n.attributes.get("output") == bundle.output.id]
     approvals = [f"{node.actor} ({node.actor_known}) signed it off on {node.time:%Y-%m-%d}." for node in signed]
     return notes + (approvals or ["Nobody had signed off this output."])
+
+
+class ExplainBundleRequest(BundleRequest, PageRequest):
+    column: str
+    value: str | None = None
+    row: int | None = None
+    table: str | None = None
+    """These four are as for `explain`."""
+    limit: int = Field(default=500, ge=1, le=100_000)
+
+
+@operation(Effect.READS, "POST /bundles/explain", role=Role.VIEWER)
+def explain_bundle(work: "Work", request: ExplainBundleRequest) -> Explanation:
+    """Explain a cell, a value or a column of a bundle. Without the sources, it gives all that the decisions allow."""
+    with proved(request.file, request.key, request.sources) as proof:
+        output = output_in(proof)
+        asked = ExplainRequest(run=output.run.id, **request.model_dump(exclude=set(BundleRequest.model_fields)))
+        found = explanation_of(output, BundleTrail(work, proof.bundle), asked)
+    if not isinstance(output, InferredOutput) or not found.sources:
+        return found
+    note = "With no --source, these are the decisions and source values that can have made it; not each of them did."
+    status = "undetermined" if output.undetermined and not found.result else found.status
+    return found.model_copy(update={"status": status, "notes": [*found.notes, note]})
+
+
+class DiffBundlesRequest(PageRequest):
+    files: list[File]
+    """The earlier bundle, and the later."""
+    key: Hash | None = None
+    """The fingerprint of the key that must have signed both."""
+
+
+class DecidedChange(CellChange):
+    decisions: list[str]
+    """The ids of the changed decisions that can have made the cell, before or after. None: its source changed."""
+
+
+class BundleDiff(Diff):
+    cells: list[DecidedChange]  # type: ignore[assignment]
+
+
+@operation(Effect.READS, "POST /bundles/diff", role=Role.VIEWER)
+def diff_bundles(work: "Work", request: DiffBundlesRequest) -> BundleDiff:
+    """Compare two bundles: which cells changed, and by which decisions."""
+    if len(request.files) != 2:
+        raise InputError("Give two bundles: the earlier, and the later.")
+    with proved(request.files[0], request.key) as earlier, proved(request.files[1], request.key) as later:
+        before, after = output_in(earlier), output_in(later)
+        found = diff_of(before, after, request)
+        changed = [d.id for change in changed_decisions(before, after) for d in (change.before, change.after) if d]
+        cells = []
+        for cell in found.cells:
+            behind = {*_behind(before, cell, cell.row_before), *_behind(after, cell, cell.row)}
+            cells.append(DecidedChange(**dict(cell), decisions=[id for id in changed if id in behind]))
+    return BundleDiff(**dict(found) | {"cells": cells})
+
+
+def _behind(output: StoredOutput, cell: CellChange, row: int) -> list[str]:
+    table = tables_of(output, cell.table)[0] if cell.table else output
+    return output.decisions_behind([table.trace(row - 1, cell.column)])
 
 
 @operation(Effect.READS, "POST /reports/verify", role=Role.VIEWER)

@@ -24,7 +24,7 @@ from harmolog.server.runs.story import Step
 from harmolog.server.runs.tables import StoredTable, tables_of
 from harmolog.server.sources.spelling import meant
 
-CellStatus = Literal["filled", "empty", "open", "left-out", "erased"]
+CellStatus = Literal["filled", "empty", "open", "left-out", "erased", "undetermined"]
 
 
 class ExplainRequest(TableRequest, PageRequest):
@@ -52,7 +52,8 @@ class Explanation(Result):
     """The output's column."""
     row: int | None
     status: CellStatus
-    """`open` awaits an answer, `left-out` is empty by a decision, and `empty` was so in the source."""
+    """`open` awaits an answer, `left-out` is empty by a decision, and `empty` was so in the source.
+    Only a bundle without its sources can leave it `undetermined` which of those three a cell is."""
     result: str | None
     """The output's text. None for a column as a whole, for one that is not in the output, and after an erasure."""
     cells: int

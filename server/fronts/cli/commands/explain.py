@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
@@ -26,32 +26,51 @@ _ENDINGS = ("retraction", "erasure")
 
 @commands.command()
 def explain(
-    run: options.RunId,
     column: Annotated[str, Option(metavar="NAME", help="A column of the source or of the output.")],
+    run: Annotated[str | None, Argument(metavar="[RUN]", help="A run's id, or `latest`. None with --bundle.")] = None,
     value: Annotated[str | None, Option(metavar="TEXT", help="A value of the source or of the output.")] = None,
     row: Annotated[int | None, Option(help="A data row of the output, from 1.")] = None,
     table: options.Table = None,
     svg: Annotated[Path | None, Option(metavar="FILE", help="Also draw the steps, as SVG.")] = None,
     output_id: options.OutputId = None,
+    bundle: options.Bundle = None,
+    source: options.Sources = None,
+    key: options.Key = None,
     limit: options.Limit = 500,
     offset: options.Offset = 0,
     as_json: options.AsJson = False,
 ) -> None:
     """Say why a cell, a value or a column is what it is."""
+    from harmolog.primitives.errors import InputError
     from harmolog.server.fronts.cli.outputs import download
     from harmolog.server.operations import explain as why
 
-    request = why.ExplainRequest(
-        run=run, column=column, value=value, row=row, table=table, output=output_id, limit=limit, offset=offset
-    )
-    with open_session() as session:
-        explanation = session.perform(why.explain, request)
-        if svg:
-            download(session, why.draw_explanation, request, svg, run)
-    (print_json if as_json else print_explanation)(explanation)
+    if (run or svg or output_id) if bundle else (source or key or not run):
+        raise InputError("Name a run or a --bundle. --svg and --output-id need a run, --source and --key a bundle.")
+    asked: dict[str, Any] = {
+        "column": column,
+        "value": value,
+        "row": row,
+        "table": table,
+        "limit": limit,
+        "offset": offset,
+    }
+    with open_session(use_token=not bundle) as session:
+        if bundle:
+            from harmolog.server.door.files import File
+            from harmolog.server.operations.bundles import ExplainBundleRequest, explain_bundle
+
+            asked |= {"file": File.at(bundle), "sources": list(map(File.at, source or ())), "key": key}
+            explanation = session.perform(explain_bundle, ExplainBundleRequest(**asked))
+        else:
+            request = why.ExplainRequest(run=run or "", output=output_id, **asked)
+            explanation = session.perform(why.explain, request)
+            if svg:
+                download(session, why.draw_explanation, request, svg, run)
+    print_json(explanation) if as_json else print_explanation(explanation, answerable=not bundle)
 
 
-def print_explanation(explanation: "Explanation") -> None:
+def print_explanation(explanation: "Explanation", *, answerable: bool = True) -> None:
     from rich.text import Text
     from rich.tree import Tree
 
@@ -59,7 +78,7 @@ def print_explanation(explanation: "Explanation") -> None:
     _Branches(explanation).add_output(tree, explanation.output)
     print_unpadded(tree)
     print_notes(explanation.notes, style="")
-    if any(question.standing == "current" for question in explanation.questions):
+    if answerable and any(question.standing == "current" for question in explanation.questions):
         say(f"To answer: harmolog answer {explanation.run}")
 
 
@@ -73,6 +92,7 @@ def _headline(found: "Explanation") -> str:
         "empty": f"{name} is empty{place}, as its source is",
         "open": f"{name} is open{place}: it awaits an answer",
         "left-out": f"{name} is left out{place}",
+        "undetermined": f"{name} is empty{place}, and only the source files tell for which of these causes",
         "erased": f"{name} is erased{place}: only who decided, and when, remains",
     }[found.status]
 
@@ -137,8 +157,10 @@ def _source_lines(cells: "Sequence[Source]") -> list[str]:
     rows: dict[tuple[str, str, str], list[int]] = {}
     for cell in cells:
         rows.setdefault((cell.value, cell.dataset, cell.column), []).append(cell.row)
+    # A bundle without its sources gives each value that a cell can have held.
+    sure = len({(cell.dataset, cell.column, cell.row) for cell in cells}) == len(cells)
     lines = [
-        f"From {value!r} in dataset {dataset}, column {column}, {_rows(numbers)}"
+        f"{'From' if sure else 'Perhaps from'} {value!r} in dataset {dataset}, column {column}, {_rows(numbers)}"
         for (value, dataset, column), numbers in rows.items()
     ]
     more = [f"And from {counted(len(lines) - _FEW_SOURCES, 'other value')}"] if len(lines) > _FEW_SOURCES else []

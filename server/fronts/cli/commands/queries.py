@@ -1,17 +1,19 @@
 """Commands that ask the record what something touched, and what changed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
-from harmolog.server.fronts.cli.session import perform
+from harmolog.server.fronts.cli.session import open_session, perform
 from harmolog.server.fronts.cli.terminal import outcome, print_json, print_notes, print_page, say, when
 
 if TYPE_CHECKING:
     from harmolog.lineage.decisions.decision import Decision
+    from harmolog.server.operations.diff import Diff
     from harmolog.server.operations.history import RunAsOf
     from harmolog.server.operations.impact import CellImpact, Impact
 
@@ -145,15 +147,21 @@ def _print_as_of(then: "RunAsOf", offset: int) -> None:
 def diff(
     first: Annotated[str, Argument(metavar="RUN", help="A run's id, or an output's.")],
     second: Annotated[str | None, Argument(metavar="[LATER]", help="The run or output to compare it with.")] = None,
+    bundles: Annotated[bool, Option("--bundles", help="The two are bundles. It needs no database.")] = False,
+    key: options.Key = None,
     limit: options.Limit = 20,
     offset: options.Offset = 0,
     as_json: options.AsJson = False,
 ) -> None:
-    """Compare two runs, or one run's last two outputs."""
+    """Compare two runs, two bundles, or one run's last two outputs."""
     from harmolog.server.operations import diff as comparison
 
     before, after = (None, first) if second is None else (first, second)
-    found = perform(comparison.diff, comparison.DiffRequest(before=before, after=after, limit=limit, offset=offset))
+    found: comparison.Diff
+    if bundles or key is not None:
+        found = _bundles_compared([name for name in (before, after) if name], key, limit, offset)
+    else:
+        found = perform(comparison.diff, comparison.DiffRequest(before=before, after=after, limit=limit, offset=offset))
     if as_json:
         return print_json(found)
     changed = f"{counted(found.total_decisions, 'decision')} and {counted(found.total_cells, 'cell')} changed"
@@ -163,10 +171,25 @@ def diff(
     for what, names in (("added", found.columns_added), ("removed", found.columns_removed), ("changed", by_column)):
         if names:
             say(f"Columns {what}: {', '.join(names)}.")
-    decisions = [(_side(change.before), _side(change.after)) for change in found.decisions]
-    _print_part(("Before", "After"), decisions, found.total_decisions, offset, "decision")
-    cells = [(c.row, _in_table(c.table, c.column), repr(c.before), repr(c.after)) for c in found.cells]
-    return _print_part(("Row", "Column", "Before", "After"), cells, found.total_cells, offset, "cell")
+    numbers = {d.id: n for n, c in enumerate(found.decisions, offset + 1) for d in (c.before, c.after) if d}
+    decisions = [(n, _side(c.before), _side(c.after)) for n, c in enumerate(found.decisions, offset + 1)]
+    _print_part(("No.", "Before", "After"), decisions, found.total_decisions, offset, "decision")
+    headers = ["Row", "Column", "Before", "After"]
+    cells = [[c.row, _in_table(c.table, c.column), repr(c.before), repr(c.after)] for c in found.cells]
+    for cell, change in zip(cells, found.cells, strict=True):
+        if (ids := getattr(change, "decisions", None)) is not None:
+            headers[4:] = ["By decision"]
+            cell.append(", ".join(dict.fromkeys(str(numbers.get(id, id)) for id in ids)) or "(the source changed)")
+    return _print_part(headers, cells, found.total_cells, offset, "cell")
+
+
+def _bundles_compared(paths: Sequence[str], key: str | None, limit: int, offset: int) -> "Diff":
+    from harmolog.server.door.files import File
+    from harmolog.server.operations.bundles import DiffBundlesRequest, diff_bundles
+
+    request = DiffBundlesRequest(files=[File.at(Path(path)) for path in paths], key=key, limit=limit, offset=offset)
+    with open_session(use_token=False) as session:
+        return session.perform(diff_bundles, request)
 
 
 def _print_part(headers: Sequence[str], rows: Sequence[Sequence[object]], total: int, offset: int, noun: str) -> None:
