@@ -111,7 +111,7 @@ def explain_bundle(work: "Work", request: ExplainBundleRequest) -> Explanation:
         found = explanation_of(output, BundleTrail(work, proof.bundle), asked)
     if not isinstance(output, InferredOutput) or not found.sources:
         return found
-    note = "With no --source, these are the decisions and source values that can have made it; not each of them did."
+    note = "With no --source, these are all the decisions and source values that can have led to this."
     status = "undetermined" if output.undetermined and not found.result else found.status
     return found.model_copy(update={"status": status, "notes": [*found.notes, note]})
 

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode
 from harmolog.lineage.prov.excerpt import Excerpt, output_excerpt
 from harmolog.lineage.prov.notations import NOTATIONS
+from harmolog.lineage.queries.wording import offers_in
 from harmolog.lineage.verification.extract import Text, open_payloads, write_records, write_texts
 from harmolog.primitives.deliver.folder import files_of
 from harmolog.primitives.tables.write import write_stream
@@ -33,6 +35,7 @@ from harmolog.server.audit.signing import SigningKey
 from harmolog.server.door.files import File
 from harmolog.server.door.work import VERSION
 from harmolog.server.memory.sssom_export import mapping_set
+from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.templating import html_templates
@@ -88,8 +91,24 @@ def _shown(entries: Entries, report: Report, nodes: list[StoredNode]) -> dict[st
     for past in get_decisions(entries.stored.connection, reuses.keys() - shown.keys()):
         answer = {name: text for name, text in reuses[past.id].items() if name in ("value", "target")}
         shown[past.id] = answer | past.model_dump(mode="json", include={"standing", "ended"}, exclude_defaults=True)
+    shown |= _offers(entries.ever, shown, {node.id: node for node in nodes})
     shown |= {each.id: {"statement": each.statement} for each in report.sign_offs}
     return {node.id: shown[node.id] for node in nodes if node.id in shown}
+
+
+def _offers(
+    decisions: list[RunDecision], shown: Mapping[str, dict[str, Any]], nodes: Mapping[str, StoredNode]
+) -> dict[str, dict[str, Any]]:
+    """Of a matcher's result, the candidates that the decisions made of it show as well."""
+    matches: dict[str, dict[str, Any]] = defaultdict(dict)
+    for decision in (d for d in decisions if d.id in nodes and d.value == shown[d.id].get("value")):
+        allowed = {candidate["target"] for candidate in shown[decision.id]["candidates"]}
+        for id in nodes[decision.id].objects("wasDerivedFrom"):
+            result = nodes[id].payload if id in nodes and nodes[id].type == "result" else None
+            for source, offers in offers_in(result or {}, [decision.source]).items():
+                candidates = [{"target": c.target, "score": c.score} for c in offers if c.target in allowed]
+                matches[id][source] = {"source": source, "candidates": candidates}
+    return {id: {"matches": list(found.values())} for id, found in matches.items()}
 
 
 def _texts(stored: StoredOutput, nodes: list[StoredNode], shown: Mapping[str, dict[str, Any]], spec: str) -> bytes:

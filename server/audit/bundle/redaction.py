@@ -1,7 +1,8 @@
 """A run's decisions and its spec with no more of a patient's text than its report may show."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -101,9 +102,10 @@ class _Sieve:
     """Those that the step reads."""
     hidden: Collection[str]
     """What the report withholds of the decisions that the step is made of."""
+    _numbers: Iterator[int] = field(default_factory=lambda: count(1))
 
     def model(self, part: Model) -> Model:
-        words = {name for name, field in type(part).model_fields.items() if "Literal[" in str(field.annotation)}
+        words = {name for name, about in type(part).model_fields.items() if "Literal[" in str(about.annotation)}
         return part.model_copy(update={name: self._field(value) for name, value in part if name not in words})
 
     def _field(self, value: Any) -> Any:
@@ -114,7 +116,7 @@ class _Sieve:
         if isinstance(value, dict):
             return {key: self._field(item) for key, item in value.items() if self._may_list(key, item)}
         if isinstance(value, tuple):
-            return tuple(self._field(item) for item in value if self._may_list(item))
+            return tuple(self._field(i) if self._may_list(i) else f"[withheld {next(self._numbers)}]" for i in value)
         typed = isinstance(value, str) and value not in self.public and any(value in text for text in self.hidden)
         return WITHHELD if typed and value else value
 
