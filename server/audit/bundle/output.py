@@ -15,6 +15,7 @@ from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.spec import Spec, parse_spec
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.steps.step import Stage
+from harmolog.primitives.tables.column_words import is_missing
 from harmolog.server.audit.bundle import origins
 from harmolog.server.audit.bundle.bundle import Bundle
 from harmolog.server.audit.bundle.manifest import ORIGINS, OUTPUT
@@ -27,6 +28,7 @@ from harmolog.server.runs.kinds.registry import typed
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
 
+Origin = Mapping[str, list[int]]
 _STATES = {"accepted": State.FILLED, "unmatched": State.LEFT_OUT, "open": State.OPEN}
 
 
@@ -117,20 +119,39 @@ class InferredOutput(BundledOutput):
 
     def trace(self, row: int, attribute: str) -> Trace:
         """`mapped` holds the ids of decisions, since a withheld value names none."""
-        text, (origin,) = self.table()[attribute][row].as_py(), self._row("", "origins", row).to_pylist()
+        (origin,) = self._row("", "origins", row).to_pylist()
+        own, causes = self._backward(row, attribute, origin)
+        self.undetermined |= not own.result and len(causes) > 1
+        inputs = [self._backward(row, name, origin)[0] for name in self._inputs(attribute, origin)]
+        return Trace.of(own.result, own.state, [own, *inputs], [])
+
+    def _inputs(self, attribute: str, origin: Origin) -> list[str]:
+        """The other attributes that it is computed from."""
+        fill, maps = self._layout.fill(self._stack(origin), attribute), self.spec.maps.values()
+        read = set(fill.columns if fill else ()) - {step.reads()[0] for step in maps if step.attribute == attribute}
+        return list(dict.fromkeys(step.attribute for step in maps if step.reads()[0] in read))
+
+    def _stack(self, origin: Origin) -> list[str]:
+        return self._layout.stack_of(next(name for name, rows in origin.items() if rows))
+
+    def _backward(self, row: int, attribute: str, origin: Origin) -> tuple[Trace, set[State]]:
+        """With each state that the cell can be in."""
+        text = self.table()[attribute][row].as_py()
         maps = {i: step for i, step in self.spec.maps.items() if step.attribute == attribute and origin[step.dataset]}
-        giving = [d for d in self.on_values(attribute) if _gives(d, text)]
+        around = list(self._around(attribute, origin))
+        combined = any(rows[1:] for rows in origin.values()) or any(self._is_list(step) for step in maps.values())
+        giving = [d for d in self.on_values(attribute) if _gives(d, text) or (combined and self._lost(d, text, around))]
         mapped = [(i, d) for i, s in maps.items() for d in giving if (d.dataset, d.column) == (s.dataset, s.column)]
-        unlisted = not mapped or not self._accounted_for(attribute, text, giving)
-        steps = sorted([*(i for i in maps if unlisted or i in dict(mapped)), *self._around(attribute, origin)])
+        unlisted = combined or not mapped or not self._accounted_for(attribute, text, giving)
+        steps = sorted([*(i for i in maps if unlisted or i in dict(mapped)), *around])
         others = self._causes_of_empty(steps) if unlisted and not text else set()
         causes = {_STATES[d.effect] for _, d in mapped} | others
-        self.undetermined |= not text and len(causes) > 1
         values = [(maps[i], d.value or WITHHELD) for i, d in mapped]
         told = others == {State.EMPTY} or (text and self._is_copied(attribute, steps))
         values += [(step, text if told else WITHHELD) for step in maps.values() if unlisted]
         sources = list(dict.fromkeys(cell for step, value in values for cell in self._cells(step, value, origin)))
-        return Trace(text, State.FILLED if text else max(causes), sources, steps, [(i, d.id) for i, d in mapped])
+        state = State.FILLED if text else max(causes)
+        return Trace(text, state, sources, steps, [(index, decision.id) for index, decision in mapped]), causes
 
     def decisions_behind(self, traces: Iterable[Trace]) -> list[str]:
         """A question leaves its cells empty, so none stands behind one that is filled."""
@@ -140,6 +161,14 @@ class InferredOutput(BundledOutput):
             ids += [id for id in own if not found.result or self.bundle.decisions[id].effect != "open"]
         return list(dict.fromkeys(ids))
 
+    def _is_list(self, step: MapColumn) -> bool:
+        return self.spec.standard.by_name[step.attribute].many
+
+    def _lost(self, decision: RunDecision, text: str, around: list[int]) -> bool:
+        """Whether its target can have been among several that made the cell, and yet not be in it."""
+        chosen = any(self.spec.steps[index].stage == Stage.CHOICES for index in around)
+        return chosen or not text or not decision.target or is_missing(decision.target)
+
     def _accounted_for(self, attribute: str, text: str, giving: list[RunDecision]) -> bool:
         """Whether decisions on single values made every cell with this text, and none was converted or copied."""
         if (attribute, text) not in self._counts:
@@ -147,9 +176,9 @@ class InferredOutput(BundledOutput):
         governed = (self.node.attributes["cells"][d.id] for d in giving if (d.target or "") == text)
         return bool(sum(governed) == self._counts[attribute, text])
 
-    def _around(self, attribute: str, origin: Mapping[str, list[int]]) -> Iterator[int]:
+    def _around(self, attribute: str, origin: Origin) -> Iterator[int]:
         """The steps, other than maps, that can bear on a cell."""
-        stack, checks = self._layout.stack_of(next(name for name, rows in origin.items() if rows)), self.spec.checks
+        stack, checks = self._stack(origin), self.spec.checks
         for index, step in enumerate(self.spec.steps):
             touched = checks[index].attributes if index in checks else step.feeds(self._layout)
             in_row = not step.reads() or any(name.dataset in stack for name in step.reads())
@@ -170,7 +199,7 @@ class InferredOutput(BundledOutput):
         rewritten = any(attribute in step.feeds(self._layout) for step in others)
         return self.spec.standard.by_name[attribute].takes_any_text and not rewritten
 
-    def _cells(self, step: MapColumn, value: str, origin: Mapping[str, list[int]]) -> Iterator[SourceCell]:
+    def _cells(self, step: MapColumn, value: str, origin: Origin) -> Iterator[SourceCell]:
         """Behind a computed column stand other cells than the value that was decided."""
         layout, (read,) = self._layout, step.reads()[:1]
         computed = any(read in made for made in layout.made_from.values())

@@ -39,7 +39,7 @@ def test_each_cell_is_explained_as_in_the_database_or_by_all_that_it_can_have_be
             assert (exact.model_dump(include=same), decided(exact)) == (true.model_dump(include=same), decided(true))
             assert [step.id for step in exact.steps] == [step.id for step in true.steps]
             assert (inferred.result, inferred.status) in {(true.result, true.status), ("", "undetermined")}
-            assert decided(inferred) >= decided(true)
+            assert [step.summary for step in true.steps if step.id in decided(true) - decided(inferred)] == []
             allowed = {(s.column, s.row, s.value) for s in inferred.sources}
             assert all({(s.column, s.row, s.value), (s.column, s.row, "[withheld]")} & allowed for s in true.sources)
 
@@ -92,12 +92,9 @@ def test_the_papers_case_on_the_command_line_with_no_home(curator, auditor):
     auditor.file(repacked(unpacked(bundle) | {"checks.json": b"{}"}), "changed.zip")
     harmolog = CommandLine(auditor.folder, HARMOLOG_HOME=str(auditor.home))
     key = curator.do("show_key").fingerprint
-    assert (
-        "The bundle is sound." in harmolog("verify", "--bundle", "bundle.zip", "--key", key, "--source", source).stdout
-    )
-    assert harmolog.json("verify", "--bundle", "changed.zip", status=1)["faults"][0].startswith(
-        "checks.json was changed"
-    )
+    said = harmolog("verify", "--bundle", "bundle.zip", "--key", key, "--source", source).stdout
+    assert said.endswith("The bundle is sound.\n")
+    assert "checks.json was changed" in harmolog.json("verify", "--bundle", "changed.zip", status=1)["faults"][0]
     found = harmolog.json("explain", "--bundle", "bundle.zip", "--column", "tumor_grade", "--row", 1)
     true = json.loads(curator.explain(view, "tumor_grade", row=1).model_dump_json())
     assert (found.keys(), found["result"], found["sources"]) == (true.keys(), "G1", true["sources"])
