@@ -81,7 +81,7 @@ def search(curator: Curator, names: list[str]) -> dict[str, float]:
 
 def _least(curator: Curator, text: str) -> float:
     times = []
-    for _ in range(5):
+    for _ in range(3):
         start = perf_counter()
         curator.do("search_vocabularies", text=text)
         times.append(perf_counter() - start)
