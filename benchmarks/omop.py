@@ -31,18 +31,24 @@ def write_export(folder: Path, events: int = EVENTS) -> list[Path]:
     for name, table in tables.items():
         copy, rows = np.divmod(np.arange(copies * table.num_rows), table.num_rows)
         columns = {header: _varied(header, table[header].take(rows), copy) for header in table.column_names}
-        csv.write_csv(pa.table(columns), folder / f"{name}.csv", csv.WriteOptions(quoting_style="none", quoting_header="none"))
+        csv.write_csv(
+            pa.table(columns), folder / f"{name}.csv", csv.WriteOptions(quoting_style="none", quoting_header="none")
+        )
     return [folder / f"{name}.csv" for name in FILES]
 
 
 def _as_text(path: Path) -> pa.Table:
     types = dict.fromkeys(csv.open_csv(path).schema.names, pa.string())
-    return csv.read_csv(path, convert_options=csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True))
+    return csv.read_csv(
+        path, convert_options=csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
+    )
 
 
 def _varied(header: str, cells: pa.ChunkedArray, copy: np.ndarray) -> pa.ChunkedArray:
     if header in ("Id", "PATIENT", "ENCOUNTER"):
-        return pc.binary_join_element_wise(pc.utf8_slice_codeunits(cells, 0, 30), pa.array(copy + 100_000).cast(pa.string()), "")
+        return pc.binary_join_element_wise(
+            pc.utf8_slice_codeunits(cells, 0, 30), pa.array(copy + 100_000).cast(pa.string()), ""
+        )
     if not header.endswith(("DATE", "START", "STOP")):
         return cells
     timed = pc.any(pc.ends_with(cells, "Z"), min_count=0).as_py()
@@ -62,7 +68,9 @@ def main() -> None:
         run = measure([HARMOLOG, "run", *files, *options], environment)
         measure([HARMOLOG, "export", "latest", "--format", "spec", "-o", spec], environment)
         commands = ([sys.executable, "-c", _FLOOR, *files], [HARMOLOG, "apply", spec, *files, "-o", folder / "again"])
-        floor, apply = map(best, zip(*([measure(command) for command in commands] for _ in range(_REPEATS)), strict=True))
+        floor, apply = map(
+            best, zip(*([measure(command) for command in commands] for _ in range(_REPEATS)), strict=True)
+        )
     print("| Process | Seconds | CPU seconds | Peak MB | CPU, beside the floor |\n|---|---|---|---|---|")
     for label, cost in (("The floor", floor), ("`apply`", apply), ("`run`", run)):
         ratio = cost.cpu_seconds / floor.cpu_seconds

@@ -6,14 +6,17 @@ import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 import psycopg
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from benchmarks.apply import HARMOLOG, Cost, measure
+from benchmarks.apply import HARMOLOG, measure
 from harmolog.server.door.door import Door
 from harmolog.server.settings import Settings
 from tests.athena import write_athena
@@ -23,86 +26,92 @@ from tests.server.curator import Curator
 SIZES = (50_000, 5_000_000)
 _DOMAINS = ("Drug", "Drug", "Drug", "Condition", "Procedure", "Measurement", "Observation", "Device")
 _WORDS, _BATCH, _SEARCHES = 200_000, 50_000, 100
-_DATES = "19700101\t20991231\t"
+_DATES = ("19700101", "20991231", "")
+_BACKENDS = """
+    SELECT pid FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()
+"""
 
 
 def write_download(folder: Path, size: int) -> list[str]:
     """Names have 2 to 9 words, drawn by Zipf's law. Each concept has a mapping and its reverse. Gives some names."""
-    random, sample = np.random.default_rng(0), []
+    random, sample, chances = np.random.default_rng(0), [], np.cumsum(1 / np.arange(1, _WORDS + 1))
     letters = random.choice(list("abcdefghiklmnoprtuvy"), (_WORDS, 9))
-    words = np.array(["".join(row[: 4 + place % 6]) for place, row in enumerate(letters)], object)
-    chances = 1 / np.arange(1, _WORDS + 1)
+    words = pa.array("".join(row[: 4 + place % 6]) for place, row in enumerate(letters))
     write_athena(folder, [], [])
     for start in range(1000, size + 1000, _BATCH):
-        drawn = random.choice(words, (_BATCH, 9), p=chances / chances.sum())
-        names = {start + place: " ".join(row[: 2 + place % 8]) for place, row in enumerate(drawn)}
-        lines = {"CONCEPT": [], "CONCEPT_RELATIONSHIP": [], "CONCEPT_SYNONYM": []}
-        for id, name in names.items():
-            standard, target = "S" * (id % 3 < 2), id - (id % 3 == 2)
-            lines["CONCEPT"] += [f"{id}\t{name}\t{_DOMAINS[id // 8 % 8]}\tMade\tClass\t{standard}\tM{id}\t{_DATES}\n"]
-            lines["CONCEPT_RELATIONSHIP"] += [
-                f"{id}\t{target}\tMaps to\t{_DATES}\n{target}\t{id}\tMapped from\t{_DATES}\n"
-            ]
-            lines["CONCEPT_SYNONYM"] += [f"{id}\t{name} {words[id % 5000]}\n"] * (id % 5 == 0)
-        for file, own in lines.items():
-            with (folder / f"{file}.csv").open("a", encoding="utf-8") as sink:
-                sink.writelines(own)
-        sample += random.choice(list(names.values()), max(_SEARCHES * _BATCH // size, 1)).tolist()
+        ids = np.arange(start, start + _BATCH)
+        ends = np.append(0, np.cumsum(2 + ids % 8))
+        drawn = words.take(np.searchsorted(chances, random.uniform(0, chances[-1], ends[-1])))
+        names, targets = pc.binary_join(pa.ListArray.from_arrays(ends, drawn), " "), ids - (ids % 3 == 2)
+        domains, standard = np.take(_DOMAINS, ids // 8 % 8), np.where(ids == targets, "S", "")
+        _append(folder / "CONCEPT.csv", ids, names, domains, "Made", "Class", standard, ids + 10**8, *_DATES)
+        _append(folder / "CONCEPT_RELATIONSHIP.csv", ids, targets, "Maps to", *_DATES)
+        _append(folder / "CONCEPT_RELATIONSHIP.csv", targets, ids, "Mapped from", *_DATES)
+        _append(
+            folder / "CONCEPT_SYNONYM.csv", ids[::5], pc.binary_join_element_wise(names[::5], words[:_BATCH:5], " ")
+        )
+        sample += names.take(random.choice(_BATCH, max(_SEARCHES * _BATCH // size, 1))).to_pylist()
     return sample
 
 
-def add(folder: Path, url: str) -> tuple[Cost, float, float]:
-    """The command's cost, and the peak megabytes and CPU seconds of the Postgres process that serves it. Linux only."""
-    peak = seconds = 0.0
-    with ThreadPoolExecutor(1) as pool, psycopg.connect(url, autocommit=True) as watcher:
-        adding = pool.submit(
-            measure, [HARMOLOG, "vocabularies", "add", folder], os.environ | {"HARMOLOG_DATABASE_URL": url}
-        )
-        while wait([adding], timeout=0.2).not_done:
-            for (pid,) in watcher.execute("SELECT pid FROM pg_stat_activity WHERE datname = current_database()"):
-                with suppress(OSError, TypeError):
-                    peak = max(
-                        peak, int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1e3
-                    )
-                    ticks = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
-                    seconds = max(seconds, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"))
-        return adding.result(), peak, seconds
+def _append(path: Path, *columns: object) -> None:
+    filled = [pa.repeat(column, len(columns[0])) if isinstance(column, str) else column for column in columns]
+    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    with path.open("ab") as sink:
+        csv.write_csv(pa.table(filled, list(map(str, range(len(filled))))), sink, options)
 
 
-def search(curator: Curator, names: list[str]) -> dict[str, float]:
-    """Milliseconds for each kind of text, and how often a name that lacks a word is among the first twenty."""
-    short = [" ".join(name.split()[1:]) for name in names]
-    kinds = {"A name": names, "A name less a word": short, "One word": [name.split()[0] for name in names]}
-    kinds["A code"] = [f"M{1000 + 7 * place}" for place in range(len(names))]
-    costs = {f"{kind}, ms": 1000 * median(_least(curator, text) for text in texts) for kind, texts in kinds.items()}
-    found = ([term.name for term in curator.do("search_vocabularies", text=text).terms] for text in short)
-    return costs | {"Found less a word, %": 100 * mean(name in terms for name, terms in zip(names, found, strict=True))}
+def postgres_use(watcher: psycopg.Connection) -> tuple[float, float]:
+    """The CPU seconds and the peak megabytes of the database's other processes. It needs Linux."""
+    seconds = peak = 0.0
+    for (pid,) in watcher.execute(_BACKENDS):
+        with suppress(OSError, TypeError):
+            peak += int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1e3
+            seconds += sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+    return seconds, peak
 
 
-def _least(curator: Curator, text: str) -> float:
-    times = []
-    for _ in range(3):
-        start = perf_counter()
-        curator.do("search_vocabularies", text=text)
-        times.append(perf_counter() - start)
-    return min(times)
+def add(folder: Path, url: str, watcher: psycopg.Connection) -> dict[str, float]:
+    used, environment = [(0.0, 0.0)], os.environ | {"HARMOLOG_DATABASE_URL": url}
+    with ThreadPoolExecutor(1) as pool:
+        adding = pool.submit(measure, [HARMOLOG, "vocabularies", "add", folder], environment)
+        while wait([adding], timeout=0.5).not_done:
+            used.append(postgres_use(watcher))
+    cost, (seconds, peak) = adding.result(), np.max(used, axis=0)
+    return {"CPU seconds": cost.cpu_seconds + seconds, "Peak MB": cost.megabytes, "Peak MB of Postgres": peak}
+
+
+def search(curator: Curator, names: list[str], watcher: psycopg.Connection) -> dict[str, float]:
+    """CPU milliseconds on both sides for each kind of text, and how often its name is among the twenty found."""
+    kinds = {"A name": names, "A name less its first word": [name.partition(" ")[2] for name in names]}
+    kinds |= {
+        "One word": [name.split()[0] for name in names],
+        "A code": [str(10**8 + 1000 + 7 * n) for n in range(100)],
+    }
+    figures = {}
+    curator.do("search_vocabularies", text=names[0])
+    for kind, texts in kinds.items():
+        before = process_time() + postgres_use(watcher)[0]
+        found = [[term.name for term in curator.do("search_vocabularies", text=text).terms] for text in texts]
+        figures[f"{kind}, ms"] = 1000 * (process_time() + postgres_use(watcher)[0] - before) / len(texts)
+        if "name" in kind:
+            figures[f"{kind}, % found"] = 100 * mean(name in terms for name, terms in zip(names, found, strict=True))
+    return figures
 
 
 def main(sizes: list[int]) -> None:
     with TemporaryDirectory() as name, scratch_server(Path(name) / "home") as server:
         for size in sizes:
-            folder = Path(name) / str(size)
-            names = write_download(folder, size)
-            with server.migrated_database() as url, Door(Settings(home=folder, user="ada", database_url=url)) as door:
-                cost, peak, seconds = add(folder, url)
-                figures = {"CPU seconds": cost.cpu_seconds, "Postgres, CPU seconds": seconds}
-                figures |= {"Peak MB": cost.megabytes, "Postgres, peak MB": peak} | search(Curator(door), names)
-            print(
-                f"{size:,} concepts:",
-                *(f"  {label}: {figure:.1f}" for label, figure in figures.items()),
-                sep="\n",
-                flush=True,
-            )
+            names = write_download(folder := Path(name) / str(size), size)
+            with server.migrated_database() as url, psycopg.connect(url, autocommit=True) as watcher:
+                figures = add(folder, url, watcher)
+                with Door(Settings(home=folder, user="ada", database_url=url)) as door:
+                    figures |= search(Curator(door), names, watcher)
+                figures["GB on disk"] = (
+                    watcher.execute("SELECT pg_database_size(current_database())").fetchone()[0] / 1e9
+                )
+            print(f"{size:,} concepts:", *(f"  {label}: {n:.1f}" for label, n in figures.items()), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

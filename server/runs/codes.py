@@ -16,16 +16,18 @@ from harmolog.primitives.standards.coding import NO_CONCEPT
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.wording import counted
 from harmolog.server.sources.concepts import Concepts, described
+from harmolog.server.sources.spelling import same_text
 
 LOCAL = "local"
 """In place of a vocabulary, for words and a site's own codes."""
 _NONE = Candidate(target=NO_CONCEPT, score=0.05, reason="No concept fits. The rows stay, with their source value.")
-_ALIKE = 60
+_ALIKE, _SHORT = 60, 3
 _VERY_NAME = 0.98
 # Beyond the commonest, a question gets its candidates when a person searches.
 _MOST_SEARCHES = 5000
 # `A01` or `1234` is a code of many vocabularies, and of every site's own list.
 _TELLING = re.compile(r"\d{6,}|(?=.*\D).{5,}")
+_LONG = re.compile(r"\d{8,}")
 _MANY, _NEARLY_ALL = 5, 0.8
 
 
@@ -71,7 +73,7 @@ class CodeColumn:
             reason = f"No vocabulary of {self.concepts.vocabulary.title} has most of these values as codes."
             return match.model_copy(update={"status": "accepted", "target": LOCAL, "reason": reason})
         best, reason = ranked[0], f"{ranked[0]} in {self.concepts.vocabulary.title}: {candidates[0].reason}"
-        if rival := next((name for name in ranked[1:] if support[name] == support[best]), None):
+        if rival := next((name for name in ranked[1:] if found[name] == found[best]), None):
             return match.model_copy(update={"reason": f"{reason} So does {rival}."})
         if not self._beyond_chance(found[best]):
             return match.model_copy(update={"reason": f"{reason} That may be chance."})
@@ -93,12 +95,17 @@ class CodeColumn:
         nearly_all = len(agreeing) >= max(_MANY, _NEARLY_ALL * len(self.counts))
         return sum(agreeing.values()) >= len(agreeing) / 2 or (telling and (nearly_all or not self.names))
 
+    def _is_unmistakable(self, code: str, term: Term) -> bool:
+        prefixed, long = code.upper().startswith(f"{term.vocabulary.upper()}:"), _LONG.fullmatch(code)
+        unnamed = code not in self.names and not code.isdigit() and _TELLING.fullmatch(code)
+        return bool(prefixed or long or unnamed or self._agrees(code, term))
+
     def own_terms(self, vocabulary: str) -> dict[str, Term]:
-        """The term that each code is: in the column's vocabulary, or else in the one other that its name bears out."""
+        """The term that each code is: in the column's vocabulary, or else the one that it cannot be by chance."""
         own = {}
         for code, terms in self._terms.items() if vocabulary != LOCAL else ():
             meant = [term for term in terms if term.vocabulary == vocabulary]
-            meant = meant or [term for term in terms if self._agrees(code, term) or ":" in code]
+            meant = meant or [term for term in terms if self._is_unmistakable(code, term)]
             own |= {code: meant[0]} if len(meant) == 1 else {}
         return own
 
@@ -134,7 +141,8 @@ class CodeColumn:
         match = match.model_copy(
             update={"candidates": (*ranked, _NONE), "suggestion": exact[0].target if sure else None}
         )
-        if sure and exact[0].score == 1 and words == match.source and len(words) > 3:
+        named = any(standard and same_text(each.term.name, match.source) for each, standard in found)
+        if sure and named and words == match.source and len(words) > _SHORT:
             reason = f"In {self.concepts.vocabulary.title}, it is the name of {exact[0].reason}"
             return match.model_copy(update={"status": "accepted", "target": exact[0].target, "reason": reason})
         return match

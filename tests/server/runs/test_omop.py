@@ -44,7 +44,10 @@ def test_synthea_loads_into_the_official_tables_with_each_event_where_its_domain
     curator.do("add_vocabulary", file=File.at(data / "vocabulary"))
     sources = [data / "synthea" / f"{name}.csv" for name in FILES]
     view = curator.do(
-        "run", files=list(map(File.at, sources)), target="omop", answers_file=File.at(ROOT / "examples/synthea-omop.csv")
+        "run",
+        files=list(map(File.at, sources)),
+        target="omop",
+        answers_file=File.at(ROOT / "examples/synthea-omop.csv"),
     )
     concepts = rows_of(data / "vocabulary/CONCEPT.csv", delimiter="\t", quoting=csv.QUOTE_NONE)
     relations = rows_of(data / "vocabulary/CONCEPT_RELATIONSHIP.csv", delimiter="\t")
@@ -85,7 +88,10 @@ def test_tables_are_made_explained_and_replayed_with_no_vocabulary(curator, tmp_
     tables = tables_of(curator, view)
     assert asked(view) == []
     born = ("gender_concept_id", "year_of_birth", "month_of_birth", "birth_datetime", "race_concept_id")
-    assert cells(tables["person"], *born)[:2] == [("8532", "1960", "2", "1960-02-29", "0"), ("8507", "1971", "", "", "0")]
+    assert cells(tables["person"], *born)[:2] == [
+        ("8532", "1960", "2", "1960-02-29", "0"),
+        ("8507", "1971", "", "", "0"),
+    ]
     assert cells(tables["observation_period"], "observation_period_start_date", "observation_period_end_date") == [
         ("2001-01-05", "2003-03-03"),
         ("2010-01-01", "2020-03-01"),
@@ -93,9 +99,13 @@ def test_tables_are_made_explained_and_replayed_with_no_vocabulary(curator, tmp_
     ]
     assert cells(tables["death"], "person_id", "death_date") == [(tables["person"][1]["person_id"], "2020-03-01")]
     conditions = [f"condition_{name}" for name in ("concept_id", "source_concept_id", "start_datetime")]
-    assert cells(tables["condition_occurrence"], *conditions) == [(id, "111", "2001-01-05 08:30:00") for id in ("101", "103")]
+    assert cells(tables["condition_occurrence"], *conditions) == [
+        (id, "111", "2001-01-05 08:30:00") for id in ("101", "103")
+    ]
     assert cells(tables["drug_exposure"], "drug_exposure_end_date", "verbatim_end_date") == [("2002-02-02", "")]
-    assert cells(tables["measurement"], "operator_concept_id", "value_as_number", "unit_concept_id") == [("4171756", "40.5", "501")]
+    assert cells(tables["measurement"], "operator_concept_id", "value_as_number", "unit_concept_id") == [
+        ("4171756", "40.5", "501")
+    ]
     assert cells(tables["observation"], "observation_concept_id", "value_as_concept_id", "value_as_string") == [
         ("203", "101", ""),
         ("402", "", "Smokes on " + "some " * 10),

@@ -23,7 +23,9 @@ def events(*pairs):
 
 def concepts(curator, view, table="condition_occurrence"):
     own = table.partition("_")[0]
-    return cells(tables_of(curator, view)[table], f"{own}_source_value", f"{own}_concept_id", f"{own}_source_concept_id")
+    return cells(
+        tables_of(curator, view)[table], f"{own}_source_value", f"{own}_concept_id", f"{own}_source_concept_id"
+    )
 
 
 def test_a_code_of_two_vocabularies_is_read_in_its_columns_and_a_tie_is_asked(curator):
@@ -34,7 +36,11 @@ def test_a_code_of_two_vocabularies_is_read_in_its_columns_and_a_tie_is_asked(cu
     }
     view = run_omop(curator, files)
     assert asked(view) == [("vocabulary", "code")]
-    assert [c.target for c in decision(view, "vocabulary", "code", dataset="bare").candidates] == ["SNOMED", "RxNorm", "local"]
+    assert [c.target for c in decision(view, "vocabulary", "code", dataset="bare").candidates] == [
+        "SNOMED",
+        "RxNorm",
+        "local",
+    ]
     assert concepts(curator, view, "observation") == [("4855003", "0", "0")]
     view = curator.answer(view, "kind,dataset,column,value,target\nvocabulary,bare,code,,rxnorm\n")
     assert asked(view) == []
@@ -55,14 +61,21 @@ def test_what_maps_to_nothing_is_concept_0_and_is_counted_asked_and_remembered(c
     source = events("15777000,Sugar sickness", "16999000,Vapours", "99999001,High blood pressure", "=1+1,Odd")
     view = run_omop(curator, source)
     assert asked(view) == [("value", "16999000"), ("value", "99999001"), ("value", "=1+1")]
-    assert concepts(curator, view) == [("15777000", "101", "105"), ("16999000", "0", "106"), ("99999001", "0", "0"), ("", "0", "0")]
+    assert concepts(curator, view) == [
+        ("15777000", "101", "105"),
+        ("16999000", "0", "106"),
+        ("99999001", "0", "0"),
+        ("", "0", "0"),
+    ]
     assert any("3 of 4 rows have concept 0" in note for note in view.notes)
     for typed, why in {"105": "no standard concept.*maps to 101", "7": "no concept 7", "gout": "Give its id"}.items():
         with pytest.raises(InputError, match=why):
             curator.answer(view, f"value,code,16999000,{typed}\n")
     question = decision(view, "value", "code", "99999001")
     (found, *_) = curator.do("search_targets", decision=question.id, search="hypertension").targets
-    view = curator.answer(view, f"value,code,99999001,{found}\nvalue,code,16999000,0\nvalue,code,=1+1,SNOMED:80146002\n")
+    view = curator.answer(
+        view, f"value,code,99999001,{found}\nvalue,code,16999000,0\nvalue,code,=1+1,SNOMED:80146002\n"
+    )
     assert (asked(view), concepts(curator, view)[2]) == ([], ("99999001", "102", "0"))
     assert concepts(curator, view, "procedure_occurrence") == [("=1+1", "201", "0")]
 
@@ -77,7 +90,7 @@ def test_words_and_units_are_matched_by_name_within_their_domain(curator):
     assert asked(view) == [("value", "MG/DL"), ("value", "T2DM"), ("value", "kilogram")]
     with pytest.raises(InputError, match="takes the domain Unit"):
         curator.answer(view, "value,unit,MG/DL,101\n")
-    view = curator.answer(view, "", accept_suggestions=True)
+    view = curator.do("resume", run=view.run, accept_suggestions=True)
     assert cells(tables_of(curator, view)["measurement"], "unit_concept_id")[:3] == [("501",), ("501",), ("502",)]
     assert concepts(curator, view) == [("T2DM", "101", "0")]
 
@@ -95,10 +108,15 @@ def test_a_newer_vocabulary_makes_decisions_stale_and_the_old_run_keeps_its_own(
     }
     assert curator.do("list_stale", standard="omop") == stale
     assert {e.decision.value for e in curator.do("list_memory").entries if e.stale} == {"16999000", "L1"}
-    assert [row[1] for row in concepts(curator, curator.answer(view, "value,code,16999000,104\n"))] == ["101", "104", "104", "101"]
+    assert [row[1] for row in concepts(curator, curator.answer(view, "value,code,16999000,104\n"))] == [
+        "101",
+        "104",
+        "104",
+        "101",
+    ]
     again = run_omop(curator, source)
-    assert asked(again) == [("value", "16999000"), ("value", "L1")]
-    assert concepts(curator, again)[0] == ("15777000", "103", "105")
+    assert asked(again) == [("value", "15777000"), ("value", "16999000"), ("value", "L1")]
+    assert {c.target for c in decision(again, "value", "code", "15777000").candidates} >= {"101", "103"}
 
 
 USAGI = """sourceCode,sourceName,mappingStatus,equivalence,statusSetBy,statusSetOn,conceptId,domainId,mappingType
