@@ -16,7 +16,7 @@ from harmolog.server.door.work import Work
 class ExportRequest(TableRequest):
     format: str
     """The table: csv, tsv, parquet, parquet-typed, xlsx. Folders, zipped: submission, datapackage, cbioportal.
-    The decisions: spec, sssom.
+    The decisions: spec, sssom, source_to_concept_map.
     An answers file to fill in: questions, questions-xlsx.
     The record: prov-json, prov-jsonld, prov-n, prov-xml, prov-o."""
     for_spreadsheet: bool = False
