@@ -19,7 +19,8 @@ _REPEATS = 3
 _FLOOR = """
 import sys, pyarrow, pyarrow.csv as csv
 for source in sys.argv[1:]:
-    as_text = csv.ConvertOptions(column_types=dict.fromkeys(open(source).readline().strip().split(","), pyarrow.string()))
+    names = open(source).readline().strip().split(",")
+    as_text = csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string()))
     csv.write_csv(csv.read_csv(source, convert_options=as_text), source + ".copy")
 """
 

@@ -6,12 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.engine.rows import Combinations, Indices, Mask, encode
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.buffers import from_numpy, text_array, to_numpy
+from harmolog.primitives.tables.buffers import digests, from_numpy, text_array, to_numpy
 
 _FIRST_GROUP = re.compile(r"(?<!\\)\((?!\?)")
 
@@ -43,6 +44,12 @@ class Coded(NamedTuple):
     def recoded(self, texts: pa.Array) -> "Coded":
         """With these texts in place of its own. The empty cell stays empty."""
         return coded([text_array([""]), texts[1:]]).take(self.codes)
+
+    def digests(self) -> npt.NDArray[np.uint64]:
+        """A hash of each cell. Ids depend on it, so it must never change."""
+        if len(self.codes) < len(self.texts):
+            return digests(self.texts.take(from_numpy(self.codes)))
+        return digests(self.texts)[self.codes]
 
     def array(self) -> pa.DictionaryArray:
         return pa.DictionaryArray.from_arrays(from_numpy(self.codes.astype(np.int32)), self.texts, safe=False)
@@ -87,7 +94,12 @@ class Flat:
     def look_up(self, names: Sequence[str], rows: Indices, keys: Sequence[str], others: Indices) -> Indices:
         """For each of `rows`, the first place in `others` whose `keys` equal its `names`, or -1."""
         sides = zip(keys, names, strict=True)
-        both = [coded([self.column(k).take(others).array(), self.column(n).take(rows).array()]) for k, n in sides]
+        both = [self._stacked(key, others, name, rows) for key, name in sides]
         found = distinct([column.codes for column in both], len(others) + len(rows))
         first = found.first_rows()[found.codes[len(others) :]]
         return np.where(first < len(others), first, -1)
+
+    def _stacked(self, upper: str, rows: Indices, lower: str, more: Indices) -> Coded:
+        if upper == lower:
+            return self.column(upper).take(np.append(rows, more))
+        return coded([self.column(upper).take(rows).array(), self.column(lower).take(more).array()])

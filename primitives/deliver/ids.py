@@ -1,7 +1,6 @@
 """Ids for the rows of a table. They come from a row's key, so the next delivery gives it the same."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 
 from harmolog.primitives.deliver.flat import Coded
 from harmolog.primitives.engine.rows import Indices
-from harmolog.primitives.tables.buffers import from_numpy, text_scalar
+from harmolog.primitives.tables.buffers import digests, from_numpy, text_array, text_scalar, to_numpy
 
 _LARGEST = 2**31 - 1
 Hashes = npt.NDArray[np.uint64]
@@ -31,25 +30,30 @@ def text_ids(key: Sequence[Coded], ranks: Indices) -> pa.Array:
     return pc.binary_join_element_wise(*parts, later, text_scalar("_"), null_handling="skip")
 
 
-def number_ids(table: str, key: Sequence[Coded], ranks: Indices) -> pa.Array:
-    """They fit a 32-bit integer. Of rows that draw the same, the least hash keeps it and the others draw again."""
-    hashes = _mixed(_hashes([table]) + ranks.astype(np.uint64))
+def row_hashes(table: str, key: Iterable[Hashes], ranks: Indices) -> Hashes:
+    hashes = _mixed(digests(text_array([table])) + ranks.astype(np.uint64))
     for part in key:
-        used, codes = np.unique(part.codes, return_inverse=True)
-        hashes = _mixed(hashes ^ _hashes(part.texts.take(from_numpy(used)).to_pylist())[codes])
-    ids, waiting = np.zeros(len(ranks), np.int64), np.argsort(hashes, kind="stable")
+        hashes = _mixed(hashes ^ part)
+    return hashes
+
+
+def first_draws(hashes: Hashes) -> Indices:
+    """They fit a 32-bit integer."""
+    return (hashes % np.uint64(_LARGEST)).astype(np.int64) + 1
+
+
+def number_ids(hashes: Hashes, held: Hashes, numbers: Indices) -> Indices:
+    """The `held` hashes keep their `numbers`. Of other rows that draw the same, the least hash keeps it."""
+    places = to_numpy(pc.index_in(from_numpy(hashes), from_numpy(held)).fill_null(-1))
+    ids, waiting, taken = np.append(numbers, 0)[places], np.flatnonzero(places < 0), np.sort(numbers)
+    waiting = waiting[np.argsort(hashes[waiting])]
+    draws = hashes[waiting]
     while len(waiting):
-        drawn, first = np.unique((hashes[waiting] % _LARGEST).astype(np.int64) + 1, return_index=True)
-        free = ~np.isin(drawn, ids) if ids.any() else np.ones(len(drawn), np.bool_)
-        ids[waiting[first[free]]] = drawn[free]
-        waiting = np.delete(waiting, first[free])
-        hashes[waiting] = _mixed(hashes[waiting] + 1)
-    return from_numpy(ids).cast(pa.string())
-
-
-def _hashes(texts: Sequence[str]) -> Hashes:
-    digests = b"".join(hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
-    return np.frombuffer(digests, "<u8")
+        drawn, first = np.unique(first_draws(draws), return_index=True)
+        free = np.append(taken, 0)[np.searchsorted(taken, drawn)] != drawn
+        ids[waiting[first[free]]], taken = drawn[free], np.sort(np.append(taken, drawn[free]), kind="stable")
+        waiting, draws = np.delete(waiting, first[free]), _mixed(np.delete(draws, first[free]) + 1)
+    return ids
 
 
 def _mixed(hashes: Hashes) -> Hashes:

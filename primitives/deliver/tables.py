@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.deliver.flat import Coded, Flat, coded, distinct
-from harmolog.primitives.deliver.ids import number_ids, ranks_in, text_ids
+from harmolog.primitives.deliver.ids import Hashes, first_draws, number_ids, ranks_in, row_hashes, text_ids
 from harmolog.primitives.engine.rows import NO_ROW, Combinations, Indices, Mask
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.standards.tables import OutputTable, TableColumn
-from harmolog.primitives.tables.buffers import text_array, to_numpy
+from harmolog.primitives.tables.buffers import from_numpy, text_array, to_numpy
 from harmolog.primitives.tables.column_words import is_missing
 
 
@@ -100,12 +100,38 @@ class MadeTable:
 
     @cached_property
     def ids(self) -> pa.Array:
-        table, ranks = self.table, ranks_in(self._keys.codes[self._merged.first_rows()])
-        key = [self.flat.column(name).take(self.firsts) for name in table.key]
-        if not key and (parent := self.others[table.parent or ""]):
-            name = Coded(np.zeros(self.rows, np.int32), text_array([table.name]))
+        if self.table.ids == "number":
+            return from_numpy(self.numbers).cast(pa.string())
+        return text_ids(self._key, self._ranks)
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return row_hashes(self.table.name, (part.digests() for part in self._key), self._ranks)
+
+    @cached_property
+    def numbers(self) -> Indices:
+        held = np.array([int(text, 16) for text in self.table.displaced], np.uint64)
+        return number_ids(self.hashes, held, np.array(list(self.table.displaced.values()), np.int64))
+
+    def keep_numbers(self, earlier: "MadeTable | None") -> None:
+        """Gives the rows of an earlier output the numbers that they had, and notes in the table what replays that."""
+        if earlier:
+            self.numbers = number_ids(self.hashes, earlier.hashes, earlier.numbers)
+        rows = np.flatnonzero(self.numbers != first_draws(self.hashes))
+        displaced = dict(sorted((f"{self.hashes[row]:016x}", int(self.numbers[row])) for row in rows))
+        self.table = self.table.model_copy(update={"displaced": displaced})
+
+    @property
+    def _key(self) -> list[Coded]:
+        key = [self.flat.column(name).take(self.firsts) for name in self.table.key]
+        if not key and (parent := self.others[self.table.parent or ""]):
+            name = Coded(np.zeros(self.rows, np.int32), text_array([self.table.name]))
             key = [Coded(parent.row_of[self.firsts], parent.ids), name]
-        return number_ids(table.name, key, ranks) if table.ids == "number" else text_ids(key, ranks)
+        return key
+
+    @property
+    def _ranks(self) -> Indices:
+        return ranks_in(self._keys.codes[self._merged.first_rows()])
 
     @cached_property
     def _keys(self) -> Combinations:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -68,6 +68,8 @@ class OutputTable(_Part):
     """Flat rows of one key become one row; or only those that are `equal` or say nothing; or none."""
     ids: Literal["text", "number"] = "text"
     """The key, or else the parent's id and the table's name; or a hash of that. Later rows of a key add their rank."""
+    displaced: dict[Annotated[str, Field(pattern="^[0-9a-f]{16}$")], Annotated[int, Field(gt=0, lt=2**31)]] = {}
+    """By their hashes, the numbers of the rows that did not get the first which they drew."""
     references: tuple[Reference, ...] = ()
     optional: bool = False
     """Whether it has no file when it has no rows."""

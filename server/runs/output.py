@@ -18,6 +18,7 @@ from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of, unless_waived
 from harmolog.server.runs.draft import Draft
+from harmolog.server.runs.ids import with_lasting_ids
 from harmolog.server.runs.kinds.age_limit import decide_age_limit
 from harmolog.server.runs.kinds.default import ask_for_defaults
 from harmolog.server.runs.kinds.merge import ask_about_merges
@@ -41,7 +42,7 @@ def make_output(draft: Draft) -> None:
     with work.call("run_checks", {"checks": len(plan.spec.checks)}, used=state.run.dataset_ids) as checking:
         output = materialize(plan.spec, {name: state.table(name).cells for name in state.datasets})
         tables = make_tables(plan.spec, output.coded, output.waiting)
-        findings = findings_of(state, output)
+        plan, findings = with_lasting_ids(state, plan, tables), findings_of(state, output)
         if all(finding.status != "open" for finding in findings) and not output.open_cells:
             findings += unless_waived(state, table_faults(tables, plan.spec))
         lacking = gaps(tables, output.waiting)

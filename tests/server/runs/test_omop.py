@@ -3,12 +3,16 @@
 import csv
 from collections import Counter
 
+import numpy as np
 import psycopg
+import pyarrow as pa
 import pytest
 
 from harmolog.primitives.applying import apply_spec
+from harmolog.primitives.deliver.ids import first_draws, row_hashes
 from harmolog.primitives.engine.spec import parse_spec
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.buffers import digests
 from harmolog.server.door.files import File
 from tests.server.runs.omop import EVENTS, PEOPLE, add_athena, asked, cells, files_of, run_omop, tables_of
 from tests.shared_data import ROOT, shared
@@ -143,6 +147,30 @@ def test_ids_stay_when_the_next_delivery_adds_reorders_and_ends_rows(curator, tm
         "condition_occurrence": ("condition_occurrence_id", "person_id", "condition_start_date"),
     }.items():
         assert set(cells(first[table], *columns)) < set(cells(second[table], *columns))
+
+
+def test_a_new_person_who_draws_an_old_ones_id_draws_again(curator, tmp_path):
+    names = pa.array(f"p{number}" for number in range(200_000))
+    hashes = row_hashes("person", [digests(names)], np.zeros(len(names), np.int64))
+    draws = first_draws(hashes)
+    values, counts = np.unique(draws, return_counts=True)
+    # Left to themselves, the newcomer with the lesser hash would win.
+    new, old = (f"p{at}" for at in sorted(np.flatnonzero(draws == values[counts > 1][0]), key=hashes.__getitem__))
+
+    def ids(*people):
+        text = "id,born\n" + "".join(f"{name},1960-01-01\n" for name in people)
+        view = run_omop(curator, {}, people=text)
+        (tmp_path / "people.csv").write_text(text)
+        spec = parse_spec(curator.export(view, "spec"))
+        apply_spec(spec, [tmp_path / "people.csv"], [], tmp_path / "again", partial=False, for_spreadsheet=False)
+        assert (tmp_path / "again/person.csv").read_bytes() == files_of(curator, view)["person.csv"]
+        return dict(cells(tables_of(curator, view)["person"], "person_source_value", "person_id"))
+
+    first, second, third = ids("a", old), ids("a", new, old), ids("a", new)
+    assert first.items() < second.items() > third.items()
+    assert len(set(second.values())) == 3
+    # Databases hold these, so they must never change.
+    assert first["a"] == "1112873695"
 
 
 FAULTY = {
