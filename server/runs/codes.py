@@ -118,7 +118,10 @@ class CodeColumn:
             targets = [each for each in mapped[term.id] if self.concepts.fits(each, self.attribute)] if term else []
             if term and (len(targets) == 1 or (targets and self.domains)):
                 reason = f"In {title}, {described(term)} Maps to {' and '.join(map(described, targets))}."
-                yield Match(source=code, status="accepted", target=_ids(targets), rows=rows, reason=reason)
+                offered = (Candidate(target=_ids(targets), score=1, reason="Its code maps to it."),)
+                yield Match(
+                    source=code, status="accepted", target=_ids(targets), rows=rows, reason=reason, candidates=offered
+                )
                 continue
             why = f"In {title}, {described(term)} maps to no one standard concept." if term else self._unknown(code)
             coded = [self._offer(each, mapped[each.id], 0.5) for each in self._terms[code]]

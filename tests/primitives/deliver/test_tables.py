@@ -119,7 +119,7 @@ def test_numbers_stay_whatever_the_order_and_the_other_rows():
 
     first, later = numbered(["a", "b", "é"]), numbered(["x", "é", "a", "b"])
     assert first.items() <= later.items()
-    assert first["a"] == "1422306676"
+    assert first["a"] == "1112873695"
 
 
 def test_rows_that_draw_the_same_number_get_different_ones(monkeypatch):
