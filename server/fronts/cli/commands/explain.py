@@ -26,8 +26,9 @@ _ENDINGS = ("retraction", "erasure")
 
 @commands.command()
 def explain(
-    column: Annotated[str, Option(metavar="NAME", help="A column of the source or of the output.")],
     run: Annotated[str | None, Argument(metavar="[RUN]", help="A run's id, or `latest`. None with --bundle.")] = None,
+    *,
+    column: Annotated[str, Option(metavar="NAME", help="A column of the source or of the output.")],
     value: Annotated[str | None, Option(metavar="TEXT", help="A value of the source or of the output.")] = None,
     row: Annotated[int | None, Option(help="A data row of the output, from 1.")] = None,
     table: options.Table = None,
