@@ -2,9 +2,9 @@
 
 from sqlmodel import SQLModel
 
-from harmolog.lineage.contents.tables import Block
+from harmolog.lineage.contents.tables import Block, BlockPiece, Piece
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.tables import Link, Node, Payload, Project
 
-TABLES = (Project, Node, Link, Payload, Block, DecisionRow)
+TABLES = (Project, Node, Link, Payload, Block, Piece, BlockPiece, DecisionRow)
 metadata = SQLModel.metadata

@@ -1,23 +1,30 @@
 """Files and tables, stored in blocks so that one row or page costs the same in a table of any length."""
 
 import hashlib
-from collections.abc import Iterator
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, BinaryIO, Literal
+from typing import BinaryIO, Literal
 
 import pyarrow as pa
-from sqlalchemy import ColumnElement, Connection, func, insert, select, text
+from sqlalchemy import Connection, func, select
 from sqlmodel import col
 
+from harmolog.lineage.contents.pieces import Packed, read_blocks, write_blocks
 from harmolog.lineage.contents.tables import Block
-from harmolog.lineage.errors import Erased
 from harmolog.lineage.graph.batch import Batch
 
 Part = Literal["file", "cells", "origins"]
 BLOCK_BYTES = 4 << 20
 BLOCK_ROWS = 4096
-# Each block repeats a coded column's texts, which pays only while they are about as small as its codes.
-_MAX_DICTIONARY_BYTES = 4 * BLOCK_ROWS
+"""The fewest in a full block. Narrow tables have multiples of it."""
+_BLOCK_CELLS, _MOST_ROWS = 2**20, 2**16
+# Below these, sharing pieces would cost more than it saves.
+_SHARED_CELLS, _SHARED_BYTES = 2**15, 2**18
+# A block is too small for threads to pay.
+_WRITING = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+_READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 @dataclass(frozen=True)
@@ -27,27 +34,59 @@ class StoredFile:
 
 
 def store_file(batch: Batch, node_id: str, file: BinaryIO) -> StoredFile:
-    digest, size, blocks = hashlib.sha256(), 0, []
+    """It is read at once, and waits for the batch compressed, in a file with no name."""
+    digest, size, places = hashlib.sha256(), 0, []
+    waiting = tempfile.SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115
+    weakref.finalize(batch, waiting.close)
     while chunk := file.read(BLOCK_BYTES):
-        blocks.append({"start": size, "length": len(chunk), "data": pa.compress(chunk, "zstd", asbytes=True)})
+        places.append((size, len(chunk), waiting.write(pa.compress(chunk, "zstd"))))
         digest.update(chunk)
         size += len(chunk)
+
+    def blocks() -> Iterator[Packed]:
+        waiting.seek(0)
+        for start, length, compressed in places:
+            data = waiting.read(compressed)
+            yield Packed(start, length, data) if length < _SHARED_BYTES else Packed(start, length, pieces=[("", data)])
+
     _store(batch, node_id, "file", blocks)
     return StoredFile(digest.hexdigest(), size)
 
 
-def store_table(batch: Batch, node_id: str, part: Part, table: pa.Table) -> None:
-    table = _spelled_out(table, keep_bytes=_MAX_DICTIONARY_BYTES)
-    # A table of no rows still gets one block, which holds its columns.
-    pieces = {start: _slice(table, start, BLOCK_ROWS) for start in range(0, max(table.num_rows, 1), BLOCK_ROWS)}
-    blocks = [{"start": start, "length": piece.num_rows, "data": _encode(piece)} for start, piece in pieces.items()]
-    _store(batch, node_id, part, blocks)
+def store_table(batch: Batch, node_id: str, part: Part, table: pa.Table | Iterable[pa.Table]) -> None:
+    """A table, or at least one part of one. They are read only as the batch is appended."""
+    _store(batch, node_id, part, lambda: _packed([table] if isinstance(table, pa.Table) else table))
 
 
-def _spelled_out(table: pa.Table, keep_bytes: int = -1) -> pa.Table:
-    """With plain columns for the coded ones whose texts take more than `keep_bytes`."""
+def _store(batch: Batch, node_id: str, part: Part, blocks: Callable[[], Iterator[Packed]]) -> None:
+    batch.contents.append(lambda connection: write_blocks(connection, node_id, part, blocks()))
+
+
+def _packed(tables: Iterable[pa.Table]) -> Iterator[Packed]:
+    start = 0
+    for table in tables:
+        size = min(max(_BLOCK_CELLS >> max(table.num_columns - 1, 0).bit_length(), BLOCK_ROWS), _MOST_ROWS)
+        for rows in (_slice(table, at, size) for at in range(0, table.num_rows, size)):
+            # Each block repeats a coded column's texts, which pays only while they are few.
+            yield _block(start, _spelled_out(rows, keep=rows.num_rows // 2))
+            start += rows.num_rows
+    if not start:
+        # A table of no rows still gets one block, which holds its columns.
+        yield _block(0, _spelled_out(table))
+
+
+def _block(start: int, rows: pa.Table) -> Packed:
+    if rows.num_rows * rows.num_columns < _SHARED_CELLS:
+        return Packed(start, rows.num_rows, _encode(rows))
+    # Under no name, so that a column which is copied under another is still the same piece.
+    pieces = [(name, _encode(pa.table({"": rows[name]}))) for name in rows.column_names]
+    return Packed(start, rows.num_rows, pieces=pieces)
+
+
+def _spelled_out(table: pa.Table, keep: int = -1) -> pa.Table:
+    """With plain columns for the coded ones that have more than `keep` texts."""
     for index, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        if pa.types.is_dictionary(column.type) and sum(c.dictionary.nbytes for c in column.chunks) > keep_bytes:
+        if pa.types.is_dictionary(column.type) and sum(len(c.dictionary) for c in column.chunks) > keep:
             table = table.set_column(index, name, column.cast(column.type.value_type))
     return table
 
@@ -57,27 +96,16 @@ def _slice(table: pa.Table, start: int, count: int) -> pa.Table:
     return table.slice(start, max(min(count, table.num_rows - start), 0))
 
 
-def _store(batch: Batch, node_id: str, part: Part, blocks: list[dict[str, Any]]) -> None:
-    def write(connection: Connection) -> None:
-        connection.execute(text("SET CONSTRAINTS block_node_id_fkey DEFERRED"))
-        connection.execute(insert(Block), [{"node_id": node_id, "part": part, **block} for block in blocks])
-
-    batch.contents.append(write)
-
-
 def _encode(table: pa.Table) -> bytes:
-    # Here and in `rows_of`: a block is too small for threads to pay.
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(
-        sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    ) as writer:
+    with pa.ipc.new_stream(sink, table.schema, options=_WRITING) as writer:
         writer.write_table(table.combine_chunks())
     return bytes(sink.getvalue())
 
 
 def read_file(connection: Connection, node_id: str) -> Iterator[bytes]:
-    for block in _blocks(connection, node_id, "file"):
-        yield bytes_of(block.data, block.length)
+    for block in read_blocks(connection, node_id, "file"):
+        yield bytes_of(block.data or block.pieces[0][1], block.length)
 
 
 def bytes_of(data: bytes, length: int) -> bytes:
@@ -86,36 +114,43 @@ def bytes_of(data: bytes, length: int) -> bytes:
 
 
 def rows_of(data: bytes) -> pa.Table:
-    """What one block of a table holds."""
-    return pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+    """What one block or piece of a table holds."""
+    return pa.ipc.open_stream(data, options=_READING).read_all()
+
+
+def table_of(block: Packed) -> pa.Table:
+    if block.data:
+        return rows_of(block.data)
+    columns = {name: rows_of(data)[0] for name, data in block.pieces}
+    return pa.table(columns) if columns else pa.table({"": pa.nulls(block.length)}).select([])
+
+
+def read_parts(
+    connection: Connection, node_id: str, part: Part = "cells", columns: Sequence[str] | None = None
+) -> Iterator[pa.Table]:
+    """A block at a time, as it is stored: any column may be coded. Origins lack those that they have no use for."""
+    tables = map(table_of, read_blocks(connection, node_id, part, names=columns))
+    return tables if columns is None else (table.select(columns) for table in tables)
 
 
 def read_table(connection: Connection, node_id: str, part: Part = "cells") -> pa.Table:
-    return _spelled_out(_decode(_blocks(connection, node_id, part)))
-
-
-def read_coded(connection: Connection, node_id: str) -> pa.Table:
-    """The cells as they are stored, for a writer: a column with few values may be dictionary-encoded."""
-    return _decode(_blocks(connection, node_id, "cells"))
+    return _joined(read_parts(connection, node_id, part))
 
 
 def read_rows(connection: Connection, node_id: str, part: Part, start: int, count: int) -> pa.Table:
     """`count` rows from the 0-based row `start`, or as many as there are."""
     own = (col(Block.node_id) == node_id, col(Block.part) == part)
     first = select(func.max(Block.start)).where(*own, col(Block.start) <= start).correlate(None).scalar_subquery()
-    blocks = _blocks(connection, node_id, part, col(Block.start) >= first, col(Block.start) < start + max(count, 1))
-    return _spelled_out(_slice(_decode(blocks), start - blocks[0].start, count))
+    within = (col(Block.start) >= first, col(Block.start) < start + max(count, 1))
+    return _joined(
+        _slice(table_of(block), max(start - block.start, 0), count - max(block.start - start, 0))
+        for block in read_blocks(connection, node_id, part, *within)
+    )
 
 
-def _decode(blocks: list[Any]) -> pa.Table:
-    # Not `concat_tables`, which loses the count of rows where there are no columns.
-    tables = [rows_of(block.data) for block in blocks]
-    return pa.Table.from_batches([batch for table in tables for batch in table.to_batches()], tables[0].schema)
-
-
-def _blocks(connection: Connection, node_id: str, part: Part, *conditions: ColumnElement[bool]) -> list[Any]:
-    query = select(Block).where(col(Block.node_id) == node_id, col(Block.part) == part, *conditions)
-    blocks = list(connection.execute(query.order_by(col(Block.start))))
-    if not blocks:
-        raise Erased(f"The contents of {node_id} were erased.")
-    return blocks
+def _joined(parts: Iterable[pa.Table]) -> pa.Table:
+    tables = list(map(_spelled_out, parts))
+    if not tables[0].num_columns:
+        # `concat_tables` would lose the count of rows.
+        return pa.Table.from_batches([batch for table in tables for batch in table.to_batches()], tables[0].schema)
+    return pa.concat_tables(tables, promote_options="permissive")

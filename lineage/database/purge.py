@@ -5,12 +5,13 @@ from sqlalchemy.exc import DBAPIError
 
 from harmolog.lineage.errors import DatabaseUnavailable
 
+_TABLES = "payload, block, block_piece, piece, decision"
 _REWRITE = (
     # Everyone else queues behind a wait for a table.
     "SET lock_timeout = '60s'",
     # The planner's samples, which ANALYZE leaves as they were for a table that is now empty.
-    "DELETE FROM pg_statistic WHERE starelid = ANY (CAST('{payload, block, decision}' AS regclass[]))",
-    "VACUUM (FULL, ANALYZE) payload, block, decision",
+    f"DELETE FROM pg_statistic WHERE starelid = ANY (CAST('{{{_TABLES}}}' AS regclass[]))",
+    f"VACUUM (FULL, ANALYZE) {_TABLES}",
     "VACUUM FULL pg_statistic",
 )
 _NEWEST_SEGMENT = text("SELECT max(name) FROM pg_ls_waldir() WHERE length(name) = 24")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, delete, text
 
-from harmolog.lineage.contents.tables import Block
+from harmolog.lineage.contents.pieces import lock_pieces, remove_blocks
 from harmolog.lineage.graph.batch import Batch, Record
 from harmolog.lineage.graph.chain import Edge
 from harmolog.lineage.graph.reading import StoredNode, among
@@ -22,12 +22,13 @@ def add_erasure(batch: Batch, holders: Sequence[StoredNode], why: str) -> list[R
         ended = (node for node in own if node.type in ("dataset", "standard"))
         record.links += [Edge(node.id, "wasInvalidatedBy", record.id) for node in ended]
         records.append(record)
+    batch.contents.append(lock_pieces)
     batch.effects.append(lambda connection: _remove(connection, [node.id for node in holders]))
     return records
 
 
 def _remove(connection: Connection, ids: Sequence[str]) -> None:
     connection.execute(delete(Payload).where(among(Payload.node_id, ids)))
-    connection.execute(delete(Block).where(among(Block.node_id, ids)))
+    remove_blocks(connection, ids)
     # The planner's statistics keep samples of values. Their table cannot be emptied, but they can be drawn again.
-    connection.execute(text("ANALYZE payload, block, decision"))
+    connection.execute(text("ANALYZE payload, block, block_piece, piece, decision"))

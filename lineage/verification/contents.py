@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 from sqlmodel import col
 
-from harmolog.lineage.contents.blocks import BLOCK_BYTES, bytes_of, rows_of
-from harmolog.lineage.contents.tables import Block
+from harmolog.lineage.contents.blocks import BLOCK_BYTES, bytes_of, table_of
+from harmolog.lineage.contents.pieces import UNUSED, read_blocks
+from harmolog.lineage.contents.tables import Block, Piece
 from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.verification.faults import Faults
@@ -24,6 +24,12 @@ def check_contents(faults: Faults, project_ids: Sequence[str], erased: Collectio
                 with faults.guard(f"The stored contents of {id} are damaged", id):
                     for fault in _faults_of(faults.connection, id, type, set(filter(None, parts)), id in erased):
                         faults.add(f"Record {id} {fault}.", id)
+
+
+def check_pieces(faults: Faults) -> None:
+    with faults.guard("The pieces of blocks cannot be read"):
+        if unused := faults.connection.scalar(select(func.count()).select_from(Piece).where(UNUSED)):
+            faults.add(f"No record is made of {unused} of the stored pieces, so no erasure has a hold on them.")
 
 
 def _owners(connection: Connection, project_ids: Sequence[str]) -> Sequence[Row[str, str, Sequence[str]]]:
@@ -51,10 +57,10 @@ def _faults_of(connection: Connection, id: str, type: str, parts: set[str], eras
 
 def _file_sha256(connection: Connection, id: str) -> str | None:
     digest, size = hashlib.sha256(), 0
-    for block in _blocks(connection, id, "file"):
+    for block in read_blocks(connection, id, "file"):
         if block.start != size or not 0 < block.length <= BLOCK_BYTES:
             return None
-        digest.update(bytes_of(block.data, block.length))
+        digest.update(bytes_of(block.data or block.pieces[0][1], block.length))
         size += block.length
     return digest.hexdigest()
 
@@ -62,16 +68,10 @@ def _file_sha256(connection: Connection, id: str) -> str | None:
 def _row_count(connection: Connection, id: str, part: str) -> int | None:
     """None unless each block is where a reader of one row would look for it."""
     count = 0
-    for block in _blocks(connection, id, part):
-        rows = rows_of(block.data)
+    for block in read_blocks(connection, id, part):
+        rows = table_of(block)
         rows.validate(full=True)
         if (block.start, block.length) != (count, rows.num_rows):
             return None
         count += block.length
     return count
-
-
-def _blocks(connection: Connection, id: str, part: str) -> Iterator[Row[Any]]:
-    query = select(Block).where(col(Block.node_id) == id, col(Block.part) == part).order_by(col(Block.start))
-    with connection.execute(query, execution_options={"stream_results": True, "max_row_buffer": 8}) as blocks:
-        yield from blocks

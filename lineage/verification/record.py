@@ -8,13 +8,13 @@ from harmolog.lineage.erasure.scope import erased_ids
 from harmolog.lineage.graph.projects import ProjectHead
 from harmolog.lineage.verification.chain import Chain, check_chain
 from harmolog.lineage.verification.constraints import check_constraints, check_strays
-from harmolog.lineage.verification.contents import check_contents
+from harmolog.lineage.verification.contents import check_contents, check_pieces
 from harmolog.lineage.verification.faults import Faults
 from harmolog.lineage.verification.lookup import check_lookup
 
 _GUARDS = {
-    *((table, "only_grows") for table in ("project", "node", "link", "payload", "block")),
-    *((table, "only_erased") for table in ("payload", "block")),
+    *((table, "only_grows") for table in ("project", "node", "link", "payload", "block", "block_piece", "piece")),
+    *((table, "only_erased") for table in ("payload", "block", "block_piece")),
 }
 _TRIGGERS = text(
     "SELECT relname, tgname FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid "
@@ -33,6 +33,7 @@ def check_record(
     chains = [check_chain(faults, project, erased, heads) for project in projects]
     if whole:
         check_strays(faults)
+        check_pieces(faults)
     for head in heads:
         if not any(head in chain.places for chain in chains):
             faults.add(f"No record has the hash {head}: that history was rewritten or shortened, or is not this one.")

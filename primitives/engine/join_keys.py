@@ -5,9 +5,11 @@ from itertools import product
 
 import pyarrow as pa
 
-from harmolog.primitives.engine.steps.join import Cardinality, number_keys
+from harmolog.primitives.engine.steps.join import Cardinality
+from harmolog.primitives.tables.counts import counts_of, shared
 from harmolog.primitives.tables.headers import plain_name
-from harmolog.primitives.tables.profile import ColumnProfile, profile_column
+from harmolog.primitives.tables.profile import ColumnProfile, profile_table
+from harmolog.primitives.tables.table import Table
 
 _LEAST_SHARE = 0.8
 
@@ -25,17 +27,17 @@ class KeyProposal:
 def propose_keys(left: pa.Table, right: pa.Table) -> list[KeyProposal]:
     """Pairs of columns that tell one side's rows apart and mostly agree, best first."""
     names = set(map(plain_name, right.column_names))
-    shared = sum(plain_name(name) in names for name in left.column_names)
+    common = sum(plain_name(name) in names for name in left.column_names)
     # Tables that share most of their columns are cohorts to stack, whatever their identifiers.
-    if shared > max(1, min(left.num_columns, right.num_columns) / 2):
+    if common > max(1, min(left.num_columns, right.num_columns) / 2):
         return []
-    proposals = filter(None, (_proposal(left, right, a.name, b.name) for a, b in _candidates(left, right)))
+    proposals = filter(None, (_proposal(left, right, a, b) for a, b in _candidates(left, right)))
     return sorted(proposals, key=lambda proposal: -proposal.matched)
 
 
 def _candidates(left: pa.Table, right: pa.Table) -> list[tuple[ColumnProfile, ColumnProfile]]:
     """Identifiers first, and among them those of one name."""
-    profiles = [[profile_column(name, cells[name]) for name in cells.column_names] for cells in (left, right)]
+    profiles = [profile_table(Table(cells)) for cells in (left, right)]
     pairs = [(a, b) for a, b in product(*profiles) if (_is_unique(a) or _is_unique(b)) and _may_pair(a, b)]
     return sorted(pairs, key=lambda pair: (-sum(p.kind == "identifier" for p in pair), not _one_name(*pair)))
 
@@ -65,10 +67,9 @@ def _counts_rows(profile: ColumnProfile) -> bool:
     return _is_unique(profile) and "1" in profile.counts
 
 
-def _proposal(left: pa.Table, right: pa.Table, a: str, b: str) -> KeyProposal | None:
-    x, y = (keys.sizes for keys in number_keys([left[a]], [right[b]]))
-    matched, fewest = int(((x > 0) & (y > 0)).sum()), int(min((x > 0).sum(), (y > 0).sum()))
+def _proposal(left: pa.Table, right: pa.Table, a: ColumnProfile, b: ColumnProfile) -> KeyProposal | None:
+    matched, fewest = shared(counts_of(left, a.name), counts_of(right, b.name)), min(a.distinct, b.distinct)
     if matched < max(2, _LEAST_SHARE * fewest):
         return None
-    cardinality: Cardinality = "many-to-one" if x.max() > 1 else "one-to-many" if y.max() > 1 else "one-to-one"
-    return KeyProposal(a, b, cardinality, matched, f"{matched:,} of {fewest:,} values are in both tables")
+    cardinality: Cardinality = "many-to-one" if not _is_unique(a) else "one-to-one" if _is_unique(b) else "one-to-many"
+    return KeyProposal(a.name, b.name, cardinality, matched, f"{matched:,} of {fewest:,} values are in both tables")

@@ -165,7 +165,7 @@ class Sheet:
         if self._repeats(name):
             return self._of_texts(name)._parsed(name).take(self.cells[name].codes)
         if name not in self._found_numbers:
-            self._found_numbers[name] = _parsed(self.cells[name].texts).take(self.cells[name].codes)
+            self._found_numbers[name] = numbers_in(self.cells[name].texts).take(self.cells[name].codes)
         return self._found_numbers[name]
 
     def _truth(self, node: Expression) -> Any:
@@ -304,7 +304,8 @@ def clash_key(function: Call) -> list[str]:
     return {"unique": names, "same": names[1:2], "spelled_once": names}.get(function.function, [])
 
 
-def _parsed(texts: pa.Array) -> Numbers:
+def numbers_in(texts: pa.Array) -> Numbers:
+    """NaN for a text that is none."""
     if not text_bytes(texts).translate(None, b"0123456789.-"):
         with suppress(pa.ArrowInvalid):
             return to_numpy(pc.if_else(from_numpy(filled(texts)), texts, text_scalar("nan")).cast(pa.float64()))

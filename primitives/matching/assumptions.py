@@ -1,9 +1,8 @@
 """Observing what a decision rests on, and the one test of whether that holds for a new column."""
 
 import hashlib
-import heapq
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +15,7 @@ from harmolog.primitives.matching.language.words import header_words
 from harmolog.primitives.matching.numbers.spread import numbers_in, sentinels
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.assumptions import Assumptions, Scale
+from harmolog.primitives.tables.buffers import digests, text_scalar
 from harmolog.primitives.tables.profile import ColumnProfile, profile_column
 from harmolog.primitives.units.numbers import parse_number
 from harmolog.primitives.wording import quoted
@@ -135,12 +135,14 @@ def identifier_column(cells: pa.Table) -> str | None:
     return next((name for name in head.column_names if profile_column(name, head[name]).kind == "identifier"), None)
 
 
-def sketch(identifiers: pa.ChunkedArray, salt: str) -> tuple[int, ...]:
+def sketch(identifiers: Iterable[pa.Array], salt: str) -> tuple[int, ...]:
     """Two sketches with one salt tell whether their columns share identifiers, and name none."""
-    texts = pc.unique(pc.utf8_lower(pc.utf8_trim_whitespace(identifiers.cast(pa.string()))))
-    prefix = salt.encode()
-    digests = (hashlib.blake2s(prefix + text).digest()[:6] for text in texts.cast(pa.binary()).to_pylist() if text)
-    return tuple(map(int.from_bytes, heapq.nsmallest(_SKETCHED, digests)))
+    seed, least = int.from_bytes(hashlib.sha256(salt.encode()).digest()[:7]), np.zeros(0, np.uint64)
+    for chunk in identifiers:
+        texts = pc.utf8_lower(pc.utf8_trim_whitespace(chunk))
+        found = digests(texts.filter(pc.not_equal(texts, text_scalar(""))), seed) >> np.uint64(16)
+        least = np.union1d(least, found[found < least[-1]] if len(least) == _SKETCHED else found)[:_SKETCHED]
+    return tuple(least.tolist())
 
 
 def _overlap(then: Sequence[int], now: Sequence[int]) -> bool:

@@ -12,10 +12,11 @@ from rapidfuzz.fuzz import ratio
 
 from harmolog.primitives.matching.assumptions import OTHER_SCALE
 from harmolog.primitives.matching.language.meanings import is_missing_word, senses
-from harmolog.primitives.tables.buffers import text_scalar, to_numpy
+from harmolog.primitives.tables.parts import parts_of, row_digests, whole
+from harmolog.primitives.tables.spill import in_ranges, set_aside
 from harmolog.primitives.units.numbers import parse_number
 
-_PATIENTS, _ROWS = 2000, 20_000
+_SOUGHT, _PATIENTS, _ROWS = 100_000, 2000, 20_000
 """A shift is most of the patients', so a sample shows it."""
 _MANY = 5
 _PROBABLE = 0.7
@@ -56,13 +57,13 @@ def compare(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> tuple
     by_patient = keys is not None and any(before.values())
     renamed = _renamed(
         *(
-            {n: _marks(t[n], s[n], by_patient) for n in names}
+            {n: _marks(t.select([n]).slice(0, _ROWS)[n], s[n], by_patient) for n in names}
             for t, s, names in ((old, before, gone), (new, after, come))
         )
     )
     pairs = {name: name for name in before if name in after} | renamed
-    same = _common(_row_texts(old.select(list(pairs))), _row_texts(new.select(list(pairs.values())))) if pairs else 0
-    paired = max(_common(old[keys[0]], new[keys[1]]), same) if keys else same
+    same = _common(old.select(list(pairs)), new.select(list(pairs.values()))) if pairs else 0
+    paired = max(_common(old.select(keys[:1]), new.select(keys[1:])), same) if keys else same
     changes = Changes(
         rows_added=new.num_rows - paired,
         rows_gone=old.num_rows - paired,
@@ -77,27 +78,34 @@ def compare(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> tuple
     ]
 
 
-def _row_texts(cells: pa.Table) -> pa.ChunkedArray:
-    return pc.binary_join_element_wise(*(column.cast(pa.string()) for column in cells.columns), text_scalar("\0"))
-
-
-def _common(a: pa.ChunkedArray, b: pa.ChunkedArray) -> int:
-    """How many texts can be paired with an equal one."""
-    both = pa.chunked_array([*a.cast(pa.large_string()).chunks, *b.cast(pa.large_string()).chunks], pa.large_string())
-    codes = to_numpy(both.combine_chunks().dictionary_encode().indices)
-    return int(np.minimum(*(np.bincount(part, minlength=len(codes)) for part in np.split(codes, [len(a)]))).sum())
+def _common(a: pa.Table, b: pa.Table) -> int:
+    """How many rows can be paired with an equal one."""
+    paired = 0
+    for ours, theirs in in_ranges(*(set_aside(map(row_digests, parts_of(cells))) for cells in (a, b))):
+        nth = np.arange(len(ours)) - np.searchsorted(ours, ours)
+        paired += np.count_nonzero(nth < np.searchsorted(theirs, ours, "right") - np.searchsorted(theirs, ours))
+    return int(paired)
 
 
 def _samples(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> list[dict[str, _Cells]]:
     if keys is None:
         return [{name: {} for name in table.column_names} for table in (old, new)]
-    ids = pc.unique(old[keys[0]].cast(pa.string()))
-    known = ids.filter(pc.is_in(ids, pc.unique(new[keys[1]].cast(pa.string()))))[:_PATIENTS]
+    stride = old.num_rows // _SOUGHT + 1
+    ids = pc.unique(whole(part.take(np.arange(0, part.num_rows, stride)) for part in parts_of(old, keys[:1]))[0])
+    seen = whole(_rows_with(new.select(keys[1:]), keys[1], ids, new.num_rows))[0]
+    known = ids.filter(pc.is_in(ids, pc.unique(seen)))[:_PATIENTS]
     samples = []
     for table, key in zip((old, new), keys, strict=True):
-        rows = table.filter(pc.is_in(table[key], known)).slice(0, _ROWS).to_pydict()
+        rows = whole(_rows_with(table, key, known, _ROWS)).slice(0, _ROWS).to_pydict()
         samples.append({name: _of_each(rows[key], texts) for name, texts in rows.items()})
     return samples
+
+
+def _rows_with(table: pa.Table, key: str, ids: pa.Array, enough: int) -> Iterator[pa.Table]:
+    for part in parts_of(table):
+        yield (found := part.filter(pc.is_in(part[key].cast(pa.string()), ids)))
+        if (enough := enough - found.num_rows) <= 0:
+            return
 
 
 def _of_each(ids: list[str], texts: list[str]) -> _Cells:
@@ -109,7 +117,7 @@ def _of_each(ids: list[str], texts: list[str]) -> _Cells:
 
 def _marks(column: pa.ChunkedArray, cells: _Cells, by_patient: bool) -> set[object]:
     """What a column is known by under another name: who has which value, or else just the values."""
-    return set(cells.items()) if by_patient and cells else set(pc.unique(column[:_ROWS]).to_pylist()) - {""}
+    return set(cells.items()) if by_patient and cells else set(pc.unique(column).to_pylist()) - {""}
 
 
 def _renamed(gone: dict[str, set[object]], come: dict[str, set[object]]) -> dict[str, str]:

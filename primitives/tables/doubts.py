@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.tables.buffers import text_bytes
+from harmolog.primitives.tables.parts import texts_of
 from harmolog.primitives.tables.table import Doubt, DoubtKind
 
 MAX_TEXTS = 1000
@@ -31,11 +33,11 @@ def without_points(text: str) -> str:
     return text.replace(".", "")
 
 
-def guessed_text(column: str, cells: pa.ChunkedArray, encoding: str, known: Collection[str]) -> Iterator[Doubt]:
+def guessed_text(column: str, cells: pa.Table, encoding: str, known: Collection[str]) -> Iterator[Doubt]:
     """Accents that were read in a code page that nobody named. `known` texts did not come from the file."""
-    if all(text_bytes(chunk).isascii() for chunk in cells.chunks):
-        return
-    if texts := [text for text in _matching(cells, _NOT_ASCII) if text not in known]:
+    accented = (chunk for chunk in texts_of(cells, column) if not text_bytes(chunk).isascii())
+    found = dict.fromkeys(text for chunk in accented for text in _matching(chunk, _NOT_ASCII))
+    if texts := [text for text in found if text not in known]:
         raw = [text.encode(encoding, "replace") for text in texts[: MAX_TEXTS + 1]]
         pages: dict[tuple[str, ...], str] = {}
         for page in (encoding, *_CODE_PAGES):
@@ -48,18 +50,19 @@ def guessed_text(column: str, cells: pa.ChunkedArray, encoding: str, known: Coll
 
 def points_among_commas(cells: pa.Table) -> Iterator[Doubt]:
     """Columns with `1.234` and never `1.5`, in a file that writes decimals with a comma."""
-    columns = dict(zip(cells.column_names, cells.columns, strict=True))
-    suspects = [name for name, column in columns.items() if _may_mark_thousands(column)]
-    witness = next((name for name in columns if _has_decimal_commas(columns[name])), None) if suspects else None
+    names = cells.column_names
+    suspects = [name for name in names if _may_mark_thousands(texts_of(cells, name))]
+    witness = next((name for name in names if _has_decimal_commas(cells, name)), None) if suspects else None
     cause = f"Column {witness!r} is written for a decimal comma, so a point in this file may mark thousands."
     for name in suspects if witness else ():
-        texts = _matching(columns[name], _POINTED)
+        texts = _matching(cells[name], _POINTED)
         yield _doubt("decimal", name, cause, ("thousands", "decimals"), texts, lambda t: (without_points(t), t))
 
 
-def _may_mark_thousands(cells: pa.ChunkedArray) -> bool:
+def _may_mark_thousands(chunks: Iterator[pa.Array]) -> bool:
     found = False
-    for chunk in (*cells[:100].chunks, *cells[100:].chunks):
+    first = next(chunks, pa.nulls(0, pa.string()))
+    for chunk in chain([first[:100], first[100:]], chunks):
         if b"." in text_bytes(chunk):
             pointed = chunk.filter(pc.match_substring_regex(chunk, _POINTED))
             # A column of ordinary decimals or of prose shows itself soon, and is not searched to its end.
@@ -71,8 +74,10 @@ def _may_mark_thousands(cells: pa.ChunkedArray) -> bool:
     return found
 
 
-def _has_decimal_commas(cells: pa.ChunkedArray) -> bool:
-    values = pc.unique(cells)
+def _has_decimal_commas(cells: pa.Table, column: str) -> bool:
+    if not any(b"," in text_bytes(chunk) or b"." in text_bytes(chunk) for chunk in texts_of(cells, column)):
+        return False
+    values = pc.unique(cells[column])
     return bool(_matching(values, _ONLY_WITH_COMMA)) and len(_matching(values, _WITH_COMMA)) * 2 >= len(values)
 
 

@@ -1,13 +1,18 @@
 """What a column holds, in a form whose size does not grow with its rows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
+from harmolog.primitives.tables.buffers import to_numpy
 from harmolog.primitives.tables.column_kinds import MAX_CATEGORIES, NUMBER, judge
 from harmolog.primitives.tables.column_kinds import ColumnKind as ColumnKind
 from harmolog.primitives.tables.column_words import is_missing, is_placeholder
+from harmolog.primitives.tables.counts import Counts, commonest, counts_of, total
+from harmolog.primitives.tables.parts import parts_of
 from harmolog.primitives.tables.table import Table
 
 
@@ -43,9 +48,10 @@ def _has_values(counts: dict[str, int]) -> bool:
 
 
 def profile_table(table: Table) -> list[ColumnProfile]:
+    cells = table.cells
     profiles = [
-        profile_column(name, cells, table.descriptions.get(name, ""))
-        for name, cells in zip(table.cells.column_names, table.cells.columns, strict=True)
+        profile_of_counts(name, counts_of(cells, name), cells.num_rows, table.descriptions.get(name, ""))
+        for name in cells.column_names
     ]
     return [
         profile.model_copy(
@@ -58,25 +64,30 @@ def profile_table(table: Table) -> list[ColumnProfile]:
 
 
 def profile_column(name: str, cells: pa.ChunkedArray, description: str = "") -> ColumnProfile:
-    values, counts = _distinct(cells)
-    commonest = _commonest(values, counts, MAX_CATEGORIES)
-    present = {value: count for value, count in commonest.items() if not is_missing(value)}
-    numbers, weights = _numbers(values, counts, present)
-    filled = pc.sum(counts).as_py() or 0
-    missing = sum(commonest.values()) - sum(present.values())
-    numeric = bool(weights.sum() > (filled - missing) / 2)
-    kind, categorical = judge(name, present, len(values), numeric) if filled else ("empty", False)
-    kind = kind if _has_values(commonest) else "empty"
-    minimum, median, maximum = _summary(numbers, weights) if kind == "number" and len(numbers) else (None, None, None)
+    return profile_of_counts(name, counts_of(pa.table({name: cells}), name), len(cells), description)
+
+
+def profile_of_counts(name: str, counts: Counts, rows: int, description: str = "") -> ColumnProfile:
+    listed = commonest(counts, MAX_CATEGORIES)
+    present = {value: count for value, count in listed.items() if not is_missing(value)}
+    filled = total(counts)
+    missing = sum(listed.values()) - sum(present.values())
+    # A column whose commonest values hold no number is not searched.
+    searched = any(value.strip().lstrip("+-.")[:1].isdigit() for value in present)
+    numbers = sum(int(weights.sum()) for _, weights in _numbers(counts)) if searched else 0
+    numeric = numbers > (filled - missing) / 2
+    kind, categorical = judge(name, present, counts.num_rows, numeric) if filled else ("empty", False)
+    kind = kind if _has_values(listed) else "empty"
+    minimum, median, maximum = _summary(counts) if kind == "number" and numbers else (None, None, None)
     return ColumnProfile(
         name=name,
         description=description,
         kind=kind,
         categorical=categorical,
-        rows=len(cells),
-        empty=len(cells) - filled,
-        distinct=len(values),
-        counts=commonest,
+        rows=rows,
+        empty=rows - filled,
+        distinct=counts.num_rows,
+        counts=listed,
         minimum=minimum,
         median=median,
         maximum=maximum,
@@ -85,33 +96,21 @@ def profile_column(name: str, cells: pa.ChunkedArray, description: str = "") -> 
 
 def value_counts(cells: pa.ChunkedArray) -> dict[str, int]:
     """Every distinct non-empty value with its count: commonest first, ties in order of appearance."""
-    return _commonest(*_distinct(cells), None)
+    return commonest(counts_of(pa.table({"": cells}), ""))
 
 
-def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
-    values, counts = pc.value_counts(cells).flatten()
-    values = values.cast(pa.string()) if pa.types.is_dictionary(values.type) else values
-    filled = pc.binary_length(values).cast(pa.bool_())
-    return values.filter(filled), counts.filter(filled)
+def _numbers(counts: Counts) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The distinct numbers and their counts."""
+    for part in parts_of(counts):
+        trimmed = pc.utf8_trim_whitespace(part["value"])
+        found = pc.match_substring_regex(trimmed, NUMBER)
+        numbers = to_numpy(trimmed.filter(found).cast(pa.float64()))
+        finite = np.isfinite(numbers)
+        yield numbers[finite], to_numpy(part["count"].filter(found))[finite]
 
 
-def _commonest(values: pa.Array, counts: pa.Array, limit: int | None) -> dict[str, int]:
-    order = pc.array_sort_indices(counts, order="descending")[:limit]
-    return dict(zip(values.take(order).to_pylist(), counts.take(order).to_pylist(), strict=True))
-
-
-def _numbers(values: pa.Array, counts: pa.Array, commonest: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct numbers and their counts. A column whose commonest values hold no number is not searched."""
-    if not any(value.strip().lstrip("+-.")[:1].isdigit() for value in commonest):
-        return np.empty(0), np.empty(0)
-    trimmed = pc.utf8_trim_whitespace(values)
-    found = pc.match_substring_regex(trimmed, NUMBER)
-    numbers = np.from_dlpack(trimmed.filter(found).cast(pa.float64()))
-    finite = np.isfinite(numbers)
-    return numbers[finite], np.from_dlpack(counts.filter(found))[finite]
-
-
-def _summary(numbers: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
+def _summary(counts: Counts) -> tuple[float, float, float]:
+    numbers, weights = map(np.concatenate, zip(*_numbers(counts), strict=True))
     return float(numbers.min()), _median(numbers, weights), float(numbers.max())
 
 

@@ -15,6 +15,8 @@ from harmolog.primitives.tables.formats.native import STATISTICAL, WORKBOOKS, op
 from harmolog.primitives.tables.formats.source import Source, detect_format, open_source
 from harmolog.primitives.tables.headers import as_named_before, unique_names
 from harmolog.primitives.tables.labels import decoded, decoding_notes
+from harmolog.primitives.tables.parts import coded, in_parts, peek, whole
+from harmolog.primitives.tables.spill import set_aside
 from harmolog.primitives.tables.table import READER_VERSION, Doubt, Reading, Table
 from harmolog.primitives.wording import counted, quoted
 
@@ -25,10 +27,15 @@ _OF_THE_TABLE = ("keep_all_rows", "keep_codes", "descriptions", "identifiers")
 """The choices that hold for every export of a table. The rest are about one file."""
 
 
-def read_table(path: Path | str, reading: Reading | None = None, *, name: str | None = None) -> Table:
-    """Reads a file, detecting all that `reading` leaves open. `name` is what messages call it."""
+def read_table(
+    path: Path | str, reading: Reading | None = None, *, name: str | None = None, may_be_long: bool = False
+) -> Table:
+    """Reads a file, detecting all that `reading` leaves open. `name` is what messages call it.
+
+    With `may_be_long`, the cells of a large file are a `LongTable`.
+    """
     reading = reading or Reading()
-    return _open(open_source(Path(path), name or str(path), reading.member), reading, Reading()).table()
+    return _open(open_source(Path(path), name or str(path), reading.member), reading, Reading()).table(may_be_long)
 
 
 def reread(path: Path | str, recorded: Reading, *, name: str | None = None) -> Table:
@@ -48,9 +55,10 @@ class OpenTable:
     """Grows while the rows are read."""
     guessed_encoding: str | None
 
-    def table(self) -> Table:
+    def table(self, may_be_long: bool = False) -> Table:
         try:
-            cells = self.stream(self.reading.columns, may_be_empty=True).read_all()
+            is_short, parts = peek(self.parts(self.reading.columns, may_be_empty=True))
+            cells = set_aside(coded(parts)) if may_be_long and not is_short else whole(parts, self.name)
         except MemoryError as error:
             raise InputError(
                 f"{self.name} does not fit in the memory available. Split it into several files."
@@ -75,13 +83,18 @@ class OpenTable:
     def _doubts(self, cells: pa.Table) -> Iterator[Doubt]:
         if self.reading.format in _TYPED_BY_HAND:
             yield from doubts.points_among_commas(cells)
-        for (name, index), column in zip(self.positions.items(), cells.columns, strict=True):
+        for name, index in self.positions.items():
             if self.guessed_encoding:
                 given = () if self.contents.labels.get(index) else self.reading.labels.get(name, {}).values()
-                yield from doubts.guessed_text(name, column, self.guessed_encoding, given)
+                yield from doubts.guessed_text(name, cells, self.guessed_encoding, given)
             if self.reading.format in WORKBOOKS:
+                column = cells[name]
                 yield from doubts.mixed_percentages(name, column, dict.fromkeys(self.contents.percentages[index]))
                 yield from doubts.swapped_dates(name, column)
+
+    def parts(self, columns: Sequence[str], *, may_be_empty: bool = False) -> Iterator[pa.Table]:
+        batches = self.stream(columns, may_be_empty=may_be_empty)
+        return in_parts(batches, batches.schema)
 
     def stream(self, columns: Sequence[str], *, may_be_empty: bool = False) -> pa.RecordBatchReader:
         """A fault further down the file raises InputError when it is reached."""
@@ -169,7 +182,7 @@ def _check_choices(given: Reading) -> None:
     if given.format is not None and given.format not in FORMATS:
         raise InputError(f"There is no format {given.format!r}. Choose one of {', '.join(FORMATS)}.")
     for choice, least in (("header_row", 0), ("skip_rows", 0), ("last_row", given.header_row or 1)):
-        if (number := getattr(given, choice)) is not None and not least <= number <= limits.MAX_CELLS:
+        if (number := getattr(given, choice)) is not None and not least <= number <= limits.MAX_ROWS:
             raise InputError(f"`{choice}` cannot be {number}. Rows are counted from 1, from the top of the file.")
 
 

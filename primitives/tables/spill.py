@@ -2,59 +2,97 @@
 
 import io
 import tempfile
+import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_folder
 from harmolog.primitives.tables import parts
+from harmolog.primitives.tables.buffers import to_numpy
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _SPOOLED_IN_MEMORY = 4 * 2**20
+_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_SORTED = 2**21
 
 
 class Spool:
-    """Parts that are written once and read as often as needed."""
+    """Parts that are written once and read as often as needed. A column that some parts lack is null there."""
 
     def __init__(self) -> None:
         self.rows = 0
-        self._file = tempfile.SpooledTemporaryFile(_SPOOLED_IN_MEMORY)  # noqa: SIM115
-        self._places: list[dict[str, tuple[int, int]]] = []
+        self._file, self._lock = tempfile.SpooledTemporaryFile(_SPOOLED_IN_MEMORY), threading.Lock()  # noqa: SIM115
+        self._types: dict[str, pa.DataType] = {}
+        self._parts: list[tuple[int, dict[str, tuple[int, int]]]] = []
         weakref.finalize(self, self._file.close)
 
-    def __len__(self) -> int:
-        return len(self._places)
-
     def add(self, part: pa.Table) -> None:
-        """It has at least one column."""
-        self._places.append({name: self._write(part.select([name])) for name in part.column_names})
+        part = parts.narrowed(part)
+        self._parts.append((part.num_rows, {name: self._write(part[name]) for name in part.column_names}))
+        self._types |= {field.name: field.type for field in part.schema}
         self.rows += part.num_rows
 
     def read(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-        for places in self._places:
-            names = list(places if columns is None else columns)
-            yield pa.table([self._read(*places[name]) for name in names or places], names or [*places]).select(names)
+        names = list(self._types if columns is None else columns)
+        for rows, places in self._parts:
+            found = [self._read(*places[n]) if n in places else pa.nulls(rows, self._types[n]) for n in names]
+            yield pa.table(found, names) if names else pa.table({"": pa.nulls(rows)}).select([])
 
-    def _write(self, column: pa.Table) -> tuple[int, int]:
-        start, sink = self._file.seek(0, io.SEEK_END), pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, column.schema) as writer:
-            writer.write_table(column)
+    def table(self) -> parts.LongTable:
+        return parts.LongTable(list(self._types), self.rows, self.read)
+
+    def _write(self, column: pa.ChunkedArray) -> tuple[int, int]:
+        table, sink = pa.table({"": column}), pa.BufferOutputStream()
+        with pa.ipc.new_stream(
+            sink, table.schema, options=_COMPRESSED if column.type == pa.string() else None
+        ) as writer:
+            writer.write_table(table)
         try:
-            self._file.write(sink.getvalue())
+            return self._file.seek(0, io.SEEK_END), self._file.write(sink.getvalue())
         except OSError as error:
             raise _no_room(str(error.strerror or error)) from error
-        return start, self._file.tell() - start
 
     def _read(self, start: int, size: int) -> pa.ChunkedArray:
-        self._file.seek(start)
-        return pa.ipc.open_stream(self._file.read(size)).read_all()[0]
+        with self._lock:
+            self._file.seek(start)
+            data = self._file.read(size)
+        return pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()[0]
+
+
+def set_aside(source: Iterable[pa.Table]) -> parts.LongTable:
+    spool = Spool()
+    for part in source:
+        spool.add(part)
+    return spool.table()
+
+
+def in_ranges(*tables: parts.LongTable) -> Iterator[list[np.ndarray]]:
+    """Of tables with one column of digests: for each of some ranges, the digests of each that lie in it, sorted."""
+    ranges = sum(table.num_rows for table in tables) // _SORTED + 1
+    for wanted in range(ranges):
+        found = [np.concatenate([_in_range(part[0], wanted, ranges) for part in parts.parts_of(t)]) for t in tables]
+        for digests in found:
+            digests.sort()
+        yield found
+
+
+def _in_range(column: pa.ChunkedArray, wanted: int, ranges: int) -> np.ndarray:
+    digests, width = to_numpy(column), (2**64 - 1) // ranges
+    low, high = np.uint64(wanted * (width + 1)), np.uint64(min(wanted * (width + 1) + width, 2**64 - 1))
+    return digests.compress((digests >= low) & (digests <= high))
+
+
+def any_repeats(digests: parts.LongTable) -> bool:
+    return any((found[1:] == found[:-1]).any() for [found] in in_ranges(digests))
 
 
 class Database:
@@ -70,6 +108,9 @@ class Database:
         for part in chain([first], map(parts.spelled_out, source)):
             self._connection.from_arrow(part).insert_into(name)
 
+    def execute(self, statement: str) -> None:
+        self._connection.execute(statement)
+
     def row(self, query: str) -> tuple[int, ...]:
         return self._connection.execute(query).fetchall()[0]
 
@@ -79,7 +120,7 @@ class Database:
 
 
 @contextmanager
-def spilling(megabytes: int) -> Iterator[Database]:
+def spilling(megabytes: int = 200) -> Iterator[Database]:
     import duckdb
 
     settings = {"memory_limit": f"{megabytes}MB", "threads": "1", "autoinstall_known_extensions": "false"}

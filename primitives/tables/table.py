@@ -78,6 +78,7 @@ class Table:
     """`cells` has uniquely named string columns and no nulls: the empty cell is the empty string."""
 
     cells: pa.Table
+    """Or a `LongTable`, where that was allowed."""
     reading: Reading = field(default_factory=Reading)
     descriptions: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()

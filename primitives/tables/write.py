@@ -19,10 +19,12 @@ from harmolog.primitives.replacing import replacing
 from harmolog.primitives.scratch import scratch_folder
 from harmolog.primitives.tables.buffers import from_numpy, text_array, text_bytes, text_scalar, text_view, to_numpy
 from harmolog.primitives.tables.cell_text import column_text
+from harmolog.primitives.tables.parts import LongTable, parts_of
 
 FORMATS = ("csv", "tsv", "parquet", "xlsx")
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 """A column of this type is written faster than one of plain strings, and to the same bytes."""
+Rows = pa.Table | LongTable | pa.RecordBatchReader
 
 _THREADS = 2
 _ROWS_TO_A_PAIR = 32
@@ -43,9 +45,7 @@ def format_of(path: Path | str) -> str:
     return extension
 
 
-def write_table(
-    cells: pa.Table | pa.RecordBatchReader, path: Path, format: str | None = None, *, for_spreadsheet: bool = False
-) -> None:
+def write_table(cells: Rows, path: Path, format: str | None = None, *, for_spreadsheet: bool = False) -> None:
     """Writes the whole file or nothing: what was at `path` stays until the new file is complete."""
     format = format or format_of(path)
     target = Path(os.path.realpath(path))
@@ -60,11 +60,9 @@ def write_table(
         ) from error
 
 
-def write_stream(
-    cells: pa.Table | pa.RecordBatchReader, sink: BinaryIO, format: str, *, for_spreadsheet: bool = False
-) -> None:
+def write_stream(cells: Rows, sink: BinaryIO, format: str, *, for_spreadsheet: bool = False) -> None:
     """`for_spreadsheet` puts an apostrophe before CSV and TSV cells that a spreadsheet would run as formulas."""
-    names = cells.schema.names
+    names = cells.column_names if isinstance(cells, LongTable) else cells.schema.names
     if format in ("csv", "tsv"):
         separator = "," if format == "csv" else "\t"
         sink.write(_lines([text_array([name]) for name in names], separator, for_spreadsheet))
@@ -92,15 +90,20 @@ def _in_parallel(
             yield ahead.popleft().result()
 
 
-def _batches(cells: pa.Table | pa.RecordBatchReader, *, keep_coded: bool = False) -> Iterator[list[pa.Array]]:
-    for batch in cells.to_batches() if isinstance(cells, pa.Table) else cells:
+def _batches(cells: Rows, *, keep_coded: bool = False) -> Iterator[list[pa.Array]]:
+    is_stream = isinstance(cells, pa.RecordBatchReader)
+    for batch in cells if is_stream else (batch for part in parts_of(cells) for batch in part.to_batches()):
         for start in range(0, batch.num_rows if batch.num_columns else 0, _BATCH_ROWS):
             columns = batch.slice(start, _BATCH_ROWS).columns
             yield [column if keep_coded and _is_coded_text(column) else column_text(column) for column in columns]
 
 
 def _is_coded_text(column: pa.Array) -> bool:
-    return bool(column.type == CODED_TEXT) and not (column.null_count or column.dictionary.null_count)
+    return (
+        _is_coded(column)
+        and column.type.value_type == pa.string()
+        and not (column.null_count or column.dictionary.null_count)
+    )
 
 
 def _write_parquet(names: list[str], batches: Iterator[list[pa.Array]], sink: BinaryIO) -> None:
@@ -228,7 +231,7 @@ def _fused(pieces: list[pa.Array], codes: list[np.ndarray]) -> Iterator[tuple[pa
         else:
             left, right = map(from_numpy, np.divmod(np.arange(pairs), len(others)))
             texts = pc.binary_join_element_wise(texts.take(left), others.take(right), text_scalar(""))
-            places = places * np.int32(len(others)) + own
+            places = np.multiply(places, len(others), dtype=np.int32) + own
     yield texts, places
 
 

@@ -18,7 +18,7 @@ from harmolog.primitives.tables.write import write_stream
 from harmolog.primitives.wording import counted
 from harmolog.server.ask.answer import caveats, record_query
 from harmolog.server.ask.scope import Scope
-from harmolog.server.door.files import TABLE_MEDIA_TYPES, Download
+from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body, Download
 
 DOWNLOAD_BYTES = 2**30
 """A download is held in the memory of a server that others share."""
@@ -48,11 +48,11 @@ def answer_file(scope: Scope, sql: str, format: str, for_spreadsheet: bool, sink
             # The door may attempt an operation again.
             sink.truncate(sink.seek(0))
             shutil.copyfileobj(file, sink)
-        content = file.read()
+        shutil.copyfileobj(file, (body := Body()).file)
     query = record_query(scope, sql, {"by": "user", "rows": rows, "cut": False})
     scope.work.add("export", facts).link("wasGeneratedBy", scope.work.activity.id).link("wasDerivedFrom", query)
     notes = (f"The file has {counted(rows, 'row')}.", *caveats(scope, sql))
-    return Download(name=f"{query}.{format}", media_type=TABLE_MEDIA_TYPES[format], content=content, notes=notes)
+    return Download(name=f"{query}.{format}", media_type=TABLE_MEDIA_TYPES[format], body=body, notes=notes)
 
 
 def _write(stream: Stream, file: BinaryIO, format: str, for_spreadsheet: bool, *, limited: bool) -> int:

@@ -1,11 +1,8 @@
 """A stored output's checks, and how complete each of its attributes is."""
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.graph.reading import read_payload
 from harmolog.primitives.engine.local.checking import Finding
+from harmolog.primitives.tables.counts import Counts, counts_of, total
 from harmolog.server.door.operation import Result
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.view import is_stale
@@ -30,7 +27,7 @@ class CheckList(Result):
 
 
 def checks_of(stored: StoredOutput) -> CheckList:
-    made, cells = read_payload(stored.connection, stored.node.id), read_table(stored.connection, stored.node.id)
+    made, cells = read_payload(stored.connection, stored.node.id), stored.cells
     checks, notes = [Finding(**each) for each in made.get("checks", ())], []
     if "checks" not in made:
         notes.append("This output was made by a release that had no checks. To check it, run its files again.")
@@ -42,11 +39,10 @@ def checks_of(stored: StoredOutput) -> CheckList:
         rows=stored.output.rows,
         ok=all(check.status != "open" for check in checks),
         checks=checks,
-        columns=[_completeness(name, cells[name]) for name in stored.spec.standard.by_name],
+        columns=[_completeness(name, counts_of(cells, name)) for name in stored.spec.standard.by_name],
         notes=notes,
     )
 
 
-def _completeness(attribute: str, cells: pa.ChunkedArray) -> Completeness:
-    filled = cells.filter(pc.not_equal(cells, ""))
-    return Completeness(attribute=attribute, filled=len(filled), distinct=len(filled.unique()))
+def _completeness(attribute: str, counts: Counts) -> Completeness:
+    return Completeness(attribute=attribute, filled=total(counts), distinct=counts.num_rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import pyarrow as pa
 from sqlalchemy import Connection, select
 from sqlmodel import col
 
@@ -13,10 +14,11 @@ from harmolog.lineage.verification.faults import Faults
 from harmolog.primitives.deliver.tables import make_tables
 from harmolog.primitives.engine.local.execution import materialize
 from harmolog.primitives.engine.spec import parse_spec
-from harmolog.primitives.tables.read import reread
+from harmolog.primitives.tables.parts import LongTable, parts_of, same_rows
+from harmolog.primitives.tables.read import reopen
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.runs.output import csv_sha256, table_files
-from harmolog.server.sources.datasets import stored_copy
+from harmolog.server.sources.datasets import stored_cells, stored_copy
 
 
 def reread_datasets(faults: Faults, project_ids: Sequence[str], progress: Callable[[str], None]) -> int:
@@ -55,22 +57,32 @@ def _node(connection: Connection, id: str) -> StoredNode:
 def _reads_the_same(connection: Connection, dataset: StoredNode) -> bool:
     reading = Reading(**read_payload(connection, dataset.id)["reading"])
     with stored_copy(connection, dataset.id, dataset.attributes["file"]) as path:
-        return bool(reread(path, reading).cells.equals(blocks.read_table(connection, dataset.id)))
+        file = reopen(path, reading)
+        columns = file.reading.columns
+        stored = blocks.read_parts(connection, dataset.id)
+        return list(columns) == dataset.attributes["columns"] and same_rows(
+            file.parts(columns, may_be_empty=True), stored
+        )
+
+
+def _cells(connection: Connection, node: StoredNode) -> pa.Table | LongTable:
+    """From the blocks and not through `load_table`, which may answer from memory."""
+    facts = node.attributes
+    return stored_cells(connection, node.id, facts["columns"], facts["rows"], facts.get("size", 0))
 
 
 def _output_faults(faults: Faults, output: StoredNode) -> Iterator[str]:
     connection, sources = faults.connection, output.objects("wasDerivedFrom")
-    cells = blocks.read_table(connection, output.id)
+    cells = _cells(connection, output)
     if csv_sha256(cells) != output.attributes["sha256"]:
         yield "has stored cells that do not match its hash"
     elif faults.unsound.isdisjoint(sources):
         spec = parse_spec(read_payload(connection, output.attributes["spec"])["text"])
         datasets = find_nodes(connection, among(Node.id, sources), col(Node.type) == "dataset")
-        # From the blocks and not through `load_table`, which may answer from memory.
-        made = materialize(spec, {node.attributes["name"]: blocks.read_table(connection, node.id) for node in datasets})
-        if not made.cells.equals(cells):
+        made = materialize(spec, {node.attributes["name"]: _cells(connection, node) for node in datasets})
+        if not same_rows(parts_of(made.coded), blocks.read_parts(connection, output.id)):
             yield "is not what its spec makes of its datasets"
-        elif not made.origins.equals(blocks.read_table(connection, output.id, "origins")):
+        elif not same_rows(parts_of(made.origins), blocks.read_parts(connection, output.id, "origins")):
             yield "has stored origins that are not those of its rows"
         elif table_files(make_tables(spec, made.coded, made.waiting)) != output_of(output).tables:
             yield "lists tables that are not what its spec makes"

@@ -1,12 +1,17 @@
 """Files on their way into and out of an operation."""
 
+import hashlib
+import io
 import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self, cast
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field, InstanceOf, PrivateAttr
+from pydantic.json_schema import SkipJsonSchema
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.replacing import replacing
@@ -19,6 +24,7 @@ TABLE_MEDIA_TYPES = {
     "parquet": "application/vnd.apache.parquet",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+_HELD_BYTES, _CHUNK_BYTES = 16 * 2**20, 2**18
 
 
 class File(Request):
@@ -58,16 +64,44 @@ class File(Request):
             yield path
 
 
+class Body:
+    """The bytes of a download. Many wait in a file with no name."""
+
+    def __init__(self, content: bytes = b"") -> None:
+        self.file = cast(BinaryIO, tempfile.SpooledTemporaryFile(_HELD_BYTES))  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+        self.file.write(content)
+
+    @property
+    def size(self) -> int:
+        return self.file.seek(0, io.SEEK_END)
+
+    def chunks(self) -> Iterator[bytes]:
+        self.file.seek(0)
+        while chunk := self.file.read(_CHUNK_BYTES):
+            yield chunk
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        for chunk in self.chunks():
+            digest.update(chunk)
+        return digest.hexdigest()
+
+
 class Download(Result):
     holds_rows = True
     kept = False
 
     name: str
     media_type: str
-    content: bytes = Field(exclude=True, repr=False)
+    body: SkipJsonSchema[InstanceOf[Body]] = Field(exclude=True, repr=False)
     notes: tuple[str, ...] = ()
     folder: tuple[str, ...] = Field(default=(), exclude=True)
     """With any, it is the zip of a folder, and these are the files that an earlier such folder may hold."""
+
+    @property
+    def content(self) -> bytes:
+        return b"".join(self.body.chunks())
 
     def save(self, path: Path) -> None:
         """Writes the whole file or nothing. A folder is unpacked, unless the path names a zip."""
@@ -77,11 +111,9 @@ class Download(Result):
             write_folder(unzipped(self.content), path, self.folder)
             return
         try:
-            if path.exists() and not path.is_file():
-                path.write_bytes(self.content)
-            else:
-                with replacing(path.resolve()) as file:
-                    file.write(self.content)
+            is_device = path.exists() and not path.is_file()
+            with path.open("wb") if is_device else replacing(path.resolve()) as file:
+                file.writelines(self.body.chunks())
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 

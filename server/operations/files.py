@@ -1,5 +1,6 @@
 """Operations on files that need no database, and are not recorded."""
 
+import shutil
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Literal
 
@@ -11,7 +12,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
-from harmolog.server.door.files import TABLE_MEDIA_TYPES, Download, File, with_names
+from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body, Download, File, with_names
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.sources.reading import reading_of
 
@@ -43,7 +44,9 @@ class Preview(Result):
 def preview(work: "Work", request: PreviewRequest) -> Preview:
     """Show how a file is read."""
     with request.file.on_disk() as path:
-        table = read_table(path, reading_of(request.reading, request.dictionary), name=request.file.name)
+        table = read_table(
+            path, reading_of(request.reading, request.dictionary), name=request.file.name, may_be_long=True
+        )
     shown = table.cells.slice(0, min(request.rows, table.cells.num_rows))
     return Preview(
         columns=table.cells.column_names,
@@ -82,6 +85,5 @@ def apply(work: "Work", request: ApplyRequest) -> Download:
         except InputError as error:
             raise InputError(with_names(str(error), files)) from None
         notes = tuple(with_names(note, files) for note in done.notes)
-        return Download(
-            name=out.name, media_type=TABLE_MEDIA_TYPES[request.format], content=out.read_bytes(), notes=notes
-        )
+        shutil.copyfileobj(stack.enter_context(out.open("rb")), (body := Body()).file)
+        return Download(name=out.name, media_type=TABLE_MEDIA_TYPES[request.format], body=body, notes=notes)

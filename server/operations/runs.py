@@ -26,6 +26,7 @@ from harmolog.server.runs.answers_file import read_answers
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import Edit, edit_run
 from harmolog.server.runs.loading import load_run
+from harmolog.server.runs.preparing import keeping_prepared
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.updating import question_repeated_answers, start_update
 from harmolog.server.runs.view import RunView, view_of
@@ -87,6 +88,7 @@ class ResumeRequest(RunRequest, Goal):
 
 
 @operation(Effect.LEADS, "POST /runs", role=Role.CURATOR)
+@keeping_prepared()
 def run(work: Work, request: StartRequest) -> RunView:
     """Harmonize tables to a standard: decide what is sure, ask about the rest, and write the output."""
     planner = request.planner()
@@ -95,6 +97,7 @@ def run(work: Work, request: StartRequest) -> RunView:
 
 
 @operation(Effect.LEADS, "POST /runs/{run}/answers", role=Role.CURATOR)
+@keeping_prepared()
 def answer(work: Work, request: AnswerRequest) -> RunView:
     """Answer questions or correct decisions, then go on with the run. One wrong answer refuses them all."""
     planner = request.planner()
@@ -108,6 +111,7 @@ def resume(work: Work, request: ResumeRequest) -> RunView:
     return go_on(work, request.run, request.planner("unless useless"))
 
 
+@keeping_prepared()
 def go_on(work: Work, run_id: str, planner: Planner, notes: Sequence[str] = ()) -> RunView:
     return view_of(advance(work, run_id, planner), notes)
 

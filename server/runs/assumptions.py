@@ -7,6 +7,7 @@ from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.matching.assumptions import failed, identifier_column, observe, sketch
 from harmolog.primitives.matching.context import NO_CONTEXT, table_context
 from harmolog.primitives.tables.assumptions import Assumptions
+from harmolog.primitives.tables.parts import texts_of
 from harmolog.server.recent import Recent
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.state import D, RunState
@@ -45,7 +46,7 @@ def identifiers(state: RunState, dataset: str, column: str | None = None) -> tup
         return known
     cells = state.table(dataset).cells
     column = column or identifier_column(cells)
-    return _sketches.put(key, sketch(cells[column], state.run.project_id) if column else ())
+    return _sketches.put(key, sketch(texts_of(cells, column), state.run.project_id) if column else ())
 
 
 def completed(state: RunState, kind: type[RunDecision], past: Decision) -> Decision:

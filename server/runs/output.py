@@ -7,7 +7,6 @@ from typing import Any, BinaryIO, cast
 
 import pyarrow as pa
 
-from harmolog.lineage.contents import blocks
 from harmolog.lineage.graph.batch import Record
 from harmolog.lineage.queries.runs import TableFile, latest_output
 from harmolog.primitives.deliver.faults import gaps, table_faults, unplaced
@@ -26,6 +25,7 @@ from harmolog.server.runs.kinds.proposing import propose_steps
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.spec import Plan, plan_of
 from harmolog.server.runs.state import RunState
+from harmolog.server.sources.datasets import store_cells
 
 
 def output_basis(state: RunState) -> str:
@@ -76,8 +76,8 @@ def make_output(draft: Draft) -> None:
     record.link("wasGeneratedBy", call.id).link("wasDerivedFrom", spec.id, *state.run.dataset_ids)
     if previous := latest_output(work.connection, state.run.id):
         record.link("wasRevisionOf", previous.id)
-    blocks.store_table(work.batch, record.id, "cells", output.coded)
-    blocks.store_table(work.batch, record.id, "origins", output.origins)
+    store_cells(work, record.id, "cells", output.coded)
+    store_cells(work, record.id, "origins", output.origins)
 
 
 def _add_spec(draft: Draft, plan: Plan) -> Record:

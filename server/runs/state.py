@@ -19,10 +19,12 @@ from harmolog.primitives.engine.local.execution import Prepared, prepare
 from harmolog.primitives.engine.steps.step import RowStep
 from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.standards.standard import Standard
-from harmolog.primitives.tables.profile import ColumnProfile, profile_table, value_counts
+from harmolog.primitives.tables.counts import commonest, counts_of
+from harmolog.primitives.tables.profile import ColumnProfile, profile_table
 from harmolog.primitives.tables.table import Table
 from harmolog.server.privacy.discretion import Discretion
 from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.preparing import prepared_once
 from harmolog.server.sources.datasets import load_table
 from harmolog.server.sources.standards import load_stored
 
@@ -149,7 +151,7 @@ class RunState:
         """The tables after their transforms, filters and joins."""
         if self._prepared is None or self._prepared[0] != self.basis():
             sources = {name: self.table(name).cells for name in self.datasets}
-            self._prepared = self.basis(), prepare(self.table_steps(), sources)
+            self._prepared = self.basis(), prepared_once(self.run.dataset_ids, self.table_steps(), sources)
         return self._prepared[1]
 
     def prepared_before(self, decision: Decision | None) -> Prepared:
@@ -165,7 +167,7 @@ class RunState:
         # Most profiles hold every value, which saves loading the table and reading the column again.
         if column in self.columns(dataset) and (profile := self.profile(dataset, column)).is_complete:
             return dict(profile.counts)
-        return value_counts(self.prepared().tables[dataset][column])
+        return commonest(counts_of(self.prepared().tables[dataset], column))
 
     def profiling(self, dataset: str) -> dict[str, Any] | None:
         """The call that profiled a dataset as it is now shaped, if that has happened."""

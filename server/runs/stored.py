@@ -9,7 +9,7 @@ from typing import Self, cast
 import pyarrow as pa
 from sqlalchemy import Connection
 
-from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_coded, read_rows, read_table
+from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_rows, read_table
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
@@ -22,6 +22,7 @@ from harmolog.primitives.engine.spec import Spec, parse_spec
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.trace import Tracer
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.parts import LongTable
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
@@ -30,7 +31,7 @@ from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.kinds.registry import typed
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.view import is_stale
-from harmolog.server.sources.datasets import load_table
+from harmolog.server.sources.datasets import load_table, stored_cells
 
 _KEPT_BLOCKS = 16
 
@@ -74,6 +75,10 @@ class StoredOutput:
         return output_of(self.node)
 
     @cached_property
+    def cells(self) -> pa.Table | LongTable:
+        return stored_cells(self.connection, self.node.id, self.output.columns, self.output.rows)
+
+    @cached_property
     def datasets(self) -> dict[str, Dataset]:
         return {dataset.name: dataset for dataset in get_datasets(self.connection, self.run.dataset_ids)}
 
@@ -99,14 +104,13 @@ class StoredOutput:
     @cached_property
     def made(self) -> dict[str, MadeTable]:
         """A submission's tables. They are not stored, since the spec makes them of the flat table."""
-        cells = read_coded(self.connection, self.node.id)
-        return make_tables(self.spec, cells, self.node.attributes.get("waiting", ()))
+        return make_tables(self.spec, self.cells, self.node.attributes.get("waiting", ()))
 
     def files(self) -> dict[str, bytes]:
         """The output as it is handed in: each table's file, or else `output.csv`."""
         if self.run.submission:
             return files_of(self.made)
-        write_stream(read_coded(self.connection, self.node.id), sink := io.BytesIO(), "csv")
+        write_stream(self.cells, sink := io.BytesIO(), "csv")
         return {"output.csv": sink.getvalue()}
 
     @property
@@ -114,7 +118,7 @@ class StoredOutput:
         return is_stale(self.connection, self.node)
 
     def table(self, part: Part = "cells") -> pa.Table:
-        return read_table(self.connection, self.node.id, part)
+        return self.cells if part == "cells" else read_table(self.connection, self.node.id, part)
 
     def source_table(self, dataset: str) -> pa.Table:
         return load_table(self.connection, self.datasets[dataset]).cells

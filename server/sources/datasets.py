@@ -1,12 +1,13 @@
 """Storing a file as a version of a dataset, and getting its table back."""
 
 import re
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from sqlalchemy import Connection
 
 from harmolog.lineage.contents import blocks
@@ -15,6 +16,8 @@ from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.datasets import Dataset, export_with_hash, latest_version, list_datasets
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_file
+from harmolog.primitives.tables import parts
+from harmolog.primitives.tables.parts import LongTable, part_rows, parts_of
 from harmolog.primitives.tables.read import no_rows_error, read_table
 from harmolog.primitives.tables.table import Doubt, Reading, Table
 from harmolog.server.door.files import File
@@ -23,6 +26,7 @@ from harmolog.server.errors import NotFound
 from harmolog.server.recent import Recent
 
 MAX_NAME = 200
+_HELD_BYTES = 64 * 2**20
 # Each of the agent's actions needs the same tables again. A version never changes, so they can be kept.
 _recent: Recent[Table] = Recent(4)
 
@@ -37,14 +41,14 @@ def add_dataset(work: Work, file: File, name: str, reading: Reading | None) -> t
     work.caller.progress(f"Reading {file.base_name}")
     with file.on_disk() as path:
         with work.call("read_table", {"file": file.base_name}) as call:
-            table = read_table(path, reading, name=file.name)
+            table = read_table(path, reading, name=file.name, may_be_long=True)
             if not table.cells.num_rows:
                 raise no_rows_error(file.name)
         record = work.add("dataset", {}, payload=_details(table))
-        with path.open("rb") as bytes_read, ThreadPoolExecutor(1) as beside:
-            storing = beside.submit(blocks.store_file, work.batch, record.id, bytes_read)
-            blocks.store_table(work.batch, record.id, "cells", table.cells)
-            stored = storing.result()
+        work.caller.progress(f"Storing {file.base_name}")
+        with path.open("rb") as bytes_read:
+            stored = blocks.store_file(work.batch, record.id, bytes_read)
+        store_cells(work, record.id, "cells", table.cells)
     previous = latest_version(work.connection, work.project_id, name)
     dataset = Dataset(
         id=record.id,
@@ -68,7 +72,25 @@ def add_dataset(work: Work, file: File, name: str, reading: Reading | None) -> t
         record.link("wasDerivedFrom", export, role="export")
     work.about.add(record.id)
     work.batch.checks.append(lambda connection: _require_latest(connection, work.project_id, name, previous))
-    return dataset, _recent.put(record.id, table)
+    return dataset, _kept(record.id, table)
+
+
+def _kept(id: str, table: Table) -> Table:
+    """A long table holds on to a connection or to room on disk, and costs nothing to open again."""
+    return table if isinstance(table.cells, LongTable) else _recent.put(id, table)
+
+
+def store_cells(work: Work, id: str, part: blocks.Part, cells: pa.Table | LongTable) -> None:
+    blocks.store_table(work.batch, id, part, parts_of(cells))
+
+
+def stored_cells(
+    connection: Connection, id: str, columns: Sequence[str], rows: int, size: int = 0
+) -> pa.Table | LongTable:
+    """Many stay in the database, and are read through this connection when they are needed."""
+    if rows <= parts.SHORT_PARTS * part_rows(len(columns)) and size <= _HELD_BYTES:
+        return blocks.read_table(connection, id)
+    return LongTable(list(columns), rows, partial(blocks.read_parts, connection, id, "cells"))
 
 
 def _require_latest(connection: Connection, project_id: str, name: str, expected: Dataset | None) -> None:
@@ -94,7 +116,7 @@ def load_table(connection: Connection, dataset: Dataset) -> Table:
     if table is None:
         details = read_payload(connection, dataset.id)
         table = Table(
-            blocks.read_table(connection, dataset.id),
+            stored_cells(connection, dataset.id, dataset.columns, dataset.rows, dataset.size),
             Reading(**details["reading"]),
             details["descriptions"],
             tuple(details["notes"]),
@@ -102,7 +124,7 @@ def load_table(connection: Connection, dataset: Dataset) -> Table:
             details.get("groups", {}),
             tuple(Doubt(**doubt) for doubt in details.get("doubts", ())),
         )
-    return _recent.put(dataset.id, table)
+    return _kept(dataset.id, table)
 
 
 def _details(table: Table) -> dict[str, Any]:

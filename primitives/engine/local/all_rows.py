@@ -13,11 +13,10 @@ from harmolog.primitives.engine.rows import Mask
 from harmolog.primitives.engine.sheet import CLASHES, Sheet, clash_key, plain_spellings
 from harmolog.primitives.engine.spread import Spread
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.tables.buffers import digests, from_numpy, text_bytes, text_scalar, to_numpy
-from harmolog.primitives.tables.parts import codes_of, in_whole_groups
-from harmolog.primitives.tables.spill import Spool, spilling
+from harmolog.primitives.tables.buffers import from_numpy, text_bytes, text_scalar, to_numpy
+from harmolog.primitives.tables.parts import codes_of, in_whole_groups, parts_of, row_digests
+from harmolog.primitives.tables.spill import Spool, any_repeats, set_aside, spilling
 
-_MEGABYTES = 80
 # No cell holds a NUL, so it can stand for one that is open.
 _OPEN = "\0"
 
@@ -66,17 +65,12 @@ class AllRows:
 
     def _sharing(self, key: Sequence[str], names: Sequence[str]) -> Iterator[pa.Table]:
         """The rows whose key may be another's too, in batches of whole groups. Most often there are none."""
-        keys = Spool()
-        for part, first in _numbered(self._spool.read(key or names)):
-            rows = from_numpy(np.arange(first, first + part.num_rows))
-            keys.add(pa.table({"row": rows, "key": from_numpy(_loose_digests(part.select(key)))}))
-        with spilling(_MEGABYTES) as database:
-            database.load("keys", keys.read(["key"]))
-            shared = "SELECT key FROM keys GROUP BY key HAVING count(*) > 1"
-            if database.row(f"SELECT EXISTS ({shared})")[0]:
-                database.load("cells", map(_beside, keys.read(), self._spool.read(names)))
-                sorted_rows = database.parts(f"FROM cells WHERE key IN ({shared}) ORDER BY key")
-                yield from in_whole_groups(sorted_rows, "key")
+        keys = set_aside(row_digests(part, plain_spellings) for part in self._spool.read(key))
+        if any_repeats(keys):
+            with spilling() as database:
+                database.load("cells", map(_beside, _numbered(parts_of(keys)), self._spool.read(names)))
+                shared = "SELECT key FROM cells GROUP BY key HAVING count(*) > 1"
+                yield from in_whole_groups(database.parts(f"FROM cells WHERE key IN ({shared}) ORDER BY key"), "key")
 
     def _sheets(self, expressions: Sequence[Expression]) -> Iterator[Sheet]:
         last = None
@@ -98,27 +92,20 @@ def _numbered(parts: Iterator[pa.Table]) -> Iterator[tuple[pa.Table, int]]:
         first += part.num_rows
 
 
-def _beside(keys: pa.Table, cells: pa.Table) -> pa.Table:
-    return pa.table([*keys.columns, *cells.columns], [*keys.column_names, *map("c{}".format, range(cells.num_columns))])
-
-
-def _loose_digests(key: pa.Table) -> np.ndarray:
-    """Equal for the keys that differ only in spelling."""
-    found = np.zeros(key.num_rows, np.uint64)
-    for seed, (codes, texts) in enumerate(map(codes_of, key.columns)):
-        found ^= digests(plain_spellings(texts), seed)[codes]
-    return found
+def _beside(numbered: tuple[pa.Table, int], cells: pa.Table) -> pa.Table:
+    keys, first = numbered
+    columns = {f"c{at}": column for at, column in enumerate(cells.columns)}
+    return pa.table({"row": from_numpy(np.arange(first, first + cells.num_rows)), "key": keys[0], **columns})
 
 
 def _column(cells: Cells) -> pa.DictionaryArray:
     waiting = cells.states == State.OPEN
     texts = pc.if_else(from_numpy(waiting), text_scalar(_OPEN), cells.texts) if waiting.any() else cells.texts
-    codes = cells.codes.astype(np.min_scalar_type(len(texts)))
-    return pa.DictionaryArray.from_arrays(from_numpy(codes), texts, safe=False)
+    return pa.DictionaryArray.from_arrays(from_numpy(cells.codes), texts, safe=False)
 
 
 def _cells(column: pa.ChunkedArray) -> Cells:
-    codes, texts = codes_of(column)
+    codes, texts = codes_of(column, distinct=False)
     if _OPEN.encode() not in text_bytes(texts):
         return Cells(codes, texts, np.full(len(texts), State.FILLED, np.int8))
     waiting = pc.equal(texts, text_scalar(_OPEN))

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from harmolog.primitives.engine.cells import Cells
 from harmolog.primitives.engine.findings import StepReport
@@ -20,7 +19,9 @@ from harmolog.primitives.engine.rows import Stack, origins_of
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.step import Step, lay_out
 from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.tables.parts import LongTable, parts_of, peek
+from harmolog.primitives.tables.counts import counts_of, shared
+from harmolog.primitives.tables.parts import LongTable, coded, parts_of, peek, whole
+from harmolog.primitives.tables.spill import Spool
 from harmolog.primitives.tables.write import CODED_TEXT
 from harmolog.primitives.wording import counted, quoted
 
@@ -50,7 +51,7 @@ class Execution(Shaping):
         self.rows = self.open_cells = 0
         self.waiting: Counter[str] = Counter()
         self.checking = Checking(spec.steps, self.layout, self.findings.tallies)
-        self._identifiers: dict[str, dict[str, list[pa.Array]]] = defaultdict(lambda: defaultdict(list))
+        self._identifiers: dict[str, dict[str, Spool]] = defaultdict(lambda: defaultdict(Spool))
 
     def check_columns(self, dataset: str, columns: Sequence[str], place: str) -> list[str]:
         """Those of a source's columns that the spec reads. Each that it lacks is a fault."""
@@ -110,7 +111,7 @@ class Execution(Shaping):
             self.open_cells += (waiting := cells.count_open())
             self.waiting += Counter({name: waiting})
             if attribute.identifier and len(self.layout.stacks) > 1:
-                self._identifiers[name][stack.datasets[0]].append(columns[-1].dictionary_decode().unique())
+                self._identifiers[name][stack.datasets[0]].add(pa.table({name: columns[-1]}))
         self.rows += stack.rows
         return pa.RecordBatch.from_arrays(columns, schema=self.schema)
 
@@ -150,11 +151,10 @@ class Execution(Shaping):
 
     def _overlaps(self) -> Iterator[str]:
         for attribute, stacks in self._identifiers.items():
-            distinct = {dataset: pa.chunked_array(parts).unique() for dataset, parts in stacks.items()}
+            distinct = {dataset: counts_of(spool.table(), attribute) for dataset, spool in stacks.items()}
             for a, b in combinations(distinct, 2):
-                shared = pc.and_(pc.is_in(distinct[a], distinct[b]), pc.not_equal(distinct[a], "")).true_count
-                if shared:
-                    yield f"Identifiers overlap: {a} and {b} share {counted(shared, 'value')} of {attribute}."
+                if count := shared(distinct[a], distinct[b]):
+                    yield f"Identifiers overlap: {a} and {b} share {counted(count, 'value')} of {attribute}."
 
 
 def execute(
@@ -176,9 +176,9 @@ def sources_of(tables: Mapping[str, pa.Table | LongTable]) -> dict[str, Source]:
 
 @dataclass(frozen=True)
 class Output:
-    coded: pa.Table
+    coded: pa.Table | LongTable
     """Each column as its distinct texts and a position among them for each row, which is faster to write and store."""
-    origins: pa.Table
+    origins: pa.Table | LongTable
     """Row for row with `cells`. The column named after a dataset lists that row's source rows in it, from 0."""
     usage: dict[int, dict[str, int]]
     """By a map step's index, the output cells that each listed value governs; under "", all the others."""
@@ -196,18 +196,16 @@ class Output:
 
     @cached_property
     def cells(self) -> pa.Table:
-        names = self.coded.column_names
-        return self.coded.cast(pa.schema([(name, pa.string()) for name in names])) if names else self.coded
+        return whole(parts_of(self.coded))
 
 
-def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = False) -> Output:
+def materialize(spec: Spec, tables: Mapping[str, pa.Table | LongTable], *, partial: bool = False) -> Output:
     """Refuses tables that the spec does not fit, listing every fault. `partial` leaves such cells empty instead."""
-    execution, parts = execute(spec, sources_of(tables), list, partial=partial)
-    batches = [part.cells for part in parts]
-    origins = origins_of(execution.layout.datasets, [part.stack for part in parts])
+    keep = _set_aside if _any_long(tables) else _held
+    datasets = [dataset.name for dataset in spec.datasets]
+    execution, (cells, origins) = execute(spec, sources_of(tables), lambda made: keep(datasets, made), partial=partial)
     return Output(
-        # A table of no columns keeps its count of rows only when it is cut from another.
-        coded=pa.Table.from_batches(batches) if execution.schema.names else origins.select([]),
+        coded=cells,
         origins=origins,
         usage={index: dict(tally.usage) for index, tally in enumerate(execution.findings.tallies) if tally.usage},
         governed=execution.governed(),
@@ -218,6 +216,25 @@ def materialize(spec: Spec, tables: Mapping[str, pa.Table], *, partial: bool = F
         checks=execution.checking.findings(),
         questions=execution.questions(),
     )
+
+
+def _any_long(tables: Mapping[str, pa.Table | LongTable]) -> bool:
+    return any(isinstance(cells, LongTable) for cells in tables.values())
+
+
+def _held(datasets: Sequence[str], made: Iterator[Made]) -> tuple[pa.Table, pa.Table]:
+    batches, stacks = zip(*made, strict=True)
+    origins = origins_of(datasets, stacks)
+    # A table of no columns keeps its count of rows only when it is cut from another.
+    return pa.Table.from_batches(batches) if batches[0].num_columns else origins.select([]), origins
+
+
+def _set_aside(datasets: Sequence[str], made: Iterator[Made]) -> tuple[LongTable, LongTable]:
+    spools = Spool(), Spool()
+    for each in made:
+        for spool, part in zip(spools, _held(datasets, iter([each])), strict=True):
+            spool.add(part)
+    return spools[0].table(), spools[1].table()
 
 
 def rows_with(spec: Spec, tables: Mapping[str, pa.Table], step_index: int, value: str) -> list[int]:
@@ -259,8 +276,19 @@ def prepare(steps: Sequence[Step], tables: Mapping[str, pa.Table]) -> Prepared:
             raise UnknownName("column", lacking[0], known, place=f"dataset {dataset!r}")
         if taken := [name.column for name in run.layout.made if name.dataset == dataset and name.column in known]:
             raise InputError(f"{dataset} already has a column {taken[0]!r}. Give the new one another name.")
-    stacks = run.at_once({dataset: parts_of(cells) for dataset, cells in tables.items()})
+    sources = {dataset: parts_of(cells) for dataset, cells in tables.items()}
+    if _any_long(tables):
+        shaped = _shaped_aside(run.in_batches(sources))
+    else:
+        shaped = {dataset: stack.table(dataset) for stack in run.at_once(sources) for dataset in stack.datasets}
     if run.findings.refused:
         raise InputError("\n".join(run.findings.faults()))
-    shaped = {dataset: stack.table(dataset) for stack in stacks for dataset in stack.datasets}
     return Prepared({dataset: shaped[dataset] for dataset in tables}, run.layout.stacks, run.reports())
+
+
+def _shaped_aside(stacks: Iterator[Stack]) -> dict[str, LongTable]:
+    spools: dict[str, Spool] = defaultdict(Spool)
+    for stack in stacks:
+        for dataset in stack.datasets:
+            spools[dataset].add(next(coded([stack.table(dataset)])))
+    return {dataset: spool.table() for dataset, spool in spools.items()}

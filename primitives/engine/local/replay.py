@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial as bound
 from pathlib import Path
@@ -11,7 +12,7 @@ import pyarrow as pa
 from harmolog.primitives.engine.local.execution import Execution, Made, Source, execute
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.parts import coded, in_parts
+from harmolog.primitives.tables.parts import coded
 from harmolog.primitives.tables.read import OpenTable, reopen
 from harmolog.primitives.tables.write import CODED_TEXT, format_of, write_table
 from harmolog.primitives.wording import quoted
@@ -32,8 +33,7 @@ class Replay:
 
 
 def read_parts(dataset: str, file: OpenTable, columns: Sequence[str]) -> Iterator[pa.Table]:
-    batches = file.stream(columns)
-    return coded(in_parts(batches, batches.schema))
+    return coded(file.parts(columns))
 
 
 def replay(
@@ -94,8 +94,8 @@ def _read_ahead(
     reader: Executor, read: Callable[[Sequence[str]], Iterator[pa.Table]], columns: Sequence[str]
 ) -> Iterator[pa.Table]:
     """Parses the next part on another core while this one is mapped and written."""
-    parts = read(columns)
-    coming = reader.submit(next, parts, None)
+    parts, context = read(columns), copy_context()
+    coming = reader.submit(context.run, next, parts, None)
     while (part := coming.result()) is not None:
-        coming = reader.submit(next, parts, None)
+        coming = reader.submit(context.run, next, parts, None)
         yield part

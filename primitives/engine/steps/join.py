@@ -1,6 +1,7 @@
 """Joining two stacks on their keys, once the declared cardinality is found to hold."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
@@ -10,10 +11,10 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from harmolog.primitives.engine.cells import Row, Trace
-from harmolog.primitives.engine.findings import StepReport
+from harmolog.primitives.engine.findings import StepReport, Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName, Names
-from harmolog.primitives.engine.rows import NO_ROW, Indices, Stack, combinations, filled
+from harmolog.primitives.engine.rows import NO_ROW, Indices, Mask, Stack, combinations, filled
 from harmolog.primitives.engine.steps.step import Context, TableStep
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.buffers import from_numpy
@@ -36,6 +37,23 @@ class Keys:
 
     codes: Indices
     sizes: Indices
+
+
+@dataclass(frozen=True)
+class Repeats:
+    keys: int
+    example: Stack
+    """The first two rows of the first such key."""
+
+
+@dataclass(frozen=True)
+class Census:
+    """How the keys of two sides fit. Pairs are of the left and the right."""
+
+    rows: tuple[int, int]
+    unmatched: tuple[int, int]
+    pairs: int
+    repeats: tuple[Repeats | None, Repeats | None]
 
 
 class Join(TableStep):
@@ -113,22 +131,37 @@ class Join(TableStep):
 
     def apply(self, stacks: list[Stack], context: Context) -> Stack | None:
         left, right = stacks
-        a, b = number_keys(*self._key_cells(left, right))
-        if faults := self._faults(left, right, a, b):
-            heading = f"Cannot join {self.dataset} with {self.right} {self.cardinality} on {quoted(self.keys)}."
-            context.tally.refusal = " ".join([heading, *faults])
+        a, b = number_keys(self.key(0, left), self.key(1, right))
+        partners, alone = b.sizes[a.codes], np.flatnonzero(a.sizes[b.codes] == 0)
+        unmatched, repeats = (int((partners == 0).sum()), len(alone)), (_repeats(left, a), _repeats(right, b))
+        census = Census((left.rows, right.rows), unmatched, int(a.sizes @ b.sizes), repeats)
+        if not self.admits(census, stacks, context.tally):
             return None
-        partners = b.sizes[a.codes]
         copies = partners if self.kind == "inner" else np.maximum(partners, 1)
         left_rows = np.repeat(np.arange(left.rows), copies)
         right_rows = _partner_rows(a.codes[left_rows], _places_in_runs(copies), b)
-        unmatched, alone = (partners == 0).sum(), np.flatnonzero(a.sizes[b.codes] == 0)
-        dropped = unmatched * (self.kind == "inner") + len(alone) * (self.kind != "outer")
-        context.tally.add(unmatched_left=unmatched, unmatched_right=len(alone), dropped=dropped)
         if self.kind == "outer":
             left_rows, right_rows = np.append(left_rows, np.full(len(alone), NO_ROW)), np.append(right_rows, alone)
-        x, y = left.take(left_rows), right.take(right_rows)
-        columns, absent = x.columns | y.columns, {self.dataset: left_rows == NO_ROW, self.right: right_rows == NO_ROW}
+        return self.beside(left.take(left_rows), right.take(right_rows), left_rows == NO_ROW, right_rows == NO_ROW)
+
+    def key(self, side: int, stack: Stack) -> list[pa.ChunkedArray]:
+        """The left side is 0."""
+        return [stack.columns[pair[side]] for pair in self.equates()]
+
+    def admits(self, census: Census, samples: Sequence[Stack], tally: Tally) -> bool:
+        """Counts the rows that find no partner, or else refuses. `samples` are some rows of each side, or all."""
+        if faults := self._faults(census, samples):
+            heading = f"Cannot join {self.dataset} with {self.right} {self.cardinality} on {quoted(self.keys)}."
+            tally.refusal = " ".join([heading, *faults])
+            return False
+        left, right = census.unmatched
+        dropped = left * (self.kind == "inner") + right * (self.kind != "outer")
+        tally.add(unmatched_left=left, unmatched_right=right, dropped=dropped)
+        return True
+
+    def beside(self, x: Stack, y: Stack, no_left: Mask, no_right: Mask) -> Stack:
+        """The joined rows, from each side's part in them."""
+        columns, absent = x.columns | y.columns, {self.dataset: no_left, self.right: no_right}
         columns |= {
             own: pc.if_else(from_numpy(absent[own.dataset]), columns[other], columns[own])
             for own, [other] in self.made_from().items()
@@ -144,23 +177,27 @@ class Join(TableStep):
     def trace(self, index: int, name: ColumnName, row: Row) -> Trace:
         return row.cell(name if row.has(name.dataset, index) else self.made_from()[name][0], index)
 
-    def _key_cells(self, left: Stack, right: Stack) -> tuple[list[pa.ChunkedArray], list[pa.ChunkedArray]]:
-        return [left.columns[a] for a, _ in self.equates()], [right.columns[b] for _, b in self.equates()]
-
-    def _faults(self, left: Stack, right: Stack, a: Keys, b: Keys) -> list[str]:
-        pairs, cells = int(a.sizes @ b.sizes), self._key_cells(left, right)
-        faults = []
-        if self.cardinality.startswith("one") and a.sizes.max() > 1:
-            faults.append(_repeats(self.dataset, cells[0], left, a))
-        if self.cardinality.endswith("one") and b.sizes.max() > 1:
-            faults.append(_repeats(self.right, cells[1], right, b))
+    def _faults(self, census: Census, samples: Sequence[Stack]) -> list[str]:
+        (left, right), declared = census.rows, self.cardinality.split("-to-")
+        faults = [
+            self._repeated(at, found) for at, found in enumerate(census.repeats) if found and declared[at] == "one"
+        ]
         if faults:
             faults.append("Add a key that tells such rows apart, filter them, or declare another cardinality.")
-        if not pairs and left.rows and right.rows:
-            faults.append(f"They share no key, so no row would match. {_why_apart(*cells)}")
-        if pairs > max(_MOST_ROWS, _MOST_GROWTH * (left.rows + right.rows)):
-            faults.append(f"It would make {pairs:,} rows out of {left.rows:,} and {right.rows:,}. Use more exact keys.")
+        if not census.pairs and left and right:
+            why = _why_apart(self.key(0, samples[0]), self.key(1, samples[1]))
+            faults.append(f"They share no key, so no row would match. {why}")
+        if census.pairs > max(_MOST_ROWS, _MOST_GROWTH * (left + right)):
+            faults.append(f"It would make {census.pairs:,} rows out of {left:,} and {right:,}. Use more exact keys.")
         return faults
+
+    def _repeated(self, side: int, repeats: Repeats) -> str:
+        dataset, rows = self.datasets()[side], repeats.example
+        example = quoted(column[0].as_py() for column in self.key(side, rows))
+        return (
+            f"Keys repeat in {dataset}: {counted(repeats.keys, 'key')} in more than one row, such as "
+            f"{example} in {rows.place(dataset, 0)} and {rows.place(dataset, 1)}."
+        )
 
 
 def _right_side(names: Names, value: str) -> tuple[Names, str]:
@@ -197,14 +234,11 @@ def _partner_rows(codes: Indices, nth: Indices, right: Keys) -> Indices:
     return by_key[np.where(right.sizes[codes] > 0, starts[codes] + nth, -1)]
 
 
-def _repeats(dataset: str, columns: list[pa.ChunkedArray], stack: Stack, keys: Keys) -> str:
-    first = int(np.argmax(keys.sizes[keys.codes] > 1))
-    second = int(np.flatnonzero(keys.codes == keys.codes[first])[1])
-    example = quoted(column[first].as_py() for column in columns)
-    return (
-        f"Keys repeat in {dataset}: {counted(int((keys.sizes > 1).sum()), 'key')} in more than one row, such as "
-        f"{example} in {stack.place(dataset, first)} and {stack.place(dataset, second)}."
-    )
+def _repeats(stack: Stack, keys: Keys) -> Repeats | None:
+    if not (count := int((keys.sizes > 1).sum())):
+        return None
+    first = np.argmax(keys.sizes[keys.codes] > 1)
+    return Repeats(count, stack.take(np.flatnonzero(keys.codes == keys.codes[first])[:2]))
 
 
 def _why_apart(left: list[pa.ChunkedArray], right: list[pa.ChunkedArray]) -> str:

@@ -4,23 +4,25 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from harmolog.primitives.engine.cells import Cells, Row
 from harmolog.primitives.engine.findings import Doubt
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.likeness import disagreements
-from harmolog.primitives.engine.rows import NO_ROW, Indices, Stack, combinations, filled
-from harmolog.primitives.engine.steps.step import Context, RowStep, Stage
+from harmolog.primitives.engine.rows import NO_ROW, Indices, Stack, filled
+from harmolog.primitives.engine.steps.grouping import GroupingStep
+from harmolog.primitives.engine.steps.step import Context, Stage
+from harmolog.primitives.tables.buffers import from_numpy
 
 
-class KeepFirst(RowStep):
+class KeepFirst(GroupingStep):
     """Of the output rows from `dataset` that share a non-empty value of `attribute`, keeps the first."""
 
     step: Literal["keep_first"] = "keep_first"
     attribute: str
 
     stage = Stage.OUTPUT_ROWS
-    needs_all_rows = True
 
     def sentence(self) -> str:
         return f"Of the rows of {self.dataset} with the same {self.attribute}, keep the first."
@@ -34,19 +36,23 @@ class KeepFirst(RowStep):
         layout.attribute(self.attribute)
         super().plan(index, layout)
 
+    def key(self, index: int, stack: Stack, layout: Layout) -> list[pa.ChunkedArray]:
+        fill = layout.fill(stack.datasets, self.attribute)
+        cells = (fill.cells(stack, None, None) if fill else Cells.all(stack.rows)).coded().dictionary_decode()
+        named = filled(cells) & (stack.origins[self.dataset] != NO_ROW)
+        # With a letter before it, a value of nothing but spaces is no blank.
+        return [pa.chunked_array([pc.if_else(from_numpy(named), pc.binary_replace_slice(cells, 0, 0, "k"), "")])]
+
     def apply(self, stacks: list[Stack], context: Context) -> Stack:
         [stack] = stacks
-        fill = context.layout.fill(stack.datasets, self.attribute)
-        cells = (fill.cells(stack, None, None) if fill else Cells.all(stack.rows)).coded().dictionary_decode()
-        named = np.flatnonzero(filled(cells) & (stack.origins[self.dataset] != NO_ROW))
-        groups = combinations([pa.chunked_array([cells.take(named)])], len(named))
+        groups = self.groups(context.index, stack, context.layout)
         starts = groups.first_rows()
-        later, firsts = np.delete(named, starts), np.delete(named[starts][groups.codes], starts)
+        later, firsts = np.delete(np.arange(stack.rows), starts), np.delete(starts[groups.codes], starts)
         for doubt in self.doubts(context.layout):
             if doubt.name in context.layout.watched:
                 stack = stack.marking(doubt.name, context.index, _marks(stack, doubt, firsts, later, context.layout))
         context.tally.add(dropped=len(later))
-        return stack.take(np.delete(np.arange(stack.rows), later))
+        return stack.take(starts)
 
     def bears_on(self, row: Row) -> bool:
         return bool(row.origin[self.dataset])

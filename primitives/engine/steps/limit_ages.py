@@ -14,9 +14,9 @@ from harmolog.primitives.engine.findings import Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName, Part
 from harmolog.primitives.engine.rows import Mask, Stack
+from harmolog.primitives.engine.sheet import numbers_in
 from harmolog.primitives.engine.steps.step import Stage, Step
 from harmolog.primitives.tables.buffers import text_array, to_numpy
-from harmolog.primitives.units.numbers import parse_number
 
 _YEAR = 365.25
 Numbers = npt.NDArray[np.float64]
@@ -71,18 +71,20 @@ class LimitAges(Step):
                     layout.fills[stack[0], name] = [_Limited(index, self, name, next(iter(own), None), inputs)]
 
     def outcome(self, name: str, numbers: Mapping[str, Numbers], capped: Mask) -> tuple[Mask, npt.NDArray[np.str_]]:
-        """The rows in which an attribute's cell is replaced, and for every row the text that would replace it."""
+        """The rows in which an attribute's cell is replaced, and for each of those the text that replaces it."""
         unknown = np.full(len(capped), np.nan)
         age = unknown
         for each, days in self.ages.items():
             age = np.where(np.isnan(age), np.floor(numbers.get(each, unknown) * days), age)
         left = np.where(capped, 0, np.maximum(self.days - age, 0))
         if name in self.events:
-            return numbers[name] > left, np.nan_to_num(left).astype(np.int64).astype(np.str_)
+            past = numbers[name] > left
+            return past, left[past].astype(np.int64).astype(np.str_)
         born = numbers.get(self.birth_year or "", unknown)
         late = [numbers[event] > left for event in self.events if event in numbers]
         late += [numbers[year] - born > np.ceil(self.days / _YEAR) for year in self.years if year in numbers]
-        return np.logical_or.reduce([capped, *late]), np.full(len(capped), "true" if name == self.flag else "")
+        past = np.logical_or.reduce([capped, *late])
+        return past, np.full(np.count_nonzero(past), "true" if name == self.flag else "")
 
 
 @dataclass
@@ -102,12 +104,12 @@ class _Limited:
     def cells(self, stack: Stack, rows: Mask | None, tallies: Sequence[Tally] | None) -> Cells:
         own = self.own.cells(stack, rows, tallies) if self.own else Cells.all(stack.rows, "false", State.FILLED)
         inputs = {name: fill.cells(stack, None, None) for name, fill in self.inputs.items()}
-        numbers = {name: _numbers(cells.texts.to_pylist())[cells.codes] for name, cells in inputs.items()}
+        numbers = {name: numbers_in(cells.texts).take(cells.codes) for name, cells in inputs.items()}
         capped = np.zeros(stack.rows, np.bool_)
         for each in self.step.capped:
             capped |= stack.where(each.source, each.among)
         replaced, results = self.step.outcome(self.name, numbers, capped)
-        texts, picks = np.unique(results[replaced], return_inverse=True)
+        texts, picks = np.unique(results, return_inverse=True)
         codes = own.codes.astype(np.int32)
         codes[replaced] = len(own.texts) + picks
         states = np.append(own.states, np.where(texts == "", State.LEFT_OUT, State.FILLED))
@@ -117,13 +119,9 @@ class _Limited:
         own = self.own.trace(row) if self.own else Trace("false", State.FILLED)
         inputs = {name: fill.trace(row) for name, fill in self.inputs.items()}
         capped = any(r.cell(each.source).result in each.values for each in self.step.capped for r in row.unmerged())
-        numbers = {name: _numbers([cell.result]) for name, cell in inputs.items()}
-        [replaced], [text] = self.step.outcome(self.name, numbers, np.array([capped]))
+        numbers = {name: numbers_in(text_array([cell.result])) for name, cell in inputs.items()}
+        [replaced], texts = self.step.outcome(self.name, numbers, np.array([capped]))
         if not replaced and self.own:
             return own
-        result = str(text) if replaced else own.result
+        result = str(texts[0]) if replaced else own.result
         return Trace.of(result, State.FILLED if result else State.LEFT_OUT, [own, *inputs.values()], [self.index])
-
-
-def _numbers(texts: Sequence[str]) -> Numbers:
-    return np.array([np.nan if (number := parse_number(text)) is None else float(number) for text in texts])

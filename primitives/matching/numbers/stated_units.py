@@ -12,8 +12,9 @@ from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.language.unit_words import bracketed_units, named_units
 from harmolog.primitives.matching.language.words import fold, header_words
 from harmolog.primitives.matching.numbers.quantities import Quantity
-from harmolog.primitives.tables.buffers import text_scalar
-from harmolog.primitives.tables.profile import value_counts
+from harmolog.primitives.tables.buffers import text_bytes, text_scalar
+from harmolog.primitives.tables.counts import commonest, counts_of, summed
+from harmolog.primitives.tables.parts import parts_of, texts_of
 from harmolog.primitives.units.units import convertible, listed_unit, with_molar_mass
 
 _UNIT_WORD = re.compile(r"\b(?:unit (?:of )?measure(?:ment)?|unit(?: of| for)?|uom)\b|(?:units?|uom|\bu)$")
@@ -68,7 +69,9 @@ def unit_column(table: pa.Table, column: str, like: str) -> UnitColumn | None:
     vague = [name for name in others if (subject := _subject(name)) is not None and words.issuperset(subject)]
     akin = [name for name in others if wording(name).gist & wording(column).gist]
     free = (name for name in (*vague, *akin) if not any(gives_unit_of(name, other) for other in others))
-    read = (found for name in free if (found := _read(table, name, column, like)) and found.units)
+    read = (
+        found for name in free if _has_unit(table, name) and (found := _read(table, name, column, like)) and found.units
+    )
     return next((found for found in read if found.name in vague or not found.unread), None)
 
 
@@ -85,8 +88,15 @@ def gives_unit_of(header: str, column: str) -> bool:
     return header.casefold() != column.casefold() and (coded or "".join(_subject(header) or "?") == own)
 
 
+def _has_unit(table: pa.Table, name: str) -> bool:
+    """A quick look, which spares reading the two columns side by side."""
+    words = (pc.unique(texts) for texts in texts_of(table, name) if text_bytes(texts).translate(None, b"0123456789.-"))
+    return any(listed_unit(text) for texts in words for text in texts.to_pylist())
+
+
 def _read(table: pa.Table, name: str, column: str, like: str) -> UnitColumn | None:
-    filled = pc.not_equal(table[column].cast(pa.string()), text_scalar(""))
-    texts = [text for text in value_counts(table[name].filter(filled)) if text.strip() and not is_missing_word(text)]
+    beside = (part.filter(pc.not_equal(part[1], text_scalar(""))) for part in parts_of(table, [name, column]))
+    found = commonest(summed(counts_of(part, name) for part in beside))
+    texts = [text for text in found if text.strip() and not is_missing_word(text)]
     read = {text: unit for text in texts if (unit := listed_unit(text)) and convertible(unit, like)}
     return UnitColumn(name, read, len(read) < len(texts)) if texts else None

@@ -50,7 +50,7 @@ def open_delimited(source: Source, request: Request) -> Contents:
     if declared:
         rows[0] = [f"#sep={dialect.separator}"]
     layout = find_layout(name, rows, request)
-    body = range(layout.header_row + layout.skip_rows, given.last_row or limits.MAX_CELLS)
+    body = range(layout.header_row + layout.skip_rows, given.last_row or limits.MAX_ROWS)
     headers, filled = layout.headers, [row for row in rows[body.start :] if row]
     notes = [_dialect_note(dialect, encoding), *(note.replace("'#sep=", "'sep=") for note in layout.notes)]
     longer = bool(filled) and all(len(row) == len(headers) + 1 for row in filled)
@@ -146,7 +146,7 @@ def find_separator(start: bytes, earlier: Reading) -> str:
 
 def _top(name: str, chunks: Iterator[bytes], dialect: Dialect, given: Reading) -> list[Row]:
     """The file's first rows, among which the header stands."""
-    size = min(top_size(given), given.last_row or limits.MAX_CELLS)
+    size = min(top_size(given), given.last_row or limits.MAX_ROWS)
     lines = (line for chunk in chunks for line in chunk.splitlines(keepends=True))
     rows: list[Row] = []
     taken = 0

@@ -9,11 +9,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from harmolog.primitives.errors import InputError, UnknownName
+from harmolog.primitives.progress import reported
 from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables import limits
 
@@ -69,7 +71,8 @@ class Source:
         """The unpacked bytes."""
         size = 0
         with _as_input_error(self), self._open() as stream:
-            while chunk := stream.read(CHUNK_BYTES):
+            chunks = iter(partial(stream.read, CHUNK_BYTES), b"")
+            for chunk in chunks if self.packing else reported(chunks, len, self.path.stat().st_size):
                 size += len(chunk)
                 limits.check_bytes(self.name, size, "unpacks to")
                 yield chunk

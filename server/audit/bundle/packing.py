@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from harmolog.lineage.contents.blocks import read_coded, read_file, read_table
+from harmolog.lineage.contents.blocks import read_file, read_table
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode
 from harmolog.lineage.prov.excerpt import Excerpt, output_excerpt
@@ -60,7 +60,7 @@ def pack(stored: StoredOutput, author: str, key: SigningKey, *, with_sources: bo
     )
     files = {
         named.REPORT: report_file(report, "html", key),
-        named.OUTPUT: _csv(read_coded(connection, stored.node.id)),
+        named.OUTPUT: _csv(stored.cells),
         **{named.TABLES + name: content for name, content in files_of(stored.made).items()},
         named.ORIGINS: _csv(origins.as_text(read_table(connection, stored.node.id, "origins"), list(stored.datasets))),
         named.SPEC: spec.encode(),

@@ -1,6 +1,5 @@
 """What an export is, and its record. A module of this package offers its formats in a dict named FORMATS."""
 
-import hashlib
 import importlib
 import pkgutil
 from collections.abc import Callable
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from harmolog.server.audit import exports
-from harmolog.server.door.files import Download
+from harmolog.server.door.files import Body, Download
 from harmolog.server.door.requests import TableRequest
 from harmolog.server.door.work import Work
 
@@ -35,7 +34,7 @@ class ExportRequest(TableRequest):
 
 @dataclass(frozen=True)
 class Rendered:
-    content: bytes
+    content: bytes | Body
     sources: list[str]
     """The entities that it was made from."""
     notes: list[str] = field(default_factory=list)
@@ -59,9 +58,7 @@ def all_formats() -> dict[str, Format]:
 
 def record_export(work: Work, name: str, media_type: str, format: str, rendered: Rendered) -> Download:
     """The file as a download. Its hash is added to the graph, derived from the entities that it was made from."""
-    content = rendered.content
-    record = work.add("export", {"format": format, "sha256": hashlib.sha256(content).hexdigest(), "size": len(content)})
+    body = rendered.content if isinstance(rendered.content, Body) else Body(rendered.content)
+    record = work.add("export", {"format": format, "sha256": body.sha256(), "size": body.size})
     record.link("wasGeneratedBy", work.activity.id).link("wasDerivedFrom", *rendered.sources)
-    return Download(
-        name=name, media_type=media_type, content=content, notes=tuple(rendered.notes), folder=rendered.folder
-    )
+    return Download(name=name, media_type=media_type, body=body, notes=tuple(rendered.notes), folder=rendered.folder)

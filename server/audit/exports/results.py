@@ -1,10 +1,7 @@
 """Exports of a run's table, spec and questions."""
 
-import io
-
 import pyarrow as pa
 
-from harmolog.lineage.contents.blocks import read_coded
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, find_decisions, of_run
 from harmolog.lineage.queries.standards import get_standard
 from harmolog.primitives.deliver.folder import files_of, zipped
@@ -14,7 +11,7 @@ from harmolog.primitives.tables.write import write_stream
 from harmolog.primitives.wording import counted
 from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
 from harmolog.server.door.access import enter_run
-from harmolog.server.door.files import TABLE_MEDIA_TYPES
+from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body
 from harmolog.server.door.work import Work
 from harmolog.server.runs.answers_file import questions_table
 from harmolog.server.runs.stored import StoredOutput
@@ -23,10 +20,10 @@ from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.standards import load_stored
 
 
-def _written(cells: pa.Table, format: str, for_spreadsheet: bool) -> bytes:
-    sink = io.BytesIO()
-    write_stream(cells, sink, format, for_spreadsheet=for_spreadsheet)
-    return sink.getvalue()
+def _written(cells: pa.Table, format: str, for_spreadsheet: bool) -> Body:
+    body = Body()
+    write_stream(cells, body.file, format, for_spreadsheet=for_spreadsheet)
+    return body
 
 
 def _staleness(stored: StoredOutput) -> list[str]:
@@ -35,7 +32,7 @@ def _staleness(stored: StoredOutput) -> list[str]:
 
 
 def _cells(stored: StoredOutput, table: str | None) -> pa.Table:
-    return tables_of(stored, table)[0].made.cells if table else read_coded(stored.connection, stored.node.id)
+    return tables_of(stored, table)[0].made.cells if table else stored.cells
 
 
 def _attributes(stored: StoredOutput, table: str | None) -> dict[str, Attribute]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
@@ -113,6 +113,6 @@ def _respond(result: Result) -> Response:
     if not isinstance(result, Download):
         return Response(result.model_dump_json(), media_type="application/json")
     # Download names are made of ids and fixed suffixes. As JSON, the notes are one line of ASCII.
-    headers = {"Content-Disposition": f'attachment; filename="{result.name}"'}
+    headers = {"Content-Disposition": f'attachment; filename="{result.name}"', "Content-Length": str(result.body.size)}
     notes = {"Harmolog-Notes": json.dumps([note[:300] for note in result.notes[:10]])} if result.notes else {}
-    return Response(result.content, media_type=result.media_type, headers=headers | notes)
+    return StreamingResponse(result.body.chunks(), media_type=result.media_type, headers=headers | notes)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
 
-import pyarrow.compute as pc
-
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.engine.builder import SpecPart, build_spec
 from harmolog.primitives.engine.local.execution import materialize
@@ -15,6 +13,7 @@ from harmolog.primitives.engine.spec import SpecDataset
 from harmolog.primitives.engine.steps.limit_ages import Capped, LimitAges
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.readers.gdc_dictionary import AGE_LIMIT
+from harmolog.primitives.tables.counts import commonest, counts_of
 from harmolog.server.runs.answers import Answer, give
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
@@ -122,5 +121,5 @@ def _rows_past_the_limit(state: RunState) -> int:
     own = own if any(d.joins_cells for d in own) else [d for d in own if d.attribute in read]
     parts = [part for decision in [*state.table_decisions(), *own] if (part := decision.spec_part(state))]
     spec = build_spec(state.standard, [SpecDataset(name=name) for name in state.datasets], [*parts, step], []).spec
-    flags = materialize(spec, {name: state.table(name).cells for name in state.datasets}).cells[step.flag]
-    return int(pc.equal(flags, "true").combine_chunks().true_count)
+    flags = materialize(spec, {name: state.table(name).cells for name in state.datasets}).coded
+    return commonest(counts_of(flags, step.flag)).get("true", 0)

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
+
 from harmolog.primitives.engine.builder import SpecPart
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
 from harmolog.primitives.engine.steps.merge import Merge
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.results import Candidate, Match
+from harmolog.primitives.tables.buffers import to_numpy
+from harmolog.primitives.tables.counts import counts_of
+from harmolog.primitives.tables.parts import parts_of
 from harmolog.primitives.wording import counted
 from harmolog.server.runs.answers import Answer, give, mappings_meant
 from harmolog.server.runs.decision import RunDecision
@@ -69,10 +74,11 @@ def ask_about_repeats(draft: Draft, mapping: RunDecision) -> None:
     if asked or not surplus or state.standard.only_tables:
         return
     with call_on(draft, "count_repeats", mapping) as call:
-        repeats = [count for count in state.counts(mapping).values() if count > 1]
-        call.result = {"identifiers": len(repeats), "rows": sum(repeats)}
-    reason = f"{sum(repeats):,} rows share {counted(len(repeats), 'identifier')}. The rows are kept meanwhile."
+        counts = counts_of(state.prepared().tables[mapping.dataset], mapping.column)
+        repeated = sum(int(np.count_nonzero(to_numpy(part[0]) > 1)) for part in parts_of(counts, ["count"]))
+        call.result = {"identifiers": repeated, "rows": (rows := surplus + repeated)}
+    reason = f"{rows:,} rows share {counted(repeated, 'identifier')}. The rows are kept meanwhile."
     match = Match(
-        source=mapping.column, status="open", candidates=_CHOICES, rows=sum(repeats), reason=reason, suggestion="keep"
+        source=mapping.column, status="open", candidates=_CHOICES, rows=rows, reason=reason, suggestion="keep"
     )
     decide(draft, [verdict(draft, IdentifierDecision, mapping.place, match)], call, [mapping.id])

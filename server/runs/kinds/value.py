@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-import pyarrow as pa
-
 from harmolog.lineage.decisions.decision import ANY_COLUMN, Candidate, Decision
 from harmolog.lineage.memory.sameness import fold_header, is_bare_code
 from harmolog.primitives.engine.builder import SpecPart, ValueChoice
@@ -22,8 +20,9 @@ from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.standards.search import search_values
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.buffers import text_array
+from harmolog.primitives.tables.counts import commonest, counts_of, summed
 from harmolog.primitives.tables.formulas import formulas_among
-from harmolog.primitives.tables.profile import value_counts
+from harmolog.primitives.tables.parts import parts_of, spelled_out
 from harmolog.server.door.call import Call
 from harmolog.server.runs.answers import LEAVE_OUT, Answer, give, mappings_meant
 from harmolog.server.runs.codes import LOCAL
@@ -289,8 +288,8 @@ def _to_be_judged(state: RunState, mapping: RunDecision) -> dict[str, int]:
     """Of text that is copied, which may be millions of values, only what a spreadsheet would run."""
     if not mapping.attribute_in(state.standard).takes_any_text:
         return _values(state, mapping)
-    cells = state.prepared().tables[mapping.dataset][mapping.column].cast(pa.string())
-    return value_counts(cells.filter(formulas_among(cells)))
+    parts = map(spelled_out, parts_of(state.prepared().tables[mapping.dataset], [mapping.column]))
+    return commonest(summed(counts_of(part.filter(formulas_among(part[0])), mapping.column) for part in parts))
 
 
 def _values(state: RunState, mapping: RunDecision) -> dict[str, int]:

@@ -55,8 +55,8 @@ def test_coded_columns_read_as_plain_ones_and_stay_coded_only_with_few_values(en
         append(connection, batch)
         assert blocks.read_table(connection, id) == plain
         assert blocks.read_rows(connection, id, "cells", rows, 5) == plain.slice(rows, 5)
-        stored = blocks.read_coded(connection, id)
-    assert [pa.types.is_dictionary(column.type) for column in stored.columns] == [True, rows < 9000]
+        stored = next(blocks.read_parts(connection, id))
+    assert [pa.types.is_dictionary(column.type) for column in stored.columns] == [rows > 1, False]
 
 
 def _output_in(connection, project):
