@@ -10,7 +10,7 @@ from itertools import product
 from pydantic import BaseModel
 
 from harmolog.primitives.engine.expressions.syntax import parse_expression
-from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Text, columns_in
+from harmolog.primitives.engine.expressions.tree import Column, Expression, Text, columns_in, substituted
 from harmolog.primitives.engine.sheet import ACROSS_ROWS
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.standards.built_in import NAMES
@@ -66,12 +66,5 @@ def _meant(own: _Set, name: str, filled: Sequence[Attribute]) -> list[str]:
 def _bound(rule: _Rule, names: Mapping[str, str]) -> Check:
     name, says = (re.sub(r"\{(\w+)\}", lambda found: names[found[1]], text) for text in (rule.name, rule.says))
     doubted = tuple(names[each] for each in rule.doubts)
-    return Check(name=name, says=says, attributes=doubted, condition=_renamed(_parsed(rule.holds), names))
-
-
-def _renamed(node: Expression, names: Mapping[str, str]) -> Expression:
-    if isinstance(node, Column):
-        return Column(column=names[node.column]) if names[node.column] else Text(text="")
-    if isinstance(node, Call):
-        return Call(function=node.function, arguments=tuple(_renamed(part, names) for part in node.arguments))
-    return node
+    columns: dict[str, Expression] = {old: Column(column=new) if new else Text(text="") for old, new in names.items()}
+    return Check(name=name, says=says, attributes=doubted, condition=substituted(_parsed(rule.holds), columns))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from harmolog.primitives.checks.clinical import clinical_checks
-from harmolog.primitives.checks.tables import with_table_checks
+from harmolog.primitives.checks.tables import telling_defaults, with_defaults, with_table_checks
 from harmolog.primitives.engine.expressions.syntax import parse_expression
 from harmolog.primitives.engine.expressions.tree import Column, Expression, Text, call, columns_in
 from harmolog.primitives.engine.layout import Layout
@@ -23,7 +23,9 @@ def checks_for(spec: Spec, standard: Standard, own: Sequence[Check] = ()) -> lis
     if not filled:
         return []
     doubts = (doubt for step in spec.steps for doubt in step.doubts(layout))
-    clinical = list(clinical_checks(standard, [standard.by_name[name] for name in filled]))
+    defaults = telling_defaults(spec, standard)
+    given = [standard.by_name[name] for name in dict.fromkeys([*filled, *defaults])]
+    clinical = list(with_defaults(clinical_checks(standard, given), defaults, filled))
     general = _of_any_table(standard, filled, bounded={c.attributes[0] for c in clinical if not c.attributes[1:]})
     checks = [
         *(Check(name=doubt.name, says=doubt.says, attributes=doubt.attributes) for doubt in doubts),
@@ -32,7 +34,7 @@ def checks_for(spec: Spec, standard: Standard, own: Sequence[Check] = ()) -> lis
             if spec.tables
             else [*_constraints(standard, layout, filled, settled=not spec.open), *general, *clinical]
         ),
-        *(check for check in own if set(check.tested) <= set(filled)),
+        *with_defaults(own, defaults, filled),
     ]
     return list({check.name: check for check in checks}.values())
 

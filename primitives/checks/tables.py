@@ -1,12 +1,15 @@
 """What flat rows must meet so that tables can be made of them, with nothing lost on the way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import cast
 
-from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Text, call
+from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Number, Text, call, substituted
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.standards.tables import OutputTable, key_of
+from harmolog.primitives.tables.column_words import is_missing
+from harmolog.primitives.units.numbers import parse_number
 
 
 def with_table_checks(spec: Spec, filled: Sequence[str], others: Sequence[Check]) -> list[Check]:
@@ -16,6 +19,31 @@ def with_table_checks(spec: Spec, filled: Sequence[str], others: Sequence[Check]
     # A table's key is empty in the rows of other tables, where files are stacked.
     keys = {f"{name} is filled" for table in spec.tables for name in table.reads}
     return [*own, *(c for c in others if c.name not in keys and not (_is_agreement(c) and c.attributes in agreeing))]
+
+
+def telling_defaults(spec: Spec, standard: Standard) -> dict[str, Expression]:
+    """The defaults that only the tables will hold, and that say more than that nothing is known."""
+    steps = (step for step in spec.defaults.values() if step.in_tables and step.attribute in standard.by_name)
+    texts = {step.attribute: step.text for step in steps if not is_missing(step.text)}
+    return {
+        name: Text(text=text) if parse_number(text) is None else Number(number=text) for name, text in texts.items()
+    }
+
+
+def with_defaults(
+    checks: Iterable[Check], defaults: Mapping[str, Expression], filled: Sequence[str]
+) -> Iterator[Check]:
+    """Those that the attributes and defaults suffice for. A row must pass as the defaults will leave it, too."""
+    for check in checks:
+        condition = check.condition
+        for name in (name for name in check.tested if name in defaults and not check.compares_rows):
+            defaulted = substituted(cast(Expression, condition), {name: defaults[name]})
+            either = call("and", cast(Expression, condition), call("or", call("not", _empty(name)), defaulted))
+            condition = either if name in filled else defaulted
+        tested = (changed := check.model_copy(update={"condition": condition})).tested
+        if tested and set(tested) <= set(filled):
+            doubted = tuple(name for name in check.attributes if name in filled)
+            yield changed.model_copy(update={"attributes": doubted or tuple(tested)})
 
 
 def _is_agreement(check: Check) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from harmolog.primitives.checks.tables import telling_defaults
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Standard
@@ -19,13 +20,14 @@ def require_tables(standard: Standard) -> None:
 def with_tables(spec: Spec, standard: Standard) -> Spec:
     """`standard` is the whole one. An optional table stays where the spec gives it, or one below it, a value."""
     filled, defaulted = spec.filled(), [step.attribute for step in spec.defaults.values()]
-    given = {*filled, *defaulted}
+    # `Not Reported` alone must not bring a sample or a test into being.
+    given, telling = {*filled, *defaulted}, telling_defaults(spec, standard).keys()
     kept: list[OutputTable] = []
     for whole in reversed(standard.tables):
         table = _keyed(_joined(whole, filled), filled)
         table = table.model_copy(update={"columns": _columns(table, standard, given)})
         is_parent = any(table.name == below.parent for below in kept)
-        if table.optional and set(filled).isdisjoint(table.own) and not set(defaulted).isdisjoint(table.own):
+        if table.optional and set(filled).isdisjoint(table.own) and not telling.isdisjoint(table.own):
             kept.append(table.model_copy(update={"every_row": True}))
         elif not table.optional or is_parent or not set(filled).isdisjoint(table.own):
             kept.append(table)

@@ -143,7 +143,7 @@ class Scope:
         """Those of a submission's tables that are named, plainly or after `output_`."""
         return [
             replace(
-                output_table(dict(table.attributes()), table.cells), name=name, comment="A table of the submission."
+                output_table(dict(table.attributes()), table.values()), name=name, comment="A table of the submission."
             )
             for table in (tables_of(self.output) if names and self.output else ())
             for name in names

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from harmolog.lineage.queries.runs import TableFile
 from harmolog.primitives.deliver.tables import MadeTable
@@ -13,7 +14,7 @@ from harmolog.primitives.engine.cells import Trace
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.standards.tables import made_of
-from harmolog.server.runs.kinds.default import DefaultDecision
+from harmolog.server.runs.kinds.default import NULL, DefaultDecision
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.sources.spelling import meant
 
@@ -30,6 +31,13 @@ class StoredTable:
     @cached_property
     def cells(self) -> pa.Table:
         return self.made.cells.cast(pa.schema([(name, pa.string()) for name in self.file.columns]))
+
+    def values(self) -> pa.Table:
+        """For analysis: with an empty cell where the file says `null`."""
+        cells = self.cells
+        for at, column in ((at, column) for at, column in enumerate(self.made.table.columns) if column.nullable):
+            cells = cells.set_column(at, column.name, pc.if_else(pc.equal(cells[at], NULL), "", cells[at]))
+        return cells
 
     def made_of(self, column: str) -> Sequence[str]:
         """The attributes behind a column. After an erasure only its name is known."""

@@ -1,6 +1,6 @@
 """An expression as data: a tree of function calls over columns and constants."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Tag
@@ -63,3 +63,10 @@ def nodes(expression: Expression) -> Iterator[Expression]:
 
 def columns_in(expression: Expression) -> list[Column]:
     return list(dict.fromkeys(node for node in nodes(expression) if isinstance(node, Column)))
+
+
+def substituted(expression: Expression, others: Mapping[str, Expression]) -> Expression:
+    """With other expressions in the place of the columns of these names."""
+    if isinstance(expression, Call):
+        return call(expression.function, *(substituted(argument, others) for argument in expression.arguments))
+    return others.get(expression.column, expression) if isinstance(expression, Column) else expression

@@ -35,6 +35,10 @@ def _cells(stored: StoredOutput, table: str | None) -> pa.Table:
     return tables_of(stored, table)[0].made.cells if table else stored.cells
 
 
+def _values(stored: StoredOutput, table: str | None) -> pa.Table:
+    return tables_of(stored, table)[0].values() if table else _cells(stored, None)
+
+
 def _attributes(stored: StoredOutput, table: str | None) -> dict[str, Attribute]:
     return dict(tables_of(stored, table)[0].attributes()) if table else stored.spec.standard.by_name
 
@@ -55,7 +59,7 @@ def _typed(work: Work, request: ExportRequest) -> Rendered:
     from harmolog.primitives.deliver.typed import typed_parquet, typed_table
 
     stored = StoredOutput.find(work, request.run, request.output)
-    table, notes = typed_table(_cells(stored, request.table), _attributes(stored, request.table))
+    table, notes = typed_table(_values(stored, request.table), _attributes(stored, request.table))
     return Rendered(typed_parquet(table), [stored.node.id], _caveats(stored) + notes)
 
 
@@ -68,7 +72,7 @@ def _data_package(work: Work, request: ExportRequest) -> Rendered:
     from harmolog.primitives.deliver.data_package import data_package
 
     stored = StoredOutput.find(work, request.run, request.output)
-    cells, attributes = _cells(stored, request.table), _attributes(stored, request.table)
+    cells, attributes = _values(stored, request.table), _attributes(stored, request.table)
     files = data_package(cells, attributes, stored.node.id, _origin(stored))
     return Rendered(zipped(files), [stored.node.id], _caveats(stored), tuple(files))
 

@@ -132,6 +132,7 @@ def test_a_submission_is_linked_explained_queried_and_replayed(curator, tmp_path
 
     done, again = replayed(curator, view, tmp_path, cohort=COHORT)
     assert (done.open, again) == ([], files)
+    assert view.output.tables[3].sha256.encode() in curator.do("report", run=view.run).content
     assert curator.do("verify").ok
     curator.do("erase", dataset="cohort", why="Consent was withdrawn.", confirm="cohort")
     assert curator.explain(view, "gender", row=1).status == "erased"
@@ -175,6 +176,19 @@ def test_rows_of_one_case_that_disagree_are_one_question_and_no_default_hides_it
     assert column(curator, view, "demographic", "gender")[0] == ""
     view = curator.answer(view, "check,gender,one gender in demographic,empty")
     assert (view.status, column(curator, view, "demographic", "gender")[0]) == ("done", "not reported")
+
+
+@pytest.mark.parametrize("status", ["vital_status", ""])
+def test_a_default_that_contradicts_its_row_is_a_question(curator, status):
+    table = "case,status,death,age,grade\nP1,,400,,G1\nP2,Alive,,20000,G1\nP3,,,22000,G2\n"
+    columns = f"column,case,,submitter_id\ncolumn,status,,{status}\ncolumn,death,,days_to_death\nunit,death,,days\n"
+    view = submit(
+        curator, table, f"{columns}column,age,,age_at_diagnosis\nunit,age,,days\ncolumn,grade,,tumor_grade\n{DEFAULTS}"
+    )
+    assert view.status == "done"
+    view = curator.answer(view, "default,vital_status,,Alive")
+    assert [(q.value, q.rows) for q in questions(view)] == [("no days_to_death if alive", 1)]
+    assert curator.do("sql", query="SELECT avg(age_at_diagnosis) FROM diagnosis").rows[0][0] == 21000
 
 
 def test_nothing_stays_out_of_a_submission_unasked(curator):
@@ -310,8 +324,7 @@ def test_a_public_cohort_becomes_a_valid_submission_by_one_answers_file(curator,
     path = shared(f"cptac/{name}.csv")
     header = next(csv.reader(io.StringIO(path.read_text())))
     rows = "".join(f'column,"{each}",,{columns.get(each, "")}\n' for each in header)
-    clinical = "".join(row for row in DEFAULTS.splitlines(True) if row.split(",")[1] not in UNREPORTED[-3:])
-    view = submit(curator, {name: path}, rows + more + clinical)
+    view = submit(curator, {name: path}, rows + more + DEFAULTS)
     folder = saved(curator, view, tmp_path / name)
     assert (questions(view), dictionary.faults(folder)) == ([], [])
     assert {node: len(rows) for node, rows in read_folder(folder).items()} == expected
