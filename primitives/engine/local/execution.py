@@ -81,7 +81,8 @@ class Execution(Shaping):
         for name in self.layout.datasets:
             source = sources[name]
             is_short, parts[name] = peek(source.read(self.check_columns(name, source.columns, source.place)))
-            short &= is_short
+            # Such tables are made of all rows at once anyway, and their checks set every row against others.
+            short &= is_short or self.spec.sorts_rows
         if not short:
             self.checking.known = known
         for stacks in [self.at_once(parts)] if short else ([stack] for stack in self.in_batches(parts)):
