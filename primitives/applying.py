@@ -11,12 +11,11 @@ from harmolog.primitives.deliver.faults import gaps, table_faults, unplaced
 from harmolog.primitives.deliver.folder import check_folder, files_of, write_folder
 from harmolog.primitives.deliver.tables import make_tables
 from harmolog.primitives.engine.local.binding import bind
-from harmolog.primitives.engine.local.replay import Read, Replay, read_parts, replay
+from harmolog.primitives.engine.local.replay import Read, Replay, read_parts, replay, replay_into
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.matching.assumptions import failed
 from harmolog.primitives.matching.context import NO_CONTEXT, table_context
-from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.tables.buffers import from_numpy
 from harmolog.primitives.tables.column_kinds import MAX_CATEGORIES
 from harmolog.primitives.tables.parts import codes_of
@@ -64,13 +63,9 @@ def _deliver(
     spec: Spec, paths: Sequence[Path], out: Path, *, partial: bool, for_spreadsheet: bool, read: Read
 ) -> Replay:
     """Replays the flat table, and writes the folder of the tables that are made of it."""
-    import pyarrow.parquet as pq
-
     check_folder(out, paths)
-    with scratch_file("flat.parquet") as flat:
-        done = replay(spec, paths, flat, partial=partial, read=read)
-        with pq.ParquetFile(flat, read_dictionary=spec.layout().columns) as file:
-            tables = make_tables(spec, file.read(), done.waiting)
+    done, batches = replay_into(spec, paths, lambda made: [each.cells for each in made], partial=partial, read=read)
+    tables = make_tables(spec, pa.Table.from_batches(batches), done.waiting)
     write_folder(files_of(tables, for_spreadsheet=for_spreadsheet), out, [table.file for table in spec.tables])
     lacking = [*(gap.says for gap in gaps(tables, done.waiting)), *(fault.says for fault in table_faults(tables, spec))]
     return replace(done, notes=[*done.notes, *unplaced(tables), *lacking], open=[*done.open, *lacking])

@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 
 from harmolog.primitives.engine.rows import Combinations, Indices, Mask, encode
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.tables.buffers import digests, from_numpy, text_array, to_numpy
+from harmolog.primitives.tables.buffers import digests, from_numpy, text_array, text_scalar, to_numpy
 
+_FEW_TEXTS = 4096
 _FIRST_GROUP = re.compile(r"(?<!\\)\((?!\?)")
 
 
@@ -39,7 +40,7 @@ class Coded(NamedTuple):
             found = pc.extract_regex(self.texts, _FIRST_GROUP.sub("(?P<part>", pattern, 1)).flatten()[0]
         except (pa.ArrowInvalid, IndexError):
             raise InputError(f"{pattern!r} is no pattern with one group.") from None
-        return self.recoded(found.fill_null(""))
+        return self.recoded(found.fill_null(text_scalar("")))
 
     def recoded(self, texts: pa.Array) -> "Coded":
         """With these texts in place of its own. The empty cell stays empty."""
@@ -50,6 +51,10 @@ class Coded(NamedTuple):
         if len(self.codes) < len(self.texts):
             return digests(self.texts.take(from_numpy(self.codes)))
         return digests(self.texts)[self.codes]
+
+    def for_writing(self) -> pa.Array:
+        """A writer looks at all the texts of a coded column for each batch of rows."""
+        return self.array() if len(self.texts) <= _FEW_TEXTS else self.texts.take(from_numpy(self.codes))
 
     def array(self) -> pa.DictionaryArray:
         return pa.DictionaryArray.from_arrays(from_numpy(self.codes.astype(np.int32)), self.texts, safe=False)

@@ -44,7 +44,9 @@ def first_draws(hashes: Hashes) -> Indices:
 
 def number_ids(hashes: Hashes, held: Hashes, numbers: Indices) -> Indices:
     """The `held` hashes keep their `numbers`. Of other rows that draw the same, the least hash keeps it."""
-    places = to_numpy(pc.index_in(from_numpy(hashes), from_numpy(held)).fill_null(-1))
+    places = to_numpy(
+        pc.index_in(from_numpy(hashes), from_numpy(held)).fill_null(from_numpy(np.array([-1], np.int32))[0])
+    )
     ids, waiting, taken = np.append(numbers, 0)[places], np.flatnonzero(places < 0), np.sort(numbers)
     waiting = waiting[np.argsort(hashes[waiting])]
     draws = hashes[waiting]

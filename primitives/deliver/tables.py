@@ -34,7 +34,7 @@ class MadeTable:
 
     @cached_property
     def cells(self) -> pa.Table:
-        return pa.table({column.name: self.column(column).array() for column in self.table.columns})
+        return pa.table({column.name: self.column(column).for_writing() for column in self.table.columns})
 
     @cached_property
     def row_of(self) -> Indices:

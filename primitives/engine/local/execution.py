@@ -111,7 +111,7 @@ class Execution(Shaping):
             columns.append(cells.coded())
             self.open_cells += (waiting := cells.count_open())
             self.waiting += Counter({name: waiting})
-            if attribute.identifier and len(self.layout.stacks) > 1:
+            if attribute.identifier and len(self.layout.stacks) > 1 and not self.spec.sorts_rows:
                 self._identifiers[name][stack.datasets[0]].add(pa.table({name: columns[-1]}))
         self.rows += stack.rows
         return pa.RecordBatch.from_arrays(columns, schema=self.schema)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from harmolog.primitives.engine.local.execution import Execution, Made, Source, execute
+from harmolog.primitives.engine.local.execution import Execution, Made, Source, T, execute
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.parts import coded
@@ -48,20 +48,26 @@ def replay(
     """Writes all of the output or nothing. `paths` are in the order of the spec's datasets, as `bind` gives them."""
     _check_paths(paths, out)
     schema = pa.schema([(name, CODED_TEXT) for name in spec.layout().columns])
-    files = {dataset.name: reopen(path, dataset.reading) for dataset, path in zip(spec.datasets, paths, strict=True)}
 
     def write(made: Iterator[Made]) -> None:
         batches = pa.RecordBatchReader.from_batches(schema, (each.cells for each in made))
         write_table(batches, out, for_spreadsheet=for_spreadsheet)
 
+    return replay_into(spec, paths, write, partial=partial, read=read)[0]
+
+
+def replay_into(
+    spec: Spec, paths: Sequence[Path], take: Callable[[Iterator[Made]], T], *, partial: bool, read: Read
+) -> tuple[Replay, T]:
+    files = {dataset.name: reopen(path, dataset.reading) for dataset, path in zip(spec.datasets, paths, strict=True)}
     with ThreadPoolExecutor(1) as reader:
         sources = {
             name: Source(file.name, file.reading.columns, bound(_read_ahead, reader, bound(read, name, file)))
             for name, file in files.items()
         }
-        execution, _ = execute(spec, sources, write, partial=partial)
+        execution, taken = execute(spec, sources, take, partial=partial)
     notes = list(_notes(execution, files))
-    return Replay(execution.rows, execution.open_cells, notes, execution.questions(), dict(execution.waiting))
+    return Replay(execution.rows, execution.open_cells, notes, execution.questions(), dict(execution.waiting)), taken
 
 
 def _notes(execution: Execution, files: dict[str, OpenTable]) -> Iterator[str]:
