@@ -69,7 +69,7 @@ def cbioportal_files(
     """The files, and notes on what they hold otherwise than the output does."""
     if not cells.num_rows:
         raise InputError("The output has no rows, and cBioPortal takes no study without samples.")
-    apart, described = stand_ins_apart(cells, attributes)
+    apart, described = stand_ins_apart(cells, attributes, staying=rules()["null"])
     notes = [
         f"The words that stand in the place of a value are in {portal_name(n)}."
         for n in described

@@ -12,7 +12,6 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmolog.primitives.deliver.typed import typed_column
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.column_words import header_words, is_missing
 from harmolog.primitives.units.units import convert_unit, is_time, same_unit
@@ -55,7 +54,8 @@ class Column:
         """Its numbers, if they are spans of time in a known unit."""
         if not (self.is_number and self.attribute.unit and is_time(self.attribute.unit)):
             return None
-        numbers = typed_column(self.cells, self.attribute).cast(pa.float64())
+        known = pc.if_else(pc.is_in(pc.utf8_lower(self.cells), pa.array(rules()["null"])), None, self.cells)
+        numbers = known.combine_chunks().cast(pa.float64())
         return pc.multiply(numbers, float(convert_unit(Fraction(1), self.attribute.unit, unit)))
 
     def is_in(self, unit: str) -> bool:
@@ -64,7 +64,7 @@ class Column:
 
 
 def portal_name(name: str) -> str:
-    plain = re.sub("[^A-Z0-9]+", "_", name.upper()).strip("_")
+    plain = "_".join(re.findall("[A-Z0-9_]+", name.upper()))
     return plain if re.match("[A-Z]", plain) else f"X_{plain}"
 
 
@@ -99,7 +99,8 @@ def _may_stand(name: str, column: Column, names: set[str]) -> bool:
     if prefix in rules()["survival"] and last in ("STATUS", "MONTHS"):
         return last == "MONTHS" and column.is_in("months")
     is_survival = last == "STATUS" and f"{prefix}_MONTHS" in names
-    return not is_survival or bool(pc.all(pc.match_substring_regex(column.cells, "^([01]:|$)")).as_py())
+    texts = pc.unique(column.cells).to_pylist() if is_survival else []
+    return all(text[:2] in ("0:", "1:") or text.lower() in rules()["null"] for text in texts)
 
 
 def _found(columns: Mapping[str, Column], names: list[str]) -> list[Column]:
@@ -133,8 +134,8 @@ def _survival(
         )
     if not codes:
         return {}
-    status = given.recoded(codes)
-    made = {f"{prefix}_STATUS": _made(f"{title} Status", f"From {name}", status, "text")}
+    status, nulls = given.recoded(codes), {text: text for text in texts if text.lower() in rules()["null"]}
+    made = {f"{prefix}_STATUS": _made(f"{title} Status", f"From {name}", given.recoded(codes | nulls), "text")}
     own = columns.get(f"{prefix}_MONTHS")
     if own and own.is_in("months"):
         return made

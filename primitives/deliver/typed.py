@@ -1,7 +1,7 @@
 """An output's columns in the types of their attributes. A cell that the type would lose keeps its column text."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -18,13 +18,16 @@ TRUTH = {"true", "false"}
 _MEASURED = ("integer", "number", "date")
 
 
-def stand_ins_apart(cells: pa.Table, attributes: Mapping[str, Attribute]) -> tuple[pa.Table, dict[str, Attribute]]:
+def stand_ins_apart(
+    cells: pa.Table, attributes: Mapping[str, Attribute], staying: Collection[str] = ()
+) -> tuple[pa.Table, dict[str, Attribute]]:
     """`Not Reported` or `999` in the place of a number or a date moves to a column of its own, `NAME_missing`."""
     columns, described = {}, {}
     for name in cells.column_names:
         attribute = attributes.get(name) or Attribute(name=name, type="text")
         columns[name], described[name] = cells[name].cast(pa.string()), attribute
-        words = attribute.values if attribute.type in _MEASURED and not attribute.many else ()
+        is_measured = attribute.type in _MEASURED and not attribute.many
+        words = [word for word in attribute.values if is_measured and word.lower() not in staying]
         if words and pc.any(absent := pc.is_in(columns[name], pa.array(words))).as_py():
             why = f"{name}_missing"
             while why in cells.column_names:

@@ -48,7 +48,7 @@ def columns(content):
         assert name not in {"MUTATION_COUNT", "FRACTION_GENOME_ALTERED", *table}
         if name in OF_PATIENTS | OF_SAMPLES:
             assert (kind == "NUMBER") == name.endswith(("AGE", "_MONTHS"))
-        form = r"-?\d*\.?\d+(e-?\d+)?" if kind == "NUMBER" else STATUSES.get(name, ".*")
+        form = r"[-+]?\d*\.?\d+(e-?\d+)?" if kind == "NUMBER" else STATUSES.get(name, ".*")
         assert all(cell.lower() in NULL or re.fullmatch(form, cell) for cell in cells), name
         if name in ("PATIENT_ID", "SAMPLE_ID"):
             assert all(re.fullmatch(r"[A-Za-z0-9._-]+", cell) and cell.lower() not in NULL for cell in cells)

@@ -28,7 +28,7 @@ def test_gdcs_survival_and_age_are_in_the_portals_coding():
     columns = {
         "submitter_id": list("ABCDE"),
         "vital_status": ["Dead", "Alive", "Dead", "Not Reported", "Alive"],
-        "days_to_death": ["487", "", "", "", ""],
+        "days_to_death": ["+487", "", "", "", ""],
         "days_to_last_follow_up": ["400", "1461", "90", "10", "-3"],
         "age_at_diagnosis": ["22280", "22200", "", "32872", "365"],
         "primary_site": ["Kidney"] * 5,
@@ -94,11 +94,14 @@ def test_a_studys_own_codes_units_and_names():
 def test_a_table_in_the_portals_coding_stays_as_it_is():
     columns = {
         "PATIENT_ID": ["A", "B"],
-        "OS_STATUS": ["1:DECEASED", ""],
-        "OS_MONTHS": ["1.125", ""],
+        "OS_STATUS": ["1:DECEASED", "NA"],
+        "OS_MONTHS": ["1.125", "NA"],
         "AGE": ["61.5", "7"],
     }
-    assert study(columns, OS_MONTHS={"type": "number", "unit": "months"}, AGE={"type": "number"})[0] == columns
+    assert (
+        study(columns, OS_MONTHS={"type": "number", "unit": "months", "values": ("NA",)}, AGE={"type": "number"})[0]
+        == columns
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
