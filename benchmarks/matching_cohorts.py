@@ -44,4 +44,6 @@ def read_cohorts() -> list[Cohort]:
 
 
 def hints_from(cohorts: list[Cohort]) -> list[Hint]:
-    return [Hint(source=column, target=right[0]) for each in cohorts for column, right in each.sound_labels.items()]
+    return [
+        Hint(source=column, target=right[0]) for each in cohorts for column, right in each.sound_labels.items() if right
+    ]

@@ -1,119 +1,125 @@
-"""How well columns are matched. Each cohort is scored by a model fitted on the other five."""
+"""How well columns are matched. Each set is scored by a model that was fitted on the others."""
 
-import re
+import sys
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 from statistics import mean
 
-from benchmarks.matching_cohorts import Cohort, hints_from, read_cohorts
-from benchmarks.matching_fit import Example, fit, gather
+import numpy as np
+
+from benchmarks.matching_cohorts import Cohort
+from benchmarks.matching_fit import KINDS, Example, Lesson, fit, gather, lesson, unlisted
+from benchmarks.matching_sets import LabelledSet, read_sets
 from harmolog.primitives.matching.columns.accept import settle
-from harmolog.primitives.matching.columns.index import HintIndex
-from harmolog.primitives.matching.columns.match import match_columns
-from harmolog.primitives.matching.columns.retrieve import Targets
-from harmolog.primitives.matching.columns.score import Ranker
-from harmolog.primitives.matching.embedding import load_embedder
-from harmolog.primitives.matching.results import Match
+from harmolog.primitives.matching.columns.model import Model
+from harmolog.primitives.matching.embedding import Embedder, load_embedder
+from harmolog.primitives.matching.methods import Embedding, Method, RapidFuzz
+from harmolog.primitives.matching.results import MAX_CANDIDATES, Match
 from harmolog.primitives.standards.gdc import gdc
 
-Results = list[tuple[Cohort, Sequence[Match]]]
+Results = list[tuple[Cohort, Match]]
 
-KINDS = {
-    "words": ["words", "explained", "same", "known", "identical"],
-    "letter trigrams": ["letters"],
-    "embeddings": ["meaning"],
-    "fit of the values": ["fit", "rare_fit", "misfit"],
-    "type": ["clash", "identifier"],
-    "words of computed results": ["computed"],
-    "common and deprecated attributes": ["common", "deprecated"],
-}
-SCORE_BANDS = ((0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 1.01))
+UNLISTED = " without the list of names"
+SCORE_BANDS = ((0, 0.2), (0.2, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1.01))
 
 
-@dataclass(frozen=True)
-class Trial:
-    """The cohorts' evidence, gathered once."""
-
-    cohorts: list[Cohort]
-    targets: Targets
-    examples: list[Example]
-
-    def held_out(self, *, without: Collection[str] = (), hinted: bool = False) -> Results:
-        return [(cohort, self._matches(cohort, without, hinted)) for cohort in self.cohorts]
-
-    def _matches(self, cohort: Cohort, without: Collection[str], hinted: bool) -> Sequence[Match]:
-        others = [other for other in self.cohorts if other is not cohort]
-        model = fit(self.examples, others, without)
-        ranker = Ranker(self.targets, HintIndex(hints_from(others) if hinted else (), self.targets.attributes))
-        rankings = [ranker.by_model(e.column, e.evidence, model) for e in self.examples if e.cohort == cohort.name]
-        return settle(cohort.columns, rankings, model.limits, {})
-
-
-def report() -> None:
-    cohorts, embedder = read_cohorts(), load_embedder()
-    targets = Targets(gdc().attributes, embedder)
-    full = Trial(cohorts, targets, gather(cohorts, targets))
-    bare = replace(full, examples=[replace(example, evidence=example.unlisted) for example in full.examples])
-    joined = replace(full, examples=_run_together(full))
-    cold = full.held_out()
-    print(
-        "Columns, each cohort held out. The last two figures are the MRR without the list of attributes' other names,"
-    )
-    print("and with the words of each header run together.")
-    print(
-        f"{'':<42}{'MRR@10':>7}{'accepted':>12}{'right':>7}{'questions':>11}{'missed':>8}{'own names':>11}{'joined':>8}"
-    )
-    _line("RapidFuzz alone", [(c, match_columns(c.columns, gdc(), method="rapidfuzz").matches) for c in cohorts])
-    _line("mix" if embedder else "lexical (no embedding model here)", cold, bare.held_out(), joined.held_out())
-    _line("  with the other cohorts' labels as hints", *(trial.held_out(hinted=True) for trial in (full, bare)))
-    for label, kinds in KINDS.items():
-        _line(f"  without {label}", *(trial.held_out(without=kinds) for trial in (full, bare, joined)))
-    print("MRR by cohort:", ", ".join(f"{cohort.name} {_mrr(cohort, matches):.2f}" for cohort, matches in cold))
-    _calibration(cold)
+def report(*, ablations: bool = False) -> None:
+    sets, embedder = read_sets(), load_embedder()
+    examples = {each.name: gather(each, embedder) for each in sets}
+    examples |= {
+        each.name + UNLISTED: gather(each, embedder, unlisted(each)) for each in sets if each.standard is gdc()
+    }
+    lessons = [lesson(example) for each in examples.values() for example in each]
+    models = _held_out(sets, lessons)
+    results = {name: _results(each, models) for name, each in examples.items()}
+    _heading("Columns", "RapidFuzz", "MiniLM", "Ours", "With memory", "Accepted", "Wrong", "Silent", "Questions")
+    for name, each in examples.items():
+        baselines = _plain(each[0].of, RapidFuzz()), _by_meaning(each[0].of, embedder)
+        _row(name, *baselines, _mrr(results[name]), _mrr(_results(each, models, hinted=True)), *_counts(results[name]))
+    _heading("First candidate right, by score", *(f"{low} to {min(high, 1)}" for low, high in SCORE_BANDS))
+    for each in sets:
+        _row(each.name, *(_right_in(band, results[each.name]) for band in SCORE_BANDS))
+    if ablations:
+        _heading("MRR without", *examples)
+        for label, kinds in KINDS.items():
+            models = _held_out(sets, lessons, kinds)
+            _row(label, *(_mrr(_results(each, models)) for each in examples.values()))
 
 
-def _run_together(trial: Trial) -> list[Example]:
-    """The examples as they would be with headers such as `tumorsizecm`, which SAS and REDCap files are full of."""
-    columns = [
-        each.column.model_copy(update={"name": re.sub(r"[\W_]", "", each.column.name.lower())})
-        for each in trial.examples
-    ]
+def _held_out(
+    sets: Sequence[LabelledSet], lessons: Sequence[Lesson], without: Collection[str] = ()
+) -> dict[str, Model]:
+    return {each.name: fit([other for other in lessons if other.example.of is not each], without) for each in sets}
+
+
+def _results(examples: Sequence[Example], models: dict[str, Model], *, hinted: bool = False) -> Results:
+    results = []
+    for example in examples:
+        columns, model = example.table.columns, models[example.of.name]
+        rankings = example.ranker(hinted=hinted).by_model(columns, example.evidence, model)
+        matches = settle(columns, example.targets.attributes, rankings, model.limits, {})
+        results += [(example.table, match) for match in matches]
+    return results
+
+
+def _by_meaning(labelled: LabelledSet, embedder: Embedder | None) -> str:
+    return _plain(labelled, Embedding(embedder), described=True) if embedder else "no model here"
+
+
+def _plain(labelled: LabelledSet, method: Method, *, described: bool = False) -> str:
+    def text(name: str, description: str) -> str:
+        return f"{name.replace('_', ' ')} {description * described}".strip()
+
+    attributes, ranks = labelled.standard.attributes, []
+    targets = [text(each.name, each.description) for each in attributes]
+    for table in labelled.tables:
+        columns = [column for column in table.columns if table.labels.get(column.name)]
+        scores = method.score([text(each.name, each.description) for each in columns], targets)
+        for column, best in zip(columns, np.argsort(-scores, kind="stable")[:, :MAX_CANDIDATES], strict=True):
+            ranks.append(_reciprocal([attributes[at].name for at in best], table.labels[column.name]))
+    return f"{mean(ranks):.3f}"
+
+
+def _reciprocal(targets: Sequence[str], right: Collection[str]) -> float:
+    return next((1 / rank for rank, target in enumerate(targets, 1) if target in right), 0)
+
+
+def _mrr(results: Results) -> str:
+    labelled = ((match, right) for table, match in results if (right := table.labels.get(match.source)))
+    return f"{mean(_reciprocal([each.target for each in match.candidates], right) for match, right in labelled):.3f}"
+
+
+def _judged(results: Results) -> list[tuple[Match, bool]]:
+    """Each match whose label is sound, and whether its first candidate is right."""
+    labelled = ((match, table.sound_labels.get(match.source)) for table, match in results)
+    return [(match, match.candidates[0].target in right) for match, right in labelled if right is not None]
+
+
+def _counts(results: Results) -> list[str]:
+    judged = _judged(results)
+    accepted = [right for match, right in judged if match.status == "accepted"]
+    silent = [match.status == "unmatched" for match, right in judged if right]
     return [
-        replace(each, evidence=found)
-        for each, found in zip(trial.examples, trial.targets.evidence(columns), strict=True)
+        f"{len(accepted)} of {sum(bool(table.sound_labels.get(match.source)) for table, match in results)}",
+        str(accepted.count(False)),
+        f"{sum(silent)} of {len(silent)}",
+        f"{sum(match.status == 'open' for _, match in results)} of {len(results)}",
     ]
 
 
-def _mrr(cohort: Cohort, matches: Sequence[Match]) -> float:
-    return mean(
-        next((1 / rank for rank, each in enumerate(match.candidates, 1) if each.target in right), 0)
-        for match in matches
-        if (right := cohort.labels.get(match.source))
-    )
+def _right_in(band: tuple[float, float], results: Results) -> str:
+    found = [right for match, right in _judged(results) if band[0] <= match.candidates[0].score < band[1]]
+    return f"{sum(found)} of {len(found)}"
 
 
-def _mean_mrr(results: Results) -> str:
-    return f"{mean(_mrr(cohort, matches) for cohort, matches in results):.3f}" if results else ""
+def _heading(*titles: str) -> None:
+    print()
+    _row(*titles)
+    print("|---" * len(titles) + "|")
 
 
-def _labelled(results: Results) -> list[tuple[Match, list[str]]]:
-    return [(m, right) for cohort, matches in results for m in matches if (right := cohort.sound_labels.get(m.source))]
+def _row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def _line(label: str, results: Results, by_own_names: Results | None = None, joined: Results | None = None) -> None:
-    labelled = _labelled(results)
-    accepted = [match.target in right for match, right in labelled if match.status == "accepted"]
-    share = f"{len(accepted)} of {len(labelled)}"
-    questions = sum(match.status == "open" for _, matches in results for match in matches)
-    missed = sum(match.status == "unmatched" for match, _ in labelled)
-    print(
-        f"{label:<42}{_mean_mrr(results):>7}{share:>12}{sum(accepted):>7}{questions:>11}{missed:>8}"
-        f"{_mean_mrr(by_own_names or []):>11}{_mean_mrr(joined or []):>8}"
-    )
-
-
-def _calibration(results: Results) -> None:
-    firsts = [(match.candidates[0].score, match.candidates[0].target in right) for match, right in _labelled(results)]
-    for low, high in SCORE_BANDS:
-        band = [right for score, right in firsts if low <= score < high]
-        print(f"First candidates scored {low:.2f} to {min(high, 1):.2f}: {sum(band)} of {len(band)} right")
+if __name__ == "__main__":
+    report(ablations="--ablations" in sys.argv)

@@ -1,155 +1,190 @@
-"""Fits the column matcher's weights and limits. Run as a command, it rewrites the matcher's models.json."""
+"""Fits the column matcher's model. Run as a command, it rewrites the matcher's models.json."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.matching_cohorts import Cohort, hints_from, read_cohorts
+from benchmarks.logit import fit_logit
+from benchmarks.matching_cohorts import Cohort, hints_from
+from benchmarks.matching_sets import LabelledSet, read_sets
 from harmolog.primitives.matching import data
-from harmolog.primitives.matching.columns.index import Evidence, HintIndex
+from harmolog.primitives.matching.columns.hints import HintIndex
+from harmolog.primitives.matching.columns.model import (
+    MODELS,
+    Limits,
+    Model,
+    Shortlists,
+    expected,
+    remembered,
+    shares,
+    weighed,
+)
+from harmolog.primitives.matching.columns.pair import Evidence
 from harmolog.primitives.matching.columns.retrieve import Targets
-from harmolog.primitives.matching.columns.score import MODELS, Limits, Model
-from harmolog.primitives.matching.embedding import load_embedder
+from harmolog.primitives.matching.columns.score import Ranker
+from harmolog.primitives.matching.context import table_context
+from harmolog.primitives.matching.embedding import Embedder, load_embedder
+from harmolog.primitives.matching.language.names import Names, names_of
 from harmolog.primitives.standards.gdc import gdc
-from harmolog.primitives.tables.profile import ColumnProfile
 
-# A hundred labels cannot teach the weight of rare evidence, so each weight is drawn towards a round first guess.
-PRIOR = {
-    **{
-        "words": 2,
-        "explained": 2,
-        "letters": 2,
-        "meaning": 2,
-        "same": 2,
-        "known": 2,
-        "identical": 2,
-        "common": 1,
-    },
-    **{"computed": -2, "deprecated": -1},
-    **{"fit": 2, "rare_fit": 2, "misfit": -1, "clash": -2, "identifier": 2},
+# Few labels bear on each kind of evidence, so each weight is drawn towards a round first guess.
+KINDS = {
+    "words": {"words": 2, "known": 2, "header_known": 2, "same": 1, "identical": 1, "path": 8, "contrast": -2},
+    "BM25": {"bm25": 1, "in_values": 3},
+    "letter trigrams": {"letters": 3},
+    "abbreviations": {"shortened": 2, "best_shortened": 1, "item": 3},
+    "embeddings": {"header_meaning": 2, "text": 2, "words_meant": 2, "values_meant": 4},
+    "the cells": {"some_fit": 5, "rare_fit": 5, "misfit": -2, "alien": -4, "untyped": -2, "clash": -4, "identifier": 4},
+    "the table's context": {"node_named": 4, "node_of_name": 2, "node_of_columns": 2, "special": -3, "organ": 1},
+    "the other columns": {"crowded": -2, "outbid": -2, "node_fed": 1},
+    "the rest": {"unit": 4, "computed": -2, "deprecated": -3, "common": 1},
 }
-PULL = 1.0
-# The labels are incomplete, so a column without one is weaker proof that nothing fits.
+GUESS = Model(
+    which={kind: weight for group in KINDS.values() for kind, weight in group.items()},
+    whether={
+        "bias": -4,
+        "unchecked": 2,
+        "first": 1,
+        "explained": 2,
+        "special": -1,
+        "alien": -1,
+        "words": 2,
+        "words_meant": 1,
+        "shortened": 1,
+        "known": 2,
+        "same": 2,
+    }
+    | {
+        "rare_fit": 2,
+        "misfit": -1,
+        "clash": -1,
+        "computed": -3,
+        "deprecated": -2,
+        "outbid": -2,
+        "common": 1,
+        "path": 4,
+    },
+    memory={"alike": 3, "nearly_same": 3},
+    limits=Limits(sure=0.9, threshold=0.6, margin=0.3, floor=0.5, unchecked_floor=0.1),
+)
+PULL = 3.0
+# A large set counts for no more than this many columns.
+SET_WEIGHT = 200
+# CPTAC's labels are incomplete, so there a column without one is weaker proof that nothing fits.
 UNLABELLED_WEIGHT = 0.5
-SHORTLIST = 80
-PRECISION = 0.95
-# A question is worth asking at one chance in five: a column lost in silence costs more than a needless question.
-FLOOR = 0.2
 
 
 @dataclass(frozen=True)
 class Example:
-    cohort: str
-    column: ColumnProfile
-    evidence: Evidence
-    unlisted: Evidence
-    """The evidence without the list of attributes' other names."""
-    right: np.ndarray | None
-    """Which attributes are right; all false for "none", and None where the labels cannot be trusted."""
+    """One table with its evidence, gathered once."""
+
+    of: LabelledSet
+    table: Cohort
+    targets: Targets
+    evidence: list[Evidence]
+
+    def ranker(self, *, hinted: bool) -> Ranker:
+        """Hints are the labels of the set's other tables."""
+        hints = hints_from([each for each in self.of.tables if hinted and each is not self.table])
+        context = table_context(self.table.name, self.table.columns)
+        return Ranker(self.targets, HintIndex(hints, self.targets.attributes), context)
 
 
-def gather(cohorts: Sequence[Cohort], targets: Targets) -> list[Example]:
-    names = [attribute.name for attribute in targets.attributes]
-    bare = Targets(targets.attributes, targets.embedder, [each[:1] for each in targets.names])
-    examples = []
-    for cohort in cohorts:
-        both = zip(cohort.columns, targets.evidence(cohort.columns), bare.evidence(cohort.columns), strict=True)
-        for column, evidence, unlisted in both:
-            labelled = column.name in cohort.labels
-            trusted = column.name in cohort.sound_labels if labelled else not evidence["known"].any()
-            right = np.isin(names, cohort.labels.get(column.name, [])) if trusted else None
-            examples.append(Example(cohort.name, column, evidence, unlisted, right))
+def gather(labelled: LabelledSet, embedder: Embedder | None, names: Sequence[Names] = ()) -> list[Example]:
+    targets, examples = Targets(labelled.standard.attributes, embedder, names), []
+    for table in labelled.tables:
+        found = targets.evidence(table.columns, table_context(table.name, table.columns))
+        examples.append(Example(labelled, table, targets, list(found)))
     return examples
 
 
-def fit(examples: Sequence[Example], cohorts: Sequence[Cohort], without: Collection[str] = ()) -> Model:
-    """The model that these cohorts alone support."""
-    names = {cohort.name for cohort in cohorts}
-    used = [example for example in examples if example.cohort in names and example.right is not None]
-    prior = {kind: weight for kind, weight in PRIOR.items() if kind in used[0].evidence and kind not in without}
-    *weights, bias = _maximise(*_arrays(used, prior), np.array([*prior.values(), -8.0])).round(2).tolist()
-    model = Model(
-        weights=dict(zip(prior, weights, strict=True)), bias=bias, limits=Limits(threshold=1, margin=1, floor=0)
+def unlisted(labelled: LabelledSet) -> list[Names]:
+    """The attributes' names without those of names.toml."""
+    return [tuple(name for name in names if not name.listed) for names in names_of(labelled.standard.attributes)]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one table teaches: its shortlists, which of their places are right, and how much each column counts."""
+
+    example: Example
+    lists: Shortlists
+    right: np.ndarray
+    importance: np.ndarray
+
+
+def lesson(example: Example) -> Lesson:
+    table, names = example.table, np.array([attribute.name for attribute in example.targets.attributes])
+    lists = example.ranker(hinted=True).shortlists(table.columns, example.evidence, GUESS)
+    rights = [table.labels.get(column.name, []) for column in table.columns]
+    right = np.array([np.isin(names[kept], each) for kept, each in zip(lists.positions, rights, strict=True)])
+    doubted = lists.evidence["known"].any(axis=1) | example.of.complete
+    importance = [
+        column.name in table.sound_labels if column.name in table.labels else UNLABELLED_WEIGHT * (not doubt)
+        for column, doubt in zip(table.columns, doubted, strict=True)
+    ]
+    size = sum(len(each.labels) for each in example.of.tables)
+    return Lesson(example, lists, right, np.array(importance) * min(1, SET_WEIGHT / size))
+
+
+def fit(lessons: Sequence[Lesson], without: Collection[str] = ()) -> Model:
+    right, importance = (
+        np.concatenate([getattr(each, field) for each in lessons]) for field in ("right", "importance")
     )
-    labelled = [example for example in used if example.right.any()]
-    limits = _limits(model, labelled)
-    hint = _hint_weight(model, labelled, cohorts)
-    return Model(weights=model.weights | {"hint": hint}, bias=bias, limits=limits)
+    matched, which = right.any(axis=1), {kind: w for kind, w in GUESS.which.items() if kind not in without}
+    # The other columns' chances are evidence, and depend on the weights in turn.
+    for _ in range(2):
+        evidence = _pooled(lessons, which)
+        which = _weights(evidence, right, importance * matched, GUESS.which, without)
+    means = expected(evidence, shares(weighed(evidence, which)))
+    either = {kind: np.column_stack([values, 0 * values]) for kind, values in means.items()}
+    whether = _weights(either, np.column_stack([matched, ~matched]), importance, GUESS.whether, without)
+    model = GUESS.model_copy(update={"which": which, "whether": whether})
+    return model.model_copy(update={"memory": _memory(model.chances(evidence), evidence["hint"], right, importance)})
 
 
-def _arrays(examples: Sequence[Example], prior: dict[str, float]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each example, its likeliest attributes and then "none", whose evidence is all zero."""
-    features = np.zeros((len(examples), SHORTLIST + 1, len(prior) + 1))
-    right = np.zeros(features.shape[:2])
-    for row, example in enumerate(examples):
-        evidence = np.column_stack([example.evidence[kind] for kind in prior]).astype(float)
-        kept = np.argsort(-(evidence @ list(prior.values()) + 100 * example.right))[:SHORTLIST]
-        features[row, :-1] = np.column_stack([evidence[kept], np.ones(SHORTLIST)])
-        right[row] = [*example.right[kept], not example.right.any()]
-    return features, right, np.where(right[:, -1], UNLABELLED_WEIGHT, 1.0)
+def _pooled(lessons: Sequence[Lesson], which: Mapping[str, float]) -> Evidence:
+    alone = {kind: weight for kind, weight in which.items() if kind not in KINDS["the other columns"]}
+    tables = [each.lists.with_rivalry(each.example.targets.attributes, alone).evidence for each in lessons]
+    return {kind: np.concatenate([table[kind] for table in tables]) for kind in tables[0]}
 
 
-def _maximise(features: np.ndarray, right: np.ndarray, importance: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Newton's method on the log-probability of the right attributes. The last weight, the bias, is nearly free."""
-    pull = np.append(np.full(len(prior) - 1, PULL), 0.01)
-    flat, weights = features.reshape(-1, len(prior)), prior.astype(float)
-    for _ in range(100):
-        odds = np.exp(features @ weights)
-        chances = odds / odds.sum(axis=1, keepdims=True)
-        among_right = odds * right / (odds * right).sum(axis=1, keepdims=True)
-        gradient = ((among_right - chances) * importance[:, None]).ravel() @ flat - pull * (weights - prior)
-        means = np.einsum("ea,eak->ek", chances, features)
-        curvature = (flat.T * (chances * importance[:, None]).ravel()) @ flat - (means.T * importance) @ means
-        step = np.linalg.solve(curvature + np.diag(pull), gradient)
-        weights += step / max(1.0, np.abs(step).max())
-        if np.abs(step).max() < 1e-3:
-            break
-    return weights
+def _weights(
+    evidence: Evidence, right: np.ndarray, importance: np.ndarray, guess: Mapping[str, float], without: Collection[str]
+) -> dict[str, float]:
+    kinds, used = [kind for kind in guess if kind in evidence and kind not in without], importance > 0
+    features = np.stack([evidence[kind][used] for kind in kinds], axis=-1, dtype=float)
+    weights = fit_logit(features, right[used], importance[used], np.array([guess[kind] for kind in kinds]), PULL)
+    return dict(zip(kinds, weights.round(2).tolist(), strict=True))
 
 
-def _limits(model: Model, labelled: Sequence[Example]) -> Limits:
-    """The laxest threshold and margin at which scores alone are precise enough."""
-    scores = np.array([model.scores(example.evidence) for example in labelled])
-    right = np.array([example.right[row.argmax()] for example, row in zip(labelled, scores, strict=True)])
-    second, first = np.sort(scores)[:, -2:].T
-    for threshold, margin in product(np.arange(0.5, 1, 0.05), (0.3, 0.4, 0.5)):
-        clear = (first >= threshold) & (first - second >= margin)
-        if right[clear].sum() >= PRECISION * clear.sum():
-            break
-    return Limits(threshold=round(float(threshold), 2), margin=margin, floor=FLOOR)
+def _memory(chances: np.ndarray, hints: np.ndarray, right: np.ndarray, importance: np.ndarray) -> dict[str, float]:
+    """The chances without memory keep their weight of 1, and the last place stands for no attribute."""
+    lifts = remembered(np.pad(hints, ((0, 0), (0, 1))))
+    cold = np.log(np.column_stack([chances, 1 - chances.sum(axis=1)]) + 1e-12)
+    features, prior = np.stack([cold, *lifts.values()], axis=-1), np.array([1, *GUESS.memory.values()])
+    right = np.column_stack([right, ~right.any(axis=1)])
+    weights = fit_logit(features, right, importance, prior, np.array([1e9, 1, 1]))
+    return dict(zip(lifts, weights[1:].round(2).tolist(), strict=True))
 
 
-def _hint_weight(model: Model, labelled: Sequence[Example], cohorts: Sequence[Cohort]) -> float:
-    """The likeliest weight when each cohort has the others' labels as hints.
-
-    Hints must help with headers that the matcher does not know, and not harm those that it does. So each example
-    counts twice: with the list of other names, and without.
-    """
-    attributes = gdc().attributes
-    indexes = {each.name: HintIndex(hints_from([c for c in cohorts if c is not each]), attributes) for each in cohorts}
-    hints = np.array([indexes[each.cohort].evidence(each.column.name)["hint"] for each in labelled])
-    scores = np.array(
-        [[model.scores(each.evidence) for each in labelled], [model.scores(each.unlisted) for each in labelled]]
+def _both_ways(labelled: LabelledSet, embedder: Embedder | None) -> list[Example]:
+    """Most attributes of most standards are on no list of names, so the sets of GDC also teach without it."""
+    return gather(labelled, embedder) + (
+        gather(labelled, embedder, unlisted(labelled)) if labelled.standard is gdc() else []
     )
-    right = np.array([example.right for example in labelled])
-
-    def likelihood(weight: float) -> float:
-        lifted = scores * np.exp(weight * hints)
-        return np.log((lifted * right).sum(axis=-1) / (lifted.sum(axis=-1) + 1 - scores.sum(axis=-1))).sum()
-
-    return float(max(np.arange(0, 15, 0.5), key=likelihood))
 
 
 def main() -> None:
-    embedder = load_embedder()
-    if embedder is None:
+    if (embedder := load_embedder()) is None:
         raise SystemExit("Fitting needs the embedding model.")
-    cohorts = read_cohorts()
-    examples = gather(cohorts, Targets(gdc().attributes, embedder))
-    models = {"mix": fit(examples, cohorts), "lexical": fit(examples, cohorts, without=["meaning"])}
+    sets = read_sets()
+    models = {
+        method: fit([lesson(example) for each in sets for example in _both_ways(each, used)])
+        for method, used in (("mix", embedder), ("lexical", None))
+    }
     path = Path(data.__file__).with_name("models.json")
     path.write_bytes(MODELS.dump_json(models, indent=2) + b"\n")
     print(path.read_text())

@@ -34,6 +34,8 @@ class TableContext(BaseModel):
 
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
+    name: str = ""
+    """The table's, without its extension."""
     subject: Subject = "patient"
     """What a row stands for."""
     subject_evidence: str = ""
@@ -69,6 +71,7 @@ def table_context(
     sexes = next((column for column in own if wording(column.name).gist == {"gender"}), None)
     ages = [age for age in map(_median_age, own) if age is not None]
     return TableContext(
+        name=PurePath(name).stem,
         subject=subject,
         subject_evidence=subject_evidence,
         organs=organs,
@@ -91,10 +94,15 @@ def disagreement(then: TableContext, now: TableContext) -> str | None:
 
 def against_attribute(column: ColumnProfile, attribute: Attribute, context: TableContext) -> str | None:
     """How the table's organ or sex speaks against an attribute that is for some diseases only, as FIGO's stage is."""
-    systems = data_file("context")["systems"]
-    organs = [organ for word in header_words(attribute.bare_name) for organ in systems.get(word, ())]
+    organs = organs_of(attribute)
     other = organs and _against_organs(organs, context, context.organs, 1 - column.empty / (column.rows or 1))
     return f"{attribute.name} is for the {_listed(organs)}, and {other}" if other else None
+
+
+def organs_of(attribute: Attribute) -> list[str]:
+    """The organs to which an attribute is tied, as a staging system is. Empty for most."""
+    systems = data_file("context")["systems"]
+    return [organ for word in header_words(attribute.bare_name) for organ in systems.get(word, ())]
 
 
 def subject_of(column: ColumnProfile, context: TableContext) -> str:

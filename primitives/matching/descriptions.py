@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harmolog.primitives.matching.context import organs_in
 from harmolog.primitives.matching.language.headers import Wording, phrases_of, vocabulary, wording
-from harmolog.primitives.matching.language.names import Names, first_sentence, names_of, sentences
+from harmolog.primitives.matching.language.names import Names, first_sentence, is_path_to, names_of, sentences
 from harmolog.primitives.matching.language.two_parts import abbreviates, read_legend
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
@@ -15,6 +15,7 @@ _LABEL_WORDS = 4
 """A text of up to so many words is a label, in which each word counts. A longer one is prose."""
 _VALUES_READ = 40
 _STEM = 4
+_OWNER = re.compile(r"\w+['’]s\b|\b(?:of|for|in) (?:the |an? )?\w+", re.IGNORECASE)
 _NUMBERED = re.compile(r"\d+$")
 
 
@@ -32,11 +33,20 @@ def described_otherwise(column: ColumnProfile, attribute: Attribute, names: Name
         return frozenset()
     near = _bearing_on_name(text, header, names)
     theirs = {word for name in names if name.exact for word in name.wording.words}
-    opposed = {word for group in known.contrasts if group & theirs for word in group} - known.time_units
+    opposed = {word for group in known.contrasts if group & theirs for word in group} - known.time_units - {"date"}
     shifting = (known.shifting | opposed).intersection(text.words).difference(_value_words(column, attribute))
     reversing = known.reversing & near if "yes" not in text.words else frozenset()
     turning = (shifting | reversing) - theirs - header.gist - set(wording(attribute.description).words)
+    # A long name leaves little room for a second meaning, and prose that words it anew is full of other words.
+    reworded = len(text.words) > _LABEL_WORDS and not header.gist <= set(text.words)
+    if (len(header.gist) > 2 and attribute.type == "category") or (len(header.gist) > 1 and reworded):
+        near &= _owners(text)
     return turning | _unexplained(near, text, column, attribute, names)
+
+
+def _owners(text: Wording) -> set[str]:
+    """The words that say whose or what's a thing is."""
+    return {word for found in _OWNER.finditer(text.text) for word in wording(found[0]).words}
 
 
 def _bearing_on_name(text: Wording, header: Wording, names: Names) -> set[str]:
@@ -59,6 +69,8 @@ def grouped_otherwise(group: str, column: ColumnProfile, attribute: Attribute, n
 def asks_the_same(column: ColumnProfile, attribute: Attribute) -> bool:
     """Whether a yes, a no or a bare number means under this header what it means under the attribute's name."""
     (names,), known = names_of([attribute]), vocabulary()
+    if is_path_to(column.name, attribute):
+        return True
     own, described = names[0].wording, first_sentence(column.description)
     if own.gist <= known.vague | known.weak and "result" in own.words:
         return True  # `test_result` asks nothing of its own.

@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from functools import partial
 
+from harmolog.primitives.matching.columns.model import Limits
 from harmolog.primitives.matching.columns.objections import (
     against_in_file,
     difference,
@@ -13,27 +15,46 @@ from harmolog.primitives.matching.columns.objections import (
     objections,
 )
 from harmolog.primitives.matching.columns.pair import Pair, quoted
-from harmolog.primitives.matching.columns.score import Limits, Option, Ranking
-from harmolog.primitives.matching.language.headers import Wording, vocabulary
+from harmolog.primitives.matching.columns.score import Option, Ranking
+from harmolog.primitives.matching.context import organs_of, subject_of
+from harmolog.primitives.matching.language.headers import Wording, vocabulary, wording
 from harmolog.primitives.matching.language.names import first_sentence
 from harmolog.primitives.matching.numbers.stated_units import gives_unit_of
 from harmolog.primitives.matching.numbers.sums import sum_with
 from harmolog.primitives.matching.results import Candidate, Match
+from harmolog.primitives.matching.values.fit import value_fit
+from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _COMPETITORS_NAMED = 3
+_RARE_FIT = 0.15
+_AS_WELL = 0.8
 _TELLING_FIT = 0.5
 _TELLING_VALUES = 3
-_LONG_HEADER_SHARE = 0.25
+_ENOUGH_TO_NAME = 0.1
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _NEAR_MEANING = 0.6
 _NEAR_SPELLING = 0.4
 _FIT = re.compile(r"(?:^|; )(\d+) of (\d+) values fit(?:, (\d+) only roughly)?(?:;|$)")
 
 
+class Claim(IntEnum):
+    """How well a column fits its first candidate. Only an equal or a stronger claim keeps a column out."""
+
+    DOUBTFUL = 0
+    SOUND = 1
+    NAMED = 2
+    PATH = 3
+
+
 def settle(
-    columns: Sequence[ColumnProfile], rankings: Sequence[Ranking], limits: Limits, settled: Mapping[str, Sequence[str]]
+    columns: Sequence[ColumnProfile],
+    attributes: Sequence[Attribute],
+    rankings: Sequence[Ranking],
+    limits: Limits,
+    settled: Mapping[str, Sequence[str]],
 ) -> tuple[Match, ...]:
-    judge = _Judge(columns, rankings, limits, settled)
+    judge = _Judge(columns, attributes, rankings, limits, settled)
     return tuple(judge.match(column, ranking) for column, ranking in zip(columns, rankings, strict=True))
 
 
@@ -43,20 +64,20 @@ class _Judge:
     def __init__(
         self,
         columns: Sequence[ColumnProfile],
+        attributes: Sequence[Attribute],
         rankings: Sequence[Ranking],
         limits: Limits,
         settled: Mapping[str, Sequence[str]],
     ) -> None:
         self._counts = {column.name: column.counts for column in columns}
-        self._limits, self._settled = limits, settled
-        # For each attribute, the columns that fit it, and whether firmly. Only a firm claim keeps another column out.
-        self._claims: dict[str, dict[str, bool]] = defaultdict(dict)
-        for name, attributes in settled.items():
-            for attribute in attributes:
-                self._claims[attribute][name] = True
+        self._attributes, self._limits, self._settled = attributes, limits, settled
+        self._claims: dict[str, dict[str, Claim]] = defaultdict(dict)
         for column, ranking in zip(columns, rankings, strict=True):
-            if column.name not in settled and column.kind != "empty" and ranking and ranking[0].is_clear(limits):
-                self._claims[ranking[0].target][column.name] = _is_firm(ranking[0].pair)
+            if column.name in settled:
+                for attribute in settled[column.name]:
+                    self._claims[attribute][column.name] = Claim.NAMED
+            elif column.kind != "empty" and ranking and ranking[0].is_clear(limits):
+                self._claims[ranking[0].target][column.name] = _claim(ranking, limits)
 
     def match(self, column: ColumnProfile, ranking: Ranking) -> Match:
         candidates = tuple(Candidate(target=o.target, score=round(o.score, 4), reason=_reason(o.pair)) for o in ranking)
@@ -65,14 +86,16 @@ class _Judge:
             return match(status="accepted", target=chosen[0], reason=f"a person chose {', '.join(chosen)}")
         if chosen is not None or column.kind == "empty":
             return match(status="unmatched", reason="the column is empty" if chosen is None else "a person left it out")
-        if not any(map(self._worth_asking, ranking)):
+        if not self._worth_asking(ranking):
             return match(status="unmatched", reason=self._why_unmatched(ranking))
         best = ranking[0]
         if parts := sum_with(column.name, list(self._counts), self._counts.__getitem__):
             return match(status="open", reason=f"it may be {best.target}, but {parts.reason}", sum=parts)
         unit = self._unit_beside(best.pair)
-        doubt = _doubt(ranking, self._limits) or unit
-        others = [name for name, firm in self._claims[best.target].items() if (firm or doubt) and name != column.name]
+        doubt = _doubt(ranking, self._limits) or self._other_system(best.pair) or unit
+        claims = self._claims[best.target]
+        least = claims.get(column.name, Claim.DOUBTFUL)
+        others = [name for name, claim in claims.items() if claim >= least and name != column.name]
         if doubts := [text for text in (doubt, _competition(others)) if text]:
             suggestion = (
                 best.target if best.score >= self._limits.threshold and not unit and is_plausible(best.pair) else None
@@ -86,40 +109,69 @@ class _Judge:
         """A column of units that would be lost: the attribute has no unit to convert to, and none takes that column."""
         if pair.attribute.unit or pair.attribute.type not in ("integer", "number"):
             return None
-        kept = {name for claim in self._claims.values() for name, firm in claim.items() if firm}
+        kept = {name for claims in self._claims.values() for name, claim in claims.items() if claim}
         units = (name for name in self._counts if gives_unit_of(name, pair.column.name) and name not in kept)
         return next((f"column {name!r} gives its unit, and the attribute's may be another" for name in units), None)
 
-    def _worth_asking(self, option: Option) -> bool:
-        pair = option.pair
-        if pair.same_name or option.score >= self._limits.threshold:
-            return True
-        if pair.evidence["computed"] or any(self._claims[option.target].values()):
+    def _other_system(self, pair: Pair) -> str | None:
+        """A `stage` that names no system may be in the one that is made for the table's organ."""
+        for rival in self._attributes if pair.context.organs and not pair.own_name.gist <= pair.header.gist else ():
+            made_for = set(organs_of(rival)) & set(pair.context.organs) and not self._claims[rival.name]
+            if made_for and wording(rival.name).gist & pair.header.gist and value_fit(pair.column, [rival])[0].sure > 1:
+                return f"{rival.name} is made for this table's organ, and fits too"
+        return None
+
+    def _holder(self, pair: Pair) -> str | None:
+        """The column that has a sound claim to the attribute, if that is stronger than this column's."""
+        claims = self._claims[pair.attribute.name]
+        own = Claim.NAMED if _is_named(pair) and not _holds_uuids(pair) else Claim.DOUBTFUL
+        return next((name for name, claim in claims.items() if claim > claims.get(pair.column.name, own)), None)
+
+    def _worth_asking(self, ranking: Ranking) -> bool:
+        free = [each for each in ranking if not each.pair.attribute.system and not self._holder(each.pair)]
+        if not free or (ranking[0].pair.attribute.system and ranking[0].pair.evidence["path"]):
             return False
-        if pair.column.kind == "number" and pair.evidence["misfit"] and not pair.evidence["known"]:
-            return False
-        # A measure named in full, as in `albumin at entry`, is not dropped for its other words.
-        if _has_telling_values(pair) or (pair.attribute.unit and pair.said_name and pair.column.kind == "number"):
-            return True
-        # A long header scores low, even where it holds the attribute's whole name.
-        untidy_numbers = pair.column.kind == "text" and any(value[0].isdigit() for value in pair.column.counts)
-        holds_name = pair.evidence["whole"] and (untidy_numbers or not any(faults(pair)))
-        return option.score >= self._limits.floor * (_LONG_HEADER_SHARE if holds_name else 1)
+        limits, scores = self._limits, [option.score for option in free]
+        floor = limits.unchecked_floor if free[0].pair.evidence["unchecked"] else limits.floor
+        return (sum if limits.additive else max)(scores) >= floor or any(map(_speaks_for_itself, free))
 
     def _why_unmatched(self, ranking: Ranking) -> str:
-        for option in ranking:
-            holders = [name for name, firm in self._claims[option.target].items() if firm]
-            if holders and option.score >= self._limits.floor:
-                return f"it is a little like {option.target}, which column {holders[0]!r} fits better"
+        for option in (option for option in ranking if option.score >= _ENOUGH_TO_NAME or option.pair.same_name):
+            if holder := self._holder(option.pair):
+                return f"it is like {option.target}, which column {holder!r} fits better"
+            if option.pair.attribute.system:
+                return f"it is like {option.target}, which the standard's own system fills"
         return "no attribute fits"
 
 
-def _is_firm(pair: Pair) -> bool:
+def _claim(ranking: Ranking, limits: Limits) -> Claim:
+    pair = ranking[0].pair
+    if _is_named(pair) and not _holds_uuids(pair):
+        return Claim.PATH if pair.evidence["path"] else Claim.NAMED
+    return Claim.DOUBTFUL if _doubt(ranking, limits) else Claim.SOUND
+
+
+def _is_named(pair: Pair) -> bool:
     """Whether the header is the attribute's name, or that name with a harmless qualifier, as in `race_updated`."""
     if pair.same_name:
         return not any(against_in_file(pair))
     harmless = not pair.evidence["computed"] and vocabulary().shifting.isdisjoint(pair.extra_words)
     return pair.said_name is not None and harmless and not any(objections(pair))
+
+
+def _holds_uuids(pair: Pair) -> bool:
+    """An export's `case_id` is its database's key, and gives way to the identifier that people use."""
+    return pair.column.kind == "identifier" and all(map(_UUID.fullmatch, pair.column.counts))
+
+
+def _speaks_for_itself(option: Option) -> bool:
+    """What is not left out in silence, whatever its score."""
+    pair = option.pair
+    if pair.evidence["computed"] or pair.evidence["outbid"] > _TELLING_FIT:
+        return bool(pair.same_name)
+    # A measure named in full, as in `albumin at entry`, is not dropped for its other words.
+    measure = pair.attribute.unit and pair.said_name and pair.column.kind == "number"
+    return bool(pair.same_name or pair.loose_name or measure or _has_telling_values(pair))
 
 
 def _has_telling_values(pair: Pair) -> bool:
@@ -130,14 +182,46 @@ def _has_telling_values(pair: Pair) -> bool:
 
 def _doubt(ranking: Ranking, limits: Limits) -> str | None:
     best, *others = ranking
-    if doubt := next(objections(best.pair), None) or difference(best.pair):
+    if doubt := next(objections(best.pair), None):
         return doubt
+    if (differs := difference(best.pair)) and not (best.unhinted >= limits.sure and _is_borne_out(ranking)):
+        return differs
     namesakes = [other for other in others if other.pair.evidence["known"] and not any(objections(other.pair))]
     if namesakes and not best.pair.evidence["identical"]:
         return f"{namesakes[0].target} goes by this name too"
+    if best.pair.evidence["unchecked"] and len(best.pair.header.gist) == 1:
+        # With no type to test the cells against, one word is too little to choose between `Stroke` and `Stroke in kin`.
+        longer = (other for other in others if best.pair.header.gist < other.pair.own_name.gist)
+        if rival := next((other for other in longer if other.pair.evidence["outbid"] < _TELLING_FIT), None):
+            return f"{rival.target} has this word too"
     if best.is_clear(limits):
         return None
     return f"{others[0].target} fits about as well" if others and best.lead < limits.margin else "the evidence is weak"
+
+
+def _is_borne_out(ranking: Ranking) -> bool:
+    """Whether the description, the cells or the lack of a rival make up for a header that is not quite a name."""
+    best, *others = (option.pair for option in ranking)
+    known, header = vocabulary(), best.header.gist
+    if subject_of(best.column, best.context) or best.attribute.identifier or best.evidence["unchecked"]:
+        return False
+    if best.loose_name and best.evidence["rare_fit"] >= _RARE_FIT:
+        rivals = (other for other in others if other.evidence["fit"] >= _AS_WELL * best.evidence["fit"])
+        if not any(header <= set(name.wording.words) for rival in rivals for name in rival.names):
+            return True
+    if best.said_name:
+        return best.extra_words == {"tumor"} and len(best.said_name.wording.gist) > 1
+    if best.extra_words and not best.loose_name:
+        return False
+    if any(name.exact and name.wording.gist == first_sentence(best.column.description).gist for name in best.names):
+        return True
+    unsaid = best.own_name.gist - header
+    alone = not any(
+        header <= name.wording.gist for other in others for name in other.names if not other.attribute.deprecated
+    )
+    return (
+        alone and len(header) > 1 and not best.extra_words and bool(unsaid) and unsaid <= known.harmless | known.tumors
+    )
 
 
 def _competition(columns: Sequence[str]) -> str | None:
@@ -170,7 +254,7 @@ def _naming(pair: Pair) -> str:
         return f"the header shares {shared}"
     if shared := _shared(pair, first_sentence(pair.column.description)):
         return f"the description shares {shared}"
-    if pair.evidence.get("meaning", 0) >= _NEAR_MEANING:
+    if pair.evidence.get("header_meaning", 0) >= _NEAR_MEANING:
         return "the header is near in meaning"
     return "the header is spelled alike" if pair.evidence["letters"] >= _NEAR_SPELLING else ""
 

@@ -4,18 +4,20 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from harmolog.primitives.matching.columns.accept import settle
-from harmolog.primitives.matching.columns.index import HintIndex
+from harmolog.primitives.matching.columns.hints import HintIndex
+from harmolog.primitives.matching.columns.model import Limits, fitted_model
 from harmolog.primitives.matching.columns.retrieve import Targets
-from harmolog.primitives.matching.columns.score import Limits, Ranker, Ranking, fitted_model
+from harmolog.primitives.matching.columns.score import Ranker, Ranking
 from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE
+from harmolog.primitives.matching.language.names import names_of
 from harmolog.primitives.matching.methods import Lexical, Method, Mix, checked_scores, resolve_method
 from harmolog.primitives.matching.results import Hint, Matches
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.tables.profile import ColumnProfile
 
 # A plain method's scores are not probabilities, so only a near-perfect one counts as sure.
-_PLAIN_LIMITS = Limits(threshold=0.95, margin=0.03, floor=0.6)
+_PLAIN_LIMITS = Limits(threshold=0.95, margin=0.03, floor=0.6, unchecked_floor=0.6, sure=2, additive=False)
 
 
 def match_columns(
@@ -25,18 +27,20 @@ def match_columns(
     method: str | Method = "mix",
     settled: Mapping[str, Sequence[str]] = MappingProxyType({}),
     hints: Sequence[Hint] = (),
+    synonyms: Mapping[str, Sequence[str]] = MappingProxyType({}),
     context: TableContext | None = None,
 ) -> Matches:
     """One match for each column, in order.
 
     `settled` gives the attributes that a person chose for some columns (none, to leave one out); no other column is
     accepted for those. `hints` lift candidates under `mix` and `lexical`, and never get a column accepted.
+    `synonyms` are other names of some attributes: evidence, and no verdict.
     Without a `context`, one is worked out from the columns alone.
     """
-    resolved = resolve_method(method)
-    rankings, limits = _rank(columns, standard, resolved, hints, context or table_context("", columns))
+    resolved, context = resolve_method(method), context or table_context("", columns)
+    rankings, limits = _rank(columns, standard, resolved, hints, synonyms, context)
     return Matches(
-        matches=settle(columns, rankings, limits, settled),
+        matches=settle(columns, standard.attributes, rankings, limits, settled),
         method=resolved.name,
         version=resolved.version,
         notes=(LEXICAL_NOTE,) if method == "mix" and resolved.name != "mix" else (),
@@ -44,15 +48,20 @@ def match_columns(
 
 
 def _rank(
-    columns: Sequence[ColumnProfile], standard: Standard, method: Method, hints: Sequence[Hint], context: TableContext
+    columns: Sequence[ColumnProfile],
+    standard: Standard,
+    method: Method,
+    hints: Sequence[Hint],
+    synonyms: Mapping[str, Sequence[str]],
+    context: TableContext,
 ) -> tuple[list[Ranking], Limits]:
-    if not standard.attributes:
+    attributes = standard.attributes
+    if not attributes or not columns:
         return [() for _ in columns], _PLAIN_LIMITS
-    targets = Targets(standard.attributes, method.embedder if isinstance(method, Mix) else None)
-    ranker = Ranker(targets, HintIndex(hints, standard.attributes), context)
-    evidenced = zip(columns, targets.evidence(columns, context), strict=True)
+    targets = Targets(attributes, method.embedder if isinstance(method, Mix) else None, names_of(attributes, synonyms))
+    ranker, evidence = Ranker(targets, HintIndex(hints, attributes), context), targets.evidence(columns, context)
     if type(method) in (Mix, Lexical):
         model = fitted_model(method.name)
-        return [ranker.by_model(column, evidence, model) for column, evidence in evidenced], model.limits
+        return ranker.by_model(columns, evidence, model), model.limits
     scores = checked_scores(method, [column.name for column in columns], list(standard.by_name))
-    return [ranker.by_scores(*each, row) for each, row in zip(evidenced, scores, strict=True)], _PLAIN_LIMITS
+    return ranker.by_scores(columns, evidence, scores), _PLAIN_LIMITS

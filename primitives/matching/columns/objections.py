@@ -61,6 +61,8 @@ def objections(pair: Pair) -> Iterator[str]:
         yield FREE_TEXT
     yield from against_in_file(pair)
     yield from faults(pair)
+    if pair.evidence["path"]:
+        return
     if pair.attribute.type == "category" and pair.evidence["values"] and not _enough_fit(pair):
         yield "too few of its values are permissible as they stand"
     if pair.attribute.identifier and pair.column.kind != "identifier" and not pair.evidence["identical"]:

@@ -3,12 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
+
+from numpy.typing import NDArray
 
 from harmolog.primitives.matching.context import TableContext
 from harmolog.primitives.matching.language.headers import Wording, vocabulary, wording
 from harmolog.primitives.matching.language.names import Name, Names
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
+
+Evidence = dict[str, NDArray[Any]]
+"""For each kind of evidence, a number or a truth value for every attribute."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Pair:
     @cached_property
     def header(self) -> Wording:
         """With its group header, where the two together are a name of the attribute: `Size` under `Tumor`."""
+        if self.evidence.get("path"):
+            return wording(self.attribute.bare_name)
         grouped = wording(f"{self.context.groups.get(self.column.name, '')} {self.column.name}")
         alone, names = wording(self.column.name), {name.wording.gist for name in self.names if name.exact}
         together = any(grouped.gist == name.wording.gist for name in self.names) and alone.gist not in names

@@ -1,58 +1,22 @@
-"""Step 2: from evidence to one column's best attributes, before the other columns are considered."""
+"""Step 2: from the evidence to each column's best attributes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from harmolog.primitives.matching.columns.index import Evidence, Floats, HintIndex
-from harmolog.primitives.matching.columns.objections import contrast
-from harmolog.primitives.matching.columns.pair import Pair
+from harmolog.primitives.matching.columns.hints import HintIndex
+from harmolog.primitives.matching.columns.model import Limits, Model, Shortlists, weighed
+from harmolog.primitives.matching.columns.pair import Evidence, Pair
 from harmolog.primitives.matching.columns.retrieve import Targets
+from harmolog.primitives.matching.columns.rivalry import Groups
 from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.results import MAX_CANDIDATES
+from harmolog.primitives.matching.signals import Floats
 from harmolog.primitives.tables.profile import ColumnProfile
 
+_SHORTLIST, _KEPT_FOR_HINTS = 80, 20
 _HINT_WORTH_TELLING = 0.15
-_HINT_THAT_COUNTS = 0.01
-
-
-class Limits(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    threshold: float
-    """The score that a column needs to be accepted."""
-    margin: float
-    """How far its best candidate must lead the second."""
-    floor: float
-    """The score below which a candidate is not worth a question."""
-
-
-class Model(BaseModel):
-    """A multinomial logit over the attributes and "none of them"."""
-
-    model_config = ConfigDict(frozen=True)
-
-    weights: dict[str, float]
-    bias: float
-    limits: Limits
-
-    def scores(self, evidence: Evidence) -> Floats:
-        logits = self.bias + sum(weight * evidence[kind] for kind, weight in self.weights.items() if kind in evidence)
-        odds = np.exp(np.asarray(logits))
-        return np.asarray(odds / (1 + odds.sum()))
-
-
-MODELS = TypeAdapter(dict[str, Model])
-
-
-@cache
-def fitted_model(method: str) -> Model:
-    """The model that `python -m benchmarks.matching_fit` wrote for `mix` or `lexical`."""
-    return MODELS.validate_json(files("harmolog.primitives.matching.data").joinpath("models.json").read_bytes())[method]
 
 
 @dataclass(frozen=True)
@@ -80,35 +44,56 @@ class Ranker:
     hints: HintIndex
     context: TableContext = NO_CONTEXT
 
-    def by_model(self, column: ColumnProfile, evidence: Evidence, model: Model) -> Ranking:
-        hinted = evidence | self.hints.evidence(column.name)
-        # Headers that differ in one word, as clinical and pathologic do, are much alike and mean different things.
-        for position in map(int, np.flatnonzero(hinted["hint"] > _HINT_THAT_COUNTS)):
-            if contrast(
-                Pair(column, self.targets.attributes[position], self.targets.names[position], self.context, {})
-            ):
-                hinted["hint"][position] = 0
-        return self._rank(column, hinted, model.scores(hinted), model.scores(evidence))
+    def by_model(self, columns: Sequence[ColumnProfile], evidence: Iterable[Evidence], model: Model) -> list[Ranking]:
+        lists = self.shortlists(columns, evidence, model)
+        chances = model.chances(lists.evidence)
+        # Memory does not unseat the attribute that the header names.
+        named = (lists.evidence["same"] * (chances >= model.limits.threshold)).any(axis=1, keepdims=True)
+        lists.evidence["hint"] *= ~named | (lists.evidence["same"] > 0)
+        return self._rankings(columns, lists, model.lifted(chances, lists.evidence["hint"]), chances)
 
-    def by_scores(self, column: ColumnProfile, evidence: Evidence, scores: Floats) -> Ranking:
+    def by_scores(
+        self, columns: Sequence[ColumnProfile], evidence: Iterable[Evidence], scores: Floats
+    ) -> list[Ranking]:
         """The scores alone order the attributes. The evidence only gives reasons and objections."""
-        return self._rank(column, evidence, scores, scores)
+        lists = Shortlists.of(zip(evidence, _best(scores, MAX_CANDIDATES), strict=True))
+        kept = np.take_along_axis(scores, lists.positions, axis=1)
+        lists.evidence["outbid"] = np.zeros_like(kept)
+        return self._rankings(columns, lists, kept, kept)
 
-    def _rank(self, column: ColumnProfile, evidence: Evidence, scores: Floats, unhinted: Floats) -> Ranking:
-        second, first = np.sort(np.append(unhinted, 0.0))[-2:]
+    def shortlists(self, columns: Sequence[ColumnProfile], evidence: Iterable[Evidence], model: Model) -> Shortlists:
+        lists = Shortlists.of(self._shortlist(*each, model) for each in zip(columns, evidence, strict=True))
+        return lists.with_rivalry(self.targets.attributes, model.which)
+
+    def _shortlist(self, column: ColumnProfile, evidence: Evidence, model: Model) -> tuple[Evidence, Groups]:
+        # Headers that differ in one word, as clinical and pathologic do, are much alike and mean different things.
+        hint = self.hints.closeness(column.name) * ~evidence["contrast"]
+        likeliest, rest = np.split(_best(weighed(evidence, model.which)), [_SHORTLIST - _KEPT_FOR_HINTS])
+        hinted = rest[_best(hint[rest] * (hint[rest] >= _HINT_WORTH_TELLING), _KEPT_FOR_HINTS)]
+        return evidence | {"hint": hint}, np.concatenate([likeliest, hinted])
+
+    def _rankings(
+        self, columns: Sequence[ColumnProfile], lists: Shortlists, scores: Floats, unhinted: Floats
+    ) -> list[Ranking]:
+        second, first = np.sort(np.pad(unhinted, ((0, 0), (0, 1))))[:, -2:, None].transpose(1, 0, 2)
+        leads = unhinted - np.where(unhinted == first, second, first)
         return [
-            Option(
-                self._pair(column, evidence, int(position)),
-                score=float(scores[position]),
-                lead=float(unhinted[position] - (second if unhinted[position] == first else first)),
-                unhinted=float(unhinted[position]),
-            )
-            for position in np.argsort(-scores, kind="stable")[:MAX_CANDIDATES]
+            [
+                Option(
+                    self._pair(column, lists, (row, at)), *(float(each[row, at]) for each in (scores, leads, unhinted))
+                )
+                for at in _best(scores[row], MAX_CANDIDATES)
+            ]
+            for row, column in enumerate(columns)
         ]
 
-    def _pair(self, column: ColumnProfile, evidence: Evidence, position: int) -> Pair:
-        own = {kind: float(values[position]) for kind, values in evidence.items()}
+    def _pair(self, column: ColumnProfile, lists: Shortlists, place: tuple[int, int]) -> Pair:
+        position, own = int(lists.positions[place]), {kind: float(each[place]) for kind, each in lists.evidence.items()}
         hinted_by = self.hints.nearest(column.name, position) if own.get("hint", 0) >= _HINT_WORTH_TELLING else ""
         return Pair(
             column, self.targets.attributes[position], self.targets.names[position], self.context, own, hinted_by
         )
+
+
+def _best(scores: Floats, count: int | None = None) -> Groups:
+    return np.argsort(-scores, kind="stable")[..., :count]

@@ -13,6 +13,7 @@ Words = tuple[str, ...]
 
 MAX_CHARACTERS = 300
 _LONGEST_PHRASE = 3
+_WEAK_WEIGHT = 0.25
 _REPEAT_MARK = re.compile(r" \(\d+\)$")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z](?!seq)[a-z]{3})")
 # Signs tell headers apart: `C>A` from `A>C`, `CD4+` from `CD4`, `age<50` from `age>50`.
@@ -97,6 +98,11 @@ def wording(text: str) -> Wording:
     return Wording(
         text, tokens, tuple(dict.fromkeys(meant)), units.intersection(words) | known.time_units.intersection(tokens)
     )
+
+
+def importance(word: str) -> float:
+    known = vocabulary()
+    return _WEAK_WEIGHT if word in known.weak or word in known.reversing else 1
 
 
 def phrases_of(text: str) -> list[Wording]:

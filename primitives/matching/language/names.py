@@ -1,18 +1,25 @@
 """The names by which an attribute is known."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from types import MappingProxyType
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from harmolog.primitives.matching.data import data_file
 from harmolog.primitives.matching.language.headers import Wording, wording
 from harmolog.primitives.standards.standard import Attribute
 
-Origin = Literal["own", "same", "loose", "description"]
+Origin = Literal["own", "same", "loose", "synonym", "description"]
 
-_SENTENCE_END = re.compile(r"(?<=[a-z]{3})[.?;]\s")
+DISCOUNT = 0.9
+"""What a description or a loose name is worth beside a true name."""
+
+_SENTENCE_END = re.compile(r"(?<=[a-z]{3})[.?;]\s|(?<=[\w)?]{3})\.\s(?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -25,12 +32,18 @@ class Name:
         """Whether it means the attribute and nothing else."""
         return self.origin in ("own", "same")
 
+    @property
+    def listed(self) -> bool:
+        return self.origin in ("same", "loose")
+
 
 Names = tuple[Name, ...]
 
 
-def names_of(attributes: Sequence[Attribute]) -> list[Names]:
-    """For each attribute: its own name, then what the field calls it, then the start of its description."""
+def names_of(
+    attributes: Sequence[Attribute], synonyms: Mapping[str, Sequence[str]] = MappingProxyType({})
+) -> list[Names]:
+    """For each attribute: its own name, what the field calls it, its synonyms, and the start of its description."""
     identifiers = _variables()[wording("patient id").gist]
     taken = {attribute.name for attribute in attributes}
     # Beside a plain `submitter_id`, the node of `sample.submitter_id` is part of the meaning.
@@ -40,7 +53,12 @@ def names_of(attributes: Sequence[Attribute]) -> list[Names]:
         # The standard has a name of its own for the patient's identifier.
         guesses = tuple(Name(name.wording, "loose") for name in identifiers)
         listed = [guesses if each.identifier else others for each, others in zip(attributes, listed, strict=True)]
-    return [_names(*each) for each in zip(attributes, own, listed, strict=True)]
+    return [
+        _names(
+            attribute, name, [*others, *(Name(wording(text), "synonym") for text in synonyms.get(attribute.name, ()))]
+        )
+        for attribute, name, others in zip(attributes, own, listed, strict=True)
+    ]
 
 
 def _names(attribute: Attribute, own: Wording, others: Sequence[Name]) -> Names:
@@ -51,6 +69,55 @@ def _names(attribute: Attribute, own: Wording, others: Sequence[Name]) -> Names:
     for name in names:
         distinct.setdefault(frozenset(name.wording.words), name)
     return tuple(distinct.values())
+
+
+class ByName:
+    """All the names of all the attributes in one row, and the way from a number for each to one for each attribute."""
+
+    def __init__(self, names: Sequence[Names]) -> None:
+        self.wordings = [name.wording for each in names for name in each]
+        self.exact = np.array([name.exact for each in names for name in each])
+        self._starts = np.cumsum([0, *map(len, names[:-1])])
+
+    def best(self, by_name: NDArray[Any]) -> NDArray[np.float64]:
+        return np.maximum.reduceat(by_name * np.where(self.exact, 1, DISCOUNT), self._starts)
+
+    def any(self, by_name: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.logical_or.reduceat(by_name, self._starts)
+
+
+class Paths:
+    """Headers that give an attribute's name with its node, as a repository's own exports do."""
+
+    def __init__(self, attributes: Sequence[Attribute]) -> None:
+        self._attributes = attributes
+        self._by_name: dict[str, list[int]] = {}
+        for position, attribute in enumerate(attributes):
+            for name in (attribute.bare_name, f"{attribute.node}_{attribute.bare_name}"):
+                self._by_name.setdefault(name.casefold(), []).append(position)
+
+    def named_by(self, header: str) -> list[int]:
+        """The positions of the attributes."""
+        found = (at for part in _steps(header) for at in self._by_name.get(part, ()))
+        return [position for position in found if is_path_to(header, self._attributes[position])]
+
+
+def is_path_to(header: str, attribute: Attribute) -> bool:
+    """As `demographic.race`, `cases.diagnoses.0.tumor_grade`, `race.demographic` and `case_submitter_id` are."""
+    if not attribute.node:
+        return False
+    steps, name, node = _steps(header), attribute.bare_name.casefold(), _singular(attribute.node)
+    nested = len(steps) > 1 and steps[-1] == name and _singular(steps[-2]) == node
+    suffixed = len(steps) == 2 and steps[0] == name and _singular(steps[1]) == node
+    return nested or suffixed or steps == [f"{attribute.node.casefold()}_{name}"]
+
+
+def _steps(header: str) -> list[str]:
+    return [step for step in re.split(r"[./\[\]]", header.strip().casefold()) if step and not step.isdigit()]
+
+
+def _singular(node: str) -> str:
+    return re.sub(r"(ies|es|is|y|e|s)$", "", node.casefold())
 
 
 def sentences(description: str) -> list[str]:

@@ -147,7 +147,7 @@ def test_a_column_of_units_stops_an_attribute_that_has_none():
         ("no_prior_treatment", ["Yes", "No"], None),
         ("record_id", IDS, "submitter_id"),
         ("Age", KILOS, "age_at_diagnosis"),
-        ("Histology", ["Serous", "Mucinous"], "primary_diagnosis"),
+        ("Histology", ["Serous", "Mixed pattern"], "primary_diagnosis"),
     ],
 )
 def test_c10_only_a_plausible_attribute_is_suggested(header, values, suggestion):
