@@ -82,6 +82,8 @@ class HarmonizedStep(RunDecision):
             raise InputError(
                 f"There is no such {cls.name} to remove. A new one needs a target, such as `{cls.form['target'][1]}`."
             )
+        if answer.dataset.strip() and not old and len(state.datasets) > 1:
+            raise InputError(f"A {cls.name} holds for the whole output. Leave `dataset` empty.")
         step = None if removes else cls._checked(state, answer)
         fields = {
             "step": step and step.model_dump(mode="json"),
@@ -94,13 +96,15 @@ class HarmonizedStep(RunDecision):
             position=state.next_position()
         )
         new = new.restated(column=answer.column.strip(), value=answer.value.strip(), **fields)
-        draft.put(answered(new, step and step.action, answer), draft.work.caller.person, replaces=[old] if old else [])
+        draft.put(
+            answered(new, step.action if step else None, answer),
+            draft.work.caller.person,
+            replaces=[old] if old else [],
+        )
         return []
 
     @classmethod
     def _checked(cls, state: RunState, answer: Answer) -> Formula | Select:
-        if answer.dataset.strip() and not answer.question and not state.find(cls) and len(state.datasets) > 1:
-            raise InputError(f"A {cls.name} holds for the whole output. Leave `dataset` empty.")
         step, expression = cls.parse(state.standard, answer)
         filled = {d.attribute for d in (*state.mappings(), *state.find(HarmonizedStep, status="accepted"))}
         for column in (column for column in columns_in(expression) if column.column not in filled):

@@ -80,10 +80,14 @@ class MergeDecision(RunDecision):
     def answer(cls, draft: Draft, answer: Answer) -> Sequence[Answer]:
         state = draft.state
         attribute = state.standard.attribute((answer.attribute or answer.column).strip()).name
-        merged = {state.stack(step.dataset) for step in _merges(state)}
+        # Before the first output, a merge of the last delivery may be yet to come.
+        fills = {state.stack(mapping.dataset) for mapping in state.mappings() if mapping.attribute == attribute}
+        merged = fills & {state.stack(step.dataset) for step in _merges(state)} if state.has_output() else fills
         stacks = [name for name in dict.fromkeys(map(state.stack, datasets_meant(state, answer))) if name in merged]
         if not stacks:
-            raise InputError("No rows are merged. Merge them first, with a row such as: identifier,COLUMN,,merge")
+            raise InputError(
+                f"No merged rows have {attribute}. Give it a column, and a row such as: identifier,ID,,merge"
+            )
         for stack in stacks:
             step = _step(state, stack, attribute, answer.target)
             olds = sorted(state.find(cls, dataset=stack, column=attribute), key=lambda d: d.status == "open")

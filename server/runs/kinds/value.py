@@ -52,6 +52,7 @@ from harmolog.server.sources.spelling import meant, value_target
 
 _MAX_QUESTIONS = 20_000
 _COMMONEST = 100
+_THE_REST = "*"
 _CODES = "codes"
 # Codes, and what a spreadsheet makes of them: `2`, `M`, `2-Jan`.
 _CODE = re.compile(r"[\W\d_]*([^\W\d_]|[-/ ](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?[\W\d_]*", re.I)
@@ -109,7 +110,7 @@ class ValueDecision(MappingDetail):
     @classmethod
     def answer_all(cls, draft: Draft, answers: Sequence[Answer]) -> None:
         columns: dict[str, _Column] = {}
-        for answer in answers:
+        for answer in sorted(answers, key=lambda answer: answer.value.strip() == _THE_REST):
             with answer.blamed():
                 if answer.column.strip() == ANY_COLUMN:
                     answer_everywhere(draft, cls, answer)
@@ -208,6 +209,8 @@ class ValueDecision(MappingDetail):
             return "That term is deprecated."
         if is_missing_word(self.source) or is_missing_word(target):
             return "Only the study knows what its missing values mean."
+        if _is_several(self.source, target):
+            return "The cell seems to hold several values."
         if _CODE.fullmatch(self.source.strip()):
             return "Only the study knows what its codes mean."
         return "Its meaning depends on how the column was asked." if depends_on_column(self.source) else ""
@@ -307,12 +310,17 @@ def _values(state: RunState, mapping: RunDecision) -> dict[str, int]:
 
 def _one_value(match: Match, attribute: Attribute) -> Match:
     """The rules must not take one of a cell's several values for all of it."""
-    parts = {part.strip().casefold() for part in re.split(r"[|;]", match.source)} - {""}
-    if len(parts) < 2 or attribute.type != "category" or re.search("[|;]", match.target or ""):
+    if attribute.type != "category" or not _is_several(match.source, match.target or ""):
         return match
     takes = "only some lists" if attribute.many else "one"
     reason = f"The cell seems to hold several values, and {attribute.name} takes {takes}."
     return match.model_copy(update={"status": "open", "target": None, "suggestion": None, "reason": reason})
+
+
+def _is_several(source: str, target: str) -> bool:
+    return len({part.strip().casefold() for part in re.split("[|;]", source)} - {""}) > 1 and not re.search(
+        "[|;]", target
+    )
 
 
 def _said_last_time(state: RunState, mapping: RunDecision) -> list[ValueDecision]:
@@ -360,7 +368,7 @@ def _looked_up(draft: Draft, mapping: RunDecision) -> _Column:
 def _answer(draft: Draft, answer: Answer, columns: Sequence[_Column]) -> None:
     answer = answer.model_copy(update={"target": ""}) if answer.target.strip() == LEAVE_OUT else answer
     holding = [(column, values) for column in columns if (values := _values_meant(draft, column, answer.value))]
-    if columns and not holding:
+    if columns and not holding and answer.value.strip() != _THE_REST:
         known = [value for column in columns for value in column.counts]
         raise UnknownName("value", answer.value, known, place=f"column {answer.column}")
     if answer.target.strip() and len(holding) > len({column.mapping.dataset for column, _ in holding}):
@@ -384,7 +392,10 @@ def _values_meant(draft: Draft, column: _Column, typed: str) -> list[str]:
     # The table is read only for a value that has no decision, so that answering a question costs no rows.
     if typed not in column.decisions and not column.counts:
         column.counts.update(draft.state.counts(column.mapping) | _values(draft.state, column.mapping))
-    return [typed] if typed in column.decisions else meant(typed, column.counts)
+    found = [typed] if typed in column.decisions else meant(typed, column.counts)
+    if not found and typed.strip() == _THE_REST:
+        return [value for value, decision in column.decisions.items() if decision.status == "open"]
+    return found
 
 
 def _unasked(draft: Draft, column: _Column, value: str) -> ValueDecision:

@@ -31,6 +31,12 @@ def test_o9_each_value_of_a_list_is_asked_about_once(curator, tmp_path):
     lasts(curator, view, table, tmp_path)
 
 
+def test_a_star_answers_for_the_values_of_a_column_that_are_still_open(curator):
+    answers = LISTS + "value,comorbidities,*,Other\nvalue,comorbidities,zorbs,Anemia\n"
+    view = curator.run(history("Gout|blips|blops", "zorbs"), answers)
+    assert (view.status, curator.output(view)["comorbidities"]) == ("done", ["Gout|Other", "Anemia"])
+
+
 def test_an_attribute_of_one_value_takes_no_part_of_a_list_for_the_whole(curator):
     table = "submitter_id,race,tumor_grade\nAB-1,White|Asian,G1; G3\nAB-2,White,G2\n"
     view = curator.run(table, mapping("submitter_id", "race", "tumor_grade"))
