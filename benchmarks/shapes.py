@@ -64,7 +64,7 @@ def _apply(spec: Path, source: Path) -> Cost:
 
 
 def main() -> None:
-    print("| Step | CPU seconds, 100,000 rows | A million | Times | Peak MB |\n|---|---|---|---|---|")
+    print("| Step | CPU seconds, 100,000 rows | A million | Times |\n|---|---|---|---|")
     with TemporaryDirectory() as name:
         spec, sources = Path(name, "spec.json"), [Path(name, f"{rows}.csv") for rows in (10, *SIZES)]
         for source in sources:
@@ -73,7 +73,7 @@ def main() -> None:
             spec.write_text(dump_spec(each), "utf-8")
             start, small, large = (_apply(spec, source) for source in sources)
             a, b = (cost.cpu_seconds - start.cpu_seconds for cost in (small, large))
-            print(f"| {label} | {a:.2f} | {b:.2f} | {b / a:.0f} | {large.megabytes:.0f} |", flush=True)
+            print(f"| {label} | {a:.2f} | {b:.2f} | {b / a:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from harmolog.primitives.units.dates import Date, parse_date
 Rule = Literal["agree", "first", "last", "least", "greatest", "any", "list", "count"]
 Numbers = npt.NDArray[np.float64]
 
-_MOMENT = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2})?)?$"
+_MOMENT = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2})?Z?)?$"
 _NUMBERED = r"^[^0-9]*[0-9]{1,15}[^0-9]*$"
 _MOMENT_DIGITS = 14
 
@@ -60,6 +60,7 @@ def summarize(
     marks = np.full(groups.count, NO_ROW, np.int32)
     ranks = _ranks(order.texts).take(order.codes) if order else None
     if rule == "count":
+        rows = rows[~_missing(cells.texts)[cells.codes[rows]]]
         counts = from_numpy(np.bincount(groups.codes[rows], minlength=groups.count)).cast(pa.string())
         return Summary(Cells.of(pa.chunked_array([counts])), marks)
     rows = rows if rule == "any" else _telling(cells, groups, rows)

@@ -76,7 +76,9 @@ def _keys(before: StoredOutput, after: StoredOutput, old: pa.Table, new: pa.Tabl
 def _origin_keys(stored: StoredOutput, datasets: list[str]) -> pa.ChunkedArray:
     origins = stored.table("origins")
     rows = [pc.binary_join(origins[name].cast(pa.list_(pa.string())), ",") for name in datasets]
-    others = [column.cast(pa.string()) for column in origins.columns if pa.types.is_integer(column.type)]
+    # What a check made of a row does not say which row it is.
+    own = (origins[name] for name in origins.column_names if name.startswith("/"))
+    others = [column.cast(pa.string()) for column in own if pa.types.is_integer(column.type)]
     return pc.binary_join_element_wise(*rows, *others, "|", null_handling="replace")
 
 

@@ -1,5 +1,6 @@
 """Finding the output rows in which a value stands."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harmolog.primitives.engine.conversion import BAR
 from harmolog.primitives.engine.local.execution import rows_with
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.trace import attributes_fed
@@ -31,7 +33,8 @@ def find_value(stored: StoredOutput, column: str, attribute: str, typed: str) ->
     written = stored.table()[attribute]
     listed = {value for step in maps.values() for value in (*step.values, *step.left_out, *step.open)}
     in_source = {value for name, source in raw for value in pc.unique(tables[name][source]).to_pylist()}
-    known = {*listed, *in_source, *pc.unique(written).to_pylist()}
+    lists = attribute in stored.spec.standard.by_name and stored.spec.standard.by_name[attribute].many
+    known = {*listed, *in_source, *(part for text in pc.unique(written).to_pylist() for part in _values(text, lists))}
     value = next(iter(meant(typed, sorted(known))), None)
     if value is None:
         raise UnknownName("value", typed, known, place=f"column {column}")
@@ -48,8 +51,13 @@ def find_value(stored: StoredOutput, column: str, attribute: str, typed: str) ->
         origins = stored.table("origins")
         rows = {row for name, source in raw for row in _rows_from(origins[name], tables[name][source], value)}
         return Occurrences(sorted(rows), [])
-    used = [d.id for d in decided if d.target == value and stored.node.attributes["cells"][d.id]]
-    return Occurrences(_where(pc.equal(written, value)), used)
+    used = [d.id for d in decided if value in _values(d.target, lists) and stored.node.attributes["cells"][d.id]]
+    among = pc.match_substring_regex(written, rf"(^|\|){re.escape(value)}(\||$)") if lists else pc.equal(written, value)
+    return Occurrences(_where(among), used)
+
+
+def _values(text: str | None, is_list: bool) -> list[str]:
+    return [text or "", *((text or "").split(BAR) if is_list else ())]
 
 
 def _maps(stored: StoredOutput, column: str, attribute: str) -> dict[int, MapColumn]:

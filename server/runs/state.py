@@ -105,8 +105,8 @@ class RunState:
         return self.run.submission and any(attribute in table.key for table in self.standard.tables)
 
     def questions(self) -> list[RunDecision]:
-        """Those that affect the most rows first."""
-        return sorted((d for d in self.decisions.values() if d.status == "open"), key=lambda d: -d.rows)
+        """Those that affect the most rows first, and of those the steps, which may settle the others."""
+        return sorted((d for d in self.decisions.values() if d.status == "open"), key=lambda d: (-d.rows, not d.shapes))
 
     def table_decisions(self) -> list[RunDecision]:
         return sorted(self._accepted(lambda kind: kind.shapes), key=lambda d: d.context.position or 0)

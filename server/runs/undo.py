@@ -111,7 +111,7 @@ def _may_return(connection: Connection, old: Decision) -> bool:
 
 def _withdraw(edit: Edit, draft: Draft, decision: RunDecision) -> None:
     """For an answer that nothing stood before."""
-    if decision.shapes and decision.status == "accepted":
+    if (decision.shapes or decision.is_step) and decision.status == "accepted":
         removed = decision.settled(None, step=None, by="user", reason=_REASON)
         draft.put(removed, draft.work.caller.person, replaces=[decision])
     elif decision.column == ANY_COLUMN:

@@ -81,7 +81,7 @@ class Check(Step):
 
     def failure(self, tally: Tally) -> str:
         rows = tally.counts["open"]
-        examples = ", ".join(tally.examples) + (", ..." if rows > len(tally.examples) else "")
+        examples = ", ".join(dict.fromkeys(tally.examples)) + (", ..." if rows > len(tally.examples) else "")
         return f"{self.says} In {counted(rows, 'row')}: {examples}." if rows else self.says
 
     def revise(self, index: int, attribute: str, cell: Trace, row: Row) -> Trace:

@@ -48,6 +48,13 @@ class Gather(CellwiseStep):
         return cls(dataset=names.dataset, labels=labels_of(columns, {}), column=names.new(value))
 
     def fitted(self, table: Table) -> Self:
+        for column, _ in self.labels:
+            codes = set(table.cells[column].unique().to_pylist())
+            if {"1", "2"} <= codes and "0" not in codes:
+                raise InputError(
+                    f"{column!r} is coded 1 and 2, and either may be yes. Gather a transform of it, such as "
+                    f'[{column}] = "1".'
+                )
         return self.model_copy(update={"labels": labels_of(list(dict(self.labels)), table.descriptions)})
 
     def sentence(self) -> str:

@@ -1,7 +1,7 @@
 """What the kinds share that are a step after the mapping, written over attributes. They hold for the whole output."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import TypeAdapter
 
@@ -40,6 +40,12 @@ class HarmonizedStep(RunDecision):
     def bears_on(self, attributes: Sequence[str], column: str | None, feeds: Callable[[str, str], bool]) -> bool:
         return self.attribute in attributes if self.attribute else bool(attributes)
 
+    def reopened(self, reason: str, **changes: Any) -> Self:
+        step = _STEP.validate_python(self.step) if self.step else None
+        again = [Candidate(target=step.action, score=0.5, reason=step.sentence())] if step else []
+        offers = *again, Candidate(target=REMOVE, score=0.3, reason="Do without it.")
+        return super().reopened(reason, **changes | {"candidates": offers})
+
     def declining(self) -> str:
         return "" if self.status == "unmatched" else "Remove the step"
 
@@ -66,13 +72,8 @@ class HarmonizedStep(RunDecision):
         if self.id in last.precedents:
             last.repeat(draft, self, now)
         else:
-            offers = [
-                Candidate(target=t, score=0.5, reason="") for t in (_STEP.validate_python(self.step).action, REMOVE)
-            ]
             reason = "The last delivery had this step. It was withdrawn since, or awaits a second reviewer."
-            draft.put(
-                now.reopened(reason, candidates=offers).with_context(changed=True), RULE_PLANNER, grounds=[self.id]
-            )
+            draft.put(now.reopened(reason).with_context(changed=True), RULE_PLANNER, grounds=[self.id])
 
     @classmethod
     def answer(cls, draft: Draft, answer: Answer) -> Sequence[Answer]:

@@ -6,8 +6,10 @@ from typing import Literal
 import numpy as np
 
 from harmolog.primitives.engine.builder import SpecPart
+from harmolog.primitives.engine.local.execution import Prepared
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
 from harmolog.primitives.engine.steps.merge import Merge
+from harmolog.primitives.engine.steps.split import Split
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.results import Candidate, Match
 from harmolog.primitives.tables.buffers import to_numpy
@@ -52,6 +54,8 @@ class IdentifierDecision(MappingDetail):
     def answer(cls, draft: Draft, answer: Answer) -> Sequence[Answer]:
         state, mappings = draft.state, mappings_meant(draft, answer)
         identifying = [mapping for mapping in mappings if mapping.attribute_in(state.standard).identifier]
+        # A standard need not say which of its attributes identifies.
+        identifying = identifying or [m for m in mappings if state.profile(m.dataset, m.column).kind == "identifier"]
         if mappings and not identifying:
             raise InputError(f"Column {answer.column} feeds {mappings[0].attribute}, which is not an identifier.")
         if answer.word not in [choice.target for choice in _CHOICES]:
@@ -74,11 +78,27 @@ def ask_about_repeats(draft: Draft, mapping: RunDecision) -> None:
     if asked or not surplus or state.standard.only_tables:
         return
     with call_on(draft, "count_repeats", mapping) as call:
-        counts = counts_of(state.prepared().tables[mapping.dataset], mapping.column)
-        repeated = sum(int(np.count_nonzero(to_numpy(part[0]) > 1)) for part in parts_of(counts, ["count"]))
+        repeated = _repeated(state.prepared(), mapping)
         call.result = {"identifiers": repeated, "rows": (rows := surplus + repeated)}
     reason = f"{rows:,} rows share {counted(repeated, 'identifier')}. The rows are kept meanwhile."
     match = Match(
         source=mapping.column, status="open", candidates=_CHOICES, rows=rows, reason=reason, suggestion="keep"
     )
+    if _repeated_by_a_split(state, mapping):
+        reason = "They repeat only because lists were split into rows."
+        match = match.model_copy(update={"status": "accepted", "target": "keep", "reason": reason})
     decide(draft, [verdict(draft, IdentifierDecision, mapping.place, match)], call, [mapping.id])
+
+
+def _repeated(prepared: Prepared, mapping: RunDecision) -> int:
+    counts = counts_of(prepared.tables[mapping.dataset], mapping.column)
+    return sum(int(np.count_nonzero(to_numpy(part[0]) > 1)) for part in parts_of(counts, ["count"]))
+
+
+def _repeated_by_a_split(state: RunState, mapping: RunDecision) -> bool:
+    """Whether a split is the last step to change the rows, and found each identifier once."""
+    last = next((decision for decision in reversed(state.table_decisions()) if decision.changes_rows), None)
+    if not last or not isinstance(last.table_step(), Split):
+        return False
+    before = state.prepared_before(last)
+    return mapping.column in before.tables[mapping.dataset].column_names and not _repeated(before, mapping)

@@ -31,7 +31,7 @@ def grouped(rows):
 def summary(rule, rows, column):
     rows = [row for row in rows if row[column]]
     if rule == "count":
-        return str(len(rows))
+        return str(sum(row[column] != "Unknown" for row in rows))
     if rule == "any":
         return next((word for word in ("yes", "Unknown", "no") if word in [row[column] for row in rows]), "")
     rows = [row for row in rows if row[column] != "Unknown"] or rows[:1]

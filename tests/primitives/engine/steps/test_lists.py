@@ -94,6 +94,11 @@ def test_indicators_are_gathered_and_what_is_neither_yes_nor_no_is_kept():
         assert copied(tables, ("gather", "hx_*", "hx", ""), "hx") == wanted
 
 
+def test_indicators_that_are_coded_1_and_2_are_refused():
+    with pytest.raises(InputError, match="either may be yes"):
+        steps_of({"a": table("x,y", "1,1", "2,0")}, ("gather", "x | y", "z", ""))
+
+
 @pytest.mark.parametrize(
     ("descriptions", "labels"),
     [

@@ -93,6 +93,18 @@ def test_a_wrong_step_is_refused_beside_its_form_and_a_right_one_is_added(tab, c
     expect(tab.locator("tbody")).to_contain_text("upper(paint)")
 
 
+def test_a_proposed_step_and_rows_that_disagree_are_answered_by_key(tab, curator):
+    table = "submitter_id,vital_status,hx_asthma,hx_gout\nAB-1,Alive,1,0\nAB-1,Dead,0,1\n"
+    view = curator.run(table, "column,submitter_id,,submitter_id\nidentifier,submitter_id,,merge\n")
+    tab.goto(f"/runs/{view.run}?kind=merge")
+    expect(tab.locator("main")).to_contain_text("AB-1 has 'Alive' in row 1, 'Dead' in row 2")
+    tab.keys("3")
+    tab.goto(f"/runs/{view.run}?kind=gather")
+    tab.keys("Enter")
+    output = curator.output(curator.do("resume", run=view.run))
+    assert (output["vital_status"], output["comorbidities"]) == (["Dead"], ["Asthma|Gout"])
+
+
 def test_code_is_shown_with_its_samples_before_it_is_approved(tab, curator):
     view, code = colour_run(curator), "def short(paint):\n    return paint[:2]"
     curator.do("propose_function", run=view.run, columns=["paint"], name="short", code=code, attribute="note")

@@ -37,3 +37,6 @@ def test_the_age_limit_holds_for_what_a_formula_computes(curator):
     answers = mapping("submitter_id", "days_to_birth") + "formula,days_to_death,4000,fill\n"
     view = curator.run("submitter_id,days_to_birth\nAB-1,-32142\nAB-2,-20000\n", answers)
     assert curator.output(view)["days_to_death"] == ["730", "4000"]
+    curator.answer(view, "select,days_to_birth,< -30000,drop\n")
+    curator.do("undo", run=view.run)
+    assert curator.output(curator.do("resume", run=view.run))["days_to_death"] == ["730", "4000"]

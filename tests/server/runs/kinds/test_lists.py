@@ -26,6 +26,7 @@ def test_o9_each_value_of_a_list_is_asked_about_once(curator, tmp_path):
         decision(view, "value", "comorbidities", "zorbs").id
         in curator.explain(view, "comorbidities", row=2).model_dump_json()
     )
+    assert curator.explain(view, "comorbidities", value="Gout").cells == 3
     with pytest.raises(InputError, match="no permissible value 'banana'"):
         curator.answer(view, "value,comorbidities,zorbs,Gout|banana\n")
     lasts(curator, view, table, tmp_path)
@@ -66,7 +67,7 @@ SHAPES = {
     ),
     "parallel": (
         "submitter_id,therapeutic_agents,number_of_cycles\nAB-1,Cisplatin|Paclitaxel,4|6\nAB-2,Cisplatin,3\n",
-        mapping("submitter_id", "therapeutic_agents", "number_of_cycles") + "identifier,submitter_id,,keep\n",
+        mapping("submitter_id", "therapeutic_agents", "number_of_cycles"),
         "split",
         {"submitter_id": ["AB-1", "AB-1", "AB-2"], "number_of_cycles": ["4", "6", "3"]},
     ),

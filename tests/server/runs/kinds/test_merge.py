@@ -44,6 +44,8 @@ def test_cells_that_disagree_are_one_question_that_each_candidate_answers(curato
     for target, weight in results.items():
         assert reply(curator, view, question, target).status == "done"
         assert curator.output(view)["weight"] == [weight, "80"]
+    difference = curator.do("diff", before=view.output.id, after=view.run)
+    assert (difference.rows_added, difference.cells_by_column) == (0, {"weight": 1})
     with pytest.raises(InputError, match="take first, last, least"):
         curator.answer(view, "merge,weight,,list\n")
 
