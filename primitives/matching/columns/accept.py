@@ -171,7 +171,7 @@ def _speaks_for_itself(option: Option) -> bool:
         return bool(pair.same_name)
     # A measure named in full, as in `albumin at entry`, is not dropped for its other words.
     measure = pair.attribute.unit and pair.said_name and pair.column.kind == "number"
-    return bool(pair.same_name or pair.loose_name or measure or _has_telling_values(pair))
+    return bool(pair.same_name or pair.evidence["known"] or measure or _has_telling_values(pair))
 
 
 def _has_telling_values(pair: Pair) -> bool:

@@ -109,7 +109,8 @@ def is_path_to(header: str, attribute: Attribute) -> bool:
     steps, name, node = _steps(header), attribute.bare_name.casefold(), _singular(attribute.node)
     nested = len(steps) > 1 and steps[-1] == name and _singular(steps[-2]) == node
     suffixed = len(steps) == 2 and steps[0] == name and _singular(steps[1]) == node
-    return nested or suffixed or steps == [f"{attribute.node.casefold()}_{name}"]
+    # People's `case_id` is their own identifier, and not the `id` that the standard's system gives a case.
+    return nested or suffixed or (steps == [f"{attribute.node.casefold()}_{name}"] and not attribute.system)
 
 
 def _steps(header: str) -> list[str]:
