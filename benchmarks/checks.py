@@ -1,7 +1,6 @@
 """What checks add to the CPU time of a run, on a million patients with identifiers, ages, events and measurements."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.apply import HARMOLOG, ROWS, measure
+from benchmarks.apply import HARMOLOG, ROWS, in_own_home, measure
 from harmolog.primitives.engine.local.execution import materialize
 from harmolog.primitives.engine.spec import Spec, load_spec
 
@@ -56,8 +55,7 @@ def main() -> None:
         pyarrow.csv.write_csv(table, source)
         rows = [*(f"column,{c},,{c}" for c in table.column_names), *(f"unit,{c},,{u}" for c, u in _UNITS.items())]
         answers.write_text("\n".join(["kind,column,value,target", *rows]), "utf-8")
-        environment = os.environ | {"HARMOLOG_HOME": f"{name}/home"}
-        environment.pop("HARMOLOG_DATABASE_URL", None)
+        environment = in_own_home(Path(name))
         run = measure([HARMOLOG, "run", source, "--answers", answers, "-o", f"{name}/out.csv"], environment)
         checked = subprocess.check_output([HARMOLOG, "check", "latest", "--json"], env=environment)
         measure([HARMOLOG, "export", "latest", "--format", "spec", "-o", saved], environment)

@@ -1,4 +1,4 @@
-"""What commands cost as whole processes, beside importing pandas and beside the floor of `benchmarks.apply`."""
+"""What commands cost as whole processes, beside importing pandas."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.apply import HARMOLOG, Cost, best, floor, measure, write_cohort
+from benchmarks.apply import HARMOLOG, Cost, best, measure
 from tests.paper_case import ANSWERS, COLUMN_OPTIONS
 from tests.shared_data import DATA
 
@@ -26,21 +26,19 @@ def main() -> None:
             place = ("--project", f"p{next(projects)}", "-o", folder / "out.csv")
             return measure([HARMOLOG, "run", source, "--target", "gdc", *place, *options], environment)
 
-        answers, million = ("--answers", folder / "answers.csv"), write_cohort(folder / "million.csv")
+        answers = "--answers", folder / "answers.csv"
         work: dict[str, Callable[[], Cost]] = {
             "`import pandas`": lambda: measure([sys.executable, "-c", "import pandas"]),
             "`harmolog --help`": lambda: measure([HARMOLOG, "--help"]),
             "`run`, the paper's eleven columns": lambda: run(DATA / "cptac/dou-paper.csv", *COLUMN_OPTIONS, *answers),
             "`run`, all 179 columns of `dou.csv`": lambda: run(DATA / "cptac/dou.csv"),
-            "The floor, a million rows": lambda: floor(million),
-            "`run`, a million rows": lambda: run(million, *answers),
         }
         # The first round makes the database and fills the cache.
         _, *rounds = ([measured() for measured in work.values()] for _ in range(_REPEATS + 1))
     costs = list(map(best, zip(*rounds, strict=True)))
-    print("| Process | Seconds | CPU seconds | Peak MB | Beside its yardstick |\n|---|---|---|---|---|")
-    for label, cost, yardstick in zip(work, costs, [costs[0]] * 4 + [costs[4]] * 2, strict=True):
-        ratio = cost.seconds / yardstick.seconds
+    print("| Process | Seconds | CPU seconds | Peak MB | Times pandas |\n|---|---|---|---|---|")
+    for label, cost in zip(work, costs, strict=True):
+        ratio = cost.seconds / costs[0].seconds
         print(f"| {label} | {cost.seconds:.2f} | {cost.cpu_seconds:.2f} | {cost.megabytes:.0f} | {ratio:.1f} |")
 
 

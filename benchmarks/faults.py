@@ -1,4 +1,7 @@
-"""Many seeded faults in the middle of runs: python -m benchmarks.faults [COUNT] [SEED]"""
+"""Many seeded faults in the middle of runs: python -m benchmarks.faults [COUNT] [SEED] [ROWS]
+
+With 300,000 rows, runs stream.
+"""
 
 import sys
 import tempfile
@@ -6,8 +9,8 @@ import tempfile
 from tests.server.faults.storm import Storm
 
 
-def main(count: int = 200, seed: int = 1) -> None:
-    with tempfile.TemporaryDirectory() as folder, Storm(folder, seed).running() as storm:
+def main(count: int = 200, seed: int = 1, rows: int = 3000) -> None:
+    with tempfile.TemporaryDirectory() as folder, Storm(folder, seed, rows).running() as storm:
         storm.blow(count)
         damage = storm.damage()
         ((retried,),) = storm.sql("SELECT count(*) FROM harmolog_jobs.procrastinate_jobs WHERE attempts > 1")

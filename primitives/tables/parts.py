@@ -41,14 +41,15 @@ class LongTable:
         return replace(self, column_names=list(columns))
 
     def slice(self, offset: int = 0, length: int | None = None) -> pa.Table:
-        found, left = [], self.num_rows if length is None else length
+        return whole(self._between(offset, self.num_rows if length is None else length))
+
+    def _between(self, offset: int, left: int) -> Iterator[pa.Table]:
         for part in parts_of(self):
             start = min(offset, part.num_rows)
-            found.append(spelled_out(part.slice(start, min(left, part.num_rows - start))))
-            offset, left = offset - start, left - found[-1].num_rows
+            yield (found := part.slice(start, min(left, part.num_rows - start)))
+            offset, left = offset - start, left - found.num_rows
             if not left:
-                break
-        return whole(found)
+                return
 
     def __getitem__(self, column: str) -> pa.ChunkedArray:
         return self.select([column]).slice()[column]
@@ -97,7 +98,7 @@ def _same_column(a: pa.Table, b: pa.Table, name: str) -> bool:
     x, *y = (part.select([name]) for part in (a, b) if name in part.column_names)
     if not y:
         return bool(x[0].null_count == x.num_rows)
-    return bool(x[0].equals(y[0][0]) or spelled_out(x)[0].equals(spelled_out(y[0])[0]))
+    return bool(x[0].equals(y[0][0]) or (plain := spelled_out(x)[0]).equals(y[0][0].cast(plain.type)))
 
 
 def in_parts(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:

@@ -115,7 +115,7 @@ class Database:
         return self._connection.execute(query).fetchall()[0]
 
     def parts(self, query: str) -> Iterator[pa.Table]:
-        reader = pa.RecordBatchReader.from_stream(self._connection.sql(query).__arrow_c_stream__())
+        reader = self._connection.sql(query).to_arrow_reader(parts.FEWEST_PART_ROWS)
         return parts.in_parts(reader, reader.schema)
 
 

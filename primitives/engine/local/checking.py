@@ -100,7 +100,9 @@ class Checking:
             rows, start = slice(start, start + part.stack.rows), start + part.stack.rows
             own = {index: fate[rows] for index, fate in fates.items()}
             stack = part.stack.unmarked()
-            stack = replace(stack, origins=stack.origins | {origin_of(index): fate for index, fate in own.items()})
+            stack = replace(
+                stack, origins=stack.origins | {origin_of(at): fate.astype(np.int32) for at, fate in own.items()}
+            )
             checked = Mapped(stack, self._emptied(part.cells, own, {_EMPTY: State.LEFT_OUT, _OPEN: State.OPEN}))
             done.append(checked.take(np.flatnonzero(~dropped[rows])) if dropped.any() else checked)
         return done

@@ -51,6 +51,7 @@ def _caveats(stored: StoredOutput) -> list[str]:
 
 def _table(work: Work, request: ExportRequest) -> Rendered:
     stored = StoredOutput.find(work, request.run, request.output)
+    work.caller.progress(f"Writing {stored.output.rows:,} rows")
     content = _written(_cells(stored, request.table), request.format, request.for_spreadsheet)
     return Rendered(content, [stored.node.id], _staleness(stored))
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from harmolog.server.fronts.cli.terminal import console, text
+from harmolog.server.fronts.cli.progress import progress_bar
 from harmolog.server.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,13 +22,8 @@ class Session:
     caller: Caller
 
     def perform(self, operation: Operation[In, Out], request: In) -> Out:
-        from rich.text import Text
-
-        if not sys.stderr.isatty():
-            return self.door.perform(operation, request, self.caller)
-        with console(stderr=True).status("Working") as status:
-            caller = replace(self.caller, progress=lambda doing: status.update(Text(text(doing))))
-            return self.door.perform(operation, request, caller)
+        with progress_bar() as progress:
+            return self.door.perform(operation, request, replace(self.caller, progress=progress))
 
 
 @contextmanager

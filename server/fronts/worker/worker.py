@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -16,6 +17,7 @@ from sqlmodel import col
 
 from harmolog.lineage.errors import DatabaseUnavailable
 from harmolog.lineage.graph.batch import Actor
+from harmolog.primitives.progress import watching
 from harmolog.server.admin.jobs import QUEUE, QUEUE_SCHEMA, STALLED_AFTER, TASK, JobRow
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door
@@ -23,6 +25,7 @@ from harmolog.server.errors import REFUSALS, Forbidden, NotFound, NotLoggedIn
 from harmolog.server.operations.catalog import all_operations
 from harmolog.server.operations.jobs import EndJobRequest, end_job
 
+_SHARE_SECONDS = 2
 _log = logging.getLogger("harmolog.worker")
 _MAX_ATTEMPTS = 10
 _BEAT_SECONDS = 2.0
@@ -134,9 +137,20 @@ def _execute(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
 def _perform(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
     """Performs the job's operation, through the door, as the person who asked for it."""
 
+    this_job = update(JobRow).where(col(JobRow.id) == job_id)
+    last, shown = "Working", time.monotonic()
+
+    def advanced(share: float) -> None:
+        nonlocal shown
+        if time.monotonic() - shown > _SHARE_SECONDS:
+            with door.engine.begin() as connection:
+                connection.execute(this_job.values(progress=f"{last}: {share:.0%}"))
+            shown = time.monotonic()
+
     def progress(doing: str) -> None:
+        nonlocal last
         with door.engine.begin() as connection:
-            connection.execute(update(JobRow).where(col(JobRow.id) == job_id).values(progress=doing))
+            connection.execute(this_job.values(progress=(last := doing)))
             cancelled = connection.scalar(select(QUEUE.c.abort_requested).where(QUEUE.c.id == job.queue_id))
         if cancelled or should_stop():
             raise JobAborted
@@ -146,7 +160,8 @@ def _perform(door: Door, job_id: str, should_stop: Callable[[], bool]) -> None:
     caller = Caller(Actor(job.actor, job.actor_known), "job", progress=progress)
     operation = all_operations()[job.operation]
     try:
-        result = door.perform(operation, operation.request(**job.request), caller)
+        with watching(advanced):
+            result = door.perform(operation, operation.request(**job.request), caller)
     except DatabaseUnavailable:
         raise
     except REFUSALS as error:

@@ -24,7 +24,6 @@ from tests.waiting import eventually
 
 FAULTS = ("kill the server", "kill the worker", "kill Postgres", "fail a write")
 ANSWERS_PER_RUN = 3
-ROWS = 3000
 # The sequence is not rolled back, so exactly one statement fails each time that it is set.
 _FAILING_WRITE = """
 CREATE SEQUENCE writes_left INCREMENT -1 MAXVALUE 100 START -1;
@@ -35,12 +34,13 @@ BEGIN
 END $$;
 """ + "".join(
     f"CREATE TRIGGER fail AFTER INSERT ON {table} EXECUTE FUNCTION fail_write();"
-    for table in ("node", "link", "payload", "block", "decision")
+    for table in ("node", "link", "payload", "block", "piece", "block_piece", "decision")
 )
 
 
 class Storm:
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, rows=3000):
+        self.rows = rows
         self.home, self.random = Path(folder, "home"), random.Random(seed)
         self.harmolog = CommandLine(
             folder, HARMOLOG_HOME=str(self.home), HARMOLOG_EMBEDDINGS="off", HARMOLOG_TOKEN=SECRET
@@ -153,7 +153,7 @@ class Storm:
 
     def _one_run(self, number):
         values = [f"planet {number} moon {index}" for index in range(ANSWERS_PER_RUN)]
-        table = {"name": f"cohort-{number}.csv", "text": "race\n" + "\n".join(values * (ROWS // len(values)))}
+        table = {"name": f"cohort-{number}.csv", "text": "race\n" + "\n".join(values * (self.rows // len(values)))}
         start = {"files": [table], "answers": [{"kind": "column", "column": "race", "target": "race"}]}
         run = self.request("POST", "/v1/jobs/run", f"run {number}", json=start).json()["run"]
         for value in values:
@@ -175,6 +175,6 @@ class Storm:
             f"{run['run']} was never acknowledged" for run in runs if run["run"] not in self.acknowledged.values()
         ]
         found += [f"{run['run']} is {run['status']}" for run in runs if run["status"] != "done"]
-        whole = hashlib.sha256(b"race\n" + b"other\n" * ROWS).hexdigest()
+        whole = hashlib.sha256(b"race\n" + b"other\n" * self.rows).hexdigest()
         found += [f"{run['run']} has a wrong output" for run in runs if (run["output"] or {}).get("sha256") != whole]
         return found + self.request("GET", "/v1/verification").json()["faults"]

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option, Typer
 
 from harmolog.primitives.wording import counted
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.progress import progress_bar
 from harmolog.server.fronts.cli.session import open_session
 from harmolog.server.fronts.cli.terminal import print_json, print_notes, print_table, say, warn
 
@@ -94,7 +95,7 @@ def apply(
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a spec on files. Needs no database, model or network."""
-    # Straight to the primitive, which streams from file to file: the operation would hold the output in memory.
+    # Straight to the primitive, which streams from file to file: the operation would copy the output twice.
     from harmolog.primitives.applying import apply_spec
     from harmolog.primitives.engine.spec import load_spec
     from harmolog.primitives.errors import InputError
@@ -103,7 +104,8 @@ def apply(
     if out.exists() and out.samefile(spec):
         raise InputError(f"The output {out} would replace its own spec. Name another file.")
     names = dataset or [file.name for file in files]
-    done = apply_spec(loaded, files, names, out, partial=partial, for_spreadsheet=for_spreadsheet)
+    with progress_bar("Applying the spec"):
+        done = apply_spec(loaded, files, names, out, partial=partial, for_spreadsheet=for_spreadsheet)
     if as_json:
         print(json.dumps(asdict(done), indent=2))
     else:
