@@ -77,12 +77,14 @@ def cbioportal_files(
     ]
     columns = [Column(attribute, apart[name]) for name, attribute in described.items()]
     patient, sample = _identifiers(columns)
-    if sample is patient:
-        notes.append("No attribute identifies a sample, so each patient has one, with the patient's id.")
-    patients = _Groups(patient, "patient")
-    samples = patients if sample is patient else _Groups(sample, "sample")
     named = _named([column for column in columns if column is not patient and column is not sample])
-    of_patients, of_samples = _divided(named, patients, samples)
+    patients, identified = _Groups(patient, "patient"), sample is not patient
+    if not identified:
+        sample = _numbered_samples(patients, [c for name, c in named.items() if _level(name, c) == "sample"])
+        made = "has one, with the patient's id" if sample is patient else "has them numbered, as ID-1 and ID-2"
+        notes.append(f"No attribute identifies a sample, so each patient {made}.")
+    samples = _Groups(sample, "sample")
+    of_patients, of_samples = _divided(named, patients, samples, identified=identified)
     owners = samples.merged(patient, "Give each patient's samples their own ids.")
     tables = {
         "patient": {"PATIENT_ID": patients.merged(patient, "")} | with_own_columns(of_patients, notes),
@@ -116,13 +118,27 @@ def _identifiers(columns: list[Column]) -> tuple[Column, Column]:
         )
     patient = min(found, key=lambda column: not column.attribute.identifier)
     sample = min(of_samples or [patient], key=lambda column: not column.attribute.identifier)
-    for column in (patient, sample):
-        absent = pc.is_in(pc.utf8_lower(column.cells), pa.array(rules()["null"]))
-        _refuse(column, absent, "is empty or NA", "Fill it, or drop those rows")
-        odd = pc.invert(pc.match_substring_regex(column.cells, _ID))
-        cause = "has more than 63 characters, or others than letters, digits, points, underscores and hyphens,"
-        _refuse(column, odd, cause, "Change the ids with a transform")
-    return patient, sample
+    return _checked_ids(patient), _checked_ids(sample)
+
+
+def _checked_ids(column: Column) -> Column:
+    absent = pc.is_in(pc.utf8_lower(column.cells), pa.array(rules()["null"]))
+    _refuse(column, absent, "is empty or NA", "Fill it, or drop those rows")
+    odd = pc.invert(pc.match_substring_regex(column.cells, _ID))
+    cause = "has more than 63 characters, or others than letters, digits, points, underscores and hyphens,"
+    _refuse(column, odd, cause, "Change the ids with a transform")
+    return column
+
+
+def _numbered_samples(patients: _Groups, described: list[Column]) -> Column:
+    """GDC has no attribute for a sample's id. Rows of a patient that describe a sample differently are several."""
+    numbers: dict[str, dict[tuple[str, ...], int]] = {}
+    ids = []
+    for patient, *cells in zip(*(column.cells.to_pylist() for column in (patients.ids, *described)), strict=True):
+        own = numbers.setdefault(patient, {})
+        ids.append(f"{patient}-{own.setdefault(tuple(cells), len(own) + 1)}")
+    several = any(sum(map(any, own)) > 1 for own in numbers.values())
+    return _checked_ids(replace(patients.ids, cells=pa.chunked_array([ids]))) if several else patients.ids
 
 
 def _is_about(column: Column, things: set[str] | frozenset[str]) -> bool:
@@ -165,14 +181,14 @@ def _named(columns: list[Column]) -> dict[str, Column]:
 
 
 def _divided(
-    named: dict[str, Column], patients: _Groups, samples: _Groups
+    named: dict[str, Column], patients: _Groups, samples: _Groups, *, identified: bool
 ) -> tuple[dict[str, Column], dict[str, Column]]:
     """A column that no rule places is the patient's if it is the same in all rows of each."""
     of_patients, of_samples = {}, {}
     advice = "Settle that in the run, by answering `merge` to the identifier's question."
-    advice += " If the rows are samples, map their ids too." * (samples is patients)
+    advice += " If the rows are samples, map their ids too." * (not identified)
     for name, column in named.items():
-        level = _level(name, column) or ("patient" if samples is patients or patients.is_constant(column) else "sample")
+        level = _level(name, column) or ("patient" if not identified or patients.is_constant(column) else "sample")
         if level == "patient":
             of_patients[name] = patients.merged(column, advice)
         else:

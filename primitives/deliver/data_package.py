@@ -73,7 +73,7 @@ def _measure(text: pa.ChunkedArray, attribute: Attribute) -> Schema:
     kind = typed_column(text.filter(pc.invert(absent)), attribute).type
     missing = {"missingValues": ["", *attribute.values]} if attribute.values else {}
     if pa.types.is_temporal(kind):
-        form = attribute.time_format or "default"
+        form = attribute.time_format or ("any" if attribute.keeps_time else "default")
         return {
             "type": "date" if kind == pa.date32() else "datetime",
             "format": "any" if "[" in form else form,

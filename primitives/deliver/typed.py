@@ -66,8 +66,10 @@ def typed_column(cells: pa.ChunkedArray, attribute: Attribute) -> pa.Array:
 def _converted(text: pa.Array, attribute: Attribute) -> pa.Array:
     if attribute.type == "category":
         return text.cast(pa.bool_()) if set(attribute.values) == TRUTH else _categories(text, attribute.values)
+    if attribute.type == "date" and attribute.time_format:
+        return _moments(text, attribute.time_format)
     if attribute.type == "date":
-        return _moments(text, attribute.time_format) if attribute.time_format else text.cast(pa.date32())
+        return text.cast(pa.timestamp("us") if attribute.keeps_time else pa.date32())
     if attribute.type == "text":
         return text
     plain = pc.utf8_ltrim(pc.replace_substring(text, ",", ".") if attribute.decimal_mark == "," else text, "+")

@@ -61,6 +61,13 @@ def test_a_column_that_differs_among_a_patients_samples_is_theirs():
     }
 
 
+def test_samples_with_no_id_are_numbered_only_where_a_patient_has_several():
+    columns = {"submitter_id": ["A", "B", "A"], "tumor_grade": ["G1", "G2", ""]}
+    patients, samples = study(columns | {"tissue_type": ["Tumor", "Tumor", "Normal"]})
+    assert (patients["TUMOR_GRADE"], samples["SAMPLE_ID"]) == (["G1", "G2"], ["A-1", "B-1", "A-2"])
+    assert study(columns | {"tissue_type": ["Tumor", "Tumor", ""]})[1]["SAMPLE_ID"] == ["A", "B"]
+
+
 def test_a_studys_own_codes_units_and_names():
     patients, _ = study(
         {

@@ -26,6 +26,7 @@ COLUMNS = {
     "smokes": (["true", "false", ""], {"type": "category", "values": ("true", "false")}),
     "drugs": (["A|B", "", "B"], {"type": "category", "values": ("A", "B"), "many": True}),
     "unfilled": (["", "", ""], {"type": "category", "values": ("x", "y")}),
+    "start": (["2021-03-04 10:00:00", "2021-03-05 00:30:00", ""], {"type": "date", "keeps_time": True}),
     "note": ([" a;b", 'say "no"\nagain', "None"], {"type": "text"}),
 }
 CELLS = pa.table({name: cells for name, (cells, _) in COLUMNS.items()} | {"dataset": ["a", "a", "b"]})
@@ -48,6 +49,7 @@ def test_each_column_gets_its_type_and_no_cell_is_lost():
         "smokes": [True, False, None],
         "drugs": [["A", "B"], None, ["B"]],
         "unfilled": [None] * 3,
+        "start": [dt.datetime.fromisoformat("2021-03-04 10:00"), dt.datetime.fromisoformat("2021-03-05 00:30"), None],
         "note": [" a;b", 'say "no"\nagain', "None"],
         "dataset": ["a", "a", "b"],
     }
