@@ -14,10 +14,11 @@ _LOCK = ".lock"
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
-    sweep_scratch()
+def scratch_folder(within: Path | None = None) -> Iterator[Path]:
+    """By default in the temporary folder. What is to be renamed into place must be on the same file system."""
+    sweep_scratch(within)
     # It gets the name that a sweep looks for only once it is locked.
-    new = Path(tempfile.mkdtemp(prefix=f".{_PREFIX}"))
+    new = Path(tempfile.mkdtemp(prefix=f".{_PREFIX}", dir=within))
     with (new / _LOCK).open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         folder = new.rename(new.with_name(new.name.removeprefix(".")))
@@ -35,9 +36,9 @@ def scratch_file(name: str) -> Iterator[Path]:
         yield folder / name
 
 
-def sweep_scratch() -> None:
+def sweep_scratch(within: Path | None = None) -> None:
     """Removes this user's scratch folders whose process has ended."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+    for folder in Path(within or tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if folder.lstat().st_uid == os.geteuid():
                 with (folder / _LOCK).open("ab") as lock:

@@ -3,13 +3,13 @@
 import io
 import os
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from harmolog.primitives.deliver.tables import MadeTable
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.scratch import scratch_folder
 from harmolog.primitives.tables.write import FORMATS, write_stream
 
 
@@ -59,9 +59,8 @@ def write_folder(files: Mapping[str, bytes], path: Path, replaces: Collection[st
     try:
         check_folder(path)
         kept = _kept(path, {*files, *replaces}) if folder.exists() else []
-        # Only its owner can enter the staging folder, so nobody reads a part of the output.
-        with tempfile.TemporaryDirectory(".partial", ".harmolog-", folder.parent) as staging:
-            new, old = Path(staging, "new"), Path(staging, "old")
+        with scratch_folder(folder.parent) as staging:
+            new, old = staging / "new", staging / "old"
             new.mkdir()
             for name, content in files.items():
                 _write(new / name, content)

@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -26,7 +28,7 @@ def test_a_table_that_is_no_longer_made_goes_and_a_note_stays(folder):
     assert list(folder.parent.iterdir()) == [folder]
 
 
-@pytest.mark.parametrize(("call", "failing"), [("fsync", 2), ("rename", 1), ("rename", 2)])
+@pytest.mark.parametrize(("call", "failing"), [("fsync", 2), ("rename", 2), ("rename", 3)])
 def test_a_failure_at_any_point_leaves_the_earlier_folder(folder, monkeypatch, call, failing):
     real, calls = getattr(os, call), []
 
@@ -40,6 +42,16 @@ def test_a_failure_at_any_point_leaves_the_earlier_folder(folder, monkeypatch, c
     with pytest.raises(InputError, match="No space left"):
         write_folder(NEW, folder, OLD)
     assert contents(folder) == OLD
+    assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_what_a_kill_left_is_private_and_goes_with_the_next_write(folder):
+    script = "import os, sys, pathlib; from harmolog.primitives.deliver.folder import write_folder; "
+    script += f"os.fsync = lambda _: os._exit(0); write_folder({OLD}, pathlib.Path(sys.argv[1]))"
+    subprocess.run([sys.executable, "-c", script, folder], check=True)
+    [left] = set(folder.parent.iterdir()) - {folder}
+    assert (contents(folder), left.stat().st_mode & 0o077) == (OLD, 0)
+    write_folder(NEW, folder, OLD)
     assert list(folder.parent.iterdir()) == [folder]
 
 
