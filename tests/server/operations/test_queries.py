@@ -104,7 +104,7 @@ def test_a_diff_of_two_outputs_pairs_rows_by_their_source(curator):
     curator.answer(view, f'filter,id,P-001,drop\nvalue,histology,Serous,"{ADENOCARCINOMA}"\ncolumn,age,,\n')
     diff = curator.do("diff", after=view.run)
     assert (diff.aligned_by, diff.rows_removed, diff.columns_removed) == ("source rows", 1, ["age_at_diagnosis"])
-    assert [tuple(dict(cell).values()) for cell in diff.cells] == [
+    assert [tuple(cell.model_dump(exclude={"table"}).values()) for cell in diff.cells] == [
         (1, 2, "primary_diagnosis", CARCINOMA, ADENOCARCINOMA)
     ]
     changes = {(c.before and c.before.target, c.after and c.after.target) for c in diff.decisions}
