@@ -55,7 +55,7 @@ def question_key(decision: Decision) -> str | None:
         parts = [fold_header(decision.column or "")]
     elif decision.kind == "value":
         parts = [decision.attribute or "", fold_value(decision.value or "")]
-    elif decision.kind in ("unit", "vocabulary", "identifier", "subject", "reading"):
+    elif decision.kind in ("unit", "rounding", "vocabulary", "identifier", "subject", "reading"):
         parts = [decision.attribute or "", fold_header(decision.column or "")]
     else:
         return None

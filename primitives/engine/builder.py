@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import get_args
 
+from harmolog.primitives.engine.conversion import Rounding
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec, SpecDataset
 from harmolog.primitives.engine.steps.check import Action, Check
@@ -50,6 +51,13 @@ class ConceptChoice(UnitChoice):
 
 
 @dataclass(frozen=True)
+class RoundingChoice:
+    of: Mapped
+    rounding: Rounding | None
+    """None while it is open."""
+
+
+@dataclass(frozen=True)
 class ValueChoice:
     of: Mapped
     value: str
@@ -68,7 +76,7 @@ class Ruling:
     fingerprints: tuple[str, ...] = ()
 
 
-SpecPart = Step | Mapped | Unmapped | UnitChoice | ValueChoice | Ruling
+SpecPart = Step | Mapped | Unmapped | UnitChoice | RoundingChoice | ValueChoice | Ruling
 """A table step, a coalesce and a keep-first stand for themselves."""
 
 
@@ -88,14 +96,15 @@ def build_spec(
     """
     position = {part: at for at, part in enumerate(parts) if not isinstance(part, Step)}
     units = {part.of: part for part in parts if isinstance(part, UnitChoice)}
+    roundings = {part.of: part for part in parts if isinstance(part, RoundingChoice)}
     values: dict[Mapped, list[ValueChoice]] = defaultdict(list)
     for choice in sorted((part for part in parts if isinstance(part, ValueChoice)), key=lambda part: part.value):
         values[choice.of].append(choice)
     steps: list[tuple[Step, list[int]]] = []
     for at, part in enumerate(parts):
         if isinstance(part, Mapped):
-            choices = [position[choice] for choice in (units.get(part), *values[part]) if choice]
-            step = _map(part, units.get(part), values[part])
+            choices = [position[choice] for choice in (units.get(part), roundings.get(part), *values[part]) if choice]
+            step = _map(part, units.get(part), roundings.get(part), values[part])
             coded = standard.attribute(part.attribute).coding
             steps.append((_to_concepts(step, units.get(part)) if coded else step, [at, *choices]))
         elif isinstance(part, Step) and not isinstance(part, Check):
@@ -135,11 +144,15 @@ def _to_concepts(step: MapColumn, unit: UnitChoice | None) -> MapConcepts:
     return MapConcepts.model_validate(step.model_dump(exclude={"step"}) | facts)
 
 
-def _map(mapped: Mapped, unit: UnitChoice | None, values: list[ValueChoice]) -> MapColumn:
+def _map(
+    mapped: Mapped, unit: UnitChoice | None, rounding: RoundingChoice | None, values: list[ValueChoice]
+) -> MapColumn:
     return MapColumn(
         **asdict(mapped),
         unit=unit.unit if unit else None,
         unit_open=unit is not None and unit.open,
+        rounding=rounding.rounding if rounding else None,
+        rounding_open=rounding is not None and not rounding.rounding,
         values={each.value: each.target for each in values if each.target},
         left_out=tuple(each.value for each in values if not each.target and not each.open),
         open=tuple(each.value for each in values if each.open),

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from typing import Literal
 
@@ -19,6 +19,8 @@ Fault = Literal["not_permissible", "constrained", "too_early", "too_late"] | _Nu
 
 BAR = "|"
 """What stands between the values of a list."""
+Rounding = Literal["down", "nearest"]
+"""Towards zero, so that days to birth mirror the age; or with halves away from zero."""
 
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -43,6 +45,16 @@ def convert(text: str, attribute: Attribute, unit: str | None) -> Converted:
     if converted.text and attribute.constraints and not _meets_constraints([converted], attribute):
         return Converted(None, "constrained", converted.number)
     return converted
+
+
+def convert_rounding(text: str, attribute: Attribute, unit: str | None, rounding: Rounding | None) -> Converted:
+    """As `convert`, with any decimals that the attribute does not take rounded away."""
+    converted = convert(text, attribute, unit)
+    if not rounding or converted.number is None or converted.fault not in ("not_whole", "too_precise"):
+        return converted
+    step = Decimal(1).scaleb(-(attribute.decimals or 0))
+    number = converted.number.quantize(step, ROUND_DOWN if rounding == "down" else ROUND_HALF_UP, _HALF_UP)
+    return convert(number_text(number or Decimal(0)), attribute, None)
 
 
 def convert_written(text: str, attribute: Attribute) -> Converted:

@@ -30,10 +30,12 @@ def verdict(draft: Draft, kind: type[D], place: tuple[str, str, str | None], mat
     return question if match.status == "open" else question.settled(match.target, by="rule")
 
 
-def call_on(draft: Draft, name: str, mapping: RunDecision, **parameters: object) -> AbstractContextManager[Call]:
+def call_on(
+    draft: Draft, name: str, mapping: RunDecision, *also_used: str, **parameters: object
+) -> AbstractContextManager[Call]:
     """Records a primitive's call on a mapped column."""
     state, place = draft.state, {"dataset": mapping.dataset, "column": mapping.column, "attribute": mapping.attribute}
-    used = [state.datasets[mapping.dataset].id, state.target.id]
+    used = [state.datasets[mapping.dataset].id, state.target.id, *also_used]
     return draft.work.call(name, place | parameters, used=used, about=state.sources_of(mapping.dataset))
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pydantic import field_validator
 
 from harmolog.primitives.engine.cells import Cells, Row, State, Trace
-from harmolog.primitives.engine.conversion import check_cell, convert, describe_fault
+from harmolog.primitives.engine.conversion import Rounding, check_cell, convert_rounding, describe_fault
 from harmolog.primitives.engine.days import plain_dates, written_dates
 from harmolog.primitives.engine.findings import BadValues, Tally
 from harmolog.primitives.engine.layout import Layout
@@ -47,6 +47,10 @@ class MapColumn(Step):
     """The source's unit, or for dates its order. None where there is nothing to convert."""
     unit_open: bool = False
     """Whether the unit awaits an answer, which leaves the cells empty."""
+    rounding: Rounding | None = None
+    """What becomes of decimals that the attribute does not take."""
+    rounding_open: bool = False
+    """Whether that awaits an answer, which leaves such cells empty."""
     values: dict[str, str] = {}
     """Source text to output text."""
     left_out: tuple[str, ...] = ()
@@ -66,13 +70,15 @@ class MapColumn(Step):
 
     def sentence(self) -> str:
         unit = f", read as {self.unit}" if self.unit else ""
-        return f"Fill {self.attribute} from {self.column!r} of {self.dataset}{unit}."
+        rounded = {"down": ", rounded down", "nearest": ", rounded", None: ""}[self.rounding]
+        return f"Fill {self.attribute} from {self.column!r} of {self.dataset}{unit}{rounded}."
 
     def reads(self) -> list[ColumnName]:
         return [ColumnName(dataset=self.dataset, column=self.column)]
 
     def questions(self) -> list[str]:
         unit = [f"the unit of {self.column!r}"] if self.unit_open else []
+        unit += [f"the rounding of {self.column!r}"] if self.rounding_open else []
         unit += [f"what {self.column!r} rests on"] if self.withheld else []
         return [*unit, *(f"value {value!r} of {self.column!r}" for value in self.open)]
 
@@ -260,7 +266,9 @@ class _Mapper:
             return _Outcome(State.OPEN)
         if self.attribute.type == "category" or self.attribute.coding:
             return _Outcome(State.OPEN, fault=f"{value[:200]!r} is a new value{self._likeness(value)}")
-        converted = convert(value, self.attribute, self.step.unit)
+        converted = convert_rounding(value, self.attribute, self.step.unit, self.step.rounding)
+        if self.step.rounding_open and converted.fault in ("not_whole", "too_precise"):
+            return _Outcome(State.OPEN)
         if converted.fault:
             return _Outcome(State.OPEN, fault=f"{value[:200]!r} {describe_fault(converted.fault, self.attribute)}")
         if self.step.guarded and is_formula(converted.text or ""):

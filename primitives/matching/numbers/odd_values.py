@@ -126,6 +126,8 @@ class _Numbers:
         if self.multiples and converted.number > 0 and (rescaled := self._rescaled(text, self.multiples)):
             reason = f"the header says {' and '.join(map(repr, self.multiples))}, and {self.attribute.name} does not"
             return _open(text, reason, rescaled, {converted.text: "as it stands"})
+        if converted.fault in ("not_whole", "too_precise") and not self._believable(converted.number):
+            return _open(text, "this is hard to believe", {}, self._mended(converted, converted.number))
         if converted.fault is None:
             return None if self._believable(converted.number) else self._unbelievable(text, converted)
         if self.unsigned and self._believable(converted.number) and (back := self._backwards(converted.number)):

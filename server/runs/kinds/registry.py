@@ -28,6 +28,7 @@ from harmolog.server.runs.kinds.merge import MergeDecision
 from harmolog.server.runs.kinds.pivot import PivotDecision
 from harmolog.server.runs.kinds.reading import ReadingDecision
 from harmolog.server.runs.kinds.require import RequireDecision
+from harmolog.server.runs.kinds.rounding import RoundingDecision
 from harmolog.server.runs.kinds.select import SelectDecision
 from harmolog.server.runs.kinds.split import SplitDecision
 from harmolog.server.runs.kinds.subject import SubjectDecision
@@ -58,6 +59,7 @@ _Kinds = (
     | CategoricalDecision
     | UnitDecision
     | VocabularyDecision
+    | RoundingDecision
     | IdentifierDecision
     | ValueDecision
     | CoalesceDecision

@@ -14,6 +14,7 @@ from harmolog.primitives.engine.conversion import check_cell
 from harmolog.primitives.engine.lists import is_split_for, values_in
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_ambiguous, is_missing_word
+from harmolog.primitives.matching.numbers.rounding import gather_fractions
 from harmolog.primitives.matching.results import Match, Matches
 from harmolog.primitives.matching.values.completion import other_organs
 from harmolog.primitives.matching.values.match import match_column_values
@@ -34,6 +35,7 @@ from harmolog.server.runs.kinds.categorical import disclosure
 from harmolog.server.runs.kinds.detail import MappingDetail
 from harmolog.server.runs.kinds.identifier import ask_about_repeats
 from harmolog.server.runs.kinds.reading import ask_about_readings
+from harmolog.server.runs.kinds.rounding import RoundingDecision, ask_about_rounding, drop_if_answered
 from harmolog.server.runs.kinds.subject import context_of
 from harmolog.server.runs.kinds.unit import UnitDecision, decide_unit
 from harmolog.server.runs.kinds.vocabulary import (
@@ -47,6 +49,7 @@ from harmolog.server.runs.kinds.vocabulary import (
 from harmolog.server.runs.recall import hints
 from harmolog.server.runs.reuse import stale_objection
 from harmolog.server.runs.state import RunState
+from harmolog.server.runs.synonyms import value_terms
 from harmolog.server.runs.verdicts import call_on, decide, keep_matches, verdict
 from harmolog.server.sources.spelling import meant, value_target
 
@@ -119,6 +122,8 @@ class ValueDecision(MappingDetail):
                 mappings = mappings_meant(draft, answer)
                 columns |= {m.id: _looked_up(draft, m) for m in mappings if m.id not in columns}
                 _answer(draft, answer, [columns[mapping.id] for mapping in mappings])
+        for column in columns.values():
+            drop_if_answered(draft, column.mapping, column.decisions)
         # A value that stood only in lists which are now answered whole is no question any more.
         for column in columns.values():
             if column.counts and is_split_for(column.mapping.attribute_in(draft.state.standard)):
@@ -261,15 +266,18 @@ def _match(draft: Draft, mapping: RunDecision, unit: UnitDecision | None, method
     counts = {} if unit and unit.status == "open" else _to_be_judged(state, mapping)
     alike = (state.profile(m.dataset, m.column) for m in state.mappings() if m.attribute == attribute.name)
     lifts = hints(state, (v for p in alike for v in islice(p.counts, _COMMONEST)), attribute.name) if counts else []
-    with call_on(draft, "match_values", mapping, method=method, unit=source_unit, hints=len(lifts)) as call:
+    terms, sources = value_terms(state, attribute, counts)
+    parameters = {"method": method, "unit": source_unit, "hints": len(lifts), **sources.parameters}
+    with call_on(draft, "match_values", mapping, *sources.used, **parameters) as call:
         profile, context = state.profile(mapping.dataset, mapping.column), context_of(state, mapping.dataset)
         if is_split_for(attribute):
             profile = profile.model_copy(
                 update={"counts": dict(islice(counts.items(), _COMMONEST)), "distinct": len(counts)}
             )
         matches = match_column_values(
-            profile, counts, attribute, unit=source_unit, method=method, hints=lifts, context=context
+            profile, counts, attribute, unit=source_unit, method=method, hints=lifts, context=context, terms=terms
         )
+        matches, rounding = _without_fractions(state, mapping, matches, source_unit)
         if (asked := sum(match.status == "open" for match in matches.matches)) > _MAX_QUESTIONS:
             raise InputError(
                 f"{asked:,} distinct values of column {mapping.column} do not fit {attribute.name}, which are too many "
@@ -277,7 +285,16 @@ def _match(draft: Draft, mapping: RunDecision, unit: UnitDecision | None, method
             )
         keep_matches(call, matches)
         draft.done(call, _basis(state, mapping, unit))
+    ask_about_rounding(draft, mapping, rounding, call)
     return matches, call
+
+
+def _without_fractions(
+    state: RunState, mapping: RunDecision, matches: Matches, unit: str | None
+) -> tuple[Matches, Match | None]:
+    said = (d for d in (*ValueDecision.under(state, mapping), *_said_last_time(state, mapping)) if d.status != "open")
+    attribute, settled = mapping.attribute_in(state.standard), RoundingDecision.of(state, mapping) is not None
+    return gather_fractions(mapping.column, matches, attribute, unit, {d.source for d in said}, settled=settled)
 
 
 def _answerable(decision: ValueDecision) -> ValueDecision:

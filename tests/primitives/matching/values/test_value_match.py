@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import matching_value_sets, matching_values
-from harmolog.primitives.matching.context import TableContext
+from harmolog.primitives.matching.context import NO_CONTEXT, TableContext
 from harmolog.primitives.matching.language.meanings import depends_on_column, is_ambiguous, is_missing_word
 from harmolog.primitives.matching.results import Hint
+from harmolog.primitives.matching.values.accept import Judge
 from harmolog.primitives.matching.values.fit import column_fits, value_fit
 from harmolog.primitives.matching.values.match import match_column_values
 from harmolog.primitives.standards.gdc import gdc
@@ -16,6 +17,7 @@ from harmolog.primitives.standards.standard import Attribute
 from tests.primitives.matching.values.sample_columns import column, matched, targets
 from tests.shared_data import shared
 
+ANY_COLUMN = column(["x"])
 CODED_SEX = Attribute(name="sex", type="category", values=("0", "1"), labels={"0": "Female", "1": "Male"})
 
 
@@ -85,7 +87,8 @@ def test_a_value_that_only_looks_right_is_asked_with_a_reason(attribute, values)
 def test_no_permissible_value_is_accepted_as_its_sibling():
     for values in {a.values for a in gdc().attributes if 1 < len(a.values) <= 40}:
         for held in values:
-            (target,) = targets(category(*(value for value in values if value != held)), [held])
+            others = category(*(value for value in values if value != held))
+            target = Judge(ANY_COLUMN, others, {held: 1}, NO_CONTEXT).accepted.get(held)
             assert target is None or target.lower().removesuffix(" nos").rstrip(",") == held.lower().removesuffix(
                 " nos"
             ).rstrip(",")
