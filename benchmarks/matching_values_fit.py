@@ -17,11 +17,11 @@ from harmolog.primitives.matching.values.shortlist import LENGTH, Shortlist
 # Two sets have few open values, so each weight is drawn towards a round first guess.
 PRIOR = {
     **{"words": 4, "covered": 2, "bm25": 1, "letters": 3, "initials": 5, "meaning": 7, "general": 0.5},
-    **{"opposed": -3, "other_number": -2, "taken": -1.5, "usage": 6, "rule": 8, "few": 0, "unworded": 0, "bias": -3},
+    **{"opposed": -3, "other_number": -2, "taken": -1.5, "usage": 6, "rule": 8, "unworded": 0, "bias": -3},
 }
 PULL = {kind: 0.02 if kind in ("bias", "unworded") else 4 for kind in PRIOR}
 # No set has synonyms or earlier answers to fit these on. A synonym counts a little less than a value's own wording.
-GIVEN = {"synonym": -0.5, "hint": 8}
+GIVEN = {"synonym": -1, "hint": 8}
 # The sets' lists nearly always hold the right value, and a user's need not. So each value is also shown without it.
 ABSENT = 0.1
 MOST_VALUES = 200

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harmolog.primitives.matching import data
-from harmolog.primitives.matching.language.words import fold, joined, terms
+from harmolog.primitives.matching.language.words import fold, joined, keys_of, terms
 from harmolog.primitives.matching.values.lexicon import Lexicon
 from harmolog.primitives.matching.values.names import Name
 
@@ -90,7 +90,12 @@ class Glossary:
     def named(self, term: Term) -> list[str]:
         """The values that have the term's own name or code. A bare number may be anybody's code."""
         codes = (fold(code) for code in term.codes if not code.isdigit())
-        return self._values([term.name]) or [v for code in codes for v in self._lexicon.index.get(("folded", code), ())]
+        reordered = (v for key in keys_of(term.name) for v in self._lexicon.index.get(key, ()) if term.name)
+        return (
+            self._values([term.name])
+            or sorted(set(reordered))
+            or [v for code in codes for v in self._lexicon.index.get(("folded", code), ())]
+        )
 
     def called(self, term: Term) -> list[str]:
         """The values that have one of its synonyms."""

@@ -177,7 +177,11 @@ def by_vocabulary(text: str, glossary: Glossary) -> Iterator[Candidate]:
         # `AD` may be a code of any list, and of none.
         named = SURE if is_coded(text) else POSSIBLE
         yield from (Candidate(target=target, score=named, reason=reason) for target in glossary.named(term))
-        yield from (Candidate(target=target, score=named - 0.2, reason=reason) for target in glossary.called(term))
+        for rank, target in enumerate(glossary.called(term)):
+            yield Candidate(target=target, score=named - (0.25 if rank else 0.1), reason=reason)
+    for term in glossary.coded(text.partition(".")[0]) if "." in text and not is_code(text) else ():
+        reason = f"{term.vocabulary} has '{term.name}' for the broader code that holds it"
+        yield from (Candidate(target=target, score=0.7, reason=reason) for target in glossary.named(term))
     for name in glossary.synonymous(text):
         yield Candidate(target=name.value, score=LIKELY, reason=f"a synonym in {name.vocabulary}")
 

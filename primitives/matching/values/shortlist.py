@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
 
 from harmolog.primitives.matching.embedding import Embedder, Vectors
 from harmolog.primitives.matching.language.words import fold, is_marked
@@ -30,7 +31,7 @@ _ROUGH = {
 }
 _ROUGH_MEANING, _ROUGH_NONE = 6, 8
 """A first guess at the log-odds, which picks the shortlist and tells what the column's other values probably are."""
-_SAME_WORD = 80
+_NEAR_HINT = 80
 
 
 class Doubt(NamedTuple):
@@ -57,7 +58,7 @@ def hinted(doubts: Sequence[Doubt], hints: Sequence[Hint]) -> list[Doubt]:
     sources = [fold(hint.source) for hint in hints]
 
     def chosen(text: str) -> list[str]:
-        near = process.extract(fold(text), sources, scorer=fuzz.token_sort_ratio, score_cutoff=_SAME_WORD)
+        near = process.extract(fold(text), sources, scorer=fuzz.token_sort_ratio, score_cutoff=_NEAR_HINT)
         return [hints[at].target for _, _, at in near if _same_words(hints[at].source, text)]
 
     return [doubt._replace(hinted=chosen(doubt.text)) for doubt in doubts]
@@ -116,7 +117,6 @@ class Column:
         names, odds = [self.names[at] for at in places], np.exp(np.asarray(rough)[places] - _ROUGH_NONE)
         kept = {kind: numbers[places] for kind, numbers in evidence.items()}
         kept["synonym"] = np.array([bool(name.vocabulary) for name in names], dtype=float)
-        kept["few"] = np.full(len(places), np.log(LENGTH / len(places)))
         return Shortlist(doubt, names, kept, places, odds / (1 + odds.sum()))
 
     def _spread(self, scores: Mapping[str, float]) -> Floats:
@@ -200,6 +200,6 @@ def _same_words(earlier: str, text: str) -> bool:
     """Whether they differ only in order and spelling. `CD14` is no guide to `CD19`, nor `urine` to `serum`."""
     theirs, own = spelled(earlier), spelled(text)
     return len(theirs) == len(own) and all(
-        word in theirs or (not is_marked(word) and any(fuzz.ratio(word, other) >= _SAME_WORD for other in theirs))
+        word in theirs or (not is_marked(word) and any(OSA.distance(word, other) == 1 for other in theirs))
         for word in own
     )

@@ -28,7 +28,7 @@ def first(attribute, value, *others, **options):
         (SITE, "C61", "Prostate gland"),
         (SITE, "C42.1", "Bone marrow"),
         ("primary_diagnosis", "8140/3", "Adenocarcinoma, NOS"),
-        ("primary_diagnosis", "M-8500/3", "Infiltrating duct carcinoma, NOS"),
+        ("primary_diagnosis", "M-8070/3", "Squamous cell carcinoma, NOS"),
     ],
 )
 def test_a_code_is_looked_up(attribute, code, target):
@@ -46,6 +46,20 @@ def test_a_code_that_nothing_knows_gets_no_candidate(attribute, code):
 def test_a_code_whose_term_is_not_listed_is_ranked_by_the_name_of_its_term():
     match = matched(category("Lung", "Liver", "Bone"), ["C34.1"])["C34.1"]
     assert (match.status, match.candidates[0].target) == ("open", "Lung")
+
+
+def test_a_site_is_offered_the_broader_one_that_holds_it():
+    assert matched("primary_site", ["C54.1"])["C54.1"].suggestion == "Corpus uteri"
+
+
+def test_a_word_that_is_cut_short_or_is_another_word_gets_no_suggestion_by_its_spelling():
+    assert matched("primary_diagnosis", ["adenoca"])["adenoca"].suggestion != "Adenoma, NOS"
+    assert matched(SITE, ["Ilium"])["Ilium"].suggestion is None
+
+
+def test_a_code_whose_concept_another_code_shares_is_only_suggested():
+    match = matched("primary_diagnosis", ["8500/3"])["8500/3"]
+    assert (match.status, match.suggestion) == ("open", "Infiltrating duct carcinoma, NOS")
 
 
 def test_a_list_of_codes_is_searched_by_their_names():

@@ -3,7 +3,7 @@ import pytest
 from harmolog.primitives.errors import InputError
 from tests.server.runs.deliveries import questions
 
-MAPPED = "column,id,,submitter_id\ncolumn,days,,days_to_last_follow_up\nunit,days,,days\n"
+MAPPED = "column,id,,submitter_id\ncolumn,days,,days_to_death\nunit,days,,days\n"
 DAYS = ("30.44", "365.5", "400", "912.75")
 
 
@@ -12,7 +12,7 @@ def table(*days):
 
 
 def written(curator, view):
-    return curator.output(view)["days_to_last_follow_up"]
+    return curator.output(view)["days_to_death"]
 
 
 def test_fractional_days_are_one_question_whose_answer_holds_for_the_next_delivery(curator):
