@@ -32,7 +32,7 @@ from harmolog.primitives.standards.standard import Attribute
 SHORT_LIST = 40
 """Up to this many values are the answers to one question. A longer list is a terminology, where every word counts."""
 
-_SAME_WORD, _LONG_WORD = 85, 6
+_SAME_WORD, _LONG_WORD = 80, 6
 _CODE_AND_NAME = re.compile(r"([A-Z]{1,4})-([A-Z][a-z].+)")
 _SEMANTIC_TAGS = {"finding", "disorder", "situation", "organism", "procedure", "qualifier value", "body structure"}
 
@@ -77,11 +77,13 @@ class Lexicon:
 
     def mended(self, word: str) -> str:
         """The values' word that this one seems to misspell, or else itself."""
-        # One letter makes `ileum` of `ilium`, and `adenoca` is the start of a word and no misspelled `adenoma`.
-        if len(word) < _LONG_WORD or not word.isalpha() or any(other.startswith(word) for other in self._holders):
+        # `adenoca` is the start of a word, and no misspelled `adenoma`.
+        if len(word) < 4 or not word.isalpha() or any(other.startswith(word) for other in self._holders):
             return word
-        near = process.extractOne(word, self._holders.keys(), scorer=fuzz.ratio, score_cutoff=_SAME_WORD)
-        return near[0] if near and near[0].startswith("non") == word.startswith("non") else word
+        near, *_ = process.extractOne(word, self._holders.keys(), scorer=fuzz.ratio, score_cutoff=_SAME_WORD) or (word,)
+        # One other letter makes another short word, as `ilium` is beside `ileum`.
+        respelled = len(word) >= _LONG_WORD or sorted(word) == sorted(near)
+        return near if respelled and near.startswith("non") == word.startswith("non") else word
 
     @cached_property
     def index(self) -> dict[Key, list[str]]:

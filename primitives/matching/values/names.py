@@ -19,7 +19,7 @@ Evidence = dict[str, Floats]
 _LOOSE_MARKS = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z])")
 _ABBREVIATION = re.compile(r"(?<![A-Za-z])(?=[a-z]*[A-Z][a-z]*[A-Z]|[A-Za-z]{2,4}\b)[A-Za-z]{2,7}(?![A-Za-z])")
 _DENIED = re.compile(r"^(?:no\W+(\w+)|(\w+)\W+no)$", re.IGNORECASE)
-_RESPELLED, _CUT_SHORT, _WITHIN = 75, 0.7, 0.6
+_RESPELLED, _CUT_SHORT, _WITHIN = 80, 0.7, 0.6
 _IMPLIED = 0.7
 _MOST_ABBREVIATIONS = 5
 

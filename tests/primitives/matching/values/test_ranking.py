@@ -36,7 +36,7 @@ def test_a_code_is_looked_up(attribute, code, target):
 
 
 @pytest.mark.parametrize(
-    ("attribute", "code"), [(SITE, "C54.7"), (SITE, "UBERON:0001295"), (SITE, "2160-0"), ("morphology", "8140/5")]
+    ("attribute", "code"), [(SITE, "C99.1"), (SITE, "UBERON:0001295"), (SITE, "2160-0"), ("morphology", "8140/5")]
 )
 def test_a_code_that_nothing_knows_gets_no_candidate(attribute, code):
     match = matched(attribute, [code])[code]
