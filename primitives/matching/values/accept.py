@@ -200,7 +200,8 @@ class Judge:
             return completes(text, target, self.column, self.attribute, self.context)
         tied = any(each.score == ruled[0].score and fold(each.target) != fold(target) for each in ruled)
         other_system = (level := level_in(text)) and level.systems.clash(self.lexicon.systems)
-        if tied or other_system or word_set("uncertain").intersection(words(text)).difference(words(target)):
+        hedged = word_set("uncertain").intersection(words(text)).difference(words(target)) and not is_coded(text)
+        if tied or other_system or hedged:
             return False
         # 1 and 0 are mostly yes and no, and 2 mostly level 2. That the target has the same code is mere chance.
         if is_code(text) and (self._codes.stray_numbers or tokens(text) == tokens(target)):

@@ -31,6 +31,7 @@ from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.recall import hints
 from harmolog.server.runs.reuse import recollect, stale_objection
 from harmolog.server.runs.state import RunState
+from harmolog.server.runs.synonyms import attribute_synonyms
 from harmolog.server.runs.verdicts import decide, keep_matches, verdict
 from harmolog.server.sources.spelling import meant
 
@@ -234,11 +235,14 @@ def decide_columns(draft: Draft, dataset: str, given: Mapping[str, Sequence[str]
     profiles = [state.profile(dataset, column) for column in state.columns(dataset)]
     settled = _settled(state, dataset) | dict(given)
     method, lifts = method or state.run.method, column_hints(state)
-    parameters = {"dataset": dataset, "method": method, "settled": settled, "hints": len(lifts)}
-    used = [state.datasets[dataset].id, state.target.id]
+    synonyms, sources = attribute_synonyms(state)
+    parameters = {"dataset": dataset, "method": method, "settled": settled, "hints": len(lifts), **sources.parameters}
+    used = [state.datasets[dataset].id, state.target.id, *sources.used]
     with draft.work.call("match_schema", parameters, used=used, about=state.sources_of(dataset)) as call:
         context = context_of(state, dataset)
-        matches = match_columns(profiles, state.standard, method=method, settled=settled, hints=lifts, context=context)
+        matches = match_columns(
+            profiles, state.standard, method=method, settled=settled, hints=lifts, synonyms=synonyms, context=context
+        )
         keep_matches(call, matches)
         draft.done(call, state.basis("columns", dataset))
     fresh = [match for match in matches.matches if match.source in undecided]

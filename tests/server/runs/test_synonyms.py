@@ -37,3 +37,9 @@ def test_a_synonym_is_suggested_a_code_is_accepted_and_the_record_names_the_voca
     assert (code.target, "ills" in code.reason, "ills" in synonym.candidates[0].reason) == ("Measles", True, True)
     assert not any(candidate.score for candidate in unknown.candidates)
     assert b"ills 7" in curator.export(view, "prov-json")
+
+
+def test_an_attribute_gains_the_synonyms_of_its_term(curator):
+    curator.do("add_vocabulary", file=File(name="names.csv", text="attribute,synonym\nhandedness,EHIDOM\n"))
+    asked = decision(run(curator, "EHIDOM\nleft\nright\n"), "column", "EHIDOM")
+    assert (asked.status != "unmatched", asked.candidates[0].target) == (True, "handedness")
