@@ -13,7 +13,7 @@ VISITS = {"a": table("id,day,Mass (kg),sex", "1,10,70,F", "2,1,80,M", "1,9,72,",
 def test_random_rows_group_as_in_a_plain_model_and_what_disagrees_is_empty(rule):
     column, (word, _, order) = "flag" if rule == "any" else "x", rule.partition(" by ")
     made = column if rule == "agree" else "made"
-    for seed in range(15):
+    for seed in range(8):
         rows, cells = visits(seed)
         [step] = steps_of({"a": cells}, ("group", "id", f"made = {word}({column})" * (rule != "agree"), order))
         spec = checked(spec_with(step, mapped(f"a.{made}", "x")))

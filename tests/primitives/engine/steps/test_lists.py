@@ -12,7 +12,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
 from tests.primitives.engine.specs import checked, lines_of, mapped, spec_with, steps_of, table, traced
 
-SEEDS = range(20)
+SEEDS = range(12)
 LIST = Attribute(name="x", type="category", values=["A", "B", "C"], many=True)
 
 

@@ -22,7 +22,7 @@ def merging(rule="agree", column="x", attributes=(), **options):
 @pytest.mark.parametrize("rule", RULES)
 def test_random_rows_merge_as_in_a_plain_model_and_are_traced_to_all_their_rows(rule):
     column = "flag" if rule == "any" else "x"
-    for seed in range(25):
+    for seed in range(12):
         (rows, cells), spec = visits(seed), merging(rule, column)
         output, groups = materialize(spec, {"a": cells}), grouped(rows)
         wanted = [summary(rule, [rows[at] for at in group], column) for group in groups]

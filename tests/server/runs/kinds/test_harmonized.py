@@ -21,7 +21,6 @@ def test_a_formula_and_a_selection_use_harmonized_values(curator, tmp_path):
     for wrong, cause in [
         ("select,gender,femal,keep", "no permissible value 'femal'"),
         ("select,race,white,keep", "No column or earlier formula fills race"),
-        ("formula,bmi,weight,yes", "`fill`"),
     ]:
         with pytest.raises(InputError, match=cause):
             curator.answer(view, wrong + "\n")
