@@ -73,13 +73,20 @@ def records_of_run(rows: int) -> int:
         return harmonize(door, path, "default")
 
 
+def bundle_size(door: Door) -> float:
+    """In kB, of the newest run."""
+    return len(perform(door, "export", run="latest", format="bundle").content) / 1000
+
+
 def main(runs: int = RUNS, rows: int = ROWS) -> None:
     with empty_home() as door:
-        (few, small), (many, large) = costs(door, runs), costs(door, runs * (GROWTH - 1))
+        (few, small), early = costs(door, runs), bundle_size(door)
+        (many, large), late = costs(door, runs * (GROWTH - 1)), bundle_size(door)
     print("| Measure | Small | Large | Large / small |\n|---|---|---|---|")
     print(f"| Records in the project | {few:,} | {many:,} | {many / few:.1f} |")
     for task in small:
         print(f"| {task}, ms a record | {small[task]:.2f} | {large[task]:.2f} | {large[task] / small[task]:.2f} |")
+    print(f"| A run's bundle, kB | {early:.0f} | {late:.0f} | {late / early:.2f} |")
     short, long = records_of_run(100), records_of_run(rows)
     print(f"| Records of a run on 100 and on {rows:,} rows | {short} | {long} | {long / short:.2f} |")
 

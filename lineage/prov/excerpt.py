@@ -62,7 +62,7 @@ def run_excerpt(connection: Connection, run: Run) -> Excerpt:
 def output_excerpt(connection: Connection, run: Run, output: StoredNode) -> Excerpt:
     """What vouches for one output: its run's decisions and sign-offs, and what in that run they came from.
 
-    Of other runs it has only the precedents that were reused, with their authors and their end.
+    Of other runs it has only the precedents that were reused, with their authors and any retraction.
     """
     seeds = among(Node.type, ("decision", "question", "signoff")), col(Node.run_id) == run.id
     given = [run.project_id, run.id, run.standard_id, *run.dataset_ids, output.id, output.attributes["spec"]]
@@ -72,7 +72,9 @@ def output_excerpt(connection: Connection, run: Run, output: StoredNode) -> Exce
     while fresh:
         found |= {node.id: node for node in fresh}
         outside = {id for node in fresh for id in _referred(node, whole=False)}
-        outside |= {ending for _, ending in links_from(connection, (node.id for node in fresh), "wasInvalidatedBy")}
+        endings = links_from(connection, (node.id for node in fresh), "wasInvalidatedBy")
+        # Not an erasure, which lists all that another dataset ever led to.
+        outside |= {ending for _, ending in endings if ending.startswith("retraction-")}
         # Files are read before their run exists, so those calls do not carry its id.
         outside |= {id for node in fresh if node.type == "dataset" for id in node.objects("wasGeneratedBy")}
         inside = {id for node in fresh if node.run_id == run.id for id in _referred(node, whole=True)}

@@ -29,12 +29,13 @@ class ReportRequest(OutputRequest):
 @operation(Effect.WRITES, "GET /runs/{run}/report", role=Role.VIEWER)
 def report(work: Work, request: ReportRequest) -> Download:
     """Write the audit report of a run's output. It lists no row, and is recorded as an export."""
-    from harmolog.server.audit.report.assembly import assemble, entries_of
+    from harmolog.server.audit.report.assembly import assemble
+    from harmolog.server.audit.report.entries import Entries
     from harmolog.server.audit.report.page import report_file
     from harmolog.server.audit.signing import signing_key
 
     stored = StoredOutput.find(work, request.run, request.output)
-    content = assemble(entries_of(stored), work.caller.actor.name)
+    content = assemble(Entries.of(stored), work.caller.actor.name)
     notes = ["The run's decisions have changed since this output."] if content.status == "stale" else []
     try:
         key = signing_key(work.door.settings)

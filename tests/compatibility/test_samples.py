@@ -7,6 +7,7 @@ import pytest
 
 from harmolog.server.admin.backups import restore_backup
 from tests.compatibility.make_sample import EXPLAINED, REPLAYED, explained, shown
+from tests.server.audit.bundle.bundles import Auditor
 from tests.server.command_line import CommandLine
 from tests.server.curator import decision
 
@@ -48,6 +49,12 @@ def test_the_small_database_opens_whole_and_can_be_worked_in(curator):
     assert seen == json.loads((SMALL / "observed.json").read_text())
     assert curator.do("log_in", name="ada", password="only for this sample").account == "ada"
     assert decision(curator.run("race\nmartian\n"), "value", "race").by == "precedent"
+
+
+def test_a_stored_run_can_be_bundled_and_replays_there(curator, tmp_path):
+    restore(curator, FULL)
+    for name in ("cohort", "visits"):
+        assert Auditor(tmp_path).verify(curator.export(view(curator, name), "bundle", with_sources=True)).replayed
 
 
 def test_every_stored_run_is_shown_explained_and_exported_as_it_was(curator):

@@ -13,11 +13,12 @@ from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from harmolog.primitives.errors import InputError
+from harmolog.server.door.files import Body
 
 _TAG, _DIGITS = b"harmolog-sha256:", 64
 # The fastest level of deflate, which we write, never reaches this ratio. No level passes the second.
 _MOST_RATIO, _POSSIBLE_RATIO = 250, 1032
-_HARMLESS_BYTES, MOST_PARSED_BYTES = 32 << 20, 256 << 20
+_HARMLESS_BYTES, MOST_PARSED_BYTES, _LARGE_BYTES = 32 << 20, 256 << 20, 1 << 30
 _LEAVES = re.compile(r"^/|^[A-Za-z]:|\\|(^|/)\.\.(/|$)")
 _DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError, OverflowError)
 
@@ -26,15 +27,17 @@ class Damaged(InputError):
     """The file was written as a bundle, and its bytes have changed since."""
 
 
-def zipped(files: Mapping[str, bytes]) -> bytes:
+def zipped(files: Mapping[str, Body]) -> Body:
     """The zip's comment is a checksum of all before it, since no signature covers the zip's own bookkeeping."""
-    sink = io.BytesIO()
-    with ZipFile(sink, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    sink = Body()
+    with ZipFile(sink.file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.comment = _TAG + bytes(_DIGITS)
-        for name, content in files.items():
-            archive.writestr(name, content)
-    body = sink.getbuffer()[:-_DIGITS]
-    return b"".join([body, hashlib.sha256(body).hexdigest().encode()])
+        for name, body in files.items():
+            with archive.open(name, "w", force_zip64=body.size >= _LARGE_BYTES) as member:
+                member.writelines(body.chunks())
+    sink.file.truncate(sink.size - _DIGITS)
+    sink.file.write(sink.sha256().encode())
+    return sink
 
 
 class Archive:

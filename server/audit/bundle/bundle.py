@@ -1,7 +1,7 @@
 """A bundle as it is read. Nothing here is checked: `proof.py` does that, before anything else uses it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -27,6 +27,8 @@ class Bundle:
     name: str
     archive: Archive
     manifest: Manifest
+    resources: ExitStack
+    """What lasts while it is open."""
 
     @cached_property
     def records(self) -> list[StoredNode]:
@@ -75,5 +77,5 @@ class Bundle:
 
 @contextmanager
 def open_bundle(file: File) -> Iterator[Bundle]:
-    with file.on_disk() as path, open_archive(path, file.name) as archive:
-        yield Bundle(file.name, archive, read_manifest(archive, file.name))
+    with file.on_disk() as path, open_archive(path, file.name) as archive, ExitStack() as resources:
+        yield Bundle(file.name, archive, read_manifest(archive, file.name), resources)

@@ -1,6 +1,5 @@
 """A bundle's description as an RO-Crate 1.1."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +8,7 @@ from urllib.parse import quote, unquote
 from harmolog.server.audit.bundle import manifest as named
 from harmolog.server.audit.bundle.manifest import Manifest
 from harmolog.server.audit.report.content import Report
+from harmolog.server.door.files import Body
 
 _RO_CRATE = "https://w3id.org/ro/crate/1.1"
 _JSON, _BYTES = "application/json", "application/octet-stream"
@@ -41,7 +41,7 @@ def title_of(report: Report) -> str:
     return f"{', '.join(s.name for s in report.sources)} harmonized to {report.standard.name} {report.standard.version}"
 
 
-def crate_of(claims: Manifest, report: Report, files: Mapping[str, bytes]) -> bytes:
+def crate_of(claims: Manifest, report: Report, files: Mapping[str, Body]) -> bytes:
     parts = [*files, named.MANIFEST, named.SIGNATURE]
     standard, results = report.standard, [name for name in files if name.startswith((named.OUTPUT, named.TABLES))]
     absent = [source for source in report.sources if source.id not in claims.sources]
@@ -84,10 +84,10 @@ def parts_in(crate: bytes) -> list[str]:
     return [unquote(entity["@id"]) for entity in json.loads(crate)["@graph"] if entity["@type"] == "File"]
 
 
-def _file(name: str, content: bytes | None) -> dict[str, Any]:
+def _file(name: str, body: Body | None) -> dict[str, Any]:
     """The manifest covers this description, so the description cannot hold the manifest's hash."""
     media_type, description = describe_part(name)
-    facts = {"contentSize": str(len(content)), "sha256": hashlib.sha256(content).hexdigest()} if content else {}
+    facts = {"contentSize": str(body.size), "sha256": body.sha256()} if body else {}
     return _entity(quote(name), "File", name=name, description=description, encodingFormat=media_type, **facts)
 
 

@@ -1,7 +1,6 @@
 """The manifest: what a bundle claims, the hash of each of its files, and the signatures on those."""
 
 import base64
-import hashlib
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
@@ -11,6 +10,7 @@ from harmolog.lineage.graph.projects import ProjectHead
 from harmolog.primitives.errors import InputError
 from harmolog.server.audit.bundle.archive import Archive, Damaged
 from harmolog.server.audit.signing import PublicKey, SigningKey
+from harmolog.server.door.files import Body
 
 MANIFEST, SIGNATURE, KEY, CRATE = "manifest.json", "manifest.sig", "key.pem", "ro-crate-metadata.json"
 OUTPUT, ORIGINS, TABLES, SPEC, LOCKED = "output.csv", "origins.csv", "tables/", "spec.json", "locked.bin"
@@ -56,15 +56,15 @@ class Manifest(_Heading):
         return f"harmolog-bundle-file\n{self.made}\n{sha256}\n{name}".encode()
 
 
-def sealed(claims: Manifest, files: Mapping[str, bytes], key: SigningKey) -> dict[str, bytes]:
+def sealed(claims: Manifest, files: Mapping[str, Body], key: SigningKey) -> dict[str, Body]:
     """The files, with their manifest and its signature."""
-    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    hashes = {name: body.sha256() for name, body in files.items()}
     listed = {
-        name: Listed(sha256=sha256, size=len(files[name]), signature=key.sign(claims.message(name, sha256)))
+        name: Listed(sha256=sha256, size=files[name].size, signature=key.sign(claims.message(name, sha256)))
         for name, sha256 in hashes.items()
     }
     text = claims.model_copy(update={"key": key.public.text, "files": listed}).model_dump_json(indent=2).encode()
-    return {**files, MANIFEST: text, SIGNATURE: base64.b64decode(key.sign(text))}
+    return {**files, MANIFEST: Body(text), SIGNATURE: Body(base64.b64decode(key.sign(text)))}
 
 
 def read_manifest(archive: Archive, name: str) -> Manifest:

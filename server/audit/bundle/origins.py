@@ -1,14 +1,24 @@
 """An output's origins as text. Only the source rows leave: the rest would tell which row failed which check."""
 
+from collections.abc import Iterator, Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harmolog.primitives.tables.parts import LongTable, parts_of
 
-def as_text(origins: pa.Table, datasets: list[str]) -> pa.Table:
+
+def as_text(origins: pa.Table | LongTable, datasets: list[str]) -> LongTable:
     """Rows count from 1, and several are parted by spaces."""
-    rows = {name: origins[name].combine_chunks() for name in datasets}
-    numbers = {n: pa.ListArray.from_arrays(r.offsets, pc.add(r.values, 1).cast(pa.string())) for n, r in rows.items()}
-    return pa.table({name: pc.binary_join(lists, " ") for name, lists in numbers.items()})
+
+    def read(names: Sequence[str]) -> Iterator[pa.Table]:
+        return (pa.table({n: _texts(part[n].combine_chunks()) for n in names}) for part in parts_of(origins, names))
+
+    return LongTable(datasets, origins.num_rows, read)
+
+
+def _texts(rows: pa.ListArray) -> pa.Array:
+    return pc.binary_join(pa.ListArray.from_arrays(rows.offsets, pc.add(rows.values, 1).cast(pa.string())), " ")
 
 
 def from_text(texts: pa.Table) -> pa.Table:

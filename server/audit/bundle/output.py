@@ -68,14 +68,16 @@ class ReplayedOutput(BundledOutput):
     def __init__(self, bundle: Bundle, replayed: Replayed) -> None:
         super().__init__(bundle)
         self.replayed, self.spec = replayed, replayed.spec
+        self._origins = replayed.made.origins.slice()
+        self._sources = {name: cells.slice() for name, cells in replayed.tables.items()}
         for id, (value, target) in replayed.locked.values.items():
             bundle.decisions[id] = bundle.decisions[id].model_copy(update={"value": value, "target": target})
 
     def table(self, part: Part = "cells") -> pa.Table:
-        return self.replayed.made.origins if part == "origins" else self.replayed.made.cells
+        return self._origins if part == "origins" else self.replayed.made.cells
 
     def source_table(self, dataset: str) -> pa.Table:
-        return self.replayed.tables[dataset]
+        return self._sources[dataset]
 
     def source_row(self, dataset: str, row: int) -> Mapping[str, str]:
         return dict(self.source_table(dataset).slice(row, 1).to_pylist()[0])

@@ -1,16 +1,14 @@
 """Gathering an output's bundle."""
 
-import io
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import pyarrow as pa
-
-from harmolog.lineage.contents.blocks import read_file, read_table
+from harmolog.lineage.contents.blocks import read_file, read_parts
 from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.graph.reading import StoredNode
 from harmolog.lineage.prov.excerpt import Excerpt, output_excerpt
@@ -18,6 +16,7 @@ from harmolog.lineage.prov.notations import NOTATIONS
 from harmolog.lineage.queries.wording import offers_in
 from harmolog.lineage.verification.extract import Text, open_payloads, write_records, write_texts
 from harmolog.primitives.deliver.folder import files_of
+from harmolog.primitives.tables.parts import LongTable
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.audit.bundle import manifest as named
 from harmolog.server.audit.bundle import origins
@@ -25,24 +24,26 @@ from harmolog.server.audit.bundle.archive import zipped
 from harmolog.server.audit.bundle.crate import crate_of, describe_part, title_of
 from harmolog.server.audit.bundle.locked import Locked, lock
 from harmolog.server.audit.bundle.manifest import Manifest, sealed
-from harmolog.server.audit.bundle.redaction import public_spec, shown_of
+from harmolog.server.audit.bundle.redaction import BundleEntries, fate_of, public_spec, shown_of
 from harmolog.server.audit.pictures.svg import visible
-from harmolog.server.audit.report.assembly import assemble, entries_of
+from harmolog.server.audit.report.assembly import assemble
 from harmolog.server.audit.report.content import Report
 from harmolog.server.audit.report.entries import Entries
 from harmolog.server.audit.report.page import report_file
 from harmolog.server.audit.signing import SigningKey
-from harmolog.server.door.files import File
+from harmolog.server.door.files import Body, File
 from harmolog.server.door.work import VERSION
 from harmolog.server.memory.sssom_export import mapping_set
+from harmolog.server.privacy.disclosure import WITHHELD
+from harmolog.server.privacy.lexicon import folded
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.templating import html_templates
 
 
-def pack(stored: StoredOutput, author: str, key: SigningKey, *, with_sources: bool) -> bytes:
-    connection, entries = stored.connection, entries_of(stored)
+def pack(stored: StoredOutput, author: str, key: SigningKey, *, with_sources: bool) -> Body:
+    connection, entries = stored.connection, BundleEntries.of(stored)
     excerpt = output_excerpt(connection, stored.run, stored.node)
     # After the records, so that its head is no older than any of them.
     report, spec = assemble(entries, author), public_spec(entries)
@@ -58,11 +59,8 @@ def pack(stored: StoredOutput, author: str, key: SigningKey, *, with_sources: bo
         head=report.head,
         sources=dict(_source_names(stored)) if with_sources else {},
     )
-    files = {
+    texts = {
         named.REPORT: report_file(report, "html", key),
-        named.OUTPUT: _csv(stored.cells),
-        **{named.TABLES + name: content for name, content in files_of(stored.made).items()},
-        named.ORIGINS: _csv(origins.as_text(read_table(connection, stored.node.id, "origins"), list(stored.datasets))),
         named.SPEC: spec.encode(),
         named.LOCKED: _locked(stored),
         named.CHECKS: _checks(report),
@@ -71,10 +69,26 @@ def pack(stored: StoredOutput, author: str, key: SigningKey, *, with_sources: bo
         named.RECORDS: write_records(excerpt.nodes),
         named.TEXTS: _texts(stored, excerpt.nodes, shown, spec),
         named.KEY: f"-----BEGIN PUBLIC KEY-----\n{key.public.text}\n-----END PUBLIC KEY-----\n".encode(),
-        **{name: b"".join(read_file(connection, id)) for id, name in claims.sources.items()},
     }
-    files = {named.README: _readme(claims, report, files), **files}
-    return zipped(sealed(claims, files | {named.CRATE: crate_of(claims, report, files)}, key))
+    files = dict(_data(stored, claims)) | {name: Body(text) for name, text in texts.items()}
+    files = {named.README: Body(_readme(claims, report, files)), **files}
+    return zipped(sealed(claims, files | {named.CRATE: Body(crate_of(claims, report, files))}, key))
+
+
+def _data(stored: StoredOutput, claims: Manifest) -> Iterator[tuple[str, Body]]:
+    """The files that grow with the rows."""
+    datasets = list(stored.datasets)
+    rows = LongTable(datasets, stored.output.rows, partial(read_parts, stored.connection, stored.node.id, "origins"))
+    for name, cells in ((named.OUTPUT, stored.cells), (named.ORIGINS, origins.as_text(rows, datasets))):
+        write_stream(cells, (body := Body()).file, "csv")
+        yield name, body
+    yield from ((named.TABLES + name, Body(content)) for name, content in files_of(stored.made).items())
+    for id, name in claims.sources.items():
+        body = Body()
+        # Not `writelines`, which would keep all of it in memory.
+        for chunk in read_file(stored.connection, id):
+            body.file.write(chunk)
+        yield name, body
 
 
 def _source_names(stored: StoredOutput) -> Iterator[tuple[str, str]]:
@@ -89,8 +103,9 @@ def _shown(entries: Entries, report: Report, nodes: list[StoredNode]) -> dict[st
     shown = {decision.id: shown_of(decision, entries.entry(decision)) for decision in entries.ever}
     reuses = {decision.reused: shown[decision.id] for decision in entries.ever if decision.reused}
     for past in get_decisions(entries.stored.connection, reuses.keys() - shown.keys()):
-        answer = {name: text for name, text in reuses[past.id].items() if name in ("value", "target")}
-        shown[past.id] = answer | past.model_dump(mode="json", include={"standing", "ended"}, exclude_defaults=True)
+        own, ours = past.model_dump(include={"value", "target"}, exclude_none=True), reuses[past.id]
+        answer = {name: text if folded(text) == folded(ours.get(name, "")) else WITHHELD for name, text in own.items()}
+        shown[past.id] = answer | fate_of(past)
     shown |= _offers(entries.ever, shown, {node.id: node for node in nodes})
     shown |= {each.id: {"statement": each.statement} for each in report.sign_offs}
     return {node.id: shown[node.id] for node in nodes if node.id in shown}
@@ -131,11 +146,6 @@ def _locked(stored: StoredOutput) -> bytes:
     return lock(Locked(spec=spec, values=values), (read_file(stored.connection, id) for id in stored.run.dataset_ids))
 
 
-def _csv(cells: pa.Table) -> bytes:
-    write_stream(cells, sink := io.BytesIO(), "csv")
-    return sink.getvalue()
-
-
 def _checks(report: Report) -> bytes:
     listed = report.model_dump(mode="json", include={"checks", "completeness"})
     ok = all(check.status != "open" for check in report.checks)
@@ -151,7 +161,7 @@ def _mappings(entries: Entries, shown: Mapping[str, dict[str, Any]]) -> bytes:
     return mapping_set(stored.connection, stored.run.id, told, lambda first: shown.get(first.id, {}).get("reason", ""))
 
 
-def _readme(claims: Manifest, report: Report, files: Mapping[str, bytes]) -> bytes:
+def _readme(claims: Manifest, report: Report, files: Iterable[str]) -> bytes:
     """Users' text stands in indented blocks, where Markdown gives it no meaning."""
     parts = {name: describe_part(name)[1] for name in (*files, named.MANIFEST, named.SIGNATURE)}
     templates = html_templates(__package__, finalize=lambda value: visible(str(value))).overlay(autoescape=False)

@@ -1,12 +1,16 @@
 """A run's decisions and its spec with no more of a patient's text than its report may show."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from harmolog.lineage.decisions.decision import Decision
+from harmolog.lineage.queries.datasets import list_datasets
 from harmolog.primitives.engine.expressions.tree import Call, Number, Text, call, columns_in
 from harmolog.primitives.engine.spec import Spec, SpecDataset, dump_spec
 from harmolog.primitives.engine.steps.step import Step
@@ -14,10 +18,31 @@ from harmolog.primitives.tables.assumptions import Assumptions
 from harmolog.server.audit.report.content import Entry
 from harmolog.server.audit.report.entries import Entries
 from harmolog.server.privacy.disclosure import WITHHELD, Disclosure
+from harmolog.server.privacy.quotes import whole
 from harmolog.server.runs.decision import RunDecision
 
 WHOLE, REDACTED = '"format": "harmolog-spec"', '"format": "harmolog-redacted-spec"'
+_SENTENCE_END = re.compile(r"(?<=\.) ")
 Model = TypeVar("Model", bound=BaseModel)
+
+
+class BundleEntries(Entries):
+    """Memory also cites the past answers that it did not reuse. Those are other runs', and stay behind."""
+
+    def entry(self, decision: RunDecision) -> Entry:
+        entry = super().entry(decision)
+        if decision.by in ("user", "precedent"):
+            return entry
+        sentences = (WITHHELD if self._cites_a_stranger(each) else each for each in _SENTENCE_END.split(entry.reason))
+        return entry.model_copy(update={"reason": " ".join(sentences)})
+
+    def _cites_a_stranger(self, sentence: str) -> bool:
+        return "dataset " in sentence and any(whole(f"dataset {name}").search(sentence) for name in self._strangers)
+
+    @cached_property
+    def _strangers(self) -> set[str]:
+        every = list_datasets(self.stored.connection, self.stored.run.project_id)
+        return {dataset.name for dataset in every} - self.stored.datasets.keys()
 
 
 def shown_of(decision: RunDecision, entry: Entry) -> dict[str, Any]:
@@ -25,8 +50,12 @@ def shown_of(decision: RunDecision, entry: Entry) -> dict[str, Any]:
     offered = (c for c in decision.candidates if c.target == entry.target or c.target in _targets(entry))
     shown = entry.model_dump(mode="json", include={"value", "target", "reason"})
     shown["candidates"] = [{"target": candidate.target, "score": candidate.score} for candidate in offered]
-    shown |= decision.model_dump(mode="json", include={"standing", "ended"}, exclude_defaults=True)
+    shown |= fate_of(decision)
     return {name: value for name, value in shown.items() if value is not None}
+
+
+def fate_of(decision: Decision) -> dict[str, Any]:
+    return decision.model_dump(mode="json", include={"standing", "ended"}, exclude_defaults=True)
 
 
 def _targets(entry: Entry) -> set[str]:

@@ -10,11 +10,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from harmolog.lineage.queries.datasets import Dataset
 from harmolog.primitives.engine.local.execution import Output, materialize
 from harmolog.primitives.engine.spec import Spec, parse_spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_file
-from harmolog.primitives.tables.read import reread
+from harmolog.primitives.tables.parts import SHORT_PARTS, LongTable, coded, part_rows
+from harmolog.primitives.tables.read import reopen
+from harmolog.primitives.tables.table import Reading
 from harmolog.server.audit.bundle.archive import Damaged
 from harmolog.server.audit.bundle.bundle import Bundle
 from harmolog.server.audit.bundle.locked import Locked, unlock
@@ -26,7 +29,7 @@ from harmolog.server.door.files import File
 class Replayed:
     locked: Locked
     spec: Spec
-    tables: dict[str, pa.Table]
+    tables: dict[str, pa.Table | LongTable]
     made: Output
 
 
@@ -34,14 +37,19 @@ def replay(bundle: Bundle, given: Sequence[File]) -> Replayed | None:
     """None where there are no sources."""
     if not given and not bundle.manifest.sources:
         return None
-    with ExitStack() as stack:
-        paths = _paths(bundle, given, stack)
-        locked = unlock(bundle.archive.read(LOCKED), map(_chunks, paths.values()))
-        if not locked or not locked.spec.opens(bundle.nodes[bundle.output.spec]):
-            raise Damaged(f"{LOCKED} does not hold the spec of record {bundle.output.spec}.")
-        spec = parse_spec(locked.spec.body["text"])
-        tables = {each.name: reread(paths[each.name], each.reading).cells for each in spec.datasets}
-        return Replayed(locked, spec, tables, materialize(spec, tables))
+    paths = _paths(bundle, given, bundle.resources)
+    locked = unlock(bundle.archive.read(LOCKED), map(_chunks, paths.values()))
+    if not locked or not locked.spec.opens(bundle.nodes[bundle.output.spec]):
+        raise Damaged(f"{LOCKED} does not hold the spec of record {bundle.output.spec}.")
+    spec = parse_spec(locked.spec.body["text"])
+    tables = {each.name: _cells(paths[each.name], each.reading, bundle.datasets[each.name]) for each in spec.datasets}
+    return Replayed(locked, spec, tables, materialize(spec, tables))
+
+
+def _cells(path: Path, reading: Reading, dataset: Dataset) -> pa.Table | LongTable:
+    file = reopen(path, reading, name=dataset.file)
+    cells = LongTable(list(dataset.columns), dataset.rows, lambda columns: coded(file.parts(columns)))
+    return cells if dataset.rows > SHORT_PARTS * part_rows(len(dataset.columns)) else cells.slice()
 
 
 def _paths(bundle: Bundle, given: Sequence[File], stack: ExitStack) -> dict[str, Path]:

@@ -19,15 +19,7 @@ from harmolog.server.audit.report.entries import Entries
 from harmolog.server.audit.report.sign_offs import sign_offs_of
 from harmolog.server.door.work import VERSION
 from harmolog.server.privacy.discretion import Discretion
-from harmolog.server.runs.kinds import categorical
-from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.stored import StoredOutput
-from harmolog.server.sources.standards import load_stored
-
-
-def entries_of(stored: StoredOutput) -> Entries:
-    state = load_run(stored.connection, stored.run)
-    return Entries(stored, load_stored(stored.connection, state.target), categorical.discretion(state))
 
 
 def assemble(entries: Entries, author: str) -> Report:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Self
 
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
@@ -18,10 +19,12 @@ from harmolog.server.privacy.discretion import Discretion
 from harmolog.server.runs.assumptions import assumptions_of
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.kinds.categorical import CategoricalDecision
+from harmolog.server.runs.kinds.categorical import discretion as discretion_of
 from harmolog.server.runs.kinds.filter import FilterDecision
 from harmolog.server.runs.kinds.registry import in_column_order, typed
 from harmolog.server.runs.kinds.require import RequireDecision
 from harmolog.server.runs.kinds.value import ValueDecision
+from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.stored import StoredOutput
 
 ERASED = "[erased]"
@@ -38,6 +41,11 @@ class Entries:
         self.ever = list(map(typed, find_decisions(connection, of_run(stored.run.id))))
         self._known = {node.id: node.actor_known for node in get_nodes(connection, (d.id for d in self.ever))}
         self._precedents = {d.id: d for d in get_decisions(connection, {d.reused for d in self.ever if d.reused})}
+
+    @classmethod
+    def of(cls, stored: StoredOutput) -> Self:
+        state = load_run(stored.connection, stored.run)
+        return cls(stored, state.standard, discretion_of(state))
 
     def applied(self) -> list[Entry]:
         """The steps that shape the tables, and then column by column, in the order of the sources."""

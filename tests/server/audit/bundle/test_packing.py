@@ -1,4 +1,5 @@
 import json
+import random
 import re
 
 import pytest
@@ -10,6 +11,8 @@ from harmolog.primitives.errors import InputError
 from tests.lineage.owner import as_owner, rewrite_chains
 from tests.lineage.prov import documents
 from tests.server.audit.bundle.bundles import ANSWERS, unpacked
+from tests.server.curator import decision
+from tests.server.privacy.test_planted import COLUMNS, as_csv, found_in, planted_table
 from tests.server.stories import COHORT, answered_and_reused, erase, serous, start
 
 PEOPLE = (
@@ -89,6 +92,34 @@ def test_of_other_runs_only_the_precedent_leaves_and_their_number_adds_nothing(c
     lines = [unpacked(bundle)["records.jsonl"].count(b"\n") for bundle in (before, after)]
     assert lines[1] - lines[0] <= 3
     assert auditor.verify(after).ok
+
+
+def test_a_past_answer_that_was_only_offered_stays_behind(curator):
+    for name, target in (("faraway", "other"), ("faraway too", "asian")):
+        start(curator.named("mallory"), "race\nMartian\n", f"column,race,,race\nvalue,race,Martian,{target}\n", name)
+    view = start(curator, "race\nMartian\nWhite\n", "column,race,,race\n")
+    assert "mallory chose 'other' in dataset faraway" in decision(view, "value", "race", "Martian").reason
+    assert re.findall("mallory chose|faraway", everything_in(curator.export(view, "bundle"))) == []
+
+
+def test_nothing_planted_at_random_leaves_but_in_the_output(curator, auditor):
+    chance = random.Random(7)
+    text, planted = planted_table(chance)
+    quote = lambda: f"As for {chance.choice(planted)[1]}, I think"  # noqa: E731
+    header = ("kind", "column", "value", "target", "reason")
+    answers = [("column", name, "", attribute, quote()) for name, (attribute, _) in COLUMNS.items()]
+    answers += [
+        ("filter", "race", planted[5][1], "drop", quote()),
+        ("select", "submitter_id", planted[0][1], "drop", ""),
+    ]
+    view = start(curator, text, as_csv([header, *answers, ("unit", "height_cm", "", "cm", "")]))
+    asked = [d for d in view.decisions if d.kind == "value" and d.value in {cell for _, cell, _ in planted}]
+    answers = [("value", d.column, d.value, {"race": "other"}.get(d.column, ""), quote()) for d in asked[::2]]
+    files = unpacked(bundle := curator.export(curator.answer(view, as_csv([header, *answers])), "bundle"))
+    del files["output.csv"]
+    assert {name: found for name, data in files.items() if (found := found_in(data.decode("latin-1"), planted))} == {}
+    assert auditor.verify(bundle, [text]).replayed
+    assert auditor.explain(bundle, "race", row=1).result is not None
 
 
 def test_a_rewritten_database_fails_against_an_earlier_bundle(curator, auditor, database_url):

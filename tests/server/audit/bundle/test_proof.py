@@ -11,6 +11,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.audit.bundle.archive import zipped
 from harmolog.server.audit.bundle.manifest import Manifest, sealed
 from harmolog.server.audit.signing import SigningKey
+from harmolog.server.door.files import Body
 from tests.server.audit.bundle.bundles import repacked, unpacked
 from tests.server.audit.bundle.conftest import SOURCE
 
@@ -35,11 +36,15 @@ def mended(files):
     return files | {"manifest.json": json.dumps(manifest, indent=2).encode()}
 
 
+def packed(files):
+    return b"".join(zipped({n: Body(f) if isinstance(f, bytes) else f for n, f in files.items()}).chunks())
+
+
 def signed_anew(files, **claims):
     """As a forger would, who has a key of their own."""
     manifest = Manifest.model_validate_json(files["manifest.json"]).model_copy(update=claims)
     key = SigningKey(Ed25519PrivateKey.generate(), None)
-    return repacked(sealed(manifest, {name: data for name, data in files.items() if name not in SEAL}, key))
+    return packed(sealed(manifest, {name: Body(data) for name, data in files.items() if name not in SEAL}, key))
 
 
 def test_it_says_what_it_proved_and_what_not(auditor, small):
@@ -119,7 +124,7 @@ def bomb(files):
 @pytest.mark.parametrize(
     ("make", "refusal"),
     [
-        (lambda files: zipped(files)[:5000], "is not a zip, or is damaged or cut short"),
+        (lambda files: packed(files)[:5000], "is not a zip, or is damaged or cut short"),
         (lambda files: b"", "is not a zip"),
         (lambda files: repacked({"a.csv": b"a"}), "no bundle"),
         (lambda files: repacked({"manifest.json": b'{"format": "harmolog-backup"}'}), "no bundle"),
@@ -144,5 +149,5 @@ def test_a_second_file_of_one_name_fails_and_so_does_a_link(auditor, small):
 
 
 def test_the_most_repetitive_output_is_not_taken_for_a_bomb(auditor, small):
-    found = auditor.verify(zipped(unpacked(small) | {"output.csv": b"\n" * (40 << 20)}))
+    found = auditor.verify(packed(unpacked(small) | {"output.csv": b"\n" * (40 << 20)}))
     assert found.faults == ["output.csv was changed: it does not match its hash in the manifest."]
