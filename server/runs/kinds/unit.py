@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.engine.builder import SpecPart, UnitChoice
+from harmolog.primitives.engine.days import plain_dates
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.matching.numbers.quantities import source_unit
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
+from harmolog.primitives.tables.counts import commonest, counts_of, summed
+from harmolog.primitives.tables.parts import codes_of, parts_of, spelled_out
 from harmolog.primitives.units.dates import canonical_order
 from harmolog.primitives.units.units import convertible
 from harmolog.server.runs.answers import Answer, give, mappings_meant
@@ -81,10 +88,26 @@ def decide_unit(draft: Draft, mapping: RunDecision) -> None:
         return
     with call_on(draft, "infer_unit", mapping) as call:
         profile, table = state.profile(mapping.dataset, mapping.column), state.prepared().tables[mapping.dataset]
-        match = infer_unit(profile, state.counts(mapping), attribute, table, context=context_of(state, mapping.dataset))
+        match = infer_unit(
+            profile, doubtful_counts(state, mapping), attribute, table, context=context_of(state, mapping.dataset)
+        )
         call.result = {"match": match and match.model_dump(mode="json")}
     if match:
         decide(draft, [verdict(draft, UnitDecision, mapping.place, match)], call, [mapping.id])
+
+
+def doubtful_counts(state: RunState, mapping: RunDecision) -> dict[str, int]:
+    """Of dates, which may be millions, only those that are not plain, or are so early that they may stand for none."""
+    if not mapping.attribute_in(state.standard).is_iso_date:
+        return state.counts(mapping)
+
+    def doubtful(part: pa.Table) -> pa.Table:
+        codes, texts = codes_of(part[0], distinct=False)
+        odd = ~plain_dates(texts) | to_numpy(pc.less(texts, text_scalar("1901")))
+        return counts_of(spelled_out(part.filter(from_numpy(odd[codes]))), mapping.column)
+
+    parts = parts_of(state.prepared().tables[mapping.dataset], [mapping.column])
+    return state.once(("odd dates", mapping.dataset, mapping.column), lambda: commonest(summed(map(doubtful, parts))))
 
 
 def _is_measured(attribute: Attribute) -> bool:

@@ -37,7 +37,7 @@ from harmolog.server.runs.kinds.identifier import ask_about_repeats
 from harmolog.server.runs.kinds.reading import ask_about_readings
 from harmolog.server.runs.kinds.rounding import RoundingDecision, ask_about_rounding, drop_if_answered
 from harmolog.server.runs.kinds.subject import context_of
-from harmolog.server.runs.kinds.unit import UnitDecision, decide_unit
+from harmolog.server.runs.kinds.unit import UnitDecision, decide_unit, doubtful_counts
 from harmolog.server.runs.kinds.vocabulary import (
     VocabularyDecision,
     against_code,
@@ -306,8 +306,9 @@ def _answerable(decision: ValueDecision) -> ValueDecision:
 
 def _to_be_judged(state: RunState, mapping: RunDecision) -> dict[str, int]:
     """Of text that is copied, which may be millions of values, only what a spreadsheet would run."""
-    if not mapping.attribute_in(state.standard).takes_any_text:
-        return _values(state, mapping)
+    attribute = mapping.attribute_in(state.standard)
+    if not attribute.takes_any_text:
+        return _values(state, mapping) if attribute.many else doubtful_counts(state, mapping)
     parts = map(spelled_out, parts_of(state.prepared().tables[mapping.dataset], [mapping.column]))
     return commonest(summed(counts_of(part.filter(formulas_among(part[0])), mapping.column) for part in parts))
 
