@@ -127,7 +127,8 @@ class Sheet:
         *names, key = _names(function)
         keys, known = self._distinct(key)[0], self._empty(key) == _NO
         if function.function == "has":
-            return known & (np.bincount(keys, self._empty(names[0]) != _YES)[keys] == 0)
+            lacking: Mask = known & (np.bincount(keys, self._empty(names[0]) != _YES)[keys] == 0)
+            return lacking
         sign, grace = 1 if function.function == "not_before" else -1, self._numbers(function.arguments[-1])
         found: Mask = known & (greatest_by(keys, sign * self._days(names[1])) - sign * self._days(names[0]) > grace)
         return found

@@ -102,7 +102,7 @@ class CodeColumn:
 
     def own_terms(self, vocabulary: str) -> dict[str, Term]:
         """The term that each code is: in the column's vocabulary, or else the one that it cannot be by chance."""
-        own = {}
+        own: dict[str, Term] = {}
         for code, terms in self._terms.items() if vocabulary != LOCAL else ():
             meant = [term for term in terms if term.vocabulary == vocabulary]
             meant = meant or [term for term in terms if self._is_unmistakable(code, term)]
