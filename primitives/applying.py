@@ -1,6 +1,6 @@
 """Applying a spec to new files: binding them, testing what the spec assumes of them, and replaying it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,11 +11,12 @@ from harmolog.primitives.deliver.faults import gaps, table_faults, unplaced
 from harmolog.primitives.deliver.folder import check_folder, files_of, write_folder
 from harmolog.primitives.deliver.tables import make_tables
 from harmolog.primitives.engine.local.binding import bind
-from harmolog.primitives.engine.local.replay import Read, Replay, read_parts, replay, replay_into
+from harmolog.primitives.engine.local.replay import Opened, Read, Replay, read_parts, replay, replay_into
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.matching.assumptions import failed
 from harmolog.primitives.matching.context import NO_CONTEXT, table_context
+from harmolog.primitives.tables.assumptions import Assumptions
 from harmolog.primitives.tables.buffers import from_numpy
 from harmolog.primitives.tables.column_kinds import MAX_CATEGORIES
 from harmolog.primitives.tables.parts import codes_of
@@ -46,10 +47,16 @@ def apply_spec(
             done = write(spec, paths, out, partial=partial, for_spreadsheet=for_spreadsheet, read=testing.read)
             return Applied(**vars(replace(done, notes=[*failures, *done.notes])), failed_assumptions=failures)
         except _Unfounded as found:
-            for name, why in found.failures:
-                emptied = quoted(dict.fromkeys(spec.maps[index].attribute for index in spec.resting_on(name)))
-                failures.append(f"{why} Left empty: {emptied}. To decide it, start a run on this file.")
-                spec = spec.withholding(spec.resting_on(name))
+            spec = withheld(spec, found.failures, failures)
+
+
+def withheld(spec: Spec, failures: Sequence[tuple[ColumnName, str]], told: list[str]) -> Spec:
+    """Without the cells that rest on these columns. A sentence for each is added to `told`."""
+    for name, why in failures:
+        emptied = quoted(dict.fromkeys(spec.maps[index].attribute for index in spec.resting_on(name)))
+        told.append(f"{why} Left empty: {emptied}. To decide it, start a run on this file.")
+        spec = spec.withholding(spec.resting_on(name))
+    return spec
 
 
 @dataclass
@@ -65,7 +72,11 @@ def _deliver(
     """Replays the flat table, and writes the folder of the tables that are made of it."""
     check_folder(out, paths)
     done, batches = replay_into(spec, paths, lambda made: [each.cells for each in made], partial=partial, read=read)
-    tables = make_tables(spec, pa.Table.from_batches(batches), done.waiting)
+    return write_tables(spec, pa.Table.from_batches(batches), done, out, for_spreadsheet=for_spreadsheet)
+
+
+def write_tables(spec: Spec, flat: pa.Table, done: Replay, out: Path, *, for_spreadsheet: bool) -> Replay:
+    tables = make_tables(spec, flat, done.waiting)
     write_folder(files_of(tables, for_spreadsheet=for_spreadsheet), out, [table.file for table in spec.tables])
     lacking = [*(gap.says for gap in gaps(tables, done.waiting)), *(fault.says for fault in table_faults(tables, spec))]
     return replace(done, notes=[*done.notes, *unplaced(tables), *lacking], open=[*done.open, *lacking])
@@ -78,26 +89,35 @@ class _Testing:
         self._untested = list(spec.assumptions)
 
     def read(self, dataset: str, file: OpenTable, columns: Sequence[str]) -> Iterator[pa.Table]:
-        """A column that is missing is for the replay to report."""
-        assumed = [each for each in self._untested if each.dataset == dataset and each.column in file.positions]
-        of_disease = any(each.organs for each in assumed)
-        sample: dict[str, list[pa.Array]] = {
-            c: [] for c in (file.positions if of_disease else (a.column for a in assumed))
-        }
+        sample: dict[str, list[pa.Array]] = {name: [] for name in to_sample(self._untested, dataset, file)}
         for part in read_parts(dataset, file, list(dict.fromkeys([*columns, *sample]))):
             for name, kept in sample.items():
-                kept.append(_sample(part[name]))
+                kept.append(sample_of(part[name]))
             yield part.select(columns)
+        failures = unfounded(self._untested, dataset, file, sample)
         self._untested = [each for each in self._untested if each.dataset != dataset]
-        described = file.descriptions
-        profiles = {c: profile_column(c, pa.chunked_array(kept), described.get(c, "")) for c, kept in sample.items()}
-        context = table_context(dataset, list(profiles.values()), file.groups) if of_disease else NO_CONTEXT
-        whys = {each.column: why for each in assumed if (why := failed(each, profiles[each.column], context))}
-        if whys:
-            raise _Unfounded([(ColumnName(dataset=dataset, column=c), f"{file.name}: {w}") for c, w in whys.items()])
+        if failures:
+            raise _Unfounded(failures)
 
 
-def _sample(column: pa.ChunkedArray) -> pa.Array:
+def to_sample(assumptions: Sequence[Assumptions], dataset: str, file: Opened) -> Sequence[str]:
+    """A column that is missing is for the replay to report."""
+    assumed = [each for each in assumptions if each.dataset == dataset and each.column in file.columns]
+    return file.columns if any(each.organs for each in assumed) else list(dict.fromkeys(a.column for a in assumed))
+
+
+def unfounded(
+    assumptions: Sequence[Assumptions], dataset: str, file: Opened, sample: Mapping[str, Sequence[pa.Array]]
+) -> list[tuple[ColumnName, str]]:
+    assumed, described = [a for a in assumptions if a.dataset == dataset and a.column in sample], file.descriptions
+    profiles = {c: profile_column(c, pa.chunked_array(kept), described.get(c, "")) for c, kept in sample.items()}
+    of_disease = any(each.organs for each in assumed)
+    context = table_context(dataset, list(profiles.values()), file.groups) if of_disease else NO_CONTEXT
+    whys = {each.column: why for each in assumed if (why := failed(each, profiles[each.column], context))}
+    return [(ColumnName(dataset=dataset, column=column), f"{file.name}: {why}") for column, why in whys.items()]
+
+
+def sample_of(column: pa.ChunkedArray) -> pa.Array:
     """Evenly spaced cells, and every code, so that a large file need not fit in memory."""
     codes, texts = codes_of(column)
     picks = codes[:: max(len(codes) // _SAMPLED, 1)]

@@ -53,7 +53,7 @@ def check_folder(path: Path, sources: Iterable[Path | None] = ()) -> None:
         raise InputError(f"Cannot write {path}: it is replaced as a whole, and holds {held[-1]}. Name a new folder.")
 
 
-def write_folder(files: Mapping[str, bytes], path: Path, replaces: Collection[str] = ()) -> None:
+def write_folder(files: Mapping[str, bytes | Path], path: Path, replaces: Collection[str] = ()) -> None:
     """An earlier folder stays until the new one is on disk. Then its files named in `replaces` go, and others stay."""
     folder = Path(os.path.realpath(path))
     try:
@@ -83,7 +83,11 @@ def _kept(path: Path, ours: Collection[str]) -> list[Path]:
     return others
 
 
-def _write(path: Path, content: bytes) -> None:
+def _write(path: Path, content: bytes | Path) -> None:
+    """A path is a finished file on the same file system, which is moved."""
+    if isinstance(content, Path):
+        content.rename(path)
+        return
     with path.open("xb") as file:
         file.write(content)
         file.flush()

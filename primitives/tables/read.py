@@ -71,6 +71,10 @@ class OpenTable:
         )
 
     @property
+    def columns(self) -> Sequence[str]:
+        return self.reading.columns
+
+    @property
     def descriptions(self) -> dict[str, str]:
         own = self.contents.descriptions
         texts = {name: self.reading.descriptions.get(name) or own.get(index) for name, index in self.positions.items()}

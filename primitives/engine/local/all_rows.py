@@ -26,7 +26,7 @@ class AllRows:
 
     def __init__(self, conditions: Sequence[Expression], attributes: Mapping[str, Attribute]) -> None:
         self._conditions, self._attributes, self._spool = conditions, attributes, Spool()
-        self._names = _read_by(conditions)
+        self._names = read_by(conditions)
         self._spreads: dict[Expression, Spread | None] = {}
         self._clashing: dict[Call, Mask] = {}
 
@@ -35,7 +35,7 @@ class AllRows:
         return self._spool.rows
 
     def add(self, sheet: Sheet) -> None:
-        self._spool.add(pa.table({name: _column(sheet.cells[name]) for name in self._names}))
+        self._spool.add(pa.table({name: column_of(sheet.cells[name]) for name in self._names}))
 
     def any_fails(self) -> bool:
         sheets = self._sheets(self._conditions)
@@ -57,7 +57,7 @@ class AllRows:
     def _find_clashes(self, functions: list[Call]) -> None:
         # Pages of zeros take no memory until they are written to.
         self._clashing |= {function: np.zeros(self._spool.rows, np.bool_) for function in functions}
-        names = _read_by(functions)
+        names = read_by(functions)
         for part in self._sharing(clash_key(functions[0]), names):
             sheet = self._sheet(part.select(range(2, part.num_columns)).rename_columns(names))
             for function in functions:
@@ -74,14 +74,14 @@ class AllRows:
 
     def _sheets(self, expressions: Sequence[Expression]) -> Iterator[Sheet]:
         last = None
-        for part, first in _numbered(self._spool.read(_read_by(expressions))):
+        for part, first in _numbered(self._spool.read(read_by(expressions))):
             yield (last := self._sheet(part).among(self, first).following(last))
 
     def _sheet(self, part: pa.Table) -> Sheet:
-        return Sheet({name: _cells(part[name]) for name in part.column_names}, self._attributes, part.num_rows)
+        return Sheet({name: cells_in(part[name]) for name in part.column_names}, self._attributes, part.num_rows)
 
 
-def _read_by(expressions: Sequence[Expression]) -> list[str]:
+def read_by(expressions: Sequence[Expression]) -> list[str]:
     return list(dict.fromkeys(column.column for each in expressions for column in columns_in(each)))
 
 
@@ -98,13 +98,13 @@ def _beside(numbered: tuple[pa.Table, int], cells: pa.Table) -> pa.Table:
     return pa.table({"row": from_numpy(np.arange(first, first + cells.num_rows)), "key": keys[0], **columns})
 
 
-def _column(cells: Cells) -> pa.DictionaryArray:
+def column_of(cells: Cells) -> pa.DictionaryArray:
     waiting = cells.states == State.OPEN
     texts = pc.if_else(from_numpy(waiting), text_scalar(_OPEN), cells.texts) if waiting.any() else cells.texts
     return pa.DictionaryArray.from_arrays(from_numpy(cells.codes), texts, safe=False)
 
 
-def _cells(column: pa.ChunkedArray) -> Cells:
+def cells_in(column: pa.ChunkedArray) -> Cells:
     codes, texts = codes_of(column, distinct=False)
     if _OPEN.encode() not in text_bytes(texts):
         return Cells(codes, texts, np.full(len(texts), State.FILLED, np.int8))

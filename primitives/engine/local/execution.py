@@ -155,7 +155,11 @@ class Execution(Shaping):
             distinct = {dataset: counts_of(spool.table(), attribute) for dataset, spool in stacks.items()}
             for a, b in combinations(distinct, 2):
                 if count := shared(distinct[a], distinct[b]):
-                    yield f"Identifiers overlap: {a} and {b} share {counted(count, 'value')} of {attribute}."
+                    yield overlap_note(attribute, a, b, count)
+
+
+def overlap_note(attribute: str, a: str, b: str, values: int) -> str:
+    return f"Identifiers overlap: {a} and {b} share {counted(values, 'value')} of {attribute}."
 
 
 def execute(

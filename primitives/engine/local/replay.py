@@ -1,11 +1,12 @@
 """Replaying a spec on files, with no database, model or network."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial as bound
 from pathlib import Path
+from typing import Protocol
 
 import pyarrow as pa
 
@@ -46,7 +47,7 @@ def replay(
     read: Read = read_parts,
 ) -> Replay:
     """Writes all of the output or nothing. `paths` are in the order of the spec's datasets, as `bind` gives them."""
-    _check_paths(paths, out)
+    check_paths(paths, out)
     schema = pa.schema([(name, CODED_TEXT) for name in spec.layout().columns])
 
     def write(made: Iterator[Made]) -> None:
@@ -66,14 +67,33 @@ def replay_into(
             for name, file in files.items()
         }
         execution, taken = execute(spec, sources, take, partial=partial)
+    return replay_of(execution, files), taken
+
+
+class Opened(Protocol):
+    """What is known of a source beside its cells."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def columns(self) -> Sequence[str]: ...
+    @property
+    def notes(self) -> list[str]: ...
+    @property
+    def descriptions(self) -> dict[str, str]: ...
+    @property
+    def groups(self) -> dict[str, str]: ...
+
+
+def replay_of(execution: Execution, files: Mapping[str, Opened]) -> Replay:
     notes = list(_notes(execution, files))
-    return Replay(execution.rows, execution.open_cells, notes, execution.questions(), dict(execution.waiting)), taken
+    return Replay(execution.rows, execution.open_cells, notes, execution.questions(), dict(execution.waiting))
 
 
-def _notes(execution: Execution, files: dict[str, OpenTable]) -> Iterator[str]:
+def _notes(execution: Execution, files: Mapping[str, Opened]) -> Iterator[str]:
     for dataset, file in files.items():
         yield from (f"{file.name}: {note}" for note in dict.fromkeys(file.notes))
-        if strangers := execution.strangers(dataset, file.reading.columns):
+        if strangers := execution.strangers(dataset, file.columns):
             yield f"The spec does not mention {quoted(strangers)} of {file.name}: left out."
     yield from (report.summary for report in execution.reports())
     yield from execution.notes()
@@ -82,7 +102,7 @@ def _notes(execution: Execution, files: dict[str, OpenTable]) -> Iterator[str]:
     yield from (f"The spec is a draft: its run has an open question on {subject}." for subject in execution.spec.asks)
 
 
-def _check_paths(paths: Sequence[Path], out: Path) -> None:
+def check_paths(paths: Sequence[Path], out: Path) -> None:
     for path in paths:
         if _same_file(path, out):
             raise InputError(f"The output {out} would replace its own source {path}. Name another file.")
