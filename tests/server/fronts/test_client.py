@@ -17,7 +17,8 @@ def client(database_url):
 def test_frames_and_paths_are_files(client, tmp_path):
     fields = {"answers_file": ANSWERS, "columns": ["id"], "method": "lexical"}
     view = client.perform("run", files=pd.DataFrame({"id": ["0012", "NA", None, "a,b"], "n": range(4)}), **fields)
-    assert [cell.text for (cell,) in client.perform("list_cells", run=view.run).rows] == ["0012", "NA", "", "a,b"]
+    cells = [(cell.text, cell.state) for (cell,) in client.perform("list_cells", run=view.run).rows]
+    assert cells == [("0012", "filled"), ("", "open"), ("", "empty"), ("a,b", "filled")]
     other = client.perform("run", files=[pd.DataFrame({"id": ["x"]})], **fields)
     assert (view.author, other.datasets[0].version) == ("grace", 1)
     (tmp_path / "cohort.csv").write_text(COHORT)
