@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harmolog.primitives.matching import data
-from harmolog.primitives.matching.language.words import fold, joined, keys_of, terms
+from harmolog.primitives.matching.language.words import fold, is_code, joined, keys_of, terms
 from harmolog.primitives.matching.values.lexicon import Lexicon
 from harmolog.primitives.matching.values.names import Name
 
 ICDO_FILE = Path(data.__file__).with_name("icdo.json")
 
 _MOST_SYNONYMS = 30
+_SHORTEST_NUMBER = 5
 _CODED = re.compile(
     r"""[+-]?[\d.]+ | [a-z]\d\d+[a-z]?(?:\.\w+)?      # a number; ICD, NCIt, UMLS
       | (?:m-?)?\d{4}[/-]?\d\d? | \d+-\d              # ICD-O morphology; LOINC
@@ -83,7 +84,9 @@ class Glossary:
         self._lexicon, self._sources = lexicon, (_Terms(loaded), _icdo())
 
     def coded(self, text: str) -> list[Term]:
-        """The terms that have this code."""
+        """The terms that have this code. A short number is the study's own, whoever else uses it."""
+        if is_code(text) and len(text.strip()) < _SHORTEST_NUMBER:
+            return []
         found = ([t for each in self._sources for t in each.by_code.get(code, ())] for code in code_spellings(text))
         return next(filter(None, found), [])
 

@@ -19,8 +19,8 @@ from harmolog.primitives.tables.profile import ColumnProfile
 
 VERSION = "3"
 
-_HINTS_TO_SHOW_A_STYLE = 100
-"""Fewer earlier answers only mislead about how the list words things."""
+_ENOUGH_TO_SHOW_A_STYLE = 100
+"""Earlier answers teach how a terminology words things. Fewer of them, or on a shorter list, only mislead."""
 _Ranked = dict[str, list[Candidate]]
 
 
@@ -84,5 +84,5 @@ def shortlists(judge: Judge, hints: Sequence[Hint], embedder: Embedder | None) -
         return lists
     said = frozenset(header_words(judge.column.name)).difference(lexicon.header)
     implied = said | implied_words([doubt.text for doubt in worded], lexicon)
-    examples = hints if len(hints) >= _HINTS_TO_SHOW_A_STYLE else ()
+    examples = hints if min(len(hints), len(permitted)) >= _ENOUGH_TO_SHOW_A_STYLE else ()
     return lists + Column(judge.glossary.names, implied, judge.accepted, examples, embedder).shortlists(worded)

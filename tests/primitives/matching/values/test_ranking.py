@@ -62,6 +62,13 @@ def test_a_code_whose_concept_another_code_shares_is_only_suggested():
     assert (match.status, match.suggestion) == ("open", "Infiltrating duct carcinoma, NOS")
 
 
+def test_a_small_number_is_not_looked_up_and_a_long_one_is_only_suggested():
+    terms = [Term("v", ("2",), "Female"), Term("v", ("248153007",), "Male")]
+    assert not first("gender", "2", terms=terms).score
+    match = matched("gender", ["248153007"], terms=terms)["248153007"]
+    assert (match.status, match.suggestion) == ("open", "male")
+
+
 def test_a_list_of_codes_is_searched_by_their_names():
     assert first("morphology", "Glioblastoma").target == "9440/3"
 
