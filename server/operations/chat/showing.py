@@ -57,7 +57,10 @@ def ask(turn: Turn, only: Sequence[str] = ()) -> None:
 
 
 def _proposal(decision: RunDecision, best: str | None) -> str | None:
-    likely = [candidate.target for candidate in decision.candidates if candidate.score >= _WORTH_PROPOSING]
+    # Two names of one term share their chance, so a value's plausible reading may score little.
+    likely = [
+        c.target for c in decision.candidates if c.score >= _WORTH_PROPOSING or (c.plausible and not decision.maps)
+    ]
     # Columns compete for attributes, and a step changes every row, so likeness alone does not propose those.
     if likely and not decision.target and (decision.holds_code or not (decision.maps or decision.shapes)):
         return likely[0]
