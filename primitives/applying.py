@@ -36,7 +36,7 @@ def apply_spec(
     spec: Spec, paths: Sequence[Path], names: Sequence[str], out: Path, *, partial: bool, for_spreadsheet: bool
 ) -> Applied:
     """The cells that rest on a failed assumption are left empty. `names` is as for `bind`."""
-    paths, failures = bind(spec, paths, names), []
+    paths, failures = bind(spec, paths, names), list[str]()
     for dataset, path in zip(spec.datasets, paths, strict=True):
         # A spec from before the guard still replays to the same bytes, but only on its own file.
         if not is_same_file(path, dataset.reading):

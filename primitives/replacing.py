@@ -22,7 +22,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     _sweep(path.parent)
     partial = path.with_name(_PARTIAL.format(secrets.token_hex(6)))
     mode = 0o600 if private else _usual_mode(path, partial)
-    with os.fdopen(_create(partial), "wb") as file:
+    with os.fdopen(_create(partial), "w+b") as file:
         try:
             with suppress(OSError):  # Some network file systems have no locks.
                 fcntl.flock(file, fcntl.LOCK_EX)
@@ -42,8 +42,8 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 def _create(partial: Path) -> int:
     if hasattr(os, "O_TMPFILE") and _DESCRIPTORS.exists():
         with suppress(OSError):
-            return os.open(partial.parent, os.O_TMPFILE | os.O_WRONLY, 0o600)
-    return os.open(partial, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
+            return os.open(partial.parent, os.O_TMPFILE | os.O_RDWR, 0o600)
+    return os.open(partial, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
 
 
 def _usual_mode(path: Path, unused: Path) -> int:

@@ -3,9 +3,9 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, delete, exists, insert, select, text
+from sqlalchemy import ColumnElement, Connection, Executable, and_, delete, exists, insert, select, text
 from sqlalchemy.dialects.postgresql import insert as upsert
 from sqlmodel import col
 
@@ -83,7 +83,7 @@ def read_blocks(
 
 def _with_pieces(
     own: Sequence[ColumnElement[bool]], starts: Sequence[int], names: Collection[str] | None
-) -> Select[Any]:
+) -> Executable:
     of_block = [getattr(BlockPiece, key) == getattr(Block, key) for key in ("node_id", "part", "start")]
     chosen = [] if names is None else [among(BlockPiece.name, names)]
     return (

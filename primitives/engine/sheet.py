@@ -180,8 +180,10 @@ class Sheet:
         truths = texts._truths[id(node)][1]
         return truths[0] if truths.min() == truths.max() else truths.take(self.cells[name].codes)
 
-    def _either(self, pick: Any, settling: np.int8, parts: Sequence[Expression]) -> Any:
-        truth = _YES - settling
+    def _either(self, settling: np.int8, parts: Sequence[Expression]) -> Any:
+        """`and` or `or`, which stops once every row has the truth that settles it."""
+        truth: Any = _YES - settling
+        pick = np.maximum if settling == _YES else np.minimum
         for part in parts:
             truth = pick(truth, self._truth(part))
             if self.rows and (truth == settling).all():
@@ -193,7 +195,7 @@ class Sheet:
             return self._exactly(node)
         match node.function, node.arguments:
             case "and" | "or", parts:
-                return self._either(*((np.minimum, _NO) if node.function == "and" else (np.maximum, _YES)), parts)
+                return self._either(_NO if node.function == "and" else _YES, parts)
             case "not", [inner]:
                 return _YES - self._truth(inner)
             case "coalesce", parts:

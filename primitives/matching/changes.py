@@ -13,7 +13,7 @@ from rapidfuzz.fuzz import ratio
 from harmolog.primitives.matching.assumptions import OTHER_SCALE
 from harmolog.primitives.matching.language.meanings import is_missing_word, senses
 from harmolog.primitives.tables.parts import parts_of, row_digests, whole
-from harmolog.primitives.tables.spill import in_ranges, set_aside
+from harmolog.primitives.tables.spill import in_ranges, occurrences, set_aside
 from harmolog.primitives.units.numbers import parse_number
 
 _SOUGHT, _PATIENTS, _ROWS = 100_000, 2000, 20_000
@@ -83,8 +83,8 @@ def _common(a: pa.Table, b: pa.Table) -> int:
     paired = 0
     for ours, theirs in in_ranges(*(set_aside(map(row_digests, parts_of(cells))) for cells in (a, b))):
         nth = np.arange(len(ours)) - np.searchsorted(ours, ours)
-        paired += np.count_nonzero(nth < np.searchsorted(theirs, ours, "right") - np.searchsorted(theirs, ours))
-    return int(paired)
+        paired += int(np.count_nonzero(nth < occurrences(ours, theirs)))
+    return paired
 
 
 def _samples(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> list[dict[str, _Cells]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from harmolog.primitives.tables.spill import any_repeats, set_aside, spilling
 
 _HELD_VALUES = 2**17
 
-Counts = pa.Table | LongTable
+Counts: TypeAlias = pa.Table | LongTable
 """Each non-empty `value` once, with its `count`, in the order in which they first occur."""
 
 

@@ -91,6 +91,11 @@ def _in_range(column: pa.ChunkedArray, wanted: int, ranges: int) -> np.ndarray:
     return digests.compress((digests >= low) & (digests <= high))
 
 
+def occurrences(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """How often each digest stands among some that are sorted."""
+    return np.searchsorted(among, wanted, "right") - np.searchsorted(among, wanted)
+
+
 def any_repeats(digests: parts.LongTable) -> bool:
     return any((found[1:] == found[:-1]).any() for [found] in in_ranges(digests))
 
@@ -107,9 +112,6 @@ class Database:
         self._connection.from_arrow(first.slice(0, 0)).create(name)
         for part in chain([first], map(parts.spelled_out, source)):
             self._connection.from_arrow(part).insert_into(name)
-
-    def execute(self, statement: str) -> None:
-        self._connection.execute(statement)
 
     def row(self, query: str) -> tuple[int, ...]:
         return self._connection.execute(query).fetchall()[0]

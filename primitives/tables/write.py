@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import accumulate, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ from harmolog.primitives.tables.parts import LongTable, parts_of
 FORMATS = ("csv", "tsv", "parquet", "xlsx")
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 """A column of this type is written faster than one of plain strings, and to the same bytes."""
-Rows = pa.Table | LongTable | pa.RecordBatchReader
+Rows: TypeAlias = pa.Table | LongTable | pa.RecordBatchReader
 
 _THREADS = 2
 _ROWS_TO_A_PAIR = 32

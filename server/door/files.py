@@ -64,12 +64,26 @@ class File(Request):
             yield path
 
 
-class Body:
-    """The bytes of a download. Many wait in a file with no name."""
+class Saved(Request):
+    """A request for a table that may be long."""
 
-    def __init__(self, content: bytes = b"") -> None:
-        self.file = cast(BinaryIO, tempfile.SpooledTemporaryFile(_HELD_BYTES))  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
+    _sink: BinaryIO | None = PrivateAttr(default=None)
+
+    def into(self, sink: BinaryIO) -> Self:
+        """Has the rows written straight to a file of the front's own. No remote caller can do that."""
+        self._sink = sink
+        return self
+
+
+class Body:
+    """The bytes of a download. Many wait in a file with no name, unless a front gives one of its own."""
+
+    def __init__(self, content: bytes = b"", file: BinaryIO | None = None) -> None:
+        self.file = file or cast(BinaryIO, tempfile.SpooledTemporaryFile(_HELD_BYTES))  # noqa: SIM115
+        if file is None:
+            weakref.finalize(self, self.file.close)
+        # The door may attempt an operation again.
+        self.file.truncate(self.file.seek(0))
         self.file.write(content)
 
     @property

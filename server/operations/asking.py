@@ -1,14 +1,14 @@
 """Asking the record, in SQL or in English. The parser and the catalogue are imported late, to start quickly."""
 
 from dataclasses import replace
-from typing import Annotated, BinaryIO, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import PrivateAttr, StringConstraints
+from pydantic import StringConstraints
 
 from harmolog.primitives.errors import InputError
 from harmolog.server.ask.answer import Declined, QueryResult, answer_with
 from harmolog.server.door.access import DEFAULT_PROJECT, enter_project, visible_projects
-from harmolog.server.door.files import Download
+from harmolog.server.door.files import Download, Saved
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.door.requests import Name, ProjectFilter
 from harmolog.server.door.work import Work
@@ -28,17 +28,11 @@ class SqlRequest(_ScopedRequest):
     """One SELECT statement, in Postgres's dialect."""
 
 
-class SqlExportRequest(SqlRequest):
+class SqlExportRequest(SqlRequest, Saved):
     format: Literal["csv", "tsv", "parquet", "xlsx"] = "csv"
     """Parquet keeps the types of numbers, dates and truth values."""
     for_spreadsheet: bool = False
     """In CSV and TSV, put an apostrophe before cells that a spreadsheet would run as formulas."""
-    _sink: BinaryIO | None = PrivateAttr(default=None)
-
-    def into(self, sink: BinaryIO) -> Self:
-        """Has the rows written to a file of the front's own, and not held in memory. No remote caller can do that."""
-        self._sink = sink
-        return self
 
 
 class AskRequest(_ScopedRequest):

@@ -1,7 +1,7 @@
 """The steps that need all rows, on more rows than memory holds. DuckDB brings together those that belong together."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 
 import numpy as np
@@ -13,15 +13,10 @@ from harmolog.primitives.engine.steps.grouping import GroupingStep
 from harmolog.primitives.engine.steps.join import Census, Join, Repeats
 from harmolog.primitives.engine.steps.step import Context
 from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
-from harmolog.primitives.tables.parts import in_whole_groups, whole
-from harmolog.primitives.tables.spill import Database, spilling
+from harmolog.primitives.tables.parts import in_whole_groups, row_digests, whole
+from harmolog.primitives.tables.spill import Database, Spool, any_repeats, in_ranges, occurrences, spilling
 
-_MEGABYTES = 400
-_KEYS = "SELECT key, count(*) AS n, min(row) AS first FROM {} WHERE key IS NOT NULL GROUP BY key"
-_CENSUS = """
-    SELECT coalesce(sum(a.n * b.n), 0), coalesce(sum(a.n), 0), coalesce(sum(b.n), 0)
-    FROM a_keys a JOIN b_keys b USING (key)
-"""
+_MEGABYTES = 300
 _JOINS = {"left": "LEFT", "inner": "INNER", "outer": "FULL"}
 
 
@@ -32,18 +27,26 @@ class _Loaded:
     name: str
     first: Stack
     rows: int = 0
+    digests: Spool = field(default_factory=Spool)
+    """Of the keys that are not null."""
 
     def load(self, database: Database, keyed: Iterator[tuple[Stack, Sequence[pa.ChunkedArray]]]) -> None:
         database.load(self.name, (self._table(stack, key) for stack, key in keyed))
 
     def _table(self, stack: Stack, key: Sequence[pa.ChunkedArray]) -> pa.Table:
-        named = np.logical_and.reduce([filled(pc.utf8_trim_whitespace(cells)) for cells in key])
+        named = from_numpy(np.logical_and.reduce([filled(pc.utf8_trim_whitespace(cells)) for cells in key]))
         joined = pc.binary_join_element_wise(*key, text_scalar("\0"))
+        self.digests.add(row_digests(pa.table({"key": joined}).filter(named)))
         rows, self.rows = np.arange(self.rows, self.rows + stack.rows), self.rows + stack.rows
         cells = [stack.columns[name] for name in self.first.columns]
         origins = [from_numpy(stack.origins[name]) for name in self.first.origins]
         own = {f"{self.name}{at}": column for at, column in enumerate([*cells, *origins])}
-        return pa.table({"row": from_numpy(rows), "key": pc.if_else(from_numpy(named), joined, None), **own})
+        return pa.table({"row": from_numpy(rows), "key": pc.if_else(named, joined, None), **own})
+
+    @property
+    def repeated(self) -> str:
+        """A query of the keys that several rows have, each with the first of those."""
+        return f"SELECT key, min(row) AS first FROM {self.name} WHERE key IS NOT NULL GROUP BY key HAVING count(*) > 1"
 
     def stack(self, part: pa.Table) -> Stack:
         """Nulls are a row that has no partner on this side."""
@@ -60,7 +63,7 @@ def in_groups(step: GroupingStep, context: Context, first: Stack, rest: Iterator
         rows.load(database, ((each, step.key(context.index, each, context.layout)) for each in chain([first], rest)))
         query = f"""
             SELECT coalesce(first, row) AS place, a.* EXCLUDE (key)
-            FROM a LEFT JOIN ({_KEYS.format("a")} HAVING n > 1) USING (key) ORDER BY place, row
+            FROM a LEFT JOIN ({rows.repeated}) USING (key) ORDER BY place, row
         """
         yield from map(rows.stack, in_whole_groups(database.parts(query), "place"))
 
@@ -70,10 +73,10 @@ def joined(step: Join, context: Context, firsts: Sequence[Stack], rests: Sequenc
     with spilling(_MEGABYTES) as database:
         for at, side in enumerate(sides):
             side.load(database, ((each, step.key(at, each)) for each in chain([side.first], rests[at])))
-            database.execute(f"CREATE TABLE {side.name}_keys AS {_KEYS.format(side.name)}")
-        pairs, *matched = database.row(_CENSUS)
-        repeats = (_repeats(database, a), _repeats(database, b))
-        census = Census((a.rows, b.rows), (a.rows - matched[0], b.rows - matched[1]), pairs, repeats)
+        declared = zip(sides, step.cardinality.split("-to-"), strict=True)
+        left, right = (_repeats(database, side) if many == "one" else None for side, many in declared)
+        pairs, unmatched = _pairs(a, b)
+        census = Census((a.rows, b.rows), unmatched, pairs, (left, right))
         if not step.admits(census, firsts, context.tally):
             return
         context.tally.add(rows_before=a.rows)
@@ -86,9 +89,19 @@ def joined(step: Join, context: Context, firsts: Sequence[Stack], rests: Sequenc
             yield step.beside(a.stack(part), b.stack(part), to_numpy(part["no_a"]), to_numpy(part["no_b"]))
 
 
+def _pairs(a: _Loaded, b: _Loaded) -> tuple[int, tuple[int, int]]:
+    """How many pairs the join will make, and the rows of each side that are in none. Digests count them far faster."""
+    pairs, left, right = 0, a.rows, b.rows
+    for ours, theirs in in_ranges(a.digests.table(), b.digests.table()):
+        partners = occurrences(ours, theirs)
+        pairs, left = pairs + int(partners.sum()), left - int(np.count_nonzero(partners))
+        right -= int(np.count_nonzero(occurrences(theirs, ours)))
+    return pairs, (left, right)
+
+
 def _repeats(database: Database, side: _Loaded) -> Repeats | None:
-    repeated = f"FROM {side.name}_keys WHERE n > 1"
-    if not (keys := database.row(f"SELECT count(*) {repeated}")[0]):
+    if not any_repeats(side.digests.table()):
         return None
-    query = f"FROM {side.name} WHERE key = (SELECT arg_min(key, first) {repeated}) ORDER BY row LIMIT 2"
-    return Repeats(keys, side.stack(whole(database.parts(query))))
+    keys, first = database.row(f"SELECT count(*), coalesce(min(first), 0) FROM ({side.repeated})")
+    query = f"FROM {side.name} WHERE key = (SELECT key FROM {side.name} WHERE row = {first}) ORDER BY row LIMIT 2"
+    return Repeats(keys, side.stack(whole(database.parts(query)))) if keys else None

@@ -120,8 +120,8 @@ def _read_ahead(
     reader: Executor, read: Callable[[Sequence[str]], Iterator[pa.Table]], columns: Sequence[str]
 ) -> Iterator[pa.Table]:
     """Parses the next part on another core while this one is mapped and written."""
-    parts, context = read(columns), copy_context()
-    coming = reader.submit(context.run, next, parts, None)
+    following = bound(copy_context().run, bound(next, read(columns), None))
+    coming = reader.submit(following)
     while (part := coming.result()) is not None:
-        coming = reader.submit(context.run, next, parts, None)
+        coming = reader.submit(following)
         yield part

@@ -38,7 +38,7 @@ class Shaping:
         if not self._can_stream():
             yield from self.at_once(sources)
             return
-        streams = {(dataset,): self._stacks(dataset, parts) for dataset, parts in sources.items()}
+        streams: Streams = {(dataset,): self._stacks(dataset, parts) for dataset, parts in sources.items()}
         for step, context in self._steps:
             streams = _after(step, context, streams)
         for stacks in streams.values():

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from harmolog.server.audit import exports
-from harmolog.server.door.files import Body, Download
+from harmolog.server.door.files import Body, Download, Saved
 from harmolog.server.door.requests import TableRequest
 from harmolog.server.door.work import Work
 
 
-class ExportRequest(TableRequest):
+class ExportRequest(TableRequest, Saved):
     format: str
     """The table: csv, tsv, parquet, parquet-typed, xlsx. Folders, zipped: submission, datapackage, cbioportal.
     The decisions: spec, sssom, source_to_concept_map.

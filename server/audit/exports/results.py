@@ -1,5 +1,7 @@
 """Exports of a run's table, spec and questions."""
 
+from typing import BinaryIO
+
 import pyarrow as pa
 
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, find_decisions, of_run
@@ -20,8 +22,8 @@ from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.standards import load_stored
 
 
-def _written(cells: pa.Table, format: str, for_spreadsheet: bool) -> Body:
-    body = Body()
+def _written(cells: pa.Table, format: str, for_spreadsheet: bool, sink: BinaryIO | None = None) -> Body:
+    body = Body(file=sink)
     write_stream(cells, body.file, format, for_spreadsheet=for_spreadsheet)
     return body
 
@@ -52,7 +54,7 @@ def _caveats(stored: StoredOutput) -> list[str]:
 def _table(work: Work, request: ExportRequest) -> Rendered:
     stored = StoredOutput.find(work, request.run, request.output)
     work.caller.progress(f"Writing {stored.output.rows:,} rows")
-    content = _written(_cells(stored, request.table), request.format, request.for_spreadsheet)
+    content = _written(_cells(stored, request.table), request.format, request.for_spreadsheet, request._sink)
     return Rendered(content, [stored.node.id], _staleness(stored))
 
 

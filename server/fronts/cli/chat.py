@@ -15,7 +15,7 @@ from harmolog.server.door.files import Download, File
 from harmolog.server.door.operation import Result
 from harmolog.server.errors import describe_invalid
 from harmolog.server.fronts.cli.finish import QUESTIONS_OPEN
-from harmolog.server.fronts.cli.outputs import check_destination, save
+from harmolog.server.fronts.cli.outputs import check_destination, warn_of
 from harmolog.server.fronts.cli.session import Session
 from harmolog.server.fronts.cli.terminal import print_json, print_table, say, warn
 from harmolog.server.operations.chat.messages import ChatMessage, TurnResult
@@ -40,7 +40,8 @@ class _Disk:
         check_destination(_path(name), self.read, sources)
 
     def save(self, name: str, download: Download) -> None:
-        save(download, _path(name))
+        download.save(_path(name))
+        warn_of(download)
 
 
 def _path(name: str) -> Path:

@@ -68,7 +68,7 @@ class Finish:
         if self.out:
             format = "submission" if view.submission else format_of(self.out)
             request = ExportRequest(run=view.run, format=format, for_spreadsheet=self.for_spreadsheet)
-            save(session.perform(export, request), self.out)
+            save(session, export, request, self.out)
         if self.as_json:
             print_json(view)
         else:

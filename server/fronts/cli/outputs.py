@@ -8,8 +8,9 @@ from pathlib import Path
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.primitives.deliver.folder import check_folder
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.replacing import replacing
 from harmolog.server.audit.exports.format import ExportRequest
-from harmolog.server.door.files import Download
+from harmolog.server.door.files import TABLE_MEDIA_TYPES, Download, Saved
 from harmolog.server.door.operation import In, Operation
 from harmolog.server.door.requests import ProjectFilter, RunRequest
 from harmolog.server.fronts.cli.session import Session
@@ -58,9 +59,23 @@ def _holds(out: Path, dataset: Dataset) -> bool:
         return hashlib.file_digest(file, "sha256").hexdigest() == dataset.sha256
 
 
-def save(download: Download, out: Path) -> None:
-    download.save(out)
-    for note in download.notes:
+def save(session: Session, operation: Operation[In, Download], request: In, out: Path) -> Download:
+    """The file appears only once its export is in the record."""
+    is_device = out.exists() and not out.is_file()
+    if isinstance(request, Saved) and getattr(request, "format", None) in TABLE_MEDIA_TYPES and not is_device:
+        try:
+            with replacing(out.resolve()) as sink:
+                made = session.perform(operation, request.into(sink))
+        except OSError as error:
+            raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+    else:
+        (made := session.perform(operation, request)).save(out)
+    warn_of(made)
+    return made
+
+
+def warn_of(made: Download) -> None:
+    for note in made.notes:
         warn(f"Note: {note}")
 
 
@@ -76,6 +91,4 @@ def download(
         from harmolog.server.operations.sources import list_datasets
 
         check_destination(out, datasets=session.perform(list_datasets, ProjectFilter()).datasets)
-    made = session.perform(operation, request)
-    save(made, out)
-    return made
+    return save(session, operation, request, out)
