@@ -191,6 +191,20 @@ def test_a_default_that_contradicts_its_row_is_a_question(curator, status):
     assert curator.do("sql", query="SELECT avg(age_at_diagnosis) FROM diagnosis").rows[0][0] == 21000
 
 
+def test_parallel_lists_become_treatments_though_every_question_is_answered_at_once(curator):
+    table = "case,drug,dose\nP1,Cisplatin|Paclitaxel,50|175\nP2,Carboplatin,300\nP3,Cisplatin|Docetaxel,40|75\n"
+    columns = "column,case,,submitter_id\ncolumn,drug,,therapeutic_agents\ncolumn,dose,,treatment_dose\n"
+    view = submit(curator, table, columns + DEFAULTS)
+    assert {"split", "value"} <= {question.kind for question in questions(view)}
+    with pytest.raises(InputError, match="no value 'Aspirin'"):
+        curator.answer(view, "split,drug | dose,|,rows\nvalue,dose,50|175,\nvalue,drug,Aspirin,")
+    view = answer_with_first_candidates(curator, view)
+    assert (view.status, column(curator, view, "treatment", "treatment_dose")) == (
+        "done",
+        ["50", "175", "300", "40", "75"],
+    )
+
+
 def test_nothing_stays_out_of_a_submission_unasked(curator):
     table = "case,sex,grade,tissue,msi\nP1,female,G1,Tumor,MSS\n,male,G2,Tumor,\n"
     view = submit(curator, table, f"{COLUMNS}column,msi,,msi_status\n{DEFAULTS}")
