@@ -26,7 +26,9 @@ def derive(field_list: Path) -> Standard:
     tables = [_table(name, facts, [f for f in fields if f.table == name]) for name, facts in FACTS["tables"].items()]
     plain = [Attribute(name=name, **facts) for name, facts in FACTS["attributes"].items()]
     coded = [attribute for name, facts in FACTS["concepts"].items() for attribute in _coded(name, **facts)]
-    whole = {"attributes": (*plain, *coded), "columns": "all", "tables": tuple(tables), "only_tables": True}
+    synonyms = {name: tuple(names.split(", ")) for name, names in FACTS["synonyms"].items()}
+    attributes = tuple(each.model_copy(update={"synonyms": synonyms.get(each.name, ())}) for each in (*plain, *coded))
+    whole = {"attributes": attributes, "columns": "all", "tables": tuple(tables), "only_tables": True}
     return Standard(name="omop", version=VERSION, credit=CREDIT, **whole)
 
 

@@ -31,7 +31,13 @@ def with_tables(spec: Spec, standard: Standard) -> Spec:
             kept.append(table.model_copy(update={"every_row": True}))
         elif not table.optional or is_parent or not set(filled).isdisjoint(table.own):
             kept.append(table)
-    return spec.model_copy(update={"tables": tuple(reversed(kept))})
+    return spec.model_copy(update={"tables": tuple(_within(table, kept) for table in reversed(kept))})
+
+
+def _within(table: OutputTable, kept: Collection[OutputTable]) -> OutputTable:
+    """A foreign key to a table that is not made refers to rows that the repository already has."""
+    names = {other.name for other in kept}
+    return table.model_copy(update={"references": tuple(each for each in table.references if each.table in names)})
 
 
 def _columns(table: OutputTable, standard: Standard, given: set[str]) -> tuple[TableColumn, ...]:

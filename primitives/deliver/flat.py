@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from harmolog.primitives.engine.rows import Combinations, Indices, Mask, encode
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.buffers import digests, from_numpy, text_array, text_scalar, to_numpy
+from harmolog.primitives.tables.parts import parts_of
 
 _FEW_TEXTS = 4096
 _FIRST_GROUP = re.compile(r"(?<!\\)\((?!\?)")
@@ -77,11 +78,16 @@ def distinct(columns: Sequence[Indices], rows: int) -> Combinations:
     return found
 
 
+def _chunks(cells: pa.Table, name: str) -> list[pa.Array]:
+    """As they are coded. Asking a long table for the column would spell it out."""
+    return [chunk for part in parts_of(cells, [name]) for chunk in part[0].chunks]
+
+
 class Flat:
     def __init__(self, cells: pa.Table) -> None:
         self.rows, self.names = cells.num_rows, set(cells.column_names)
         empty = Coded(np.zeros(self.rows, np.int32), text_array([""]))
-        self.column = cache(lambda name: coded(cells[name].chunks) if name in self.names else empty)
+        self.column = cache(lambda name: coded(_chunks(cells, name)) if name in self.names else empty)
         self.part = cache(lambda name, pattern: self.column(name).part(pattern))
 
     def filled(self, names: Sequence[str]) -> Mask:

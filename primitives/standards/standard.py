@@ -27,6 +27,8 @@ class Attribute(BaseModel):
     node: str | None = None
     """The group that the standard puts it in, such as GDC's `diagnosis`."""
     description: str = ""
+    synonyms: tuple[str, ...] = ()
+    """What sources call it."""
     values: tuple[str, ...] = ()
     """The permissible values of a category; for a number or a date, the words that may stand in its place."""
     deprecated_values: tuple[str, ...] = ()
@@ -130,6 +132,11 @@ class Standard(BaseModel):
     @cached_property
     def by_name(self) -> dict[str, Attribute]:
         return {attribute.name: attribute for attribute in self.attributes}
+
+    @cached_property
+    def companions(self) -> dict[str, str]:
+        """The attributes that no column is mapped to, each with the one whose column fills it."""
+        return {name: attribute.name for attribute in self.attributes for name in attribute.companions}
 
     def attribute(self, name: str) -> Attribute:
         """The attribute of this name, bare or as `node.name`, in any letter case that leaves no doubt."""

@@ -17,6 +17,7 @@ from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.wording import counted
 from harmolog.server.sources.concepts import Concepts, described
 from harmolog.server.sources.spelling import same_text
+from harmolog.server.sources.term_search import Found
 
 LOCAL = "local"
 """In place of a vocabulary, for words and a site's own codes."""
@@ -27,6 +28,7 @@ _VERY_NAME = 0.98
 _MOST_SEARCHES = 5000
 # `A01` or `1234` is a code of many vocabularies, and of every site's own list.
 _TELLING = re.compile(r"\d{6,}|(?=.*\D).{5,}")
+_BRACKETS = str.maketrans("", "", "[]{}")
 _LONG = re.compile(r"\d{8,}")
 _MANY, _NEARLY_ALL = 5, 0.8
 
@@ -117,13 +119,18 @@ class CodeColumn:
             term = own.get(code)
             targets = [each for each in mapped[term.id] if self.concepts.fits(each, self.attribute)] if term else []
             if term and (len(targets) == 1 or (targets and self.domains)):
-                reason = f"In {title}, {described(term)} Maps to {' and '.join(map(described, targets))}."
+                others = "itself" if targets == [term] else " and ".join(map(described, targets))
+                reason = f"In {title}, {described(term)} Maps to {others}."
                 offered = (Candidate(target=_ids(targets), score=1, reason="Its code maps to it."),)
                 yield Match(
                     source=code, status="accepted", target=_ids(targets), rows=rows, reason=reason, candidates=offered
                 )
                 continue
-            why = f"In {title}, {described(term)} maps to no one standard concept." if term else self._unknown(code)
+            why = (
+                f"In {title}, {described(term)} maps to {'several concepts' if targets else 'nothing'}."
+                if term
+                else self._unknown(code)
+            )
             coded = [self._offer(each, mapped[each.id], 0.5) for each in self._terms[code]]
             searches += 1
             words = (self.names.get(code) or (term.name if term else code)) if searches <= _MOST_SEARCHES else ""
@@ -136,7 +143,7 @@ class CodeColumn:
     def _by_words(self, match: Match, words: str, coded: Sequence[Candidate | None]) -> Match:
         """A value that is the very name of one concept is taken. A code of such a name is only suggested."""
         found = self.concepts.search(words, self.attribute, self.domains) if words else []
-        offers = [*coded, *(self._offer(each.term, standard, each.score) for each, standard in found)]
+        offers = [*coded, *(self._offer(each.term, standard, self._score(words, each)) for each, standard in found)]
         best = {c.target: c for c in sorted(filter(None, offers), key=lambda candidate: candidate.score)}
         ranked = sorted(best.values(), key=lambda candidate: -candidate.score)[: MAX_CANDIDATES - 1]
         exact = [c for c in ranked if c.score >= _VERY_NAME]
@@ -149,6 +156,14 @@ class CodeColumn:
             reason = f"In {self.concepts.vocabulary.title}, it is the name of {exact[0].reason}"
             return match.model_copy(update={"status": "accepted", "target": exact[0].target, "reason": reason})
         return match
+
+    def _score(self, words: str, found: Found) -> float:
+        """A search ignores signs, which in a unit count: `U/L` is `[U]/L`, but `/h` is not `h`."""
+        spellings = {
+            text.casefold().translate(_BRACKETS) for text in (found.term.code, found.term.name, *found.term.synonyms)
+        }
+        differs = self._is_narrow and words.strip().casefold().translate(_BRACKETS) not in spellings
+        return round(found.score / 2, 3) if differs else found.score
 
     def _offer(self, term: Term, standard: Sequence[Term], score: float) -> Candidate | None:
         standard = [each for each in standard if self.concepts.fits(each, self.attribute)]

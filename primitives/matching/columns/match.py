@@ -38,6 +38,9 @@ def match_columns(
     Without a `context`, one is worked out from the columns alone.
     """
     resolved, context = resolve_method(method), context or table_context("", columns)
+    if standard.companions:
+        own = tuple(attribute for attribute in standard.attributes if attribute.name not in standard.companions)
+        standard = standard.model_copy(update={"attributes": own})
     rankings, limits = _rank(columns, standard, resolved, hints, synonyms, context)
     return Matches(
         matches=settle(columns, standard.attributes, rankings, limits, settled),

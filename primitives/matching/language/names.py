@@ -55,7 +55,12 @@ def names_of(
         listed = [guesses if each.identifier else others for each, others in zip(attributes, listed, strict=True)]
     return [
         _names(
-            attribute, name, [*others, *(Name(wording(text), "synonym") for text in synonyms.get(attribute.name, ()))]
+            attribute,
+            name,
+            [
+                *others,
+                *(Name(wording(text), "synonym") for text in (*attribute.synonyms, *synonyms.get(attribute.name, ()))),
+            ],
         )
         for attribute, name, others in zip(attributes, own, listed, strict=True)
     ]

@@ -286,6 +286,8 @@ def _collect(state: RunState, place: tuple[str, str], answer: Answer, targets: d
     )
     if attribute and attribute.name not in state.standard.by_name:
         raise InputError(f"No column can fill {attribute.name}. Give it in a row: default,{attribute.name},,VALUE")
+    if attribute and (main := state.standard.companions.get(attribute.name)):
+        raise InputError(f"{attribute.name} is filled from the column that feeds {main}. Give that as the target.")
     if attribute:
         _require_matchable(state.profile(*place), attribute)
     targets.setdefault(attribute.name if attribute else None, answer)

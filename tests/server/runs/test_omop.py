@@ -207,6 +207,23 @@ def test_each_fault_of_quality_is_one_question_and_its_sound_twin_is_none(curato
     assert (asked(view), len(tables_of(curator, view)["condition_occurrence"])) == ([], 2)
 
 
+def test_with_no_answers_the_usual_headers_are_offered_their_attributes(curator, tmp_path):
+    add_athena(curator, tmp_path / "athena")
+    right = {"patient_id": "person", "sex": "gender", "result_date": "start", "loinc_code": "code", "result": "value"}
+    view = curator.run(",".join(right) + "\nA1,F,2020-01-01,29463-7,70\nA2,M,2020-02-01,29463-7,81\n", target="omop")
+    assert {d.column: d.attribute or d.candidates[0].target for d in view.decisions if d.kind == "column"} == right
+    with pytest.raises(InputError, match="filled from the column that feeds gender"):
+        curator.answer(view, "column,sex,,gender_source_value\n")
+
+
+def test_the_field_list_as_a_target_writes_the_tables_that_get_a_value(curator):
+    fields = "cdmTableName,cdmFieldName,isRequired,cdmDatatype,isPrimaryKey,fkTableName,fkFieldName\n"
+    fields += "person,person_id,Yes,integer,Yes,NA,NA\nperson,home,No,integer,No,LOCATION,LOCATION_ID\n"
+    target = File(name="fields.csv", text=fields + "location,location_id,Yes,integer,Yes,NA,NA\n")
+    view = curator.run("id\n7\n", "column,id,,person_id\n", target_file=target, submission=True)
+    assert files_of(curator, view) == {"person.csv": b"person_id,home\n7,\n"}
+
+
 def test_codes_need_a_vocabulary(curator):
     with pytest.raises(InputError, match="harmolog vocabularies add"):
         run_omop(curator, EVENTS + "p1,2001-01-01,44054006,Diabetes\n")

@@ -85,14 +85,15 @@ def test_what_maps_to_nothing_is_concept_0_and_is_counted_asked_and_remembered(c
 
 
 def test_words_and_units_are_matched_by_name_within_their_domain(curator):
-    rows = ["Body weight,kg", "body WEIGHT,kilogram", "T2DM,", "Body weight,MG/DL", "kilogram,"]
+    rows = ["Body weight,kg", "body WEIGHT,kilogram", "T2DM,", "Body weight,MG/DL", "kilogram,/kg"]
     view = run_omop(curator, "id,on,code,unit\n" + "".join(f"p1,2001-01-01,{row}\n" for row in rows))
-    assert asked(view) == [("value", "MG/DL"), ("value", "T2DM"), ("value", "kilogram")]
+    assert asked(view) == [("value", "/kg"), ("value", "MG/DL"), ("value", "T2DM"), ("value", "kilogram")]
     with pytest.raises(InputError, match="takes the domain Unit"):
         curator.answer(view, "value,unit,MG/DL,101\n")
     view = curator.do("resume", run=view.run, accept_suggestions=True)
     assert cells(tables_of(curator, view)["measurement"], "unit_concept_id")[:3] == [("501",), ("501",), ("502",)]
     assert concepts(curator, view) == [("T2DM", "101", "0")]
+    assert asked(view) == [("value", "/kg"), ("value", "kilogram")]
 
 
 def test_a_newer_vocabulary_makes_decisions_stale_and_the_old_run_keeps_its_own(curator, tmp_path):
