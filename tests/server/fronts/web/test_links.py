@@ -16,6 +16,7 @@ from harmolog.server.audit.exports.format import all_formats
 from harmolog.server.fronts.web import record_pages, run_pages, start_pages
 from tests.lineage.prov import documents
 from tests.primitives.deliver.cbioportal_format import valid_study
+from tests.server.audit.bundle.bundles import Auditor
 from tests.server.stories import say_serous, start
 
 LINKS = "links => links.map(a => [new URL(a.getAttribute('href'), location).href, a.hasAttribute('data-download')])"
@@ -55,6 +56,7 @@ READERS = {
     ".parquet": lambda path: pq.read_table(path).num_rows,
     ".datapackage.zip": lambda path: json.loads(unzipped(path.read_bytes())["datapackage.json"])["resources"],
     ".cbioportal.zip": lambda path: valid_study(unzipped(path.read_bytes())),
+    ".bundle.zip": lambda path: Auditor(path.parent).verify(path.read_bytes()).ok,
     ".spec.json": lambda path: load_spec(path).steps,
     ".report.html": page,
     **{all_formats()[name].suffix: prov(name) for name in all_formats() if name.startswith("prov-")},
