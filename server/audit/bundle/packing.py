@@ -24,7 +24,7 @@ from harmolog.server.audit.bundle.archive import zipped
 from harmolog.server.audit.bundle.crate import crate_of, describe_part, title_of
 from harmolog.server.audit.bundle.locked import Locked, lock
 from harmolog.server.audit.bundle.manifest import Manifest, sealed
-from harmolog.server.audit.bundle.redaction import BundleEntries, fate_of, public_spec, shown_of
+from harmolog.server.audit.bundle.redaction import BundleEntries, fate_of, public_cells, public_spec, shown_of
 from harmolog.server.audit.pictures.svg import visible
 from harmolog.server.audit.report.assembly import assemble
 from harmolog.server.audit.report.content import Report
@@ -79,7 +79,8 @@ def _data(stored: StoredOutput, claims: Manifest) -> Iterator[tuple[str, Body]]:
     """The files that grow with the rows."""
     datasets = list(stored.datasets)
     rows = LongTable(datasets, stored.output.rows, partial(read_parts, stored.connection, stored.node.id, "origins"))
-    for name, cells in ((named.OUTPUT, stored.cells), (named.ORIGINS, origins.as_text(rows, datasets))):
+    flat = public_cells(stored.spec, stored.cells)
+    for name, cells in ((named.OUTPUT, flat), (named.ORIGINS, origins.as_text(rows, datasets))):
         write_stream(cells, (body := Body()).file, "csv")
         yield name, body
     yield from ((named.TABLES + name, Body(content)) for name, content in files_of(stored.made).items())

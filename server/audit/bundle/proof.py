@@ -16,6 +16,7 @@ from harmolog.server.audit.bundle.archive import Damaged
 from harmolog.server.audit.bundle.bundle import Bundle, open_bundle
 from harmolog.server.audit.bundle.crate import parts_in
 from harmolog.server.audit.bundle.manifest import seal_faults
+from harmolog.server.audit.bundle.redaction import public_cells
 from harmolog.server.audit.bundle.replaying import Replayed, replay
 from harmolog.server.audit.signing import PublicKey
 from harmolog.server.door.files import File
@@ -93,8 +94,8 @@ class Proof:
 
     def _output_faults(self) -> Iterator[str]:
         bundle, output = self.bundle, self.bundle.output
-        recorded = {named.OUTPUT: output.sha256} | {named.TABLES + table.file: table.sha256 for table in output.tables}
-        listed = {n: f.sha256 for n, f in bundle.manifest.files.items() if n.startswith((named.OUTPUT, named.TABLES))}
+        recorded = {named.TABLES + table.file: table.sha256 for table in output.tables} or {named.OUTPUT: output.sha256}
+        listed = {n: f.sha256 for n, f in bundle.manifest.files.items() if n in recorded or n.startswith(named.TABLES)}
         for name in {**recorded, **listed}:
             if recorded.get(name) != listed.get(name):
                 yield f"{name} is not what record {output.id} vouches for."
@@ -104,8 +105,9 @@ class Proof:
         self.replayed = replay(bundle, sources)
         if not self.replayed:
             return
-        made = self.replayed.made
-        if csv_sha256(made.coded) != bundle.output.sha256:
+        made, listed = self.replayed.made, bundle.manifest.files[named.OUTPUT].sha256
+        public = csv_sha256(public_cells(self.replayed.spec, made.coded))
+        if public != listed or (bundle.output.tables and csv_sha256(made.coded) != bundle.output.sha256):
             yield f"{named.OUTPUT} is not what the spec makes of the sources."
         elif csv_sha256(origins.as_text(made.origins, datasets)) != bundle.manifest.files[named.ORIGINS].sha256:
             yield f"{named.ORIGINS} does not hold the source rows that the spec takes."
@@ -125,7 +127,8 @@ class Proof:
             "Its files are as they were signed: none was changed, added or removed.",
         )
         yield signer_finding(self.key)
-        yield True, f"The output is the one that record {bundle.output.id} names, and each decision of it is here."
+        what = "The tables are those" if bundle.output.tables else "The output is the one"
+        yield True, f"{what} that record {bundle.output.id} names, and each of its decisions is here."
         yield True, f"Its {counted(len(bundle.records), 'record')} hold each other's hashes, wherever two adjoin."
         if self.replayed:
             yield True, "The source files are those on record, and the spec on record makes this very output of them."

@@ -1,12 +1,13 @@
 """A run's decisions and its spec with no more of a patient's text than its report may show."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from typing import Any, TypeVar
 
+import pyarrow as pa
 from pydantic import BaseModel
 
 from harmolog.lineage.decisions.decision import Decision
@@ -15,6 +16,7 @@ from harmolog.primitives.engine.expressions.tree import Call, Number, Text, call
 from harmolog.primitives.engine.spec import Spec, SpecDataset, dump_spec
 from harmolog.primitives.engine.steps.step import Step
 from harmolog.primitives.tables.assumptions import Assumptions
+from harmolog.primitives.tables.parts import LongTable, parts_of
 from harmolog.server.audit.report.content import Entry
 from harmolog.server.audit.report.entries import Entries
 from harmolog.server.privacy.disclosure import WITHHELD, Disclosure
@@ -60,6 +62,17 @@ def fate_of(decision: Decision) -> dict[str, Any]:
 
 def _targets(entry: Entry) -> set[str]:
     return {candidate.target for candidate in entry.rejected}
+
+
+def public_cells(spec: Spec, cells: pa.Table | LongTable) -> pa.Table | LongTable:
+    """Of a submission's flat table, only the attributes that its tables are made of are handed in."""
+    taken = {name for table in spec.tables for name in (*table.reads, *table.own)}
+
+    def read(names: Sequence[str]) -> Iterator[pa.Table]:
+        for part in parts_of(cells, names):
+            yield pa.table({name: part[name] if name in taken else pa.repeat(WITHHELD, len(part)) for name in names})
+
+    return LongTable(cells.column_names, cells.num_rows, read) if spec.tables else cells
 
 
 def public_spec(entries: Entries) -> str:

@@ -5,8 +5,9 @@ import pytest
 from harmolog.primitives.errors import InputError
 from tests import paper_case
 from tests.server.audit.bundle.bundles import ANSWERS, repacked, unpacked
-from tests.server.audit.bundle.test_packing import ABOUT_PEOPLE, PEOPLE, assert_valid
+from tests.server.audit.bundle.test_packing import ABOUT_PEOPLE, PEOPLE, assert_valid, everything_in
 from tests.server.command_line import CommandLine
+from tests.server.runs import omop
 from tests.server.stories import ADENOCARCINOMA, COHORT, answered_and_reused, say_serous, serous, start
 from tests.shared_data import shared
 
@@ -83,6 +84,16 @@ def test_a_submission_is_bundled_verified_and_explained_by_its_tables(curator, a
         true, found = curator.explain(view, column, row=1), auditor.explain(bundle, column, row=1)
         assert (found.table, found.result, decided(found) >= decided(true)) == (true.table, true.result, True)
     assert_valid(auditor, bundle)
+
+
+def test_what_no_table_of_a_submission_takes_stays_behind(curator, auditor):
+    events = omop.EVENTS + "p1,2019-01-02,44054006,Jane Roe's sugar\n"
+    omop.add_athena(curator, auditor.folder / "athena")
+    view = omop.run_omop(curator, events, method="lexical")
+    bundle = curator.export(view, "bundle")
+    assert (b"Roe" in curator.export(view), "jane roe" in everything_in(bundle)) == (True, False)
+    assert auditor.verify(bundle, [omop.PEOPLE, events]).replayed
+    assert auditor.explain(bundle, "year_of_birth", row=2).result == "1971"
 
 
 def test_the_papers_case_on_the_command_line_with_no_home(curator, auditor):
