@@ -18,7 +18,7 @@ from harmolog.lineage.graph.batch import Batch
 Part = Literal["file", "cells", "origins"]
 BLOCK_BYTES = 4 << 20
 BLOCK_ROWS = 4096
-"""The fewest in a full block. Narrow tables have multiples of it."""
+"""The fewest that a table is cut into. Narrow ones get multiples of it."""
 _BLOCK_CELLS, _MOST_ROWS = 2**20, 2**16
 # Below these, sharing pieces would cost more than it saves.
 _SHARED_CELLS, _SHARED_BYTES = 2**15, 2**18
@@ -54,22 +54,26 @@ def store_file(batch: Batch, node_id: str, file: BinaryIO) -> StoredFile:
 
 
 def store_table(batch: Batch, node_id: str, part: Part, table: pa.Table | Iterable[pa.Table]) -> None:
-    """A table, or at least one part of one. They are read only as the batch is appended."""
-    _store(batch, node_id, part, lambda: _packed([table] if isinstance(table, pa.Table) else table))
+    """A table, or its blocks, at least one. They are read only as the batch is appended."""
+    _store(batch, node_id, part, lambda: _packed(_cut(table) if isinstance(table, pa.Table) else table))
 
 
 def _store(batch: Batch, node_id: str, part: Part, blocks: Callable[[], Iterator[Packed]]) -> None:
     batch.contents.append(lambda connection: write_blocks(connection, node_id, part, blocks()))
 
 
+def _cut(table: pa.Table) -> Iterator[pa.Table]:
+    size = min(max(_BLOCK_CELLS >> max(table.num_columns - 1, 0).bit_length(), BLOCK_ROWS), _MOST_ROWS)
+    return (_slice(table, start, size) for start in range(0, max(table.num_rows, 1), size))
+
+
 def _packed(tables: Iterable[pa.Table]) -> Iterator[Packed]:
     start = 0
     for table in tables:
-        size = min(max(_BLOCK_CELLS >> max(table.num_columns - 1, 0).bit_length(), BLOCK_ROWS), _MOST_ROWS)
-        for rows in (_slice(table, at, size) for at in range(0, table.num_rows, size)):
+        if table.num_rows:
             # Each block repeats a coded column's texts, which pays only while they are few.
-            yield _block(start, _spelled_out(rows, keep=rows.num_rows // 2))
-            start += rows.num_rows
+            yield _block(start, _spelled_out(table, keep=table.num_rows // 2))
+            start += table.num_rows
     if not start:
         # A table of no rows still gets one block, which holds its columns.
         yield _block(0, _spelled_out(table))

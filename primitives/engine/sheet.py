@@ -304,6 +304,8 @@ def _read_in_a_row(node: Expression) -> set[str | None]:
 def clash_key(function: Call) -> list[str]:
     """The attributes in which rows are alike, but for spelling, if they can clash. With none, any two can."""
     names = _names(function)
+    if function.function in _BY_KEY:
+        return names[-1:]
     return {"unique": names, "same": names[1:2], "spelled_once": names}.get(function.function, [])
 
 

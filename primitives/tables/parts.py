@@ -13,7 +13,7 @@ from harmolog.primitives.tables import limits
 from harmolog.primitives.tables.buffers import digests, from_numpy, to_numpy
 
 PART_CELLS = 2**20
-MOST_PART_ROWS, FEWEST_PART_ROWS = 2**16, 2**12
+MOST_PART_ROWS, FEWEST_PART_ROWS = 2**16, 2**14
 SHORT_PARTS = 4
 """A table of no more parts is held whole."""
 _MOST_PART_BYTES = 32 * 2**20

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _SPOOLED_IN_MEMORY = 4 * 2**20
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-_SORTED = 2**21
+_SORTED, _FETCHED_ROWS = 2**21, 2**12
 
 
 class Spool:
@@ -117,7 +117,7 @@ class Database:
         return self._connection.execute(query).fetchall()[0]
 
     def parts(self, query: str) -> Iterator[pa.Table]:
-        reader = self._connection.sql(query).to_arrow_reader(parts.FEWEST_PART_ROWS)
+        reader = self._connection.sql(query).to_arrow_reader(_FETCHED_ROWS)
         return parts.in_parts(reader, reader.schema)
 
 
@@ -133,6 +133,8 @@ def spilling(megabytes: int = 200) -> Iterator[Database]:
                 yield Database(connection)
         except duckdb.IOException as error:
             raise _no_room(str(error).splitlines()[0]) from error
+        except duckdb.OutOfMemoryException as error:
+            raise InputError("The rows are too long to be joined or grouped on disk. Leave out long texts.") from error
 
 
 def _no_room(cause: str) -> InputError:

@@ -81,7 +81,7 @@ def _kept(id: str, table: Table) -> Table:
 
 
 def store_cells(work: Work, id: str, part: blocks.Part, cells: pa.Table | LongTable) -> None:
-    blocks.store_table(work.batch, id, part, parts_of(cells))
+    blocks.store_table(work.batch, id, part, parts_of(cells) if isinstance(cells, LongTable) else cells)
 
 
 def stored_cells(

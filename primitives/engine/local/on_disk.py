@@ -12,6 +12,7 @@ from harmolog.primitives.engine.rows import NO_ROW, Stack, filled
 from harmolog.primitives.engine.steps.grouping import GroupingStep
 from harmolog.primitives.engine.steps.join import Census, Join, Repeats
 from harmolog.primitives.engine.steps.step import Context
+from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
 from harmolog.primitives.tables.parts import in_whole_groups, row_digests, whole
 from harmolog.primitives.tables.spill import Database, Spool, any_repeats, in_ranges, occurrences, spilling
@@ -22,7 +23,10 @@ _JOINS = {"left": "LEFT", "inner": "INNER", "outer": "FULL"}
 
 @dataclass
 class _Loaded:
-    """Stacks as a table: `row`, `key`, which is null where it has a blank, and their columns and origins by number."""
+    """Stacks as a table: `row`, `key`, which is null where it has a blank, and their cells and origins by number.
+
+    A row's cells are one text, since DuckDB needs memory for each column.
+    """
 
     name: str
     first: Stack
@@ -38,9 +42,9 @@ class _Loaded:
         joined = pc.binary_join_element_wise(*key, text_scalar("\0"))
         self.digests.add(row_digests(pa.table({"key": joined}).filter(named)))
         rows, self.rows = np.arange(self.rows, self.rows + stack.rows), self.rows + stack.rows
-        cells = [stack.columns[name] for name in self.first.columns]
+        cells = pc.binary_join_element_wise(*(stack.columns[name] for name in self.first.columns), text_scalar("\0"))
         origins = [from_numpy(stack.origins[name]) for name in self.first.origins]
-        own = {f"{self.name}{at}": column for at, column in enumerate([*cells, *origins])}
+        own = {f"{self.name}{at}": column for at, column in enumerate([cells, *origins])}
         return pa.table({"row": from_numpy(rows), "key": pc.if_else(named, joined, None), **own})
 
     @property
@@ -51,7 +55,14 @@ class _Loaded:
     def stack(self, part: pa.Table) -> Stack:
         """Nulls are a row that has no partner on this side."""
         own = (part[f"{self.name}{at}"] for at in count())
-        columns = {name: next(own).fill_null("") for name in self.first.columns}
+        width = len(self.first.columns)
+        cells = pc.list_flatten(pc.split_pattern(next(own).fill_null("\0" * (width - 1)).combine_chunks(), "\0"))
+        if len(cells) != width * part.num_rows:
+            raise InputError("A computed cell has a NUL character, which a long table cannot hold. Remove it.")
+        columns = {
+            name: pa.chunked_array([cells.take(np.arange(at, len(cells), width))])
+            for at, name in enumerate(self.first.columns)
+        }
         origins = {name: to_numpy(next(own).fill_null(NO_ROW)) for name in self.first.origins}
         return replace(self.first, columns=columns, origins=origins)
 
