@@ -125,8 +125,7 @@ class Judge:
         return value_in_header(self.column.name, self._reader)
 
     def _answers_header(self, text: str) -> str | None:
-        answer = yes_or_no(self._meant(text) or text)
-        return answer if answer and self._named else None
+        return yes_or_no(self._meant(text) or text) if self._named else None
 
     def _meant(self, text: str) -> str | None:
         return self._legend.get(tokens(text)[0] if is_code(text) else text.strip())

@@ -1,7 +1,9 @@
 """Values that say only a part of a term, as `head` does of `Head of pancreas`, and what their column supplies."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
 
 from harmolog.primitives.matching.context import TableContext, organs_in
 from harmolog.primitives.matching.data import word_set
@@ -14,9 +16,14 @@ from harmolog.primitives.tables.profile import ColumnProfile
 _VOTING_VALUES = 50
 
 
-def implied_words(texts: Sequence[str], lexicon: Lexicon) -> frozenset[str]:
+def implied_words(texts: Iterable[str], lexicon: Lexicon) -> frozenset[str]:
     """The words that would complete most of a column's values: `pancreas`, for head, body and tail."""
-    votes = Counter(word for text in texts[:_VOTING_VALUES] for word in _completing(text, lexicon))
+    return _voted(tuple(islice(texts, _VOTING_VALUES)), lexicon)
+
+
+@lru_cache(8)
+def _voted(texts: tuple[str, ...], lexicon: Lexicon) -> frozenset[str]:
+    votes = Counter(word for text in texts for word in _completing(text, lexicon))
     most = max(votes.values(), default=0)
     best = frozenset(word for word, count in votes.items() if count == most > 1)
     return best if len(best) <= 2 else frozenset()
@@ -39,7 +46,7 @@ def completes(text: str, target: str, column: ColumnProfile, attribute: Attribut
     organs = organs_in(wording) - organs_in(text) if added else frozenset()
     if organs and context.organs:
         return not organs.isdisjoint(context.organs)
-    return added <= implied_words(list(column.counts), lexicon).union(header_words(column.name), lexicon.header)
+    return added <= implied_words(column.counts, lexicon).union(header_words(column.name), lexicon.header)
 
 
 def other_organs(text: str, target: str, column: ColumnProfile, attribute: Attribute) -> list[str]:

@@ -45,6 +45,7 @@ class Lexicon:
         self.labels = dict(labels)
         self.header = header_words(name)
         self.systems = systems_in(word for word in self.header if len(word) > 1)
+        self.mended = lru_cache(1 << 12)(self._mended)
 
     def wording(self, value: str) -> str:
         return self.labels.get(value) or value
@@ -75,10 +76,12 @@ class Lexicon:
         """The values that have all these words."""
         return set.intersection(*(self._holders.get(word, set()) for word in parts)) if parts else set()
 
-    def mended(self, word: str) -> str:
+    def _mended(self, word: str) -> str:
         """The values' word that this one seems to misspell, or else itself."""
+        if word in self._holders or len(word) < 4 or not word.isalpha():
+            return word
         # `adenoca` is the start of a word, and no misspelled `adenoma`.
-        if len(word) < 4 or not word.isalpha() or any(other.startswith(word) for other in self._holders):
+        if any(other.startswith(word) for other in self._holders):
             return word
         near, *_ = process.extractOne(word, self._holders.keys(), scorer=fuzz.ratio, score_cutoff=_SAME_WORD) or (word,)
         # One other letter makes another short word, as `ilium` is beside `ileum`.

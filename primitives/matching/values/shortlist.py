@@ -16,7 +16,7 @@ from harmolog.primitives.matching.signals import Floats
 from harmolog.primitives.matching.values.names import Evidence, Name, NameIndex, name_index, spelled
 
 LENGTH = 40
-MAX_COMPARED = 2000
+MAX_COMPARED = 1000
 """Only a column's commonest open values are embedded, and are evidence about each other."""
 
 _ROUGH = {
