@@ -45,7 +45,7 @@ def open_delimited(source: Source, request: Request) -> Contents:
     inherited = earlier.quoted if separator == earlier.separator else None
     dialect = Dialect(separator, (inherited if given.quoted is None else given.quoted) is not False, given.version)
     rows = _top(name, chunks(), dialect, given)
-    if not stated and (shown := _as_header_shows(name, rows, separator, request)) != separator:
+    if not stated and (shown := _as_header_shows(name, start, rows, separator, request)) != separator:
         rows = _top(name, chunks(), dialect := replace(dialect, separator=shown), given)
     if declared:
         rows[0] = [f"#sep={dialect.separator}"]
@@ -157,7 +157,7 @@ def _top(name: str, chunks: Iterator[bytes], dialect: Dialect, given: Reading) -
     return rows
 
 
-def _as_header_shows(name: str, rows: Sequence[Row], separator: str, request: Request) -> str:
+def _as_header_shows(name: str, start: bytes, rows: Sequence[Row], separator: str, request: Request) -> str:
     """The header tells `, ` from `,`, and a lone column of lists from a table."""
     if not any(rows):
         return separator
@@ -166,8 +166,8 @@ def _as_header_shows(name: str, rows: Sequence[Row], separator: str, request: Re
     header, below = rows[index], [row for row in rows[index + 1 :] if row and not is_comment(row)]
     first = next((row for row in rows if row and not is_comment(row)), header)
     _check_no_other_separator(name, header, below, separator)
-    if below[1:] and not rows[index + 1]:
-        # Under the wrong separator, a title can pass for the header.
+    if below[1:] and not rows[index + 1] and b'\n""\n' not in start:
+        # Under the wrong separator, a title can pass for the header. A line of two quotes is an empty cell, not a gap.
         _check_no_other_separator(name, below[0], below[1:], separator)
     if len(header) == 1:
         in_doubt = len(below) > 2 and len({len(row) for row in below}) == 1 and len(below[0]) > 1

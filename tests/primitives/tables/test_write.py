@@ -4,7 +4,7 @@ import io
 import openpyxl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from harmolog.primitives.errors import InputError
@@ -29,6 +29,7 @@ def written(cells, format, **options):
 
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(ROWS, st.sampled_from(["csv", "tsv", "parquet"]))
+@example([("",), (";,",), (";,",)], "csv")
 def test_an_output_reads_back_row_for_row_even_where_rows_are_empty(tmp_path_factory, rows, format):
     path = tmp_path_factory.getbasetemp() / f"output.{format}"
     write_table(table_of(rows), path)
