@@ -19,13 +19,13 @@ Row = dict[str, str]
 _SAME = {"targetconceptid": "conceptid", "targetdomainid": "domainid", "sourcecodedescription": "sourcename"}
 _MAPS_TO = ("", "MAPS_TO", "EVENT")
 _ID = re.compile(r"([0-9]{1,10})(?:\.0)?")
-_SOURCE_CODE = re.compile(rb"source_?code\b", re.IGNORECASE)
+_SOURCE_CODE = re.compile(rb"source[_ ]?code\b", re.IGNORECASE)
 
 
 def is_usagi(content: bytes) -> bool:
     """A workbook is a zip, which SSSOM never is."""
-    header = content[:4096].replace(b"\0", b"").partition(b"\n")[0]
-    return content.startswith(b"PK\x03\x04") or (bool(_SOURCE_CODE.search(header)) and b"predicate_id" not in header)
+    start = content[:4096].replace(b"\0", b"")
+    return content.startswith(b"PK\x03\x04") or (bool(_SOURCE_CODE.search(start)) and b"predicate_id" not in content)
 
 
 def read_usagi(
@@ -36,7 +36,7 @@ def read_usagi(
         raise InputError(
             f"{name} maps to OMOP concepts, which {attribute.name if attribute else standard.name} does not take."
         )
-    headers = [header.strip().lower().replace("_", "") for header in table.cells.column_names]
+    headers = [re.sub("[ _]", "", header.lower()) for header in table.cells.column_names]
     cells = table.cells.rename_columns([_SAME.get(header, header) for header in headers])
     if not {"sourcecode", "conceptid"} <= set(cells.column_names):
         raise InputError(f"{name} is no file of Usagi's: it needs sourceCode, and conceptId or target_concept_id.")

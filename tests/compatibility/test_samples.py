@@ -122,5 +122,5 @@ def test_a_stored_run_keeps_its_edition_of_the_built_in_standard_and_new_runs_ge
     today = curator.do("show_standard", standard="gdc@3.0.3", attribute="data_format")
     assert today.attributes[0].values == ("MAF", "TSV")
     curator.run({"new": "race\nwhite\n"})
-    assert sorted(standard.name for standard in curator.do("list_standards").standards) == ["gdc", "trial"]
+    assert sorted(standard.name for standard in curator.do("list_standards").standards) == ["gdc", "omop", "trial"]
     assert curator.do("verify").faults == []

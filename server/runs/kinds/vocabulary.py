@@ -104,10 +104,15 @@ def match_codes(draft: Draft, known: VocabularyDecision, basis: str) -> tuple[Ma
 
 def holds_elsewhere(value: RunDecision, past: Decision) -> bool:
     """A number of the site's own holds in its dataset only, unless someone imported it for the project."""
-    if not past.run:
+    if _is_imported(past):
         return True
     own = value.context.unit == LOCAL and is_bare_code(value.source)
     return value.continues(past) or not (own or past.context.changed or past.context.unit != value.context.unit)
+
+
+def _is_imported(past: Decision) -> bool:
+    """From a list of codes, such as Usagi's. A library's copy of an answer has no run either, but has its column."""
+    return not past.run and not past.column
 
 
 def against_code(state: RunState, value: RunDecision, past: Decision) -> str:
@@ -122,7 +127,7 @@ def against_code(state: RunState, value: RunDecision, past: Decision) -> str:
 
 def _name_then(state: RunState, value: RunDecision, past: Decision) -> str | None:
     if not past.run:
-        return past.context.description
+        return past.context.description if _is_imported(past) else None
     theirs = state.other(past.run)
     there = value.model_copy(update={"dataset": past.dataset, "column": past.column})
     erased = any(dataset.erased for dataset in theirs.datasets.values())

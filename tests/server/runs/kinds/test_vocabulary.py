@@ -55,6 +55,8 @@ def test_a_sites_own_number_is_not_taken_for_a_code_by_chance(curator):
     assert asked(view) == [("value", code) for code in ("861007", "861008", "861009")]
     best = decision(view, "value", "code", "861009").candidates[0]
     assert (best.target, best.plausible) == ("102", True)
+    curator.answer(view, "value,code,861008,104\n")
+    assert ("value", "861008") in asked(run_omop(curator, events("861008,Sprain"), name="elsewhere"))
 
 
 def test_what_maps_to_nothing_is_concept_0_and_is_counted_asked_and_remembered(curator):
@@ -134,7 +136,10 @@ kilo,,APPROVED,EQUAL,grace,0,501,Unit,MAPS_TO
 def test_usagis_approved_rows_are_precedents_and_come_out_as_a_source_to_concept_map(curator):
     imported = curator.do("import_memory", file=File(name="usagi.csv", text=USAGI))
     assert (imported.precedents, imported.suggestions) == (5, 1)
-    assert curator.do("import_memory", file=File(name="again.csv", text=USAGI.replace(",", ";"))).known == 6
+    assert (
+        curator.do("import_memory", file=File(name="again.csv", text="Our codes\n\n" + USAGI.replace(",", ";"))).known
+        == 6
+    )
     with pytest.raises(InputError, match="row 3 needs"):
         curator.do("import_memory", file=File(name="bad.csv", text=USAGI.replace("401", "weight")))
     source = events("17,Diabetic eye", "18,Mass", "19,Paperwork", "20,Appendix removed", "21,Gone")
