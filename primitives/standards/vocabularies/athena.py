@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.progress import reported
 from harmolog.primitives.standards.vocabularies.source import Batch, Progress, VocabularySource, names, terms
 
 _CONCEPT = ("concept_id", "vocabulary_id", "concept_code", "concept_name", "domain_id", "standard_concept")
@@ -30,7 +31,6 @@ _COLUMNS = {
 _NEEDED = tuple(_COLUMNS)[:3]
 _RELATIONS = ("Maps to", "Maps to value", "Mapped from")
 _BLOCK_BYTES = 2 << 20
-_BAR = 30
 _AGAIN = "Download it again."
 
 
@@ -105,9 +105,8 @@ class _File:
         )
         with self._open() as file:
             header = file.readline(_BLOCK_BYTES).decode("utf-8-sig", "replace").strip().lower().replace('"', "")
-            while block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES):
-                done = file.tell() / size
-                self.progress(f"Reading {self.path.name} {'━' * int(done * _BAR):·<{_BAR}} {done:.0%}")
+            self.progress(f"Reading {self.path.name}")
+            for block in reported(iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b""), len, size):
                 yield from self._parsed(header, block).to_batches()
             self._fields(header)
 

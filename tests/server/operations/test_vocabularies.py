@@ -7,6 +7,8 @@ import pytest
 from sqlalchemy import text
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.progress import watching
+from harmolog.primitives.standards.vocabularies import athena
 from harmolog.server.admin.backups import restore_backup
 from harmolog.server.door.door import Door
 from harmolog.server.door.files import File
@@ -49,8 +51,12 @@ def search(curator, words, **fields):
     return curator.do("search_vocabularies", text=words, **fields).terms
 
 
-def test_terms_are_found_by_code_name_and_synonym_within_a_domain(curator, download):
-    added = add(curator, download)
+def test_terms_are_found_by_code_name_and_synonym_within_a_domain(curator, download, monkeypatch):
+    shares = []
+    monkeypatch.setattr(athena, "_BLOCK_BYTES", 400)
+    with watching(shares.append):
+        added = add(curator, download)
+    assert 0 < min(shares) < max(shares) < 1
     assert (added.name, added.version, added.terms) == ("athena", "v5.0 01-JAN-30", len(CONCEPTS))
     best = {"29463-7": 401, "loinc:29463-7": 401, "e11.31": 111, "401": 401, "t2dm": 101, "diabetes, type 2": 101}
     best |= {"MENIERE'S DISEASE": 104, "hypertensive": 102, "blood pressures": 102, "walking cane": 204}
