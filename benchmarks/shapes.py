@@ -1,16 +1,17 @@
 """How the steps that merge, group and split rows grow: each replayed on 100,000 and a million rows."""
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import process_time
+from timeit import repeat
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.apply import Cost, best, measure
+from harmolog.primitives.engine.local.replay import replay
 from harmolog.primitives.engine.names import ColumnName
-from harmolog.primitives.engine.spec import Spec, dump_spec
+from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.choose import Choose
 from harmolog.primitives.engine.steps.merge import Merge
 from harmolog.primitives.standards.standard import Attribute
@@ -58,22 +59,21 @@ def specs() -> dict[str, Spec]:
     return {name: checked(spec) for name, spec in found.items()}
 
 
-def _apply(spec: Path, source: Path) -> Cost:
-    command = [Path(sys.executable).with_name("harmolog"), "apply", spec, source, "-o", spec.with_name("out.csv")]
-    return best([measure(command) for _ in range(_REPEATS)])
+def _seconds(spec: Spec, source: Path) -> float:
+    """In this process, since the time that one takes to start varies by as much as 100,000 rows cost."""
+    out = source.with_name("out.csv")
+    return min(repeat(lambda: replay(spec, [source], out), timer=process_time, number=1, repeat=_REPEATS))
 
 
 def main() -> None:
     print("| Step | CPU seconds, 100,000 rows | A million | Times |\n|---|---|---|---|")
     with TemporaryDirectory() as name:
-        spec, sources = Path(name, "spec.json"), [Path(name, f"{rows}.csv") for rows in (10, *SIZES)]
-        for source in sources:
-            pyarrow.csv.write_csv(visits(int(source.stem)), source)
-        for label, each in specs().items():
-            spec.write_text(dump_spec(each), "utf-8")
-            start, small, large = (_apply(spec, source) for source in sources)
-            a, b = (cost.cpu_seconds - start.cpu_seconds for cost in (small, large))
-            print(f"| {label} | {a:.2f} | {b:.2f} | {b / a:.0f} |", flush=True)
+        sources = [Path(name, f"{rows}.csv") for rows in SIZES]
+        for source, rows in zip(sources, SIZES, strict=True):
+            pyarrow.csv.write_csv(visits(rows), source)
+        for label, spec in specs().items():
+            small, large = (_seconds(spec, source) for source in sources)
+            print(f"| {label} | {small:.2f} | {large:.2f} | {large / small:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
