@@ -31,7 +31,7 @@ _ROUGH = {
 }
 _ROUGH_MEANING, _ROUGH_NONE = 6, 8
 """A first guess at the log-odds, which picks the shortlist and tells what the column's other values probably are."""
-_NEAR_HINT = 80
+_NEAR_HINT, _SHORT_WORD = 80, 5
 
 
 class Doubt(NamedTuple):
@@ -197,9 +197,10 @@ def _meant(said: Vectors, names: Vectors, guesses: Sequence[Mapping[int, float]]
 
 
 def _same_words(earlier: str, text: str) -> bool:
-    """Whether they differ only in order and spelling. `CD14` is no guide to `CD19`, nor `urine` to `serum`."""
+    """Whether they differ only in order and spelling. `CD14` is no guide to `CD19`, nor `CAD` to `AD`."""
     theirs, own = spelled(earlier), spelled(text)
     return len(theirs) == len(own) and all(
-        word in theirs or (not is_marked(word) and any(OSA.distance(word, other) == 1 for other in theirs))
+        word in theirs
+        or (len(word) > _SHORT_WORD and not is_marked(word) and any(OSA.distance(word, other) == 1 for other in theirs))
         for word in own
     )

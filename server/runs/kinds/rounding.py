@@ -64,5 +64,6 @@ def drop_if_answered(draft: Draft, mapping: RunDecision, decided: Collection[str
     state, unit = draft.state, UnitDecision.of(draft.state, mapping)
     if (asked := RoundingDecision.of(state, mapping)) and asked.status == "open":
         undecided = (text for text in state.counts(mapping) if text not in decided)
-        if not any(fractional(text, mapping.attribute_in(state.standard), unit and unit.target) for text in undecided):
+        attribute, measured_in = mapping.attribute_in(state.standard), unit.target if unit else None
+        if not any(fractional(text, attribute, measured_in) for text in undecided):
             draft.set_aside(asked)
