@@ -7,27 +7,22 @@ from statistics import mean
 import numpy as np
 
 from benchmarks.matching_cohorts import Cohort
-from benchmarks.matching_fit import KINDS, Example, Lesson, fit, gather, lesson, unlisted
+from benchmarks.matching_fit import KINDS, Example, Lesson, fit, gather_all, lesson
 from benchmarks.matching_sets import LabelledSet, read_sets
 from harmolog.primitives.matching.columns.accept import settle
 from harmolog.primitives.matching.columns.model import Model
 from harmolog.primitives.matching.embedding import Embedder, load_embedder
 from harmolog.primitives.matching.methods import Embedding, Method, RapidFuzz
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Match
-from harmolog.primitives.standards.gdc import gdc
 
 Results = list[tuple[Cohort, Match]]
 
-UNLISTED = " without the list of names"
 SCORE_BANDS = ((0, 0.2), (0.2, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1.01))
 
 
 def report(*, ablations: bool = False) -> None:
     sets, embedder = read_sets(), load_embedder()
-    examples = {each.name: gather(each, embedder) for each in sets}
-    examples |= {
-        each.name + UNLISTED: gather(each, embedder, unlisted(each)) for each in sets if each.standard is gdc()
-    }
+    examples = gather_all(sets, embedder)
     lessons = [lesson(example) for each in examples.values() for example in each]
     models = _held_out(sets, lessons)
     results = {name: _results(each, models) for name, each in examples.items()}

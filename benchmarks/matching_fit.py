@@ -31,16 +31,26 @@ from harmolog.primitives.standards.gdc import gdc
 
 # Few labels bear on each kind of evidence, so each weight is drawn towards a round first guess.
 KINDS = {
-    "words": {"words": 2, "known": 2, "header_known": 2, "same": 1, "identical": 1, "path": 8, "contrast": -2},
+    "words": {
+        "words": 2,
+        "known": 2,
+        "header_known": 2,
+        "same": 1,
+        "identical": 1,
+        "path": 8,
+        "contrast": -2,
+        "shifted": -2,
+    },
     "BM25": {"bm25": 1, "in_values": 3},
     "letter trigrams": {"letters": 3},
-    "abbreviations": {"shortened": 2, "best_shortened": 1, "item": 3},
+    "abbreviations": {"shortened": 2, "best_shortened": 2, "item": 3},
     "embeddings": {"header_meaning": 2, "text": 2, "words_meant": 2, "values_meant": 4},
     "the cells": {"some_fit": 5, "rare_fit": 5, "misfit": -2, "alien": -4, "untyped": -2, "clash": -4, "identifier": 4},
     "the table's context": {"node_named": 4, "node_of_name": 2, "node_of_columns": 2, "special": -3, "organ": 1},
     "the other columns": {"crowded": -2, "outbid": -2, "node_fed": 1},
     "the rest": {"unit": 4, "computed": -2, "deprecated": -3, "common": 1},
 }
+OF_NODES = ("node_named", "node_of_name", "node_of_columns")
 GUESS = Model(
     which={kind: weight for group in KINDS.values() for kind, weight in group.items()},
     whether={
@@ -170,21 +180,20 @@ def _memory(chances: np.ndarray, hints: np.ndarray, right: np.ndarray, importanc
     return dict(zip(lifts, weights[1:].round(2).tolist(), strict=True))
 
 
-def _both_ways(labelled: LabelledSet, embedder: Embedder | None) -> list[Example]:
-    """Most attributes of most standards are on no list of names, so the sets of GDC also teach without it."""
-    return gather(labelled, embedder) + (
-        gather(labelled, embedder, unlisted(labelled)) if labelled.standard is gdc() else []
-    )
+def gather_all(sets: Sequence[LabelledSet], embedder: Embedder | None) -> dict[str, list[Example]]:
+    """Most attributes of most standards are on no list of names, so the sets of GDC also count without it."""
+    examples = {each.name: gather(each, embedder) for each in sets}
+    of_gdc = (each for each in sets if each.standard is gdc())
+    return examples | {
+        f"{each.name} without the list of names": gather(each, embedder, unlisted(each)) for each in of_gdc
+    }
 
 
 def main() -> None:
     if (embedder := load_embedder()) is None:
         raise SystemExit("Fitting needs the embedding model.")
-    sets = read_sets()
-    models = {
-        method: fit([lesson(example) for each in sets for example in _both_ways(each, used)])
-        for method, used in (("mix", embedder), ("lexical", None))
-    }
+    lessons = [lesson(example) for each in gather_all(read_sets(), embedder).values() for example in each]
+    models = {"mix": fit(lessons), "lexical": fit(lessons, [*KINDS["embeddings"], *OF_NODES])}
     path = Path(data.__file__).with_name("models.json")
     path.write_bytes(MODELS.dump_json(models, indent=2) + b"\n")
     print(path.read_text())

@@ -200,28 +200,36 @@ def _doubt(ranking: Ranking, limits: Limits) -> str | None:
 
 
 def _is_borne_out(ranking: Ranking) -> bool:
-    """Whether the description, the cells or the lack of a rival make up for a header that is not quite a name."""
+    """Whether the rest of the column makes up for a header that is not quite a name of its attribute."""
     best, *others = (option.pair for option in ranking)
-    known, header = vocabulary(), best.header.gist
     if subject_of(best.column, best.context) or best.attribute.identifier or best.evidence["unchecked"]:
         return False
-    if best.loose_name and best.evidence["rare_fit"] >= _RARE_FIT:
-        rivals = (other for other in others if other.evidence["fit"] >= _AS_WELL * best.evidence["fit"])
-        if not any(header <= set(name.wording.words) for rival in rivals for name in rival.names):
-            return True
-    if best.said_name:
-        return best.extra_words == {"tumor"} and len(best.said_name.wording.gist) > 1
-    if best.extra_words and not best.loose_name:
-        return False
-    if any(name.exact and name.wording.gist == first_sentence(best.column.description).gist for name in best.names):
-        return True
-    unsaid = best.own_name.gist - header
-    alone = not any(
-        header <= name.wording.gist for other in others for name in other.names if not other.attribute.deprecated
-    )
-    return (
-        alone and len(header) > 1 and not best.extra_words and bool(unsaid) and unsaid <= known.harmless | known.tumors
-    )
+    rivals = [other for other in others if _names_part(best.header, other) and not other.attribute.deprecated]
+    return _cells_decide(best, rivals) or _description_decides(best) or _differs_harmlessly(best, rivals)
+
+
+def _names_part(header: Wording, pair: Pair) -> bool:
+    return any(header.gist <= set(name.wording.words) for name in pair.names if name.origin != "description")
+
+
+def _cells_decide(pair: Pair, rivals: Sequence[Pair]) -> bool:
+    """`Histology` holding diagnoses is settled by them. `Country` holding countries is not, nor any yes and no."""
+    telling = pair.evidence["rare_fit"] >= (_RARE_FIT if pair.loose_name else _TELLING_FIT)
+    tied = any(rival.evidence["fit"] >= _AS_WELL * pair.evidence["fit"] for rival in rivals)
+    return _names_part(pair.header, pair) and telling and not tied
+
+
+def _description_decides(pair: Pair) -> bool:
+    label = first_sentence(pair.column.description).gist
+    return _names_part(pair.header, pair) and any(name.exact and name.wording.gist == label for name in pair.names)
+
+
+def _differs_harmlessly(pair: Pair, rivals: Sequence[Pair]) -> bool:
+    """Whether a header of several words only adds `tumor` to a name, or only lacks a word such as `code`."""
+    if pair.said_name:
+        return pair.extra_words == {"tumor"} and len(pair.said_name.wording.gist) > 1
+    known, said, own = vocabulary(), pair.header.gist, pair.own_name.gist
+    return len(said) > 1 and said < own and own - said <= known.harmless | known.tumors and not rivals
 
 
 def _competition(columns: Sequence[str]) -> str | None:

@@ -44,6 +44,7 @@ class Contents:
             # Yes and No fit a hundred attributes, and so say little about any.
             "rare_fit": fit * specificity,
             "misfit": self._category & (fit < 0.2) & (total > 0),
+            "best_fit": np.full(len(fit), fit.max()),
             "some_fit": np.sqrt(fit),
             "alien": self._category * (fit == 0) * np.sqrt(fit.max()),
             "untyped": self._text & ~self._identifier & (column.kind != "text"),

@@ -1,6 +1,8 @@
 """Matching a table's columns to a standard's attributes: retrieve the evidence, score it, accept or ask."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from types import MappingProxyType
 
 from harmolog.primitives.matching.columns.accept import settle
@@ -9,11 +11,11 @@ from harmolog.primitives.matching.columns.model import Limits, fitted_model
 from harmolog.primitives.matching.columns.retrieve import Targets
 from harmolog.primitives.matching.columns.score import Ranker, Ranking
 from harmolog.primitives.matching.context import TableContext, table_context
-from harmolog.primitives.matching.embedding import LEXICAL_NOTE
-from harmolog.primitives.matching.language.names import names_of
+from harmolog.primitives.matching.embedding import LEXICAL_NOTE, Embedder
+from harmolog.primitives.matching.language.names import Names, names_of
 from harmolog.primitives.matching.methods import Lexical, Method, Mix, checked_scores, resolve_method
 from harmolog.primitives.matching.results import Hint, Matches
-from harmolog.primitives.standards.standard import Standard
+from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.profile import ColumnProfile
 
 # A plain method's scores are not probabilities, so only a near-perfect one counts as sure.
@@ -50,6 +52,17 @@ def match_columns(
     )
 
 
+@dataclass(frozen=True)
+class _Standard:
+    names: tuple[Names, ...]
+    attributes: tuple[Attribute, ...] = field(hash=False)
+
+
+@lru_cache(4)
+def _indexed(standard: _Standard, embedder: Embedder | None) -> Targets:
+    return Targets(standard.attributes, embedder, standard.names)
+
+
 def _rank(
     columns: Sequence[ColumnProfile],
     standard: Standard,
@@ -61,7 +74,8 @@ def _rank(
     attributes = standard.attributes
     if not attributes or not columns:
         return [() for _ in columns], _PLAIN_LIMITS
-    targets = Targets(attributes, method.embedder if isinstance(method, Mix) else None, names_of(attributes, synonyms))
+    embedder = method.embedder if isinstance(method, Mix) else None
+    targets = _indexed(_Standard(tuple(names_of(attributes, synonyms)), attributes), embedder)
     ranker, evidence = Ranker(targets, HintIndex(hints, attributes), context), targets.evidence(columns, context)
     if type(method) in (Mix, Lexical):
         model = fitted_model(method.name)

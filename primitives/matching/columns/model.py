@@ -51,7 +51,7 @@ class Limits(BaseModel):
     floor: float
     """The chance that one of its candidates is right, below which a column is not worth a question."""
     unchecked_floor: float
-    """The same under a standard without types, where the cells can rule nothing out."""
+    """The same under a large standard without types, where the cells can rule nothing out."""
     additive: bool = True
     """Whether the scores are chances, and so add up."""
 

@@ -115,6 +115,10 @@ def _values_explain(pair: Pair) -> bool:
 
 def _enough_fit(pair: Pair) -> bool:
     """Under the attribute's very name, two sure values bear it out, however many rare wordings stand beside them."""
+    # A long name is not met by chance, so under it values in other words only count if they are another attribute's.
+    long_name = pair.evidence["identical"] and len(pair.header.gist) > 1 and pair.column.kind != "number"
+    if long_name and pair.evidence["best_fit"] < _ENOUGH_FIT:
+        return True
     borne_out = pair.evidence["identical"] and pair.evidence["values_sure"] > 1
     return pair.evidence["fit"] >= (_ENOUGH_FIT / 2 if borne_out else _ENOUGH_FIT)
 

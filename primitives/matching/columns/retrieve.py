@@ -18,6 +18,8 @@ from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _COLUMNS_IN_A_SECTION = 4
+_DICTIONARY = 100
+"""With more untyped attributes than this, a standard has a place for most things, and cells rule none out."""
 _JOINTS = (re.compile(r"[/:]"), re.compile(r"[_. ]"))
 
 
@@ -39,12 +41,15 @@ class Targets:
 
     def _setting(self, columns: Sequence[ColumnProfile], context: TableContext) -> Evidence:
         """What holds for every column of the table."""
-        organs = [organs_in(each.bare_name).union(organs_of(each)) for each in self.attributes]
+        organs = [
+            {*organs_of(each), *(organs_in(each.bare_name) if context.organs else ())} for each in self.attributes
+        ]
+        untyped = sum(each.type == "text" for each in self.attributes)
         return {
             "deprecated": np.array([each.deprecated or each.system for each in self.attributes]),
             "common": np.array([any(name.listed for name in names) for names in self.names]),
             "special": np.array([bool(each) and each.isdisjoint(context.organs) for each in organs]),
-            "unchecked": np.full(len(organs), np.mean([each.type == "text" for each in self.attributes]) > 0.5),
+            "unchecked": np.full(len(organs), untyped > max(_DICTIONARY, len(organs) / 2)),
             "organ": np.array([not each.isdisjoint(context.organs) for each in organs]),
             **(self._meaning.of_table(context.name, columns) if self._meaning else {}),
         }

@@ -47,10 +47,11 @@ class Ranker:
     def by_model(self, columns: Sequence[ColumnProfile], evidence: Iterable[Evidence], model: Model) -> list[Ranking]:
         lists = self.shortlists(columns, evidence, model)
         chances = model.chances(lists.evidence)
-        # Memory does not unseat the attribute that the header names.
-        named = (lists.evidence["same"] * (chances >= model.limits.threshold)).any(axis=1, keepdims=True)
-        lists.evidence["hint"] *= ~named | (lists.evidence["same"] > 0)
-        return self._rankings(columns, lists, model.lifted(chances, lists.evidence["hint"]), chances)
+        # Memory must not unseat an attribute that is named or nearly sure, so that is lifted as far as any other.
+        named = (lists.evidence["same"] > 0) & (chances >= model.limits.threshold)
+        hints = lists.evidence["hint"]
+        lifts = np.where(named | (chances >= model.limits.sure), hints.max(axis=1, keepdims=True), hints)
+        return self._rankings(columns, lists, model.lifted(chances, lifts), chances)
 
     def by_scores(
         self, columns: Sequence[ColumnProfile], evidence: Iterable[Evidence], scores: Floats

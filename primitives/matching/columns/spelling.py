@@ -68,10 +68,16 @@ class Spelling:
             "bm25": self._documents.bm25(said),
             "in_values": self._values.shares(header.words)[0],
             "shortened": by_label / most,
-            "best_shortened": np.maximum(1 + (by_header - by_header.max()) / _DECISIVE_ODDS, 0),
+            "best_shortened": np.maximum(1 + (by_header - by_header.max()) / _DECISIVE_ODDS, 0) * self._unread(header),
+            "shifted": self._own_words.shares(vocabulary().shifting.difference(said))[1] > 0,
             "item": self._item(header),
             "contrast": self._contrast(header, label),
         }
+
+    def _unread(self, header: Wording) -> float:
+        """The share of the header that is no word of any name, and so may be short for some."""
+        unknown = [word for word in header.words if not self._words.holding(word).any()]
+        return len("".join(unknown)) / (len("".join(header.words)) or 1)
 
     def _item(self, header: Wording) -> Floats:
         """Whether the header's number is the attribute's place in its scale: `ess3` is the third of `ESS - ...`."""

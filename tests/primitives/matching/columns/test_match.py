@@ -177,14 +177,18 @@ def test_signs_order_kin_and_units_keep_like_names_apart(header, name):
 
 
 def test_a_hint_lifts_its_attribute_for_a_similar_header_and_settles_nothing():
-    country = column("Country of patient", ["Poland", "Ukraine"])
-    (cold,) = matched(country)
-    (hinted,) = matched(
-        country, hints=[Hint(source="country", target="country_of_birth"), Hint(source="a", target="gone")]
-    )
-    assert cold.candidates[0].target != "country_of_birth"
-    assert (hinted.status, hinted.candidates[0].target) == ("open", "country_of_birth")
-    assert "a person chose it for 'country'" in hinted.candidates[0].reason
+    names, pressure = ("pressure_sitting", "pressure_standing"), column("Pressure of patient", NUMBERS)
+    standard = standard_of(*(Attribute(name=name, type="number") for name in names))
+    for target in names:
+        hints = [Hint(source="pressure", target=target), Hint(source="a", target="gone")]
+        (hinted,) = matched(pressure, standard=standard, hints=hints)
+        assert (hinted.status, hinted.candidates[0].target) == ("open", target)
+        assert "a person chose it for 'pressure'" in hinted.candidates[0].reason
+
+
+def test_a_hint_comes_second_to_an_attribute_that_is_nearly_sure():
+    (match,) = matched(column("Age", NUMBERS), hints=[Hint(source="age", target="age_at_onset")])
+    assert [candidate.target for candidate in match.candidates[:2]] == ["age_at_diagnosis", "age_at_onset"]
 
 
 def test_a_hint_does_not_break_a_tie_into_an_acceptance():
