@@ -81,4 +81,4 @@ def _rank(
         model = fitted_model(method.name)
         return ranker.by_model(columns, evidence, model), model.limits
     scores = checked_scores(method, [column.name for column in columns], list(standard.by_name))
-    return ranker.by_scores(columns, evidence, scores), _PLAIN_LIMITS
+    return ranker.by_scores(columns, evidence, scores.astype(float)), _PLAIN_LIMITS

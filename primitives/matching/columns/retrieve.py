@@ -57,7 +57,7 @@ class Targets:
     def _evidence(self, column: ColumnProfile, context: TableContext, unsectioned: Wording) -> Evidence:
         path = np.zeros(len(self.attributes), dtype=bool)
         path[self._paths.named_by(column.name)] = True
-        header = wording(self.attributes[path.argmax()].bare_name) if path.any() else self._header(column, context)
+        header = wording(self.attributes[int(path.argmax())].bare_name) if path.any() else self._header(column, context)
         found = self._naming(header)
         own = {f"header_{kind}": found[kind] for kind in ("meaning", "known") if kind in found}
         for other in (self._naming(text) for text in (unsectioned, first_sentence(column.description)) if text.words):

@@ -53,7 +53,7 @@ class Abbreviations:
             for end, holders, odds in self._pieces(run, start):
                 best[end, holders] = np.maximum(best[end, holders], before[holders] + odds)
             np.maximum(best[start + 1], best[start], out=best[start + 1])
-        return best[-1].copy()
+        return np.array(best[-1])
 
     def _pieces(self, run: str, start: int) -> Iterator[tuple[int, NDArray[np.int_], Floats]]:
         ending: dict[int, list[tuple[float, str]]] = defaultdict(list)
