@@ -11,17 +11,17 @@ MAX_HELD_BYTES = 3 * 2**30
 """For the cells of a table that some work needs in memory at once."""
 MAX_CELL_BYTES = 2**20
 MAX_ROW_BYTES = 16 * 2**20
+MAX_UNSTREAMED_BYTES = 2 * 2**30
+"""For what is unpacked at once: a workbook, or a batch of a Parquet file."""
 MAX_UNSTREAMED_CELLS = 50_000_000
 """For workbooks and the files of statistical packages, which are read whole."""
 MAX_PARSER_MEMORY = 8 * 2**30
 MAX_PARSER_SECONDS = 600
 
 
-def check_bytes(name: str, size: int, verb: str = "holds") -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{name} {verb} more than the limit of {MAX_BYTES / 2**30:g} GiB. Split it into several files."
-        )
+def check_bytes(name: str, size: int, verb: str = "holds", *, streamed: bool = True) -> None:
+    if size > (limit := MAX_BYTES if streamed else min(MAX_BYTES, MAX_UNSTREAMED_BYTES)):
+        raise InputError(f"{name} {verb} more than the limit of {limit / 2**30:g} GiB. Split it into several files.")
 
 
 def check_held(name: str, size: int) -> None:

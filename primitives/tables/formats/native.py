@@ -87,5 +87,5 @@ def _parse(source: Source, request: Request, parser: str) -> tuple[Parsed, Batch
                 except UnicodeError as error:
                     raise InputError(f"{source.name} is damaged: column {len(columns) + 1} is not text.") from error
                 size += columns[-1].nbytes
-                limits.check_bytes(source.name, size, "unpacks to")
+                limits.check_bytes(source.name, size, "unpacks to", streamed=False)
     return parsed, columns

@@ -30,7 +30,7 @@ def open_parquet(source: Source, request: Request) -> Contents:
         with _opened(source, encoded) as file:
             for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
                 batch.validate(full=True)
-                limits.check_bytes(source.name, sum(map(_decoded_size, batch.columns)), "unpacks to")
+                limits.check_bytes(source.name, sum(map(_decoded_size, batch.columns)), "unpacks to", streamed=False)
                 yield [column_text(column) for column in batch.columns]
 
     note = "Read as Parquet. Numbers and dates became text, and nulls empty cells."

@@ -149,9 +149,10 @@ def _promises_binary(source: Source, start: bytes) -> bool:
 def _in_archive(source: Source, member: str | None, any_member: bool) -> Source:
     with _as_input_error(source), zipfile.ZipFile(source.path) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    limits.check_bytes(source.name, sum(entry.file_size for entry in entries), "unpacks to")
     names = [entry.filename for entry in entries if not _is_clutter(entry.filename)]
-    if workbook := next((kind for part, kind in _WORKBOOK_PARTS.items() if part in names), None):
+    workbook = next((kind for part, kind in _WORKBOOK_PARTS.items() if part in names), None)
+    limits.check_bytes(source.name, sum(entry.file_size for entry in entries), "unpacks to", streamed=not workbook)
+    if workbook:
         return replace(source, packing=None, workbook=workbook)
     if member in names:
         return replace(source, member=member)

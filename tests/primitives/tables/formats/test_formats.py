@@ -171,6 +171,16 @@ def test_what_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch, format):
         read_table(tmp_path / f"t.{format}")
 
 
+@pytest.mark.parametrize("format", ["parquet", "xlsx"])
+def test_what_is_unpacked_at_once_has_a_lower_limit(tmp_path, monkeypatch, format):
+    monkeypatch.setattr(limits, "MAX_UNSTREAMED_BYTES", 100_000)
+    for each in ("csv", format):
+        WRITERS[each]([["a", "b"], *[["x" * 1000, "y"]] * 200], tmp_path / f"t.{each}")
+    assert read_table(tmp_path / "t.csv").cells.num_rows == 200
+    with pytest.raises(InputError, match="more than the limit"):
+        read_table(tmp_path / f"t.{format}")
+
+
 @pytest.mark.parametrize("format", ["csv", "parquet"])
 def test_too_long_a_cell_and_too_many_cells_are_refused(tmp_path, monkeypatch, format):
     path = tmp_path / f"t.{format}"
