@@ -47,7 +47,8 @@ def number_ids(hashes: Hashes, held: Hashes, numbers: Indices) -> Indices:
     places = to_numpy(
         pc.index_in(from_numpy(hashes), from_numpy(held)).fill_null(from_numpy(np.array([-1], np.int32))[0])
     )
-    ids, waiting, taken = np.append(numbers, 0)[places], np.flatnonzero(places < 0), np.sort(numbers)
+    ids: Indices = np.append(numbers, 0)[places]
+    waiting, taken = np.flatnonzero(places < 0), np.sort(numbers)
     waiting = waiting[np.argsort(hashes[waiting])]
     draws = hashes[waiting]
     while len(waiting):
