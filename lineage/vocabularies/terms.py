@@ -11,7 +11,7 @@ _TERMS = """
     FROM term WHERE source = :source AND {} ORDER BY id
 """
 _POSTINGS = """
-    SELECT word, length, total, terms FROM term_word
+    SELECT {} FROM term_word
     WHERE source = :source AND word = ANY(:words) AND length BETWEEN :shortest AND :longest
         AND (cardinality(CAST(:domains AS text[])) = 0 OR domain = ANY(:domains))
 """
@@ -45,9 +45,18 @@ def terms_by_code(connection: Connection, source: int, codes: Iterable[str]) -> 
 
 
 def postings(
-    connection: Connection, source: int, words: Iterable[str], lengths: range, domains: Collection[str] = ()
+    connection: Connection,
+    source: int,
+    words: Iterable[str],
+    lengths: range,
+    domains: Collection[str] = (),
+    *,
+    listed: bool = True,
 ) -> Sequence[Row[Any]]:
-    """The terms that have these words in a name of so many words. With length 0, a word is a whole name."""
+    """The terms that have these words in a name of so many words. With length 0, a word is a whole name.
+
+    Unless they are to be `listed`, only their `total` is read.
+    """
     bounds = {"shortest": lengths[0], "longest": lengths[-1]}
     parameters = {"source": source, "words": list(words), "domains": list(domains)} | bounds
-    return connection.execute(text(_POSTINGS), parameters).all()
+    return connection.execute(text(_POSTINGS.format("word, length, total" + ", terms" * listed)), parameters).all()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from math import log1p
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 from rapidfuzz import fuzz
 from sqlalchemy import Connection
 
+from harmolog.lineage.vocabularies.loading import MOST_POSTINGS
 from harmolog.lineage.vocabularies.terms import Term, postings, terms_by_id
 from harmolog.lineage.vocabularies.versions import Vocabulary
 from harmolog.primitives.standards.vocabularies.words import folded, stems
@@ -18,6 +20,7 @@ from harmolog.server.sources.vocabularies import terms_coded
 _SHORTLIST, _MOST_WORDS = 60, 12
 # How many words fewer and more than the text a name may have. Longer names are read only where these are too few.
 _FEWER, _MORE, _LONGEST = 4, 2, 100
+_MOST_READ = 50_000
 _SYNONYM, _INEXACT = 0.98, 0.95
 
 
@@ -61,10 +64,16 @@ def _sharing_words(
 ) -> tuple[dict[str, float], list[int]]:
     """How much each word tells, and the terms with a name that has the most of that and the least else."""
     asked, near = sorted(words, key=len)[-_MOST_WORDS:], range(max(len(words) - _FEWER, 1), len(words) + _MORE + 1)
-    rows = list(postings(connection, vocabulary.key, asked, near, domains))
-    totals: Counter[str] = Counter()
-    for row in rows:
+    totals, sizes = Counter[str](), Counter[str]()
+    for row in postings(connection, vocabulary.key, asked, near, domains, listed=False):
         totals[row.word] += row.total
+        sizes[row.word] += min(row.total, MOST_POSTINGS)
+    asked.sort(key=totals.__getitem__)
+    # The commonest words have the longest lists, and tell the least.
+    read = [
+        word for word, size in zip(asked, accumulate(map(sizes.__getitem__, asked)), strict=True) if size <= _MOST_READ
+    ]
+    rows = list(postings(connection, vocabulary.key, read or asked[:1], near, domains))
     rare = [word for word in asked if totals[word] < most]
     rows += [r for r in postings(connection, vocabulary.key, rare, range(1, _LONGEST), domains) if r.length not in near]
     weights = {word: log1p(vocabulary.terms / max(totals[word], 1)) for word in words}
