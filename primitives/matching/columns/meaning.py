@@ -7,7 +7,7 @@ import numpy as np
 
 from harmolog.primitives.matching.columns.pair import Evidence
 from harmolog.primitives.matching.embedding import Embedder, Vectors
-from harmolog.primitives.matching.language.headers import Wording, importance
+from harmolog.primitives.matching.language.headers import Wording, importance, vocabulary, wording
 from harmolog.primitives.matching.language.meanings import is_missing_word
 from harmolog.primitives.matching.language.names import ByName, Names, first_sentence
 from harmolog.primitives.matching.signals import Floats, TermIndex
@@ -29,6 +29,7 @@ class Meaning:
         own = [each[0].wording.words or ("",) for each in names]
         words, self._word_at = np.unique([word for name in own for word in name], return_inverse=True)
         self._by_word = embedder.embed_cached(words.tolist())
+        self._known = dict(zip(words.tolist(), self._by_word, strict=True))
         rarity = TermIndex(own, importance).weight
         self._weights = np.array([rarity(word) for name in own for word in name])
         self._starts = np.cumsum([0, *map(len, own[:-1])])
@@ -41,7 +42,7 @@ class Meaning:
     def of_table(self, name: str, columns: Sequence[ColumnProfile]) -> Evidence:
         """How near each attribute's node is to the table's name, and to its columns as a whole."""
         title = self._vector(_sentence(name))
-        topic = _centre(self._embedder.embed([_sentence(column.name, column.description) for column in columns]))
+        topic = _centre(np.stack([self._of_text(column.name, column.description) for column in columns]))
         return {
             "node_named": _related(self._by_node @ title)[self._node_at],
             "node_of_name": self._below_best(self._centres @ title),
@@ -53,9 +54,11 @@ class Meaning:
 
     def of_column(self, header: Wording, description: str) -> Evidence:
         words = list(dict.fromkeys((*header.words, *first_sentence(description).words)))[:_WORDS_READ] or [""]
-        near = _related(self._embedder.embed(words) @ self._by_word.T)[:, self._word_at]
+        # Embedding is slow, and a table can hold hundreds of assay results, whose headers are names of genes and tools.
+        words = [word for word in words if word in self._known or not _is_result(header.text)] or [""]
+        near = _related(np.stack([self._vector(word) for word in words]) @ self._by_word.T)[:, self._word_at]
         return {
-            "text": self._whole @ self._vector(_sentence(header.text, description)),
+            "text": self._whole @ self._of_text(header.text, description),
             "words_meant": self._sum(near.max(axis=0) * self._weights) / self._sum(self._weights),
         }
 
@@ -69,8 +72,15 @@ class Meaning:
     def _below_best(self, by_node: Vectors) -> Vectors:
         return np.asarray((by_node - by_node.max())[self._node_at])
 
+    def _of_text(self, header: str, description: str) -> Vectors:
+        return self._vector(" ".join(wording(header).words) if _is_result(header) else _sentence(header, description))
+
     def _vector(self, text: str) -> Vectors:
-        return np.asarray(self._embedder.embed([text])[0])
+        return np.asarray(self._known[text] if text in self._known else self._embedder.embed([text])[0])
+
+
+def _is_result(header: str) -> bool:
+    return not vocabulary().computed.isdisjoint(wording(header).words)
 
 
 def _sentence(name: str, description: str = "") -> str:
