@@ -1,7 +1,7 @@
 BIN := .venv/bin
 LOCK := uv pip compile --universal --python-version 3.11 pyproject.toml --no-header --no-annotate
 
-.PHONY: install demo test test-lowest lint lock
+.PHONY: install demo test test-spark test-lowest lint lock
 
 install:
 	@sh scripts/install.sh
@@ -12,6 +12,11 @@ demo: install
 test: install
 	@sh scripts/chromium.sh
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# Needs Java 17, and installs Spark (450 MB). To run a part: make test-spark TESTS=tests/primitives/lake
+test-spark: install
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-spark.lock -c requirements.lock
+	$(BIN)/pytest -m spark $(TESTS)
 
 # To run a part: make test-lowest TESTS=tests/primitives
 test-lowest: install
@@ -29,3 +34,5 @@ lock:
 	$(LOCK) $(UPGRADE) --group dev -o requirements.lock >/dev/null
 	extra="$$($(LOCK) --extra postgres --constraint requirements.lock)" && \
 	    echo "$$extra" | grep -v win32 | grep -vxFf requirements.lock >requirements-postgres.lock
+	extra="$$($(LOCK) --extra spark --constraint requirements.lock)" && \
+	    echo "$$extra" | grep -vxFf requirements.lock >requirements-spark.lock

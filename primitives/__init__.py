@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from harmolog.primitives.errors import InputError
+    from harmolog.primitives.lake.applying import apply_to_spark as apply_to_spark
     from harmolog.primitives.matching.methods import Method
     from harmolog.primitives.notebook.inputs import load_standard, profile, read_table
     from harmolog.primitives.notebook.matches import match_schema, match_values, top_matches
@@ -28,6 +29,8 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "Method": "matching.methods",
+    # Not in `__all__`, since it needs the extra `spark`.
+    "apply_to_spark": "lake.applying",
     "load_standard": "notebook.inputs",
     "match_schema": "notebook.matches",
     "match_values": "notebook.matches",

@@ -59,3 +59,11 @@ def harmolog(database_url, tmp_path):
     from tests.server.command_line import CommandLine
 
     return CommandLine(tmp_path, HARMOLOG_DATABASE_URL=database_url)
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from tests.spark import small_spark
+
+    with small_spark() as session:
+        yield session

@@ -22,6 +22,7 @@ KINDS: dict[str, Kind] = {
     "policy": "entity",
     "approval": "entity",
     "signoff": "entity",
+    "receipt": "entity",
     "message": "entity",
     "query": "entity",
     "conversation": "activity",

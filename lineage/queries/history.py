@@ -58,7 +58,7 @@ def put_back(connection: Connection, *conditions: ColumnElement[bool]) -> set[st
 
 def run_events(connection: Connection, run: Run) -> list[str]:
     """The ids of a run's start, people's decisions, undos, retractions, erasures, outputs, sign-offs and exports."""
-    milestones = among(Node.type, ("run", "output", "signoff", "export"))
+    milestones = among(Node.type, ("run", "output", "signoff", "receipt", "export"))
     own = connection.scalars(select(col(Node.id)).where(col(Node.run_id) == run.id, milestones)).all()
     decisions = connection.execute(select(col(DecisionRow.id), col(DecisionRow.by)).where(of_run(run.id))).all()
     endings = links_from(connection, [*run.dataset_ids, *(id for id, _ in decisions)], "wasInvalidatedBy")

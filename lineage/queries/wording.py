@@ -18,6 +18,7 @@ _SENTENCES = {
     "import": "{actor} imported {file} ({rows}).",
     "approval": "{actor} approved it as a precedent.",
     "signoff": "{actor} signed off {output} (SHA-256 {sha256:.12}…).",
+    "receipt": "{actor} recorded that its spec made {rows} of data elsewhere (receipt SHA-256 {sha256:.12}…).",
     "export": "{actor} exported it as {format} (SHA-256 {sha256:.12}…).",
     "operation": "{actor} asked for {name}: {status}.",
     "erasure": "{actor} erased the contents.",

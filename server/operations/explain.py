@@ -112,7 +112,7 @@ def explanation_of(stored: StoredOutput, trail: Trail, request: ExplainRequest) 
         sources=trail.sources,
         questions=questions,
         steps=trail.steps(),
-        notes=[*_remarks(column, attributes, found, results), *trail.notes, *_changes_since(trail, applied)],
+        notes=[*_remarks(column, attributes, found, results), *trail.notes, *changes_since(trail, applied)],
     )
 
 
@@ -140,14 +140,14 @@ def _locate(stored: StoredOutput, request: ExplainRequest) -> tuple[str, list[st
     every = [_Place(table, column) for table in tables for column in table.file.columns]
     if named := [place for place in every if meant(request.column, [place.column, place.name])]:
         return named[0].column, [], named[:1]
-    column, attributes = _resolve(stored, request.column)
+    column, attributes = resolve(stored, request.column)
     fed = [_Place(table, name) for table in tables for name in table.holding(attributes)]
     if request.table and not fed:
         raise UnknownName("column", request.column, tables[0].file.columns, place=f"table {tables[0].file.name}")
     return column, attributes, fed
 
 
-def _resolve(stored: StoredOutput, typed: str) -> tuple[str, list[str]]:
+def resolve(stored: StoredOutput, typed: str) -> tuple[str, list[str]]:
     """The column that is meant, and the output columns that it is or feeds."""
     sources = [(d.dataset, d.column) for d in stored.decisions if d.maps]
     sources += [(name, column) for name, dataset in stored.datasets.items() for column in dataset.columns]
@@ -250,7 +250,7 @@ def _remarks(column: str, attributes: Sequence[str], found: _Found, results: Seq
         yield f"These cells do not all have the same result: {', '.join(map(repr, results[:5]))}."
 
 
-def _changes_since(trail: Trail, applied: Sequence[Decision]) -> Iterator[str]:
+def changes_since(trail: Trail, applied: Sequence[Decision]) -> Iterator[str]:
     ended = [decision for decision in applied if decision.standing != "current"]
     later = trail.successors([decision.id for decision in ended]) if ended else {}
     for old in ended:

@@ -34,6 +34,7 @@ def explain(
     table: options.Table = None,
     svg: Annotated[Path | None, Option(metavar="FILE", help="Also draw the steps, as SVG.")] = None,
     output_id: options.OutputId = None,
+    receipt: Annotated[str | None, Option(metavar="ID", help="The output of this receipt, or of `latest`.")] = None,
     bundle: options.Bundle = None,
     source: options.Sources = None,
     key: options.Key = None,
@@ -48,6 +49,8 @@ def explain(
 
     if (run or svg or output_id) if bundle else (source or key or not run):
         raise InputError("Name a run or a --bundle. --svg and --output-id need a run, --source and --key a bundle.")
+    if receipt and (bundle or row or table or svg or output_id):
+        raise InputError("A receipt holds no rows, and names its own output. Give only --column and --value with it.")
     asked: dict[str, Any] = {
         "column": column,
         "value": value,
@@ -63,6 +66,11 @@ def explain(
 
             asked |= {"file": File.at(bundle), "sources": list(map(File.at, source or ())), "key": key}
             explanation = session.perform(explain_bundle, ExplainBundleRequest(**asked))
+        elif receipt:
+            from harmolog.server.operations.receipts import ExplainReceiptRequest, explain_receipt
+
+            named = ExplainReceiptRequest(run=run or "", receipt=receipt, column=column, value=value)
+            explanation = session.perform(explain_receipt, named)
         else:
             request = why.ExplainRequest(run=run or "", output=output_id, **asked)
             explanation = session.perform(why.explain, request)
@@ -113,7 +121,8 @@ class _Branches:
             tree.add(text(line))
         decisions = self._claim(output.causes)
         datasets = self._claim(self._datasets(output))
-        for step in [*decisions, *datasets]:
+        receipts = self._claim(step.id for step in self.steps.values() if step.type == "receipt")
+        for step in [*decisions, *datasets, *receipts]:
             self._add(tree, step, output.run)
 
     def _datasets(self, output: "Step") -> list[str]:

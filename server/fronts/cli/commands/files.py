@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import asdict
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,17 @@ _FORMATS = (
     "csv, tsv, parquet, parquet-typed, xlsx; datapackage, cbioportal; "
     "submission; bundle; spec, sssom; questions; prov-json, prov-jsonld, prov-n, prov-xml, prov-o."
 )
+
+
+class Engine(StrEnum):
+    LOCAL = "local"
+    SPARK = "spark"
+
+
+class Parts(StrEnum):
+    PARQUET = "parquet"
+    CSV = "csv"
+    TSV = "tsv"
 
 
 @commands.command()
@@ -92,6 +104,9 @@ def apply(
     dataset: Annotated[list[str] | None, Option(metavar="NAME", help="The dataset of each file, in order.")] = None,
     partial: Annotated[bool, Option("--partial", help="Leave empty what the spec does not cover.")] = False,
     for_spreadsheet: options.ForSpreadsheet = False,
+    engine: Annotated[Engine, Option(help="With spark, a FILE may be a folder of files.")] = Engine.LOCAL,
+    parts: Annotated[Parts | None, Option(help="With spark: write a folder of parts in this format.")] = None,
+    receipt: Annotated[Path | None, Option(metavar="FILE", help="With spark: write what was read and made.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a spec on files. Needs no database, model or network."""
@@ -104,8 +119,24 @@ def apply(
     if out.exists() and out.samefile(spec):
         raise InputError(f"The output {out} would replace its own spec. Name another file.")
     names = dataset or [file.name for file in files]
-    with progress_bar("Applying the spec"):
-        done = apply_spec(loaded, files, names, out, partial=partial, for_spreadsheet=for_spreadsheet)
+    if engine == Engine.SPARK:
+        from harmolog.primitives.engine.spark.session import spark_session
+        from harmolog.primitives.lake.receipt import check_receipt, write_receipt
+
+        check_receipt(receipt, [spec, *files, out])
+        with spark_session() as spark:
+            from harmolog.primitives.lake.applying import apply_on_spark
+
+            done, facts = apply_on_spark(
+                spark, loaded, files, names, out, parts=parts, partial=partial, for_spreadsheet=for_spreadsheet
+            )
+        if receipt:
+            write_receipt(facts, receipt)
+    elif parts or receipt:
+        raise InputError("--parts and --receipt need --engine spark.")
+    else:
+        with progress_bar("Applying the spec"):
+            done = apply_spec(loaded, files, names, out, partial=partial, for_spreadsheet=for_spreadsheet)
     if as_json:
         print(json.dumps(asdict(done), indent=2))
     else:
