@@ -65,7 +65,7 @@ def fields(root, model, tmp_path_factory):
         **{"job": root.do("resume_in_background", run=view.run).job, "dataset": view.datasets[0].id},
         **{"column": "race", "columns": ["race"], "row": 1, "target": "other", "format": "csv", "standard": "gdc"},
         **{"answers": [{"question": answered, "target": "other"}], "time": view.time.isoformat(), "library": "shelf"},
-        **{"decisions": [answered], "conversation": chat.conversation, "value": "SECRET one"},
+        **{"decisions": [answered], "conversation": chat.conversation, "value": "SECRET one", "receipt": "latest"},
         **dict.fromkeys(("password", "old", "new", "secret"), "not the password"),
         **dict.fromkeys(("name", "label", "token", "why", "reason", "confirm", "text", "message", "statement"), "x"),
         **{
