@@ -103,8 +103,8 @@ def any_repeats(digests: parts.LongTable) -> bool:
 class Database:
     """DuckDB, in a private folder and a fixed amount of memory. Its queries hold no text of a user's."""
 
-    def __init__(self, connection: "DuckDBPyConnection") -> None:
-        self._connection = connection
+    def __init__(self, connection: "DuckDBPyConnection", megabytes: int) -> None:
+        self._connection, self._megabytes = connection, megabytes
 
     def load(self, name: str, source: Iterator[pa.Table]) -> None:
         """From at least one part, on the calling thread, which may be the only one that can read them."""
@@ -117,6 +117,17 @@ class Database:
         return self._connection.execute(query).fetchall()[0]
 
     def parts(self, query: str) -> Iterator[pa.Table]:
+        """A query that cannot spill its way through gets more memory."""
+        import duckdb
+
+        for times in (2, 4):
+            try:
+                return self._parts(query)
+            except duckdb.OutOfMemoryException:
+                self._connection.execute(f"SET memory_limit = '{times * self._megabytes}MB'")
+        return self._parts(query)
+
+    def _parts(self, query: str) -> Iterator[pa.Table]:
         reader = self._connection.sql(query).to_arrow_reader(_FETCHED_ROWS)
         return parts.in_parts(reader, reader.schema)
 
@@ -130,11 +141,11 @@ def spilling(megabytes: int = 200) -> Iterator[Database]:
         try:
             with duckdb.connect(config={**settings, "temp_directory": str(folder / "spill")}) as connection:
                 connection.execute("SET enable_progress_bar = false")
-                yield Database(connection)
+                yield Database(connection, megabytes)
         except duckdb.IOException as error:
             raise _no_room(str(error).splitlines()[0]) from error
         except duckdb.OutOfMemoryException as error:
-            raise InputError("The rows are too long to be joined or grouped on disk. Leave out long texts.") from error
+            raise InputError("The rows do not fit in the memory for a join or group. Split the files.") from error
 
 
 def _no_room(cause: str) -> InputError:

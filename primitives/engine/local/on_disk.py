@@ -17,7 +17,7 @@ from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
 from harmolog.primitives.tables.parts import in_whole_groups, row_digests, whole
 from harmolog.primitives.tables.spill import Database, Spool, any_repeats, in_ranges, occurrences, spilling
 
-_MEGABYTES = 300
+_MEGABYTES, _WIDE = 400, 16
 _JOINS = {"left": "LEFT", "inner": "INNER", "outer": "FULL"}
 
 
@@ -25,7 +25,7 @@ _JOINS = {"left": "LEFT", "inner": "INNER", "outer": "FULL"}
 class _Loaded:
     """Stacks as a table: `row`, `key`, which is null where it has a blank, and their cells and origins by number.
 
-    A row's cells are one text, since DuckDB needs memory for each column.
+    The cells of a wide row are one text, since DuckDB needs memory for each column.
     """
 
     name: str
@@ -42,9 +42,10 @@ class _Loaded:
         joined = pc.binary_join_element_wise(*key, text_scalar("\0"))
         self.digests.add(row_digests(pa.table({"key": joined}).filter(named)))
         rows, self.rows = np.arange(self.rows, self.rows + stack.rows), self.rows + stack.rows
-        cells = pc.binary_join_element_wise(*(stack.columns[name] for name in self.first.columns), text_scalar("\0"))
+        cells = [stack.columns[name] for name in self.first.columns]
+        cells = [pc.binary_join_element_wise(*cells, text_scalar("\0"))] if len(cells) > _WIDE else cells
         origins = [from_numpy(stack.origins[name]) for name in self.first.origins]
-        own = {f"{self.name}{at}": column for at, column in enumerate([cells, *origins])}
+        own = {f"{self.name}{at}": column for at, column in enumerate([*cells, *origins])}
         return pa.table({"row": from_numpy(rows), "key": pc.if_else(named, joined, None), **own})
 
     @property
@@ -56,15 +57,17 @@ class _Loaded:
         """Nulls are a row that has no partner on this side."""
         own = (part[f"{self.name}{at}"] for at in count())
         width = len(self.first.columns)
-        cells = pc.list_flatten(pc.split_pattern(next(own).fill_null("\0" * (width - 1)).combine_chunks(), "\0"))
-        if len(cells) != width * part.num_rows:
-            raise InputError("A computed cell has a NUL character, which a long table cannot hold. Remove it.")
-        columns = {
-            name: pa.chunked_array([cells.take(np.arange(at, len(cells), width))])
-            for at, name in enumerate(self.first.columns)
-        }
+        cells = _parted(next(own), width) if width > _WIDE else [next(own).fill_null("") for _ in range(width)]
+        columns = dict(zip(self.first.columns, cells, strict=True))
         origins = {name: to_numpy(next(own).fill_null(NO_ROW)) for name in self.first.origins}
         return replace(self.first, columns=columns, origins=origins)
+
+
+def _parted(rows: pa.ChunkedArray, width: int) -> list[pa.ChunkedArray]:
+    cells = pc.list_flatten(pc.split_pattern(rows.fill_null("\0" * (width - 1)).combine_chunks(), "\0"))
+    if len(cells) != width * len(rows):
+        raise InputError("A computed cell has a NUL character, which a long table cannot hold. Remove it.")
+    return [pa.chunked_array([cells.take(np.arange(at, len(cells), width))]) for at in range(width)]
 
 
 def in_groups(step: GroupingStep, context: Context, first: Stack, rest: Iterator[Stack]) -> Iterator[Stack]:

@@ -7,6 +7,7 @@ import pytest
 
 from harmolog.primitives.engine.expressions.syntax import parse_expression
 from harmolog.primitives.engine.expressions.tree import Column
+from harmolog.primitives.engine.local import on_disk
 from harmolog.primitives.engine.local.execution import materialize, prepare
 from harmolog.primitives.engine.sheet import ACROSS_ROWS
 from harmolog.primitives.engine.steps.check import Check
@@ -66,7 +67,9 @@ def test_steps_give_the_same_rows_origins_and_counts(shaping):
     assert made.origins.num_rows
 
 
-def test_the_tables_that_are_matched_are_the_same_too():
+@pytest.mark.parametrize("wide", [3, 4])
+def test_the_tables_that_are_matched_are_the_same_too(monkeypatch, wide):
+    monkeypatch.setattr(on_disk, "_WIDE", wide)
     tables = {name: cohort(name) for name in "ab"}
     steps = steps_of(tables, (*JOIN, "many-to-many outer"))
     held, streamed = prepare(steps, tables), prepare(steps, {n: long_table(t) for n, t in tables.items()})
