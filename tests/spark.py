@@ -16,7 +16,6 @@ SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.shuffle.partitions": "2",
-    "spark.sql.adaptive.enabled": "false",
     # So that a piece has several batches, and a group is cut by them.
     "spark.sql.execution.arrow.maxRecordsPerBatch": "7",
     # Jobs this small are over before compiling them pays.

@@ -16,14 +16,17 @@ from harmolog.primitives.tables.read import no_rows_error
 class Piece(NamedTuple):
     rows: int
     sha256: str
+    columns: list[str]
     notes: list[str]
     sample: dict[str, list[pa.Array]]
 
 
 def survey(source: Source, sampled: Sequence[str] = ()) -> list[Piece]:
-    """Enters the rows and the notes in the source."""
+    """Enters the rows, columns and notes in the source."""
     found = ask(source.frame, partial(_surveyed, source.read, source.files, sampled))
     source.rows, pieces = {number: piece.rows for number, piece in found.items()}, list(found.values())
+    # So a column that only some files have is told of, or else missed in the others by their names.
+    source.columns = list(dict.fromkeys([*source.columns, *(name for piece in pieces for name in piece.columns)]))
     if source.files and not sum(source.rows.values()):
         raise no_rows_error(source.name)
     for note in dict.fromkeys(note for piece in pieces for note in piece.notes):
@@ -42,4 +45,6 @@ def _surveyed(read: ReadPiece, files: Sequence[File], sampled: Sequence[str], pi
         rows += part.num_rows
         for name, kept in sample.items():
             kept.append(sample_of(part[name]))
-    return Piece(rows, sha256_of(files[piece].path) if files else "", notes, sample)
+    return Piece(
+        rows, sha256_of(files[piece].path) if files else "", files[piece].columns() if files else [], notes, sample
+    )

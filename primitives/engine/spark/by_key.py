@@ -23,6 +23,7 @@ from harmolog.primitives.tables.parts import MOST_PART_ROWS, in_whole_groups
 
 Key = Callable[[Pass, Stack], Sequence[pa.ChunkedArray]]
 _PIECE_BITS = 36
+_LEAST_PIECE_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,16 @@ def in_groups(step: GroupingStep, index: int, stream: Stream, run: Pass, kept: K
     if _is_merged(run.after(index, stream.empty)) and _is_grouped_again(index, stream, run):
         # Merged rows hold on to those that they are made of, and so cannot travel: all of them are one batch.
         place = f.lit(0).cast("long")
-    placed = rows.withColumn("place", place).drop("akey").repartitionByRange("place")
-    frame = kept.keep(placed.sortWithinPartitions("place", "arow"))
+    placed = rows.withColumn("place", place).drop("akey")
+    frame = kept.keep(_in_ranges(placed, rows.count(), "place").sortWithinPartitions("place", "arow"))
     recipe = replace(stream.recipe, open=lambda _, batches: map(side.stack, whole_groups(batches, "place")), steps=())
     return Stream(frame, recipe, stream.empty).then(index, run)
+
+
+def _in_ranges(frame: DataFrame, rows: int, *order: Any) -> DataFrame:
+    """Spark does not merge the small pieces of a DataFrame that is kept, and each would cost a task in every pass."""
+    most = int(frame.sparkSession.conf.get("spark.sql.shuffle.partitions"))
+    return frame.repartitionByRange(min(most, max(2, -(-rows // _LEAST_PIECE_ROWS))), *order)
 
 
 def _is_merged(stack: Stack) -> bool:
@@ -126,8 +133,9 @@ def joined(step: Join, index: int, streams: Sequence[Stream], run: Pass, kept: K
         return None
     order = f.asc_nulls_last("arow"), f.asc("brow")
     pairs = left.join(right, f.col("akey") == f.col("bkey"), step.kind).drop("akey", "bkey")
-    frame = kept.keep(pairs.repartitionByRange(*order).sortWithinPartitions(*order))
-    tally.add(rows_before=census.rows[0], rows_after=frame.count())
+    rows = census.pairs + sum(census.unmatched) - tally.counts["dropped"]
+    frame = kept.keep(_in_ranges(pairs, rows, *order).sortWithinPartitions(*order))
+    tally.add(rows_before=census.rows[0], rows_after=rows)
     recipe = replace(streams[0].recipe, open=partial(_beside, step, a, b), steps=())
     nothing = np.zeros(0, np.bool_)
     return Stream(frame, recipe, step.beside(a.empty, b.empty, nothing, nothing))

@@ -24,6 +24,7 @@ from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.grouping import GroupingStep
 from harmolog.primitives.engine.steps.join import Join
 from harmolog.primitives.engine.steps.step import RowStep, in_order
+from harmolog.primitives.errors import InputError
 
 T = TypeVar("T")
 _PIECE_BITS = 32
@@ -93,6 +94,8 @@ class _Mapping:
         """After a fault the reading goes on, so that the refusal lists them all."""
         run, checking, parts = self._start(piece, batches)
         yield from (batch for batch in map(run.batch, parts) if not run.findings.refused)
+        if any(known.rows.get(self.first_piece + piece) != checking.rows for known in self.known):
+            raise InputError("The rows changed between two passes, so their checks do not hold. Try again.")
         sums.append(_Sums(run.found(), checking.rows, run.rows, run.waiting))
 
     def taken(self, take: Callable[[Batches], T], piece: int, batches: Batches) -> tuple[T, _Sums]:

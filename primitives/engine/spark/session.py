@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -16,9 +17,10 @@ def spark_session() -> Iterator[Any]:
     """One that is running already is used, and left running."""
     if not find_spec("pyspark"):
         raise InputError("Spark is not installed. Install it with: pip install 'harmolog[spark]'")
-    from py4j.protocol import Py4JError
-    from pyspark.errors import PySparkException
-    from pyspark.sql import SparkSession
+    with ignoring_pandas():
+        from py4j.protocol import Py4JError
+        from pyspark.errors import PySparkException
+        from pyspark.sql import SparkSession
 
     running = SparkSession.getActiveSession()
     if not running and not shutil.which("java", path=f"{home}/bin" if (home := os.environ.get("JAVA_HOME")) else None):
@@ -27,12 +29,22 @@ def spark_session() -> Iterator[Any]:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     session = running
     try:
-        yield (session := running or SparkSession.builder.appName("harmolog").getOrCreate())
+        with ignoring_pandas():
+            session = running or SparkSession.builder.appName("harmolog").getOrCreate()
+        yield session
     except (Py4JError, PySparkException) as error:
         raise InputError(f"Spark failed, so nothing was written: {_cause(error)}") from error
     finally:
         if session and not running:
             session.stop()
+
+
+@contextmanager
+def ignoring_pandas() -> Iterator[None]:
+    """PySpark doubts the version of pandas, which no row passes through."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*pandas", FutureWarning)
+        yield
 
 
 def _cause(error: Exception) -> str:

@@ -1,7 +1,8 @@
 """A dataset in pieces: the files of a folder, which tasks read with the local reader, or a Spark DataFrame."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -21,6 +22,7 @@ from harmolog.primitives.tables.read import OpenTable, reopen
 from harmolog.primitives.tables.table import Reading
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_ABSENT = 0, 0
 _TABLE_LOGS = ("_delta_log", ".hoodie", "_spark_metadata", "metadata/*.metadata.json", "_temporary")
 
 ReadPiece = Callable[[int, Batches, Sequence[str], list[str]], Iterator[pa.Table]]
@@ -34,6 +36,7 @@ class File:
     folders: dict[str, str]
     """The columns that folders such as `site=Oslo` stand for."""
     stamp: tuple[int, int]
+    reading: Reading = field(default_factory=Reading)
 
     @classmethod
     def at(cls, path: Path, root: Path) -> Self:
@@ -41,13 +44,16 @@ class File:
         folders = {unquote(name): "" if text == _HIVE_NULL else unquote(text) for name, sign, text in pairs if sign}
         return cls(path.absolute(), str(path), folders, _stamp(path))
 
-    def open(self, reading: Reading) -> OpenTable:
-        return reopen(self.path, reading, name=self.name)
-
-    def parts(self, reading: Reading, columns: Sequence[str], notes: list[str]) -> Iterator[pa.Table]:
-        if not self.path.exists():
+    def open(self) -> OpenTable:
+        if not self.path.exists() and self.stamp != _ABSENT:
             raise InputError(f"A worker cannot see {self.path}. Put it on a file system that all the workers share.")
-        file = self.open(reading)
+        return reopen(self.path, self.reading, name=self.name)
+
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.open().columns, *self.folders]))
+
+    def parts(self, columns: Sequence[str], notes: list[str]) -> Iterator[pa.Table]:
+        file = self.open()
         added = {name: text for name, text in self.folders.items() if name in columns and name not in file.columns}
         for part in file.parts([name for name in columns if name not in added], may_be_empty=True):
             for name, text in added.items():
@@ -60,11 +66,13 @@ class File:
 
 def _stamp(path: Path) -> tuple[int, int]:
     found = path.stat() if path.exists() else None
-    return (found.st_size, found.st_mtime_ns) if found else (0, 0)
+    return (found.st_size, found.st_mtime_ns) if found else _ABSENT
 
 
 def files_in(path: Path) -> list[File]:
     """A file, or all those under a folder by name. Like Spark, it passes over names that start with `_` or a dot."""
+    if re.match(r"\w{2,}:/", str(path)) and not path.exists():
+        raise InputError(f"{path} is no path. Mount it, or read it with Spark and give that to `apply_to_spark`.")
     if not path.is_dir():
         return [File.at(path, path)]
     if log := next((found for pattern in _TABLE_LOGS for found in path.glob(pattern)), None):
@@ -101,9 +109,9 @@ class Source:
 
     @classmethod
     def of_files(cls, spark: Any, name: str, files: Sequence[File], reading: Reading) -> Self:
-        first, frame = files[0].open(reading), spark.range(len(files), numPartitions=len(files))
-        columns = list(dict.fromkeys([*first.columns, *files[0].folders]))
-        return cls(name, columns, frame, partial(_read_file, files, reading), files, first.descriptions, first.groups)
+        files = [replace(file, reading=reading) for file in files]
+        first, frame = files[0].open(), spark.range(len(files), numPartitions=len(files))
+        return cls(name, files[0].columns(), frame, partial(_read_file, files), files, first.descriptions, first.groups)
 
     @classmethod
     def of_frame(cls, kept: Kept, name: str, frame: DataFrame) -> Self:
@@ -114,9 +122,9 @@ class Source:
 
 
 def _read_file(
-    files: Sequence[File], reading: Reading, piece: int, batches: Batches, columns: Sequence[str], notes: list[str]
+    files: Sequence[File], piece: int, batches: Batches, columns: Sequence[str], notes: list[str]
 ) -> Iterator[pa.Table]:
-    return files[piece].parts(reading, columns, notes)
+    return files[piece].parts(columns, notes)
 
 
 def _read_batches(

@@ -4,7 +4,6 @@ What a task finds comes back as one more row of its result. So it counts once, h
 """
 
 import pickle
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -17,6 +16,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.functions import col, spark_partition_id
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from harmolog.primitives.engine.spark.session import ignoring_pandas
 from harmolog.primitives.errors import InputError
 
 T = TypeVar("T")
@@ -55,9 +55,7 @@ class Kept:
 def _mapped(frame: DataFrame, work: Work, schema: pa.Schema) -> DataFrame:
     schema = schema.append(pa.field("found", pa.binary()))
     numbered = frame.withColumn("this_piece", spark_partition_id())
-    with warnings.catch_warnings():
-        # PySpark doubts the version of pandas, which no row passes through.
-        warnings.filterwarnings("ignore", ".*pandas", FutureWarning)
+    with ignoring_pandas():
         return numbered.mapInArrow(partial(_task, work, schema), from_arrow_schema(schema))
 
 

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import sys
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -81,6 +82,15 @@ def test_folders_that_name_a_value_are_a_column(apply, tmp_path):
 
 
 @needs_spark
+def test_a_column_that_only_some_files_have_is_never_lost_in_silence(apply, tmp_path):
+    write_table(CELLS, (lake := in_parts(tmp_path / "lake", CELLS.drop_columns("kg"))) / "part-1.csv")
+    done, _ = apply(lake, tmp_path / "out.csv", spec_with(MAPS[0]))
+    assert "'kg'" in next(note for note in done.notes if "does not mention" in note)
+    with pytest.raises(InputError, match=r"no column 'kg' in .*part-0\.csv"):
+        apply(lake, tmp_path / "out.csv", partial=True)
+
+
+@needs_spark
 def test_a_failed_assumption_empties_the_same_cells(apply, tmp_path):
     assumed = Assumptions(dataset="a", column="kg", scale=Scale(typical=7000, spread=0.2, count=100))
     spec, source = SPEC.model_copy(update={"assumptions": (assumed,)}), tmp_path / "a.csv"
@@ -96,6 +106,8 @@ def test_places_that_would_give_wrong_rows_are_refused(apply, tmp_path):
     lake = in_parts(tmp_path / "lake", CELLS)
     with pytest.raises(InputError, match="part of its own source"):
         apply(lake, lake / "out.csv")
+    with pytest.raises(InputError, match="is no path"):
+        apply(Path("s3://bucket/lake"), tmp_path / "out.csv")
     (lake / "_delta_log").mkdir()
     with pytest.raises(InputError, match="holds _delta_log"):
         apply(lake, tmp_path / "out.csv")

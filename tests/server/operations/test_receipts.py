@@ -87,3 +87,15 @@ class TestOnSpark:
         curator.do("add_receipt", run=view.run, file=File(name="r.json", text=receipt.model_dump_json()))
         found = explained(curator, view, "histology", "Serous")
         assert (found.result, found.cells) == (CARCINOMA, 6)
+
+
+def test_the_commands(curator, harmolog):
+    view = say_serous(curator, start(curator))
+    (harmolog.folder / "receipt.json").write_text(receipt_of(curator, view).text)
+    id = harmolog.json("receipts", "add", view.run, "receipt.json")["id"]
+    assert f"{id}: 9,000 rows" in harmolog("receipts", "list", view.run).stdout
+    asked = "explain", view.run, "--receipt", id, "--column", "histology"
+    shown = " ".join(harmolog(*asked, "--value", "Serous").stdout.split())
+    assert f"is {CARCINOMA!r} in 1,000 cells" in shown
+    assert "recorded that its spec made 9,000 rows" in shown
+    assert "holds no rows" in harmolog.refusal(*asked, "--row", 1)

@@ -36,6 +36,7 @@ def columns(*names):
     return [ColumnName(dataset="a", column=name) for name in names]
 
 
+ONCE = steps.Check(name="once", says="", attributes=["site"], condition=expression("unique(id, site)"))
 CASES = {
     "cell by cell": (
         [
@@ -74,7 +75,7 @@ CASES = {
         [("group", "id", "last(size) | n = count()", "by age"), (*JOIN, "one-to-many")],
         [*MAPS, mapped("a.n", "n"), mapped("b.site", "site")],
     ),
-    "inner join": ([("join", "id + sex", "b", "many-to-many inner")], [*MAPS, mapped("b.site", "site")]),
+    "inner join": ([("join", "id + sex", "b", "many-to-many inner")], [*MAPS, mapped("b.site", "site"), ONCE]),
     "filter, outer join, merge": (
         [("filter", "sex", "F|X", "drop"), (*JOIN, "many-to-many outer")],
         [
