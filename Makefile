@@ -35,4 +35,4 @@ lock:
 	extra="$$($(LOCK) --extra postgres --constraint requirements.lock)" && \
 	    echo "$$extra" | grep -v win32 | grep -vxFf requirements.lock >requirements-postgres.lock
 	extra="$$($(LOCK) --extra spark --constraint requirements.lock)" && \
-	    echo "$$extra" | grep -vxFf requirements.lock >requirements-spark.lock
+	    echo "$$extra" | grep -v win32 | grep -vxFf requirements.lock >requirements-spark.lock

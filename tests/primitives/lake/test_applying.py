@@ -9,7 +9,7 @@ import pytest
 
 from harmolog.primitives.applying import apply_spec
 from harmolog.primitives.engine.spark.session import spark_session
-from harmolog.primitives.engine.spec import dump_spec
+from harmolog.primitives.engine.spec import dump_spec, parse_spec
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.assumptions import Assumptions, Scale
@@ -17,6 +17,7 @@ from harmolog.primitives.tables.write import write_table
 from tests.primitives.engine.spark.test_execution import expression
 from tests.primitives.engine.specs import mapped, spec_with
 from tests.server.command_line import CommandLine
+from tests.server.stories import COHORT, COLUMNS, start
 from tests.spark import SETTINGS, in_parts, on_spark
 
 TEXTS = ["NA", "0012", "", 'a "b", c', "two\nlines", "None", " x ", "é", "null", "\\", "0012"]
@@ -99,6 +100,18 @@ def test_a_failed_assumption_empties_the_same_cells(apply, tmp_path):
     done, receipt = apply(source, tmp_path / "out.csv", spec)
     assert (done, receipt.withheld) == (local, [1])
     assert (tmp_path / "out.csv").read_bytes() == (tmp_path / "local.csv").read_bytes()
+
+
+@needs_spark
+def test_a_submission_has_the_same_tables(apply, curator, tmp_path):
+    view = start(curator, answers=COLUMNS + "default,projects.code,,UCEC\n", submission=True)
+    spec, source = parse_spec(curator.export(view, "spec")), tmp_path / "a.csv"
+    source.write_text(COHORT)
+    local = apply_spec(spec, [source], ["a"], tmp_path / "local", partial=False, for_spreadsheet=False)
+    done, receipt = apply(source, tmp_path / "out", spec)
+    ours, theirs = ({p.name: p.read_bytes() for p in (tmp_path / name).iterdir()} for name in ("out", "local"))
+    assert (done, ours) == (local, theirs)
+    assert len(receipt.outputs) == len(ours) == 2
 
 
 @needs_spark

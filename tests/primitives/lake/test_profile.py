@@ -1,6 +1,8 @@
 import pyarrow as pa
+from typer.testing import CliRunner
 
 from harmolog.primitives.tables.read import read_table
+from harmolog.server.fronts.cli.main import app
 from tests.spark import in_parts, on_spark
 
 pytestmark = on_spark
@@ -27,6 +29,7 @@ def test_few_real_rows_hold_every_value_and_the_same_patients(spark, tmp_path, m
     assert set(made["grade"].to_pylist()) == {"G1", "NA", "0012", ""}
     assert "unknown" in made["size"].to_pylist()
     other = in_parts(tmp_path / "b", cells.select(["grade", "id"]).take(list(rows)[::-2]))
-    profile.profile_on_spark(spark, other, tmp_path / "b.csv", key="id", most=9)
+    said = CliRunner().invoke(app, ["profile", str(other), "--key", "id", "--most", "9", "-o", str(tmp_path / "b.csv")])
+    assert "of 1,500 rows" in said.stdout
     ours, theirs = set(made["id"].to_pylist()), set(read_table(tmp_path / "b.csv").cells["id"].to_pylist())
     assert len(ours & theirs) > 0.7 * len(ours)
