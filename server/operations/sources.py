@@ -5,8 +5,8 @@ from pydantic import Field
 from harmolog.lineage.queries import datasets
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.standards import StandardVersion
+from harmolog.primitives.matching.search import find_attributes
 from harmolog.primitives.standards.built_in import NAMES, built_in
-from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.access import enter_project, look_from, visible_ids, visible_projects
@@ -142,5 +142,5 @@ def show_standard(work: Work, request: StandardRequest) -> StandardView:
         version=standard.version,
         credit=standard.credit,
         attribute_count=len(standard.attributes),
-        attributes=one or search_attributes(standard, request.search, request.limit),
+        attributes=one or find_attributes(standard, request.search, request.limit),
     )

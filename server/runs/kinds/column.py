@@ -17,8 +17,8 @@ from harmolog.primitives.matching.context import against_attribute, subject_of
 from harmolog.primitives.matching.language.meanings import depends_on_column
 from harmolog.primitives.matching.numbers.spread import other_scale
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Hint
+from harmolog.primitives.matching.search import find_attributes
 from harmolog.primitives.matching.values.fit import column_fits, value_fit
-from harmolog.primitives.standards.search import search_attributes
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.privacy.refusals import OpenRefusal
@@ -105,7 +105,7 @@ class ColumnDecision(RunDecision):
         return self.mapped if self.attribute else Unmapped(self.dataset, self.column, self.status == "open")
 
     def search(self, standard: Standard, words: str, limit: int) -> list[str]:
-        return [attribute.name for attribute in search_attributes(standard, words, limit)]
+        return [attribute.name for attribute in find_attributes(standard, words, limit)]
 
     @property
     def needs_same_dataset(self) -> bool:
