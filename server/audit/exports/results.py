@@ -10,7 +10,7 @@ from harmolog.primitives.deliver.folder import files_of, zipped
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.write import write_stream
-from harmolog.primitives.wording import counted
+from harmolog.primitives.wording import counted, quoted
 from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body
@@ -46,16 +46,21 @@ def _attributes(stored: StoredOutput, table: str | None) -> dict[str, Attribute]
 
 
 def _caveats(stored: StoredOutput) -> list[str]:
-    """In a typed table or a study, nothing else tells a cell that awaits an answer from an empty one."""
-    draft = f"The output is a draft: {counted(stored.output.open_cells, 'cell')} empty for want of an answer."
-    return [draft] * bool(stored.output.open_cells) + _staleness(stored)
+    """In a file, nothing tells what awaits an answer from what the source never had."""
+    asked, cells = [d for d in stored.decisions if d.status == "open"], stored.output.open_cells
+    columns = dict.fromkeys(d.column for d in asked if d.maps)
+    attributes = dict.fromkeys(d.attribute for d in asked if d.attribute in stored.output.columns and not d.maps)
+    where = f" Questions are open on {quoted(map(str, attributes))}." if attributes else ""
+    notes = [f"The output is a draft: {counted(cells, 'cell')} empty for want of an answer.{where}"] * bool(cells)
+    missing = f"This draft lacks {counted(len(columns), 'source column')} with no attribute yet: {quoted(columns)}."
+    return _staleness(stored) + notes + [missing] * bool(columns)
 
 
 def _table(work: Work, request: ExportRequest) -> Rendered:
     stored = StoredOutput.find(work, request.run, request.output)
     work.caller.progress(f"Writing {stored.output.rows:,} rows")
     content = _written(_cells(stored, request.table), request.format, request.for_spreadsheet, request._sink)
-    return Rendered(content, [stored.node.id], _staleness(stored))
+    return Rendered(content, [stored.node.id], _caveats(stored))
 
 
 def _typed(work: Work, request: ExportRequest) -> Rendered:
@@ -98,7 +103,7 @@ def _submission(work: Work, request: ExportRequest) -> Rendered:
         raise InputError(f"Run {stored.run.id} made one flat table. For a submission, run its files with --submission.")
     standard = load_stored(work.connection, get_standard(work.connection, stored.run.standard_id))
     content = zipped(files_of(stored.made, for_spreadsheet=request.for_spreadsheet))
-    return Rendered(content, [stored.node.id], _staleness(stored), tuple(table.file for table in standard.tables))
+    return Rendered(content, [stored.node.id], _caveats(stored), tuple(table.file for table in standard.tables))
 
 
 def _spec(work: Work, request: ExportRequest) -> Rendered:

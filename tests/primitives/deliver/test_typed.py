@@ -91,5 +91,5 @@ def test_the_client_gives_a_typed_frame(curator, database_url):
     assert {"male", "female"} < set(frame.gender.cat.categories)
     assert frame.attrs == {
         "units": {"age_at_index": "years"},
-        "notes": ["The output is a draft: 1 cell empty for want of an answer."],
+        "notes": ["The output is a draft: 1 cell empty for want of an answer. Questions are open on 'gender'."],
     }
