@@ -1,12 +1,23 @@
 """Reading a REDCap export with its data dictionary."""
 
+from contextlib import suppress
+
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.readers.redcap import redcap_fields
+from harmolog.primitives.standards.readers.redcap import is_dictionary, redcap_fields
 from harmolog.primitives.tables.table import Reading, Table
 
 # REDCap's own words, so that a raw export and one with labels read alike. An unticked box is not the answer "No".
 _CHECKBOX = {"0": "Unchecked", "1": "Checked"}
 _FORM_STATUS = {"0": "Incomplete", "1": "Unverified", "2": "Complete"}
+
+
+def columns_described(table: Table) -> list[str]:
+    """Those of an export, if the table is a sound REDCap dictionary."""
+    if is_dictionary(table.cells.column_names):
+        with suppress(InputError):
+            reading = with_dictionary(None, table)
+            return list(reading.descriptions | reading.labels)
+    return []
 
 
 def with_dictionary(reading: Reading | None, dictionary: Table) -> Reading:

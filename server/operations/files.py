@@ -10,6 +10,7 @@ from harmolog.primitives.applying import apply_spec
 from harmolog.primitives.engine.spec import load_spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_file
+from harmolog.primitives.standards.redcap_export import columns_described
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body, Download, File, with_names
@@ -38,6 +39,8 @@ class Preview(Result):
     notes: list[str]
     descriptions: dict[str, str]
     reading: Reading
+    describes: list[str] = []
+    """If the file is a REDCap dictionary, the columns of its export."""
 
 
 @operation(Effect.READS, "POST /preview", role=Role.VIEWER)
@@ -55,6 +58,7 @@ def preview(work: "Work", request: PreviewRequest) -> Preview:
         notes=list(table.notes),
         descriptions=table.descriptions,
         reading=table.reading,
+        describes=columns_described(table),
     )
 
 

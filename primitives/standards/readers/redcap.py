@@ -65,13 +65,17 @@ class Field:
         return {f"{self.name}___{suffix}": f"{self.label}: {choice}" for suffix, choice in suffixes.items()}
 
 
+def is_dictionary(headers: Iterable[str]) -> bool:
+    """True of a damaged dictionary too, which would otherwise pass for a table of data."""
+    parts = _headers(headers).keys()
+    return len(parts) >= 4 or bool({"name", "type"} <= parts and {"form", "choices"} & parts)
+
+
 def read(source: Source) -> Standard | None:
     """From the downloaded table, or from the API's JSON: a list with an object for each field."""
     records = source.document if isinstance(source.document, list) else []
     first = records[0] if records and isinstance(records[0], dict) else ()
-    parts = _headers(source.table.cells.column_names if source.table else map(str, first)).keys()
-    # True of a damaged dictionary too, which would otherwise pass for a table of data.
-    if len(parts) < 4 and not ({"name", "type"} <= parts and {"form", "choices"} & parts):
+    if not is_dictionary(source.table.cells.column_names if source.table else map(str, first)):
         return None
     fields = redcap_fields(source.table.cells.to_pylist() if source.table else records)
     attributes = [attribute for field in fields for attribute in _attributes(field)]
