@@ -24,6 +24,7 @@ _STEP: TypeAdapter[Formula | Select] = TypeAdapter(Formula | Select)
 
 class HarmonizedStep(RunDecision):
     form: ClassVar[dict[str, tuple[str, str]]]
+    removing: ClassVar[tuple[str, ...]] = (REMOVE, "")
     quotes_cells = True
     about_rows = True
 
@@ -33,6 +34,9 @@ class HarmonizedStep(RunDecision):
 
     def is_meant_by(self, answer: Answer) -> bool:
         return same_text(self.column, answer.column)
+
+    def said_target(self, state: RunState) -> str:
+        return self.target or ""
 
     def spec_part(self, state: RunState) -> Formula | Select | None:
         return _STEP.validate_python(self.step) if self.status == "accepted" and self.step else None
@@ -77,7 +81,7 @@ class HarmonizedStep(RunDecision):
 
     @classmethod
     def answer(cls, draft: Draft, answer: Answer) -> Sequence[Answer]:
-        state, removes = draft.state, answer.word in ("", REMOVE)
+        state, removes = draft.state, answer.word in cls.removing
         old = next((decision for decision in state.find(cls) if decision.is_meant_by(answer)), None)
         if removes and not old:
             raise InputError(
@@ -103,6 +107,17 @@ class HarmonizedStep(RunDecision):
             replaces=[old] if old else [],
         )
         return []
+
+    @classmethod
+    def require_order(cls, state: RunState) -> None:
+        """Refuses a step that reads what only a later one fills: it would find nothing."""
+        steps = sorted(state.find(cls, status="accepted"), key=lambda d: d.context.position or 0)
+        later = {step.attribute for step in steps} - {mapping.attribute for mapping in state.mappings()}
+        for step in steps:
+            later.discard(step.attribute)
+            words = Answer(column=step.column, value=step.value or "", target=step.target or "")
+            for read in (c.column for c in columns_in(step.parse(state.standard, words)[1]) if c.column in later):
+                raise InputError(f"That would run {step.subject()} before the step that fills {read}, which it reads.")
 
     @classmethod
     def _checked(cls, state: RunState, answer: Answer) -> Formula | Select:

@@ -157,6 +157,10 @@ class ShapingDecision(RunDecision):
     def target_of(cls, answer: Answer) -> str:
         return answer.target.strip()
 
+    def said_target(self, state: RunState) -> str:
+        """The target of an answer that would give the step as it is."""
+        return self.target or ""
+
     def is_meant_by(self, state: RunState, answer: Answer) -> bool:
         """Whether the answer is another word on this step, and not a further step."""
         return same_text(self.column, answer.column)

@@ -96,6 +96,9 @@ class TransformDecision(ShapingDecision):
     def target_of(cls, answer: Answer) -> str:
         return answer.column.strip()
 
+    def said_target(self, state: RunState) -> str:
+        return next((d.target or "" for d in state.mappings() if d.place[:2] == (self.dataset, self.column)), "")
+
     @classmethod
     def implied(cls, state: RunState, steps: Sequence[TableStep], answer: Answer) -> Sequence[Answer]:
         """With no target it feeds only later steps, unless a column answer gives it an attribute."""
