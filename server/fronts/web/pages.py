@@ -18,12 +18,29 @@ from harmolog.server.door.operation import Operation
 from harmolog.server.errors import REFUSALS, NotLoggedIn
 from harmolog.server.fronts.api.inputs import read_request
 from harmolog.server.fronts.api.logins import NoSecret, follow_link
-from harmolog.server.fronts.web import record_pages, run_pages, start_pages
+from harmolog.server.fronts.web import admin_pages, audit_pages, record_pages, run_pages, start_pages
 from harmolog.server.fronts.web.visit import View, Visit
-from harmolog.server.operations.queue import Queue, answer_in_queue, undo
+from harmolog.server.operations.bundles import diff_bundles, explain_bundle, verify_bundle, verify_report
+from harmolog.server.operations.impact import cell_impact
+from harmolog.server.operations.queue import answer_in_queue, undo
+from harmolog.server.operations.steps import preview_step
+from harmolog.server.operations.verification import verify, verify_against
 
 _HERE = Path(__file__).parent
-_KEYSTROKES: dict[str, Operation[Any, Queue]] = {"/runs/{run}/answer": answer_in_queue, "/runs/{run}/undo": undo}
+VIEWS = start_pages.VIEWS | run_pages.VIEWS | record_pages.VIEWS | audit_pages.VIEWS | admin_pages.VIEWS
+# Forms whose reply is markup, with its template. With none it is the queue, so that a keystroke is one request.
+_FORMS: dict[str, tuple[Operation[Any, Any], str | None]] = {
+    "/runs/{run}/answer": (answer_in_queue, None),
+    "/runs/{run}/undo": (undo, None),
+    "/runs/{run}/steps/preview": (preview_step, "step"),
+    "/audit/record": (verify, "proof"),
+    "/audit/against": (verify_against, "proof"),
+    "/audit/bundle": (verify_bundle, "proof"),
+    "/audit/report": (verify_report, "proof"),
+    "/audit/explain": (explain_bundle, "story"),
+    "/audit/diff": (diff_bundles, "diff"),
+    "/audit/cell": (cell_impact, "cell"),
+}
 
 
 class _Static(StaticFiles):
@@ -36,10 +53,10 @@ class _Static(StaticFiles):
 
 
 def add_pages(app: FastAPI, door: Door) -> None:
-    for path, view in (start_pages.VIEWS | run_pages.VIEWS | record_pages.VIEWS).items():
+    for path, view in VIEWS.items():
         app.add_api_route(path, _page(door, view), include_in_schema=False)
-    for path, operation in _KEYSTROKES.items():
-        app.add_api_route(path, _keystroke(door, operation), methods=["POST"], include_in_schema=False)
+    for path, (operation, template) in _FORMS.items():
+        app.add_api_route(path, _form(door, operation, template), methods=["POST"], include_in_schema=False)
     app.mount("/static", _Static(directory=_HERE / "static"))
     app.mount("/example", StaticFiles(directory=_HERE.parents[1] / "example"))
 
@@ -61,14 +78,18 @@ def _page(door: Door, view: View) -> Callable[[Request], Response]:
     return endpoint
 
 
-def _keystroke(door: Door, operation: Operation[Any, Queue]) -> Callable[[Request], Any]:
-    """The reply to an answer is the next page, so that a keystroke takes one request."""
+def _form(door: Door, operation: Operation[Any, Any], template: str | None) -> Callable[[Request], Any]:
+    def respond(visit: Visit, request: Any) -> Response:
+        reply = door.perform(operation, request, visit.caller)
+        if template is None:
+            return run_pages.queue_page(visit, reply)
+        return visit.render_plain(f"replies/{template}", request=request, reply=reply)
 
     async def endpoint(http: Request) -> Response:
         visit = Visit(http, door)
-        caller = await run_in_threadpool(lambda: visit.caller)
+        # Before the body is read, so that a stranger cannot upload.
+        await run_in_threadpool(lambda: visit.caller)
         async with AsyncExitStack() as uploads:
-            request = await read_request(http, operation.request, uploads)
-        return await run_in_threadpool(lambda: run_pages.queue_page(visit, door.perform(operation, request, caller)))
+            return await run_in_threadpool(respond, visit, await read_request(http, operation.request, uploads))
 
     return endpoint

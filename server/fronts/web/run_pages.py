@@ -4,17 +4,43 @@ from fastapi import Response
 
 from harmolog.server.fronts.web.visit import View, Visit
 from harmolog.server.operations.browsing import list_cells, list_decisions, summarize_run
+from harmolog.server.operations.checks import check
+from harmolog.server.operations.distributions import list_distributions
 from harmolog.server.operations.explain import explain
 from harmolog.server.operations.functions import FunctionView, show_function
 from harmolog.server.operations.history import run_history
 from harmolog.server.operations.listings import show_run
+from harmolog.server.operations.nodes import show_node
 from harmolog.server.operations.queue import Queue, show_queue
+from harmolog.server.operations.steps import Steps, list_steps
 from harmolog.server.operations.withheld import list_withheld
 from harmolog.server.runs.briefing import Briefing
 from harmolog.server.runs.kinds.registry import KINDS
 from harmolog.server.runs.view import RunSummary
 
-_DECISIONS, _ROWS, _EVENTS = 100, 50, 50
+_DECISIONS, _ROWS, _EVENTS, _CHARTS = 100, 50, 50, 12
+
+
+def overview(visit: Visit) -> Response:
+    run = visit.ask(show_run)
+    if run.output is None or run.status == "erased":
+        return _render(visit, "overview", run, checked=None)
+    later = visit.do(show_node, node=run.output.id, limit=1000).consequences
+    return _render(
+        visit,
+        "overview",
+        run,
+        checked=visit.do(check, run=run.run),
+        attributes=visit.ask(list_distributions, limit=_CHARTS).attributes,
+        signed=[step for step in later if step.type == "signoff"],
+        limit=_CHARTS,
+    )
+
+
+def steps(visit: Visit) -> Response:
+    summary = visit.ask(summarize_run)
+    listed = Steps(steps=[], targets={}) if summary.status == "erased" else visit.ask(list_steps)
+    return _render(visit, "steps", summary, steps=listed.steps, targets=listed.targets)
 
 
 def questions(visit: Visit) -> Response:
@@ -78,6 +104,8 @@ def _render(visit: Visit, tab: str, summary: RunSummary, **shown: object) -> Res
 
 VIEWS: dict[str, View] = {
     "/runs/{run}": questions,
+    "/runs/{run}/overview": overview,
+    "/runs/{run}/steps": steps,
     "/runs/{run}/decisions": decisions,
     "/runs/{run}/output": output,
     "/runs/{run}/record": record,

@@ -11,6 +11,7 @@ from harmolog.server.operations.approvals import list_unapproved
 from harmolog.server.operations.listings import list_runs
 from harmolog.server.operations.logins import list_tokens
 from harmolog.server.operations.sources import list_datasets, list_standards
+from harmolog.server.sources.standards import BUILT_IN
 
 _RUNS = 20
 
@@ -34,6 +35,7 @@ def new_run(visit: Visit) -> Response:
         projects=projects,
         datasets=visit.do(list_datasets, project=project).datasets if exists else [],
         standards=visit.do(list_standards, **({"project": project} if exists else {})).standards,
+        default=BUILT_IN,
         max_bytes=MAX_REQUEST_BYTES,
     )
 

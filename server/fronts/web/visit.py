@@ -61,6 +61,10 @@ class Visit:
     def may_administer(self, project: str) -> bool:
         return self.me.admin or self.me.roles.get(project) == "admin"
 
+    @property
+    def administers(self) -> bool:
+        return self.me.admin or "admin" in self.me.roles.values()
+
     def query(self, **changes: object) -> str:
         """The page's own query with some fields changed, or dropped by None."""
         return "?" + urlencode({name: value for name, value in (self.asked | changes).items() if value is not None})

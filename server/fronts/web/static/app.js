@@ -1,13 +1,27 @@
-// What every page has: links and filters that change it in place, keys, plain forms and downloads.
+// What every page has: links and filters that change it in place, and keys.
 
-import { all, attempt, busily, element, isBusy, on, one, onPlainClick, reload, say, swap } from "./page.js";
-import { call, follow, request } from "./server.js";
+import { all, attempt, busily, isBusy, on, one, onPlainClick, reload, rewordNotes, say, swap, whenShown } from "./page.js";
+import { call, follow } from "./server.js";
 import "./ask.js";
 import "./chat.js";
+import "./forms.js";
 import "./memory.js";
 import "./review.js";
 import "./output.js";
 import "./start.js";
+
+whenShown(rewordNotes);
+
+// By the second click of a double-click, another question may lie under the pointer.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button, [role=option]")) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  },
+  { capture: true },
+);
 
 onPlainClick("a[data-swap]", (link) => attempt(null, () => swap(link.href)));
 
@@ -22,32 +36,6 @@ function filter(form) {
 on("submit", "form[data-filter]", (form, event) => (event.preventDefault(), filter(form)));
 on("change", "form[data-filter] select", (select) => filter(select.form));
 
-on("submit", "form[data-post]", (form, event) => {
-  event.preventDefault();
-  if (isBusy()) return;
-  attempt(form, () =>
-    busily(async () => {
-      // A field named "dataset" hides the form's own.
-      const result = await call(form.getAttribute("data-post"), Object.fromEntries(new FormData(form)));
-      const { then, shows } = form.dataset;
-      if (then) return location.assign(ownAddress(then));
-      await reload();
-      if (shows) reveal(document.getElementById(shows), result[shows]);
-    }),
-  );
-});
-
-function reveal(place, text) {
-  one("code", place).textContent = text;
-  place.hidden = false;
-}
-
-// The login page takes its next address from the query, which anyone can write.
-function ownAddress(address) {
-  const url = URL.canParse(address, location.href) && new URL(address, location.href);
-  return url.origin === location.origin ? url.href : "/";
-}
-
 // Answers do not write the output, so that they are quick. The way to it does.
 onPlainClick("a[data-resume]", (link) =>
   attempt(null, () =>
@@ -60,19 +48,6 @@ onPlainClick("a[data-resume]", (link) =>
   ),
 );
 
-// Fetched first, so that a refusal and the export's notes can be put in words.
-onPlainClick("a[data-download]", (link) =>
-  attempt(link, async () => {
-    const response = await busily(() => request(link.href));
-    const download = link.dataset.download || response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1];
-    const href = URL.createObjectURL(await response.blob());
-    element("a", { href, download }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    link.closest("details")?.removeAttribute("open");
-    say([`Downloaded ${download}.`, ...JSON.parse(response.headers.get("Harmolog-Notes") ?? "[]")].join(" "), 10);
-  }),
-);
-
 document.addEventListener("click", ({ target }) => {
   for (const menu of all(".menu[open]")) if (!menu.contains(target)) menu.open = false;
 });
@@ -82,7 +57,11 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const typing = target.matches("input:not([type=checkbox], [type=file]), textarea, select");
-  if (key === "Escape" && (typing || one(".menu[open]"))) return leave(target);
+  // What lies over the page, or beside it, keeps its keys to itself.
+  if (one(":popover-open") && key !== "?") return;
+  const chats = target.closest("#chat");
+  if (key === "Escape" && (typing || chats || one(".menu[open]"))) return leave(target);
+  if (chats) return void (key.length === 1 && key !== " " && one("#message").focus());
   if (typing || (key === "Enter" && target.matches("a, button, summary, input"))) return;
   // Caps Lock must not turn an answer to one question into an answer to all that are selected.
   const name = key.length === 1 && !event.shiftKey ? key.toLowerCase() : key;

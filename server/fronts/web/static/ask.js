@@ -1,6 +1,6 @@
 // Questions about the record, in English or in SQL.
 
-import { attempt, busily, counted, element, on, one, table } from "./page.js";
+import { attempt, busily, counted, element, on, one, rewordNotes, table } from "./page.js";
 import { call } from "./server.js";
 
 const MOST_ROWS = 1000;
@@ -28,7 +28,7 @@ async function query(form, more = {}) {
   if (!more.pick) one("#offers").replaceChildren();
   const fields = { ...Object.fromEntries(new FormData(form)), run: one("#scope").value || null, ...more };
   const asked = busily(() => call(`/v1/${form.id}`, fields).catch((refusal) => showOffers(form, refusal)));
-  const { columns, rows, sql, by, notes, reading } = await asked;
+  const { columns, rows, sql, by, notes, reading, run } = await asked;
   one("#reading").textContent = reading ? `Read as: ${reading}` : "";
   one("#sql textarea").value = sql;
   one("#writer").textContent = WRITERS[by];
@@ -36,6 +36,9 @@ async function query(form, more = {}) {
   one("#answer-title").textContent = counted(rows.length, "row");
   one("#answer .notes").replaceChildren(...[...cut, ...notes].map((note) => element("li", {}, note)));
   one("#answer .sample").replaceChildren(table(columns, rows.slice(0, MOST_ROWS)));
+  rewordNotes();
+  const saved = one("#save").elements;
+  [saved.query.value, saved.run.value] = [sql, run ?? fields.run ?? ""];
   one("#answer").hidden = false;
   one("#answer-title").focus();
 }

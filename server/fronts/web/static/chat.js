@@ -136,6 +136,7 @@ on("submit", "form.asked", (form, event) => {
 
 on("click", "[data-say]", ({ textContent }) => {
   one("#message").value = textContent;
+  one("#message").focus();
   one("#say").requestSubmit();
 });
 

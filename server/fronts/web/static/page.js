@@ -1,6 +1,7 @@
 // Changing the page in place. The server writes all markup; text from a script goes in as text nodes.
 
 import { Refusal, request } from "./server.js";
+import { forThePage } from "./wording.js";
 
 export const one = (selector, within = document) => within.querySelector(selector);
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -38,7 +39,7 @@ export function onPlainClick(selector, handle) {
 
 let fading;
 export function say(text, seconds = 5) {
-  one("#said").textContent = text;
+  one("#said").textContent = forThePage(text);
   clearTimeout(fading);
   fading = setTimeout(() => one("#said").replaceChildren(), seconds * 1000);
 }
@@ -100,7 +101,8 @@ function replaceContent(page) {
 }
 
 function restoreFocus(old) {
-  const again = old.id && !old.closest("#review") && document.getElementById(old.id);
+  // A choice keeps the focus, or the Enter that confirms it would answer a question.
+  const again = old.id && (!old.closest("#review") || old.matches("select")) && document.getElementById(old.id);
   (again || one("#question-title") || one("#main")).focus({ preventScroll: true });
   if (again?.type === "search") again.setSelectionRange(again.value.length, again.value.length);
 }
@@ -108,4 +110,8 @@ function restoreFocus(old) {
 export function whenShown(handle) {
   document.addEventListener("shown", handle);
   handle();
+}
+
+export function rewordNotes() {
+  for (const note of all(".notes li, #refusal")) note.textContent = forThePage(note.textContent);
 }

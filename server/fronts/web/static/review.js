@@ -68,7 +68,8 @@ on("click", "[data-bulk]", (button) =>
     if (isBusy()) return;
     if (!ticked.length) throw new Refusal("Select some questions first.");
     if (accepts && ticked.some((box) => !box.dataset.best)) throw new Refusal("One of these has no candidate.");
-    const answers = ticked.map((box) => ({ question: box.value, target: accepts ? box.dataset.best : "" }));
+    const reason = one("#reason")?.value ?? "";
+    const answers = ticked.map((box) => ({ question: box.value, target: accepts ? box.dataset.best : "", reason }));
     return record(one("#review").dataset.run, answers);
   }),
 );
@@ -162,8 +163,5 @@ on("change", "#step [name=kind]", ({ selectedIndex, form }) => {
   }
 });
 
-on("submit", "#step", (form, event) => {
-  event.preventDefault();
-  // The form's field named `dataset` hides the property of that name.
-  if (!isBusy()) attempt(form, () => record(form.getAttribute("data-run"), [Object.fromEntries(new FormData(form))]));
-});
+// A preview is of the words as they were.
+on("input", "#step", () => one("#effect").replaceChildren());

@@ -1,8 +1,10 @@
 // Talking to the server. A refusal becomes an Error whose message is meant for the person.
 
+import { forThePage } from "./wording.js";
+
 export class Refusal extends Error {
   constructor(message, status) {
-    super(message);
+    super(forThePage(message));
     this.status = status;
   }
 }

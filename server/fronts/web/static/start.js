@@ -7,6 +7,7 @@ const uploads = new Set();
 
 class Upload {
   columns = [];
+  describes = [];
   readings = 0;
 
   constructor(file) {
@@ -32,14 +33,14 @@ class Upload {
   remove() {
     uploads.delete(this);
     this.section.remove();
-    listColumns();
+    pairDictionaries();
     one("#files").focus();
   }
 
   form(fields) {
     const given = all("[data-reading]", this.section).filter((f) => (f.type === "checkbox" ? f.checked : f.value));
     const reading = Object.fromEntries(given.map((f) => [f.dataset.reading, f.type === "checkbox" || f.value]));
-    const [dictionary] = this.part("dictionary").files;
+    const [dictionary = this.dictionary?.file] = this.part("dictionary").files;
     return formData({ file: this.file, dictionary, reading: given.length ? JSON.stringify(reading) : null, ...fields });
   }
 
@@ -51,9 +52,9 @@ class Upload {
       return busily(() => call("/v1/preview", this.form({ rows: 5 })));
     });
     if (turn !== this.readings) return;
-    this.columns = preview?.columns ?? [];
+    [this.columns, this.describes] = [preview?.columns ?? [], preview?.describes ?? []];
     this.show(preview);
-    listColumns();
+    pairDictionaries();
   }
 
   show(preview) {
@@ -80,6 +81,27 @@ class Upload {
   }
 }
 
+const tables = () => [...uploads].filter(({ describes }) => !describes.length);
+
+// A REDCap dictionary is no table of data. It goes with each file that is mostly of its fields.
+function pairDictionaries() {
+  const dictionaries = [...uploads].filter(({ describes }) => describes.length);
+  for (const upload of tables()) {
+    const fits = ({ describes }) => 2 * upload.columns.filter((c) => describes.includes(c)).length > upload.columns.length;
+    const dictionary = dictionaries.find(fits);
+    if (dictionary === upload.dictionary || !upload.columns.length) continue;
+    upload.dictionary = dictionary;
+    upload.changed();
+  }
+  for (const dictionary of dictionaries) {
+    const names = tables().filter((upload) => upload.dictionary === dictionary).map(({ file }) => file.name);
+    const use = names.length ? `It describes ${names.join(", ")}.` : "It describes no file here, and is not used.";
+    dictionary.part("notes").replaceChildren(element("li", {}, `A REDCap dictionary. ${use}`));
+    dictionary.part("rows").hidden = true;
+  }
+  listColumns();
+}
+
 function requireSmallEnough(file) {
   const most = Number(one("#start").dataset.maxBytes);
   if (file.size > most) throw new Refusal(`It is over ${most / 2 ** 20} MiB. Compress it with gzip.`);
@@ -104,7 +126,7 @@ const chosenColumns = () => all("#columns :checked").map((box) => box.value);
 
 function listColumns() {
   const stored = all("[name=stored]:checked").flatMap((box) => JSON.parse(box.dataset.columns));
-  const names = new Set([...stored, ...[...uploads].flatMap((upload) => upload.columns)]);
+  const names = new Set([...stored, ...tables().flatMap((upload) => upload.columns)]);
   const chosen = new Set(chosenColumns());
   const box = (value) => element("input", { type: "checkbox", value, checked: chosen.has(value) });
   const labels = [...names].map((name) => element("label", { className: "check" }, box(name), name));
@@ -137,7 +159,8 @@ async function start(form) {
   const report = (doing) => (one("#progress").textContent = doing);
   const { project, target, target_file, reuse, submission } = form.elements;
   const datasets = all("[name=stored]:checked").map((box) => box.value);
-  for (const upload of uploads) {
+  await Promise.all([...uploads].map(({ reading }) => reading));
+  for (const upload of tables()) {
     report(`Storing ${upload.file.name}…`);
     datasets.push(await upload.store(project.value.trim()));
   }

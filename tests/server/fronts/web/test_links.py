@@ -13,7 +13,7 @@ import yaml
 from harmolog.primitives.deliver.folder import unzipped
 from harmolog.primitives.engine.spec import load_spec
 from harmolog.server.audit.exports.format import all_formats
-from harmolog.server.fronts.web import record_pages, run_pages, start_pages
+from harmolog.server.fronts.web.pages import VIEWS
 from tests.lineage.prov import documents
 from tests.primitives.deliver.cbioportal_format import valid_study
 from tests.server.audit.bundle.bundles import Auditor
@@ -109,7 +109,7 @@ def test_every_link_leads_to_a_page_and_every_download_opens(tab, curator, tmp_p
             followed.add(target)
             kinds.add(kind_of(target))
     assert opened == set(READERS)
-    pages = {*start_pages.VIEWS, *run_pages.VIEWS, *record_pages.VIEWS} - {"/login"}
+    pages = set(VIEWS) - {"/login"}
     assert [
         page for page in pages if not any(re.fullmatch(re.sub(r"{\w+}", "[^/]+", page), path) for path in visited)
     ] == []

@@ -81,8 +81,7 @@ def test_a_decision_is_found_by_its_maker_and_corrected(tab, curator):
 
 def test_a_wrong_step_is_refused_beside_its_form_and_a_right_one_is_added(tab, curator):
     view = colour_run(curator)
-    tab.goto(f"/runs/{view.run}/decisions")
-    tab.get_by_text("Add a step").click()
+    tab.goto(f"/runs/{view.run}/steps")
     for label, text in {"New column": "loud", "Expression": "upper(pain)", "Attribute": "note"}.items():
         tab.get_by_label(label).fill(text)
     tab.expect_refusal(422)
@@ -90,7 +89,10 @@ def test_a_wrong_step_is_refused_beside_its_form_and_a_right_one_is_added(tab, c
     expect(tab.locator("#step .error")).to_contain_text("paint")
     tab.get_by_label("Expression").fill("upper(paint)")
     tab.keys("Enter")
-    expect(tab.locator("tbody")).to_contain_text("upper(paint)")
+    expect(tab.locator("#effect")).to_contain_text("REDDISH")
+    assert curator.do("list_steps", run=view.run).steps == []
+    tab.keys("Tab", "Tab", "Enter")
+    expect(tab.get_by_role("region", name="Steps")).to_contain_text("upper(paint) → note")
 
 
 def test_a_proposed_step_and_rows_that_disagree_are_answered_by_key(tab, curator):

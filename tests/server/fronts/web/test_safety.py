@@ -34,6 +34,7 @@ def test_hostile_text_stays_text_on_every_page_and_every_control_has_a_label(tab
     view = curator.named(HOSTILE).do("run", **sources, answers=answers, project=HOSTILE, method="rapidfuzz")
     run, given = f"/runs/{view.run}", decision(view, "value", HOSTILE, HOSTILE).id
     tabs = [run, f"{run}/decisions", f"{run}/output?sources=1&row=1&column=colour", f"{run}/record"]
+    tabs += [f"{run}/overview", f"{run}/steps", "/admin", "/project", f"/impact?decision={given}"]
     records = [f"/decisions/{given}", f"/decisions/{given}/retraction", f"/nodes/{view.datasets[0].id}"]
     for path in ["/", *tabs, *records, "/memory", "/approvals", "/new"]:
         tab.goto(path)
@@ -68,9 +69,10 @@ def test_a_viewer_logs_in_comes_back_to_the_page_and_sees_no_control_that_change
     tab.keyboard.press("Enter")
     expect(tab.locator("#question-title")).to_contain_text("reddish")
     changing = "[data-answer], [data-bulk], [data-resume], #step, #chat, a[href*=retraction], a[href^='/new']"
-    changing += ", #approve :is(input, button), #import, #policy"
+    changing += ", #approve :is(input, button), #import, #policy, [data-post], a[href='/admin']"
+    pages = [f"/runs/{view.run}/{tab}" for tab in ("decisions", "overview", "steps")]
     waits = decision(view, "value", "paint", "bluey").id
-    for path in (tab.url, f"/runs/{view.run}/decisions", f"/decisions/{waits}", "/memory", "/approvals", "/"):
+    for path in (tab.url, *pages, f"/decisions/{waits}", "/standards", "/jobs", "/memory", "/approvals", "/"):
         tab.goto(path)
         assert not tab.locator(changing).count(), path
     tab.goto("/account")
@@ -106,7 +108,9 @@ def test_a_wrong_address_gets_a_page_that_says_why_and_never_a_fault(address, cu
     shown = [run, f"{run}?position=99", f"{run}/decisions?offset=999", f"{run}/output?offset=999", f"{run}/record"]
     shown += [f"/decisions/{question}", f"/nodes/{view.output.id}", f"{run}/output?column=n", "/memory", "/"]
     refused = ["/runs/none", "/nodes/%00", f"{run}?kind=x", f"{run}/decisions?offset=x", "/memory?project=none"]
-    shown += ["/approvals"]
+    shown += ["/approvals", f"{run}/overview?offset=999", f"{run}/steps?edit=x", f"/compare?after={view.run}"]
+    shown += ["/project", "/jobs", "/standards?text=x", f"/impact?dataset={view.datasets[0].id}"]
+    refused += ["/erasure", "/impact", "/standard?standard=none", "/project?project=none"]
     refused += [
         "/approvals?project=none",
         f"/decisions/{question}/retraction",

@@ -1,0 +1,35 @@
+// The server's messages serve every front, and some advise a command or an option. Here is each one's place in the app.
+
+const PLACES = [
+  [/(Go on with( it)?|For a new one|To write it anew|Write it anew, and ask again): harmolog resume \S+/, "Write it from the run's overview."],
+  [/Sign the newest, after: harmolog resume \S+/, "Write the output again, and sign that."],
+  [/`harmolog resume` goes on with a run/, "go on with a run from its overview"],
+  [/`harmolog run` and `harmolog resume` write one/, "Write one from a run's overview"],
+  [/See: harmolog questions \S+/, "See Review."],
+  [/To see or clear them: harmolog withheld list RUN/, "See the run's Withheld tab."],
+  [/To list them: harmolog memory stale omop/, "Memory marks them."],
+  [/What remains is in: harmolog report/, "What remains is in the audit report."],
+  [/Write one with `harmolog export RUN --format spec`/, "Download one from a run's output"],
+  [/with `harmolog vocabularies add PATH`/, "under Standards"],
+  [/`harmolog vocabularies add` loads one/, "an admin can add one under Standards"],
+  [/To find one: harmolog vocabularies search WORDS/, "Search the vocabularies under Standards."],
+  [/: harmolog users add NAME --admin/, ". Make one under Admin."],
+  [/Add --admin/, "Tick “Server admin”"],
+  [/Give each a name \(--dataset\)/, "Give each a name, under “Correct how it is read”"],
+  [/name the encoding with --encoding/, "start again and name the encoding under “Correct how it is read”"],
+  [/ \(in a command, --attribute\)/, ""],
+  [/run its files with --submission/, "start a run with “Make a submission” ticked"],
+  [/A run with --target omop/, "A run to the standard omop"],
+  [/Give each source file to --source/, "Add its source files to the form"],
+  [/With no --source/, "With no source files"],
+  [/give it to --key/, "enter it in the form"],
+  [/check its head: harmolog verify --head/, "verify the record with its head:"],
+  [/`harmolog rebuild` mends this/, "rebuilding the look-up tables, under Admin, mends this"],
+  [/Run: harmolog verify/, "Verify the record, under Audit."],
+  [/run this with `harmolog sql`/, "run this as SQL"],
+  [/Write them with: harmolog sql QUERY -o FILE/, "Ask for fewer."],
+  [/ask again with its --pick\. `ask --list` shows all\./, "choose it below."],
+  [/\s+--pick .*/g, ""],
+];
+
+export const forThePage = (text) => PLACES.reduce((said, [advice, place]) => said.replace(advice, place), text);
