@@ -20,7 +20,7 @@ from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import Edit
 from harmolog.server.runs.kinds.registry import typed
 
-_ANSWERING, _RETRACTING = "record_answers", "retract"
+_ANSWERING, _RETRACTING = ("record_answers", "record_step"), "retract"
 _DEPTH = 200
 _REASON = "An answer was undone."
 
@@ -44,7 +44,7 @@ def last_answer(connection: Connection, run_id: str, person: str) -> LastAnswer 
     None if they have retracted something since, or their answer was retracted: the one before is not what they mean.
     """
     name = col(Node.attributes)["name"].astext
-    own = (col(Node.actor) == person) & name.in_((_ANSWERING, _RETRACTING))
+    own = (col(Node.actor) == person) & name.in_((*_ANSWERING, _RETRACTING))
     done = col(Node.run_id) == run_id, col(Node.type) == "operation", col(Node.attributes)["status"].astext == "done"
     copies: dict[str, str] = {}
     undone = set()

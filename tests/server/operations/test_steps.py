@@ -67,3 +67,14 @@ def test_an_empty_target_removes_nothing(curator, kind, column):
     with pytest.raises(InputError, match="Fill in “Keep or drop”"):
         curator.do("change_step", run=view.run, kind=kind, column=column, value="red", target=" ")
     assert listed(curator, view) == [(column, "red")]
+
+
+def test_undo_takes_back_a_move_and_then_an_edit(curator):
+    view = colour_run(curator, answers=STEPS)
+    states, edit = [listed(curator, view)], {"column": "paint", "value": "greeny", "target": "drop"}
+    for change in (edit, {"action": "later"}):
+        curator.do("change_step", run=view.run, step=ids(curator, view)[0], **change)
+        states.append(listed(curator, view))
+    for earlier in reversed(states[:-1]):
+        curator.do("undo", run=view.run)
+        assert listed(curator, view) == earlier

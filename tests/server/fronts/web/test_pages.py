@@ -10,6 +10,7 @@ from harmolog.server.fronts.web.pages import VIEWS
 from harmolog.server.operations.catalog import all_operations
 from tests.server.curator import decision
 from tests.server.fronts.web.colours import colour_run
+from tests.server.web_server import http_client
 
 ELSEWHERE = {
     "A page does the same by another operation": (
@@ -60,3 +61,17 @@ def test_every_page_passes_axe_and_fits_1024_pixels_in_light_and_dark(tab, curat
             faults += [(page, scheme, each["id"], each["nodes"][0]["html"][:150]) for each in found]
         assert tab.evaluate("document.documentElement.scrollWidth") <= 1024, page
     assert faults == []
+
+
+def test_jobs_tokens_and_what_a_delivery_changed_are_listed(address, curator):
+    first, view = colour_run(curator), colour_run(curator, table="paint,n\nred,1\npink,1\n")
+    curator.do("cancel_job", job=curator.do("resume_in_background", run=view.run).job)
+    with http_client(address) as client:
+        assert "Try again" in client.get("/jobs").text
+        assert f"/compare?before={first.run}" in client.get(f"/runs/{view.run}/overview").text
+        report = {"file": ("report.html", curator.do("report", run=view.run).content)}
+        assert "No fault was found" in client.post("/audit/report", files=report).text
+        curator.do("add_user", name="ada", password="correct horse battery", admin=True)
+        token = curator.do("add_token", label="notebook")
+        page = client.get("/admin", headers={"Authorization": f"Bearer {token.secret}"}).text
+        assert "<td>notebook</td><td>ada</td>" in page
