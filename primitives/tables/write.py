@@ -91,8 +91,8 @@ def _in_parallel(
 
 
 def _batches(cells: Rows, *, keep_coded: bool = False) -> Iterator[list[pa.Array]]:
-    is_stream = isinstance(cells, pa.RecordBatchReader)
-    for batch in cells if is_stream else (batch for part in parts_of(cells) for batch in part.to_batches()):
+    stream: pa.RecordBatchReader = cells if isinstance(cells, pa.RecordBatchReader) else None
+    for batch in stream or (batch for part in parts_of(cells) for batch in part.to_batches()):
         for start in range(0, batch.num_rows if batch.num_columns else 0, _BATCH_ROWS):
             columns = batch.slice(start, _BATCH_ROWS).columns
             yield [column if keep_coded and _is_coded_text(column) else column_text(column) for column in columns]

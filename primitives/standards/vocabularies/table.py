@@ -22,7 +22,7 @@ def read_synonyms(path: Path, name: str, sha256: str) -> VocabularySource:
             "It is no Athena download or OBO file. A table needs a column of terms and one named `synonym` or `code`, "
             f"and this has {quoted(cells.column_names)}."
         )
-    names = next((columns[header] for header in _NAMES if header in columns), next(filter(any, columns.values()), []))
+    names: list[str] = next(filter(any, [*(columns[h] for h in _NAMES if h in columns), *columns.values()]), [])
     found: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row, term in enumerate(names):
         code, parts = codes[0][row] if codes else "", (part for column in others for part in column[row].split("|"))

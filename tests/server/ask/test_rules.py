@@ -70,7 +70,7 @@ def declined(asker, question):
         ("Who decided not to map Ward?", "source_column", {"Ward"}),
         ("Which decisions still hold?", "standing", {"current"}),
         ("Which decisions that bob made have a reason?", "decided_by", set()),
-        ("Which questions have a score below 0.3?", "source_value", {"Hobnail variant"}),
+        ("Which questions have a score below 0.3?", "source_value", {"Hobnail variant", "Serous"}),
         ("The total number of rows per dataset", "dataset", {"kyoto", "leeds", "oslo", "porto"}),
         ("The latest decision of each person", "decided_by", {"alice", "bob", "chen"}),
         ("Who has never retracted anything?", "person", {"alice", "bob"}),
