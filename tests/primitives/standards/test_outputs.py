@@ -161,7 +161,7 @@ def test_s3_what_redcap_would_refuse_is_asked_with_its_cause(curator):
     )
     view = run(curator, REDCAP, table, "".join(f"column,{name},,{name}\n" for name in table.split("\n")[0].split(",")))
     causes = {
-        "36.65": "decimals",
+        None: "decimal",
         "2012-11": "whole date",
         "1987-06-05": "before 2000",
         "2022-01-09": "time of day",
@@ -170,11 +170,11 @@ def test_s3_what_redcap_would_refuse_is_asked_with_its_cause(curator):
     asked = {question.value: question for question in view.decisions if question.status == "open"}
     assert asked.keys() == causes.keys()
     assert all(cause in asked[value].reason for value, cause in causes.items())
-    assert [candidate.target for candidate in asked["36.65"].candidates] == ["36.7"]
     assert redcap_faults(REDCAP, curator.export(view).decode()) == []
     with pytest.raises(InputError, match="zipcode"):
         curator.answer(view, "value,code,1234,234\n")
-    assert curator.output(curator.answer(view, "value,code,1234,01234\n"))["code"] == ["01234", "02139"]
+    output = curator.output(curator.answer(view, "value,code,1234,01234\nrounding,reading,,nearest\n"))
+    assert (output["code"], output["reading"]) == (["01234", "02139"], ["36.7", "37.1"])
 
 
 def test_s2_a_forbidden_value_is_asked_about_and_cannot_be_given(curator):
