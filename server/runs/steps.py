@@ -66,12 +66,20 @@ def _put(draft: Draft, old: Step | None, asked: StepChange) -> None:
     if not answer.word and "" in kind.removing:
         label, example = kind.form["target"]
         raise InputError(f"Fill in “{label}”, such as with {example}.")
+    kept = _other_attributes(draft.state, old, answer) if old else []
     if old and (old.column, old.value or "") != (answer.column.strip(), answer.value.strip()):
         # A step is known by its words. Under the new ones, the answer finds it and keeps its place.
         draft.corrected += [old] * (old.by == "user")
         words = {"column": answer.column.strip(), "value": answer.value.strip()}
         draft.put(old.model_copy(update=words), draft.work.caller.person, replaces=[old])
-    apply_answers(draft, [answer])
+    apply_answers(draft, [answer, *kept])
+
+
+def _other_attributes(state: RunState, old: Step, answer: Answer) -> list[Answer]:
+    """The form has room for one attribute, and an answer on a column replaces all that it had."""
+    fed = [mapping.target for mapping in state.mappings() if mapping.place[:2] == (old.dataset, old.column)]
+    others = fed[1:] if fed[:1] == [old.said_target(state)] and answer.word not in type(old).removing else []
+    return [Answer(kind="column", dataset=old.dataset, column=answer.column, target=name or "") for name in others]
 
 
 def _move(draft: Draft, step: Step, asked: StepChange) -> None:

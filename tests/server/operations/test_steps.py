@@ -78,3 +78,12 @@ def test_undo_takes_back_a_move_and_then_an_edit(curator):
     for earlier in reversed(states[:-1]):
         curator.do("undo", run=view.run)
         assert listed(curator, view) == earlier
+
+
+def test_an_edited_transform_still_feeds_each_of_its_attributes(curator):
+    view = colour_run(curator, answers=STEPS + "column,loud,,note\ncolumn,loud,,shade\n")
+    step = ids(curator, view)[1]
+    target = curator.do("list_steps", run=view.run).targets[step]
+    curator.do("change_step", run=view.run, step=step, column="loud", value="lower(paint)", target=target)
+    fed = {d.target for d in curator.show(view).decisions if (d.kind, d.column) == ("column", "loud")}
+    assert fed == {"note", "shade"}
