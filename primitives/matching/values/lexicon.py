@@ -85,7 +85,7 @@ class Lexicon:
             return word
         near, *_ = process.extractOne(word, self._holders.keys(), scorer=fuzz.ratio, score_cutoff=_SAME_WORD) or (word,)
         # One other letter makes another short word, as `ilium` is beside `ileum`.
-        respelled = len(word) >= _LONG_WORD or sorted(word) == sorted(near)
+        respelled = len(word) >= _LONG_WORD or sorted(word) == sorted(near) or len(near) == len(word) + 1 >= _LONG_WORD
         return near if respelled and near.startswith("non") == word.startswith("non") else word
 
     @cached_property

@@ -186,6 +186,13 @@ def by_vocabulary(text: str, glossary: Glossary) -> Iterator[Candidate]:
         yield Candidate(target=name.value, score=LIKELY, reason=f"a synonym in {name.vocabulary}")
 
 
+def by_misspelling(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    """Suggests `white` for `Whtie`, which likeness alone ranks low where the column has the right spelling too."""
+    if (mended := tuple(map(lexicon.mended, tokens(text)))) != tuple(tokens(text)):
+        for found in by_form(" ".join(mended), lexicon):
+            yield Candidate(target=found.target, score=LIKELY, reason="seems to misspell it")
+
+
 def by_alternative(text: str, lexicon: Lexicon) -> Iterator[Candidate]:
     """Suggests `Aunt or Uncle` for `uncle`."""
     for target in lexicon.values if len(lexicon.values) <= SHORT_LIST else ():
@@ -215,6 +222,7 @@ RULES: Mapping[str, Rule] = {
     "missing words": by_missing_words,
     "opening": by_opening,
     "shortening": by_shortening,
+    "misspelling": by_misspelling,
     "alternative": by_alternative,
     "literal code": by_literal_code,
 }

@@ -20,12 +20,12 @@ def notices(view):
 
 
 def test_a_capable_model_settles_questions_on_columns_and_then_on_their_values(curator, monkeypatch):
-    with scripted_model(monkeypatch, reviewer({"Histologic_type": "primary_diagnosis", "Serous": SEROUS})):
-        view = curator.run(COHORT)
-    value = decision(view, "value", "Histologic_type", "Serous")
+    with scripted_model(monkeypatch, reviewer({"Histology_group": "primary_diagnosis", "Serous": SEROUS})):
+        view = curator.run(COHORT.replace("Histologic_type", "Histology_group"))
+    value = decision(view, "value", "Histology_group", "Serous")
     assert (value.target, value.by, value.author, value.reason) == (SEROUS, "llm", "scripted", "Serous says so.")
     assert curator.output(view)["primary_diagnosis"][:2] == ["", SEROUS]
-    steps = curator.explain(view, "Histologic_type", value="Serous").steps
+    steps = curator.explain(view, "Histology_group", value="Serous").steps
     assert [step.agent for step in steps if step.type == "call"].count("scripted") == 4
 
 

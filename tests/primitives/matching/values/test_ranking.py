@@ -154,3 +154,9 @@ def test_laboratory_tests_are_ranked_well_even_by_spelling_alone():
     )
     assert matching_values.mrr(results) > 0.7
     assert all(each.right for each in results if each.match.target)
+
+
+@pytest.mark.parametrize(("attribute", "typo", "right"), [("race", "Whtie", "white"), ("gender", "Femle", "female")])
+def test_a_misspelling_beside_the_right_spelling_is_offered_that_and_not_other(attribute, typo, right):
+    match = matched(attribute, [typo, right])[typo]
+    assert (match.status, match.suggestion) == ("open", right)

@@ -43,7 +43,7 @@ def test_the_papers_dialogue_through_a_pipe_with_no_model(harmolog, tmp_path):
     assert process.returncode == 3
     assert "There is no method ct_learning" in replies[1]
     assert "with the method " in replies[1]
-    assert "Histologic_type feeds primary_diagnosis" in replies[2]
+    assert "Age feeds age_at_diagnosis" in replies[2]
     assert "Tumor_Size_cm feeds tumor_largest_dimension_diameter" in replies[5]
     assert "'FIGO grade 1' in Histologic_Grade_FIGO is 'G1'" in replies[8]
     check_paper_output(tmp_path)
@@ -52,10 +52,10 @@ def test_the_papers_dialogue_through_a_pipe_with_no_model(harmolog, tmp_path):
 def test_the_papers_dialogue_with_a_model(curator, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     talk, lines = Talk(curator), paper_dialogue()
-    with scripted_model(monkeypatch, reviewer({"Histologic_type": "primary_diagnosis"})):
-        assert "Histologic_type primary_diagnosis llm settled a question" in [talk(line) for line in lines[:2]][1]
+    with scripted_model(monkeypatch, reviewer({"Age": "age_at_diagnosis"})):
+        assert "Age age_at_diagnosis llm settled a question" in [talk(line) for line in lines[:2]][1]
         assert "'G1'" in [talk(line) for line in lines[2:]][-1]
-    agreed = talk.decision("column", "Histologic_type")
+    agreed = talk.decision("column", "Age")
     assert (agreed.by, agreed.author, agreed.reason) == ("user", "ada", "Said in chat: Yes")
     check_paper_output(tmp_path)
 
@@ -67,20 +67,20 @@ def test_a_model_works_with_tools_and_only_the_persons_yes_is_an_answer(curator,
         return calls(("decide", given), ("answer", given), ("suggest", given))
 
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "cohort.csv").write_text(COHORT)
+    (tmp_path / "cohort.csv").write_text(COHORT.replace("Histologic_type", "Histology_group"))
     script = [
         calls(("load_table", {"name": "cohort.csv"}), ("run", {})),
-        calls(("list_decisions", {"column": "Histologic_type"})),
+        calls(("list_decisions", {"column": "Histology_group"})),
         suggest,
         "The curator agrees.",
     ]
     talk = Talk(curator)
     with scripted_model(monkeypatch, *script):
         talk("cohort.csv has to be ready for the commons by Friday")
-    assert talk.decision("column", "Histologic_type").status == "open"
+    assert talk.decision("column", "Histology_group").status == "open"
     assert [question.proposal for question in talk.reply.questions] == ["primary_diagnosis"]
     talk("yes")
-    assert talk.decision("column", "Histologic_type").by == "user"
+    assert talk.decision("column", "Histology_group").by == "user"
 
 
 def test_a_models_message_goes_back_as_it_came_and_none_is_made_up(curator, monkeypatch):
