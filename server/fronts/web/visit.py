@@ -43,7 +43,9 @@ class Visit:
         return PageRequest.parse({"offset": self.asked.get("offset", 0)}).offset
 
     def do(self, operation: Operation[In, Out], /, **fields: Any) -> Out:
-        return self.door.perform(operation, operation.request.parse(fields), self.caller)
+        # First, so that a stranger is told nothing but that.
+        caller = self.caller
+        return self.door.perform(operation, operation.request.parse(fields), caller)
 
     def ask(self, operation: Operation[In, Out], /, **fields: Any) -> Out:
         """Performs an operation with `fields`, and with all that the address says to it."""

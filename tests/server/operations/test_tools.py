@@ -81,8 +81,8 @@ def test_a_person_can_close_a_column_to_models(curator, use):
 
 
 def test_a_model_decides_as_llm_and_never_in_a_persons_name(curator, use):
-    view = curator.run(COHORT, "column,race,,race\n")
-    question, answered = (decision(view, "column", name).id for name in ("Histologic_type", "race"))
+    view = curator.run(COHORT.replace("Histologic_type", "Histology_group"), "column,race,,race\n")
+    question, answered = (decision(view, "column", name).id for name in ("Histology_group", "race"))
     assert "Nearest" in use("decide", decision=question, target="primary_diagnosys", reason="So.")["error"]
     (made,) = use("decide", decision=question, target="primary_diagnosis", reason="Diagnoses.")["added"]
     assert (made["by"], made["author"]) == ("llm", "client")
