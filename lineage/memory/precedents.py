@@ -27,9 +27,10 @@ def _witnesses(shelf: str, among_shelves: str) -> str:
 
 # A dataset's own decisions are looked up apart, since codes and units carry over from no others.
 _WITNESSES = text(f"({_witnesses(SHELF, ':shelves')}) UNION ({_witnesses(DATASET_SHELF, ':datasets')})")
+_CURRENT = "FROM decision WHERE run = :run AND standing = 'current'"
 _WITH_A_PAST = text(
-    "SELECT id FROM decision AS question WHERE run = :run AND standing = 'current' AND EXISTS "
-    f"(SELECT FROM decision WHERE {REMEMBERED} AND {SHELF} = ANY(:shelves) AND key = question.key)"
+    f"SELECT id {_CURRENT} AND key = ANY(ARRAY(SELECT key FROM decision WHERE {REMEMBERED} "
+    f"AND {SHELF} = ANY(:shelves) AND key = ANY(ARRAY(SELECT key {_CURRENT}))))"
 )
 
 

@@ -21,7 +21,7 @@ def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     if draft.work.caller.is_model:
         raise Forbidden("Only a person gives answers. A model suggests, decides or proposes in its own name.")
     given = [_spelled_out(draft.state, answer) for answer in answers if answer.target.strip() != UNANSWERED]
-    asked = set(map(_question_of, draft.state.questions()))
+    before = list(draft.state.decisions.values())
     implied = [later for answer in given for later in _shape(draft, answer)]
     profile_datasets(draft)
     steps = [decision for decision in draft.state.table_decisions() if draft.is_pending(decision)]
@@ -32,16 +32,19 @@ def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     for kind in KINDS.values():
         own = [answer for answer in given if answer.kind == kind.name]
         if kind.maps or (own and not kind.shapes):
-            _answer_unless_moot(draft, kind, own, asked)
+            _answer_unless_moot(draft, kind, own, before)
             make_consistent(draft)
 
 
-def _answer_unless_moot(draft: Draft, kind: type[RunDecision], answers: list[Answer], asked: set[_Question]) -> None:
+def _answer_unless_moot(
+    draft: Draft, kind: type[RunDecision], answers: list[Answer], before: list[RunDecision]
+) -> None:
     """Where all open questions are answered at once, one answer may leave no place for another, which is no fault."""
     while True:
         try:
             return kind.answer_all(draft, answers)
         except InputError:
+            asked = {_question_of(decision) for decision in before if decision.status == "open"}
             gone = asked.difference(map(_question_of, draft.state.decisions.values()))
             if not (moot := [answer for answer in answers if _question_of(answer) in gone]):
                 raise

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeVar, cast
 
 from sqlalchemy import Connection
@@ -62,7 +63,10 @@ class RunState:
         self._by_kind: dict[type[RunDecision], dict[str, RunDecision]] = defaultdict(dict)
         # Removed steps count too, so that a basis never comes back: its calls' decisions may be gone by then.
         self._shaping: set[str] = set()
-        for decision in self.decisions.values():
+        for id, decision in self.decisions.items():
+            self._by_kind[type(decision)][id] = decision
+        placed = (d for kind, own in self._by_kind.items() if not kind.stays_in_attribute for d in own.values())
+        for decision in list(placed):
             self.add(decision)
 
     @cached_property
@@ -79,10 +83,9 @@ class RunState:
         self._shaping.discard(decision.id)
 
     def find(self, kind: type[D], /, **fields: str | None) -> list[D]:
-        found = [d for each, decisions in self._by_kind.items() if issubclass(each, kind) for d in decisions.values()]
-        for name, value in fields.items():
-            found = [decision for decision in found if getattr(decision, name) == value]
-        return cast(list[D], found)
+        found = chain.from_iterable(own.values() for each, own in self._by_kind.items() if issubclass(each, kind))
+        wanted = fields.items()
+        return cast(list[D], [decision for decision in found if wanted <= decision.__dict__.items()])
 
     def _accepted(self, wanted: Callable[[type[RunDecision]], bool]) -> Iterator[RunDecision]:
         return (d for kind in self._by_kind if wanted(kind) for d in self.find(kind, status="accepted"))
