@@ -4,10 +4,11 @@ import atexit
 import json
 import multiprocessing
 import os
+import pty
 import runpy
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -64,6 +65,19 @@ class CommandLine:
 
     def start(self, *arguments, **options):
         return subprocess.Popen([*COMMAND, *map(str, arguments)], cwd=self.folder, env=self.environment, **options)
+
+    def typing(self, keys, *arguments):
+        """The process and its screen. A terminal that nobody reads would fill up, and stop the command."""
+        keyboard, terminal = pty.openpty()
+        with self.start(*arguments, stdin=terminal, stdout=terminal, stderr=terminal) as process:
+            os.close(terminal)
+            os.write(keyboard, keys)
+            screen = b""
+            with suppress(OSError):  # How a closed terminal ends.
+                while shown := os.read(keyboard, 65536):
+                    screen += shown
+            os.close(keyboard)
+        return process, screen
 
     @contextmanager
     def serving(self, *arguments, **options):

@@ -1,5 +1,3 @@
-import os
-import pty
 import subprocess
 import sys
 import time
@@ -90,26 +88,13 @@ def test_runs_and_questions_are_listed(harmolog, curator):
     assert view.decisions[-1].id in harmolog("show", "latest", "--decisions").stdout
 
 
-def typing(harmolog, keys, *arguments):
-    keyboard, terminal = pty.openpty()
-    with harmolog.start(*arguments, stdin=terminal, stdout=terminal, stderr=terminal) as process:
-        os.close(terminal)
-        os.write(keyboard, keys)
-        screen = b""
-        with pytest.raises(OSError, match="Input/output"):  # noqa: PT012 - how a closed terminal ends
-            while True:
-                screen += os.read(keyboard, 65536)
-        os.close(keyboard)
-    return process, screen
-
-
 def test_likely_matches_are_confirmed_together_but_for_those_named(harmolog, curator):
     table = "race,gender,vital_status\nNA,refused,missing\nNA,refused,Alive\nNA,male,Dead\nMartian,male,\n"
     view = curator.run(table, "column,race,,race\ncolumn,gender,,gender\ncolumn,vital_status,,vital_status\n")
     likely = curator.do("show_queue", run=view.run, likely=True).questions
     assert [d.value for d in likely] == ["NA", "refused", "missing"]
 
-    _, screen = typing(harmolog, b"*\nok\nyes but 9\nyes but 2\nq\n", "answer", view.run)
+    _, screen = harmolog.typing(b"*\nok\nyes but 9\nyes but 2\nq\n", "answer", view.run)
 
     assert screen.count(b"Type yes, or yes but") == 2
     answered = {d.value: d.target for d in curator.show(view).decisions if d.by == "user" and d.value}
@@ -117,7 +102,7 @@ def test_likely_matches_are_confirmed_together_but_for_those_named(harmolog, cur
 
 
 def test_on_a_terminal_it_asks_there_and_then(harmolog, curator):
-    process, screen = typing(harmolog, b"banana\n/oth\n1\n-\n\n", "run", "cohort.csv", "--answers", "answers.csv")
+    process, screen = harmolog.typing(b"banana\n/oth\n1\n-\n\n", "run", "cohort.csv", "--answers", "answers.csv")
     assert process.returncode == 3
     assert b"no permissible value 'banana'" in screen
     races = {

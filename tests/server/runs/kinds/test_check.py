@@ -1,7 +1,5 @@
 import csv
 import json
-import os
-import pty
 
 import pytest
 
@@ -275,10 +273,8 @@ def test_apply_runs_the_checks_and_exits_with_3_for_any_draft(curator, harmolog)
 
 
 def test_the_terminal_asks_what_the_last_answer_brought_up_and_for_the_reason(curator, harmolog):
-    view, (keyboard, terminal) = run(curator, NODES.format("4,nine")), pty.openpty()
-    with harmolog.start("answer", view.run, stdin=terminal, stdout=terminal, stderr=terminal) as process:
-        os.write(keyboard, b"=9\nkeep\n\nkeep\nTwo surgeries\n")
-    os.close(terminal), os.close(keyboard)
+    view = run(curator, NODES.format("4,nine"))
+    process, _ = harmolog.typing(b"=9\nkeep\n\nkeep\nTwo surgeries\n", "answer", view.run)
     waiver = decision(curator.show(view), "check", "lymph_nodes_positive")
     assert (process.returncode, waiver.target, waiver.reason) == (0, "keep", "Two surgeries")
 
