@@ -6,8 +6,7 @@ from typing import Literal
 from harmolog.primitives.engine.steps.fold import AS_WRITTEN
 from harmolog.primitives.matching.shapes import says_other, specifies
 from harmolog.server.runs.answers import Answer
-from harmolog.server.runs.kinds.column import ColumnDecision
-from harmolog.server.runs.kinds.proposing import Proposal, ProposedStep, is_settled
+from harmolog.server.runs.kinds.proposing import Proposal, ProposedStep, columns_in_use
 from harmolog.server.runs.state import RunState
 
 
@@ -31,7 +30,7 @@ class FoldDecision(ProposedStep):
     @classmethod
     def proposals(cls, state: RunState, dataset: str) -> Iterator[Proposal]:
         """Only where something is gained: some of the texts are permissible values."""
-        used = {d.column for d in state.find(ColumnDecision, dataset=dataset) if d.target or is_settled(d)}
+        used = columns_in_use(state, dataset)
         for mapping in (mapping for mapping in state.mappings() if mapping.dataset == dataset):
             attribute, columns = mapping.attribute_in(state.standard), state.columns(dataset)
             if attribute.type != "category" or not says_other(state.profile(dataset, mapping.column)):

@@ -7,7 +7,7 @@ from harmolog.primitives.engine.steps.step import TableStep
 from harmolog.primitives.matching.shapes import indicator_sets
 from harmolog.server.runs.answers import Answer
 from harmolog.server.runs.kinds.column import ColumnDecision
-from harmolog.server.runs.kinds.proposing import Proposal, ProposedStep, is_settled
+from harmolog.server.runs.kinds.proposing import Proposal, ProposedStep, columns_in_use
 from harmolog.server.runs.state import RunState
 
 
@@ -39,7 +39,7 @@ class GatherDecision(ProposedStep):
 
     @classmethod
     def proposals(cls, state: RunState, dataset: str) -> Iterator[Proposal]:
-        used = {d.column for d in state.find(ColumnDecision, dataset=dataset) if d.target or is_settled(d)}
+        used = columns_in_use(state, dataset)
         profiles = [state.profile(dataset, column) for column in state.columns(dataset) if column not in used]
         filled = {m.attribute for m in state.mappings() if state.stack(m.dataset) == state.stack(dataset)}
         for found in indicator_sets(profiles, state.standard, state.columns(dataset)):

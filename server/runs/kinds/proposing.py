@@ -9,6 +9,7 @@ from harmolog.server.runs.answers import Answer, answered, datasets_meant
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.delivery import LastDelivery
 from harmolog.server.runs.draft import RULE_PLANNER, Draft
+from harmolog.server.runs.kinds.column import ColumnDecision
 from harmolog.server.runs.kinds.shaping import REMOVE, ShapingDecision
 from harmolog.server.runs.state import RunState
 
@@ -72,3 +73,8 @@ def propose_steps(draft: Draft) -> bool:
     for question in asked.values():
         draft.set_aside(question)
     return set(state.decisions) != before
+
+
+def columns_in_use(state: RunState, dataset: str) -> set[str]:
+    """Those that no step is proposed on, as they have an attribute or are settled."""
+    return {d.column for d in state.find(ColumnDecision, dataset=dataset) if d.target or is_settled(d)}
