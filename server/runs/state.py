@@ -66,8 +66,7 @@ class RunState:
         for id, decision in self.decisions.items():
             self._by_kind[type(decision)][id] = decision
         placed = (d for kind, own in self._by_kind.items() if not kind.stays_in_attribute for d in own.values())
-        for decision in list(placed):
-            self.add(decision)
+        self._shaping.update(decision.id for decision in placed if decision.context.position is not None)
 
     @cached_property
     def standard(self) -> Standard:
