@@ -14,7 +14,7 @@ ANY_COLUMN = "*"
 
 
 class Candidate(BaseModel):
-    model_config = ConfigDict(frozen=True, from_attributes=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, from_attributes=True)
 
     target: str
     score: float
@@ -26,7 +26,7 @@ class Candidate(BaseModel):
 class Context(BaseModel):
     """The circumstances of a decision, which say where else it holds."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     standard: str | None = None
     standard_version: str | None = None
@@ -60,7 +60,7 @@ class Context(BaseModel):
 
 
 class Decision(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     id: str
     run: str | None = None

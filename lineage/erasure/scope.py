@@ -17,7 +17,7 @@ _KIN = load_query(__package__, "kin.sql")
 class Kin(BaseModel):
     """A dataset version that holds some of the same patients' data, and has to be erased on its own."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     id: str
     project: str

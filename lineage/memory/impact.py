@@ -18,7 +18,7 @@ _REUSES = load_query(__package__, "reuses.sql")
 
 
 class TouchedOutput(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     run: str
     cells: int

@@ -20,7 +20,7 @@ _WITH_REUSES = load_query(__package__, "impact.sql")
 
 
 class AffectedOutput(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     run: str
     output: str

@@ -15,7 +15,7 @@ _RECENT_RUNS = 12
 
 
 class Run(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     id: str
     project_id: str

@@ -12,7 +12,7 @@ from harmolog.lineage.graph.tables import Node, Project
 
 
 class Vocabulary(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     id: str
     name: str

@@ -14,7 +14,7 @@ _LISTED_VALUES = 100
 class StepReport(BaseModel):
     """Counts only, so that a report holds no cell of a source."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     step: int
     """The step's index among those given."""

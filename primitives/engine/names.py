@@ -15,7 +15,7 @@ _EXTENSION = re.compile(r"\.(csv|tsv|txt|xlsx?|parquet|dta|sav|xpt|sas7bdat)(\.g
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class ColumnName(Part):

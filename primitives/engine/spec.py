@@ -16,6 +16,7 @@ from harmolog.primitives.engine.steps.map import MapColumn, maps_among
 from harmolog.primitives.engine.steps.registry import AnyStep
 from harmolog.primitives.engine.steps.step import lay_out
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.schemas import Described
 from harmolog.primitives.standards.standard import Standard
 from harmolog.primitives.standards.tables import OutputTable, check_tables
 from harmolog.primitives.tables.assumptions import Assumptions
@@ -158,7 +159,9 @@ def dump_spec(spec: Spec) -> str:
 
 def spec_schema() -> str:
     """The JSON Schema of a spec file."""
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Spec.model_json_schema()
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Spec.model_json_schema(
+        schema_generator=Described
+    )
     return json.dumps(schema | {"required": ["format", *schema["required"]]}, indent=2) + "\n"
 
 

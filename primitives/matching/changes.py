@@ -28,7 +28,7 @@ _Cells = dict[str, str]
 class Changes(BaseModel):
     """It holds counts and headers, and no cell."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     rows_added: int
     rows_gone: int

@@ -32,7 +32,7 @@ _STRAY_ROWS = 0.05
 class TableContext(BaseModel):
     """It quotes headers and words of our own lists, and never a cell. The default says nothing against any match."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     name: str = ""
     """The table's, without its extension."""

@@ -8,7 +8,7 @@ NO_CONCEPT = "0"
 class Coding(BaseModel):
     """Where the attribute lists no values, its concepts are the standard ones of an Athena vocabulary."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     domains: tuple[str, ...] = ()
     """Those that its concepts may be of. With none, any."""

@@ -20,7 +20,7 @@ AttributeType = Literal["category", "integer", "number", "date", "text"]
 class Attribute(BaseModel):
     """One column of the target."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: str
     type: AttributeType
@@ -114,7 +114,7 @@ def qualified(attributes: Iterable[Attribute]) -> list[Attribute]:
 class Standard(BaseModel):
     """One version of a target."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
     version: str

@@ -13,7 +13,7 @@ TABLE_NAME = r"^\w[\w .-]{0,199}$"
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class TableColumn(_Part):

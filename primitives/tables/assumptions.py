@@ -8,7 +8,7 @@ from harmolog.primitives.wording import quoted
 class Scale(BaseModel):
     """The size of a column's numbers, leaving out zeros, signs and codes such as 999."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     typical: float
     """Their geometric mean."""
@@ -20,7 +20,7 @@ class Scale(BaseModel):
 class Assumptions(BaseModel):
     """Facts about one column and its table. One that is left at its default was not assumed."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     dataset: str = ""
     column: str = ""

@@ -17,7 +17,7 @@ DoubtKind = Literal["encoding", "decimal", "percent", "date"]
 class Reading(BaseModel):
     """How a file is read. A field left at None is detected; a table's own reading has it filled in."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     format: str | None = None
     """csv (any delimited text), xlsx, xlsb, xls, ods, parquet, dta, sav, por, xpt or sas7bdat."""
@@ -59,7 +59,7 @@ class Reading(BaseModel):
 class Doubt(BaseModel):
     """Cells of one column that the file leaves open to several readings. The table holds them as they were found."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     kind: DoubtKind
     column: str

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Request(BaseModel):
     """An operation's input. The docstrings of its fields are what the API's page shows."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     @classmethod
     def parse(cls, fields: dict[str, Any]) -> Self:
@@ -47,7 +47,7 @@ def _texts(value: object) -> Iterator[str]:
 class Result(BaseModel):
     """An operation's output."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     holds_rows: ClassVar[bool] = False
     """Whether it holds patients' rows, which the door gives to no model."""

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from harmolog.lineage.graph.batch import Agent
+from harmolog.primitives.schemas import Described
 from harmolog.server.agent import outlines
 from harmolog.server.door.access import enter_run
 from harmolog.server.door.caller import Caller
@@ -40,7 +41,7 @@ class Tool:
     shown: Shown
 
     def schema(self, without: Collection[str] = ()) -> dict[str, Any]:
-        whole = self.operation.request.model_json_schema()
+        whole = self.operation.request.model_json_schema(schema_generator=Described)
         properties = {name: whole["properties"][name] for name in self.fields if name not in without}
         required = [name for name in whole.get("required", ()) if name in properties]
         return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}

@@ -26,7 +26,7 @@ _ANCESTRY = load_query(__package__, "ancestry.sql")
 class Step(BaseModel):
     """One node of a story."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     id: str
     type: str

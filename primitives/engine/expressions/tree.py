@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Tag
 
 
 class _Node(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Column(_Node):

@@ -25,7 +25,7 @@ _EXAMPLES = 5
 class Finding(BaseModel):
     """How an output fared in one check. It quotes no cell."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     name: str
     attributes: tuple[str, ...]

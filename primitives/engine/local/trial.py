@@ -14,7 +14,7 @@ _LONGEST_SHOWN = 200
 
 
 class Sample(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     cells: tuple[str, ...]
     """One for each column that is read."""
@@ -25,7 +25,7 @@ class Sample(BaseModel):
 
 
 class Trial(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     rows: int
     failed: int = 0

@@ -5,8 +5,10 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
-from pydantic.json_schema import models_json_schema
+from pydantic import BaseModel
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
+from harmolog.primitives.schemas import Described
 from harmolog.server.door.operation import Operation
 
 Schema = dict[str, Any]
@@ -18,19 +20,27 @@ _INTRODUCTION = (
 
 
 def openapi_document(app: FastAPI, operations: Sequence[Operation[Any, Any]]) -> Schema:
-    """FastAPI describes the responses. The requests are added here, because a route takes them in several forms."""
+    """The requests are added here, because a route takes them in several forms."""
     document = get_openapi(title=app.title, version=app.version, description=_INTRODUCTION, routes=app.routes)
-    models = [(request, "validation") for request in dict.fromkeys(operation.request for operation in operations)]
-    references, found = models_json_schema(models, ref_template=_REFERENCE + "{model}")  # type: ignore[arg-type]
-    definitions = found["$defs"]
-    names = {request: schema["$ref"].removeprefix(_REFERENCE) for (request, _), schema in references.items()}
+    names, definitions = _schemas([operation.request for operation in operations], "validation")
     for operation in operations:
         method, path = (operation.route or "").split()
         document["paths"][f"/v1{path}"][method.lower()] |= _inputs(method, path, definitions[names[operation.request]])
     nested = {name: schema for name, schema in definitions.items() if name not in names.values()}
-    document["components"]["schemas"] = dict(sorted((nested | document["components"]["schemas"]).items()))
+    _, results = _schemas([operation.result for operation in operations], "serialization")
+    # FastAPI's own schemas of the results lack the fields' docstrings.
+    responses = {name: results.get(name, schema) for name, schema in document["components"]["schemas"].items()}
+    document["components"]["schemas"] = dict(sorted((nested | responses).items()))
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return document | {"security": [{"token": []}]}
+
+
+def _schemas(models: Sequence[type[BaseModel]], mode: JsonSchemaMode) -> tuple[dict[type[BaseModel], str], Schema]:
+    """Each model's name, and the schemas by name."""
+    references, found = models_json_schema(
+        [(model, mode) for model in models], ref_template=_REFERENCE + "{model}", schema_generator=Described
+    )
+    return {model: schema["$ref"].removeprefix(_REFERENCE) for (model, _), schema in references.items()}, found["$defs"]
 
 
 def _inputs(method: str, path: str, request: Schema) -> Schema:

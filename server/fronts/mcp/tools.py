@@ -8,6 +8,7 @@ from mcp.types import Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from harmolog.lineage.graph.batch import Agent
+from harmolog.primitives.schemas import Described
 from harmolog.server.door.caller import Caller
 from harmolog.server.door.door import Door, local_caller
 from harmolog.server.door.operation import Effect, Request, Result
@@ -26,7 +27,10 @@ _OWN: dict[str, tuple[type[Request], Callable[[Door, Caller, Folders, Any], Resu
 
 
 def list_tools() -> list[Tool]:
-    own = [_tool(name, f.__doc__, request.model_json_schema(), reads=False) for name, (request, f) in _OWN.items()]
+    own = [
+        _tool(name, f.__doc__, request.model_json_schema(schema_generator=Described), reads=False)
+        for name, (request, f) in _OWN.items()
+    ]
     return own + [
         _tool(name, tool.operation.description, tool.schema(), reads=tool.operation.effect is Effect.READS)
         for name, tool in all_tools().items()
