@@ -19,7 +19,7 @@ def add_erasure(batch: Batch, holders: Sequence[StoredNode], why: str) -> list[R
         own = [node for node in holders if node.project_id == project_id]
         attributes = {"erased": [node.id for node in own], "started": datetime.now(UTC).isoformat()}
         record = batch.add(project_id, "erasure", attributes, payload={"why": why})
-        ended = (node for node in own if node.type in ("dataset", "standard"))
+        ended = (node for node in own if node.type in ("upload", "dataset", "standard"))
         record.links += [Edge(node.id, "wasInvalidatedBy", record.id) for node in ended]
         records.append(record)
     batch.contents.append(lock_pieces)

@@ -7,6 +7,7 @@ Kind = Literal["entity", "activity", "agent"]
 KINDS: dict[str, Kind] = {
     "project": "entity",
     "registration": "entity",
+    "upload": "entity",
     "dataset": "entity",
     "standard": "entity",
     "vocabulary": "entity",

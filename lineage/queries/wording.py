@@ -9,6 +9,7 @@ from harmolog.lineage.graph.reading import StoredNode
 
 _SENTENCES = {
     "project": "{actor} started project {name}.",
+    "upload": "{actor} uploaded {file} (SHA-256 {sha256:.12}…).",
     "dataset": "{actor} added {file} as dataset {name}, version {version} ({rows}).",
     "standard": "Standard {name}, version {version}.",
     "vocabulary": "Vocabulary {name}, version {version} (SHA-256 {sha256:.12}…).",

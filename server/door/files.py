@@ -24,6 +24,7 @@ TABLE_MEDIA_TYPES = {
     "parquet": "application/vnd.apache.parquet",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+LARGE_BYTES = 8 * 2**20
 _HELD_BYTES, _CHUNK_BYTES = 16 * 2**20, 2**18
 
 
@@ -43,6 +44,16 @@ class File(Request):
     @property
     def base_name(self) -> str:
         return Path(self.name.replace("\\", "/")).name
+
+    @property
+    def size(self) -> int:
+        """In bytes, as far as that is known before it is read."""
+        return self._path.stat().st_size if self._path and self._path.is_file() else len(self.text)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether reading it would hold up a web process."""
+        return self.size > LARGE_BYTES
 
     @property
     def stored_name(self) -> str:

@@ -28,6 +28,7 @@ from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.operations.chat.erasure import turns_on
 from harmolog.server.sources.quoting import refusals_of, standards_from
+from harmolog.server.sources.uploads import uploads_of
 
 
 class ErasureRequest(ProjectRequest):
@@ -66,6 +67,7 @@ class Erasure(Result):
 @dataclass(frozen=True)
 class _Plan:
     versions: list[Dataset]
+    uploads: list[str]
     holders: list[StoredNode]
 
     @property
@@ -112,16 +114,17 @@ def _plan(work: Work, request: ErasureRequest) -> _Plan:
     if named and not versions:
         raise InputError(f"Dataset {request.dataset!r} has no version {request.version}: its newest is {len(named)}.")
     quoting = refusals_of(work.connection, project, request.dataset, versions)
-    if not named and not quoting:
+    uploads = uploads_of(work.connection, project.id, request.dataset, versions)
+    if not named and not quoting and not uploads:
         raise NotFound("dataset", request.dataset, {d.name for d in stored}, place=f"project {project.name}")
     quoting += standards_from(work.connection, project, versions)
     quoting += turns_on(work.connection, project.id, versions)
-    return _Plan(versions, holders(work.connection, [version.id for version in versions], quoting))
+    return _Plan(versions, uploads, holders(work.connection, [*(v.id for v in versions), *uploads], quoting))
 
 
 def _require_complete(connection: Connection, plan: _Plan) -> None:
     ids = {node.id for node in plan.holders}
-    if {node.id for node in holders(connection, plan.dataset_ids, ids)} != ids:
+    if {node.id for node in holders(connection, plan.dataset_ids + plan.uploads, ids)} != ids:
         raise Conflict("The dataset was worked on meanwhile.")
 
 

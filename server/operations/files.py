@@ -11,8 +11,8 @@ from harmolog.primitives.engine.spec import load_spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_file
 from harmolog.primitives.standards.redcap_export import columns_described
-from harmolog.primitives.tables.read import read_table
-from harmolog.primitives.tables.table import Reading
+from harmolog.primitives.tables.read import OpenTable, read_table, reopen
+from harmolog.primitives.tables.table import Reading, Table
 from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body, Download, File, with_names
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.sources.reading import reading_of
@@ -28,13 +28,15 @@ class PreviewRequest(Request):
     """How to read the file, where that is not to be detected."""
     dictionary: File | None = None
     """The REDCap dictionary that the file's codes belong to."""
+    quick: bool = False
+    """Read only the top of a large file. Its rows are then not counted, and a fault further down is not found."""
 
 
 class Preview(Result):
     holds_rows = True
 
     columns: list[str]
-    row_count: int
+    row_count: int | None
     rows: list[list[str]]
     notes: list[str]
     descriptions: dict[str, str]
@@ -46,20 +48,28 @@ class Preview(Result):
 @operation(Effect.READS, "POST /preview", role=Role.VIEWER)
 def preview(work: "Work", request: PreviewRequest) -> Preview:
     """Show how a file is read."""
-    with request.file.on_disk() as path:
-        table = read_table(
-            path, reading_of(request.reading, request.dictionary), name=request.file.name, may_be_long=True
-        )
+    file, reading = request.file, reading_of(request.reading, request.dictionary) or Reading()
+    only_top = request.quick and file.is_large
+    with file.on_disk() as path:
+        if only_top:
+            table = _top(reopen(path, reading, name=file.name))
+        else:
+            table = read_table(path, reading, name=file.name, may_be_long=True)
     shown = table.cells.slice(0, min(request.rows, table.cells.num_rows))
     return Preview(
         columns=table.cells.column_names,
-        row_count=table.cells.num_rows,
+        row_count=None if only_top else table.cells.num_rows,
         rows=[list(row.values()) for row in shown.to_pylist()],
         notes=list(table.notes),
         descriptions=table.descriptions,
         reading=table.reading,
         describes=columns_described(table),
     )
+
+
+def _top(opened: OpenTable) -> Table:
+    cells = next(opened.parts(opened.columns, may_be_empty=True))
+    return Table(cells, opened.reading, opened.descriptions, tuple(opened.notes))
 
 
 class ApplyRequest(Request):

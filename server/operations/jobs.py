@@ -1,6 +1,7 @@
 """Doing long work in the background, and watching it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -10,15 +11,19 @@ from sqlmodel import col
 from harmolog.lineage.errors import Erased
 from harmolog.lineage.graph.batch import new_id
 from harmolog.lineage.graph.projects import get_project
-from harmolog.lineage.graph.reading import among, read_payload
+from harmolog.lineage.graph.reading import among, get_node, read_payload
 from harmolog.primitives.errors import InputError
 from harmolog.server.admin.jobs import QUEUE, JobRow, cancel, count_workers, enqueue
 from harmolog.server.door.access import enter_project, enter_run, may_see, visible_ids
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
-from harmolog.server.door.requests import Name, PageRequest, ProjectFilter
+from harmolog.server.door.requests import Name, PageRequest, ProjectFilter, ProjectRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
-from harmolog.server.operations.runs import Goal, ResumeRequest, StartRequest, start_run
+from harmolog.server.operations.runs import Goal, ResumeRequest, StartRequest, resume, start_run
+from harmolog.server.operations.sources import AddDatasetRequest, AddedDataset, add_dataset
+from harmolog.server.runs.view import RunView
+from harmolog.server.sources.datasets import default_name
+from harmolog.server.sources.uploads import store_uploads, uploaded_request
 
 Status = Literal["waiting", "running", "done", "failed", "cancelled"]
 _STATUS: dict[str, Status] = {"todo": "waiting", "doing": "running", "succeeded": "done", "failed": "failed"}
@@ -28,6 +33,7 @@ class Job(Result):
     job: str
     operation: str
     run: str | None
+    """A run of large files is there once the worker has read them."""
     author: str
     time: datetime
     status: Status = "waiting"
@@ -38,12 +44,56 @@ class Job(Result):
     """For a job that is not on a run. A run is its own result."""
 
 
+class UploadsRequest(ProjectRequest):
+    uploads: list[str]
+
+
+class UploadedRunRequest(UploadsRequest, ResumeRequest):
+    pass
+
+
 @operation(Effect.WRITES, "POST /jobs/run", role=Role.CURATOR)
 def run_in_background(work: Work, request: StartRequest) -> Job:
-    """Store the files and start a run, and leave the rest to a worker."""
-    started = start_run.function(work, request)
+    """Store the files and start a run, and leave the rest to a worker.
+
+    With a file of over 8 MiB, the worker also reads the files and starts the run. A refusal is then the job's `error`.
+    """
     goal = request.model_dump(include=set(Goal.model_fields))
-    return _submit(work, "resume", ResumeRequest(run=started.run, **goal).model_dump())
+    if not any(file.is_large for file in request.files):
+        return _submit(work, "resume", goal | {"run": start_run.function(work, request).run})
+    stored = _uploads(work, request, request.names or list(map(default_name, request.files)))
+    return _submit(work, "run_uploads", goal | stored | {"run": new_id("run")})
+
+
+@operation(Effect.WRITES, "POST /jobs/dataset", role=Role.CURATOR)
+def add_dataset_in_background(work: Work, request: AddDatasetRequest) -> Job:
+    """Store a file, and have a worker read it as a version of a dataset. The job's `result` has the `dataset`."""
+    return _submit(work, "add_upload", _uploads(work, request, [request.name or default_name(request.file)]))
+
+
+def _uploads(work: Work, request: StartRequest | AddDatasetRequest, datasets: list[str]) -> dict[str, Any]:
+    enter_project(work, request.project, create=True)
+    return {"project": request.project, "uploads": store_uploads(work, request, datasets)}
+
+
+@operation(Effect.LEADS, role=Role.CURATOR)
+def run_uploads(work: Work, request: UploadedRunRequest) -> RunView:
+    """Start the run that the uploads came for, unless an earlier try has, and go on with it."""
+    enter_project(work, request.project)
+    if not get_node(work.connection, request.run, "run"):
+        with uploaded_request(work, request.uploads, StartRequest) as start:
+            start._id = request.run
+            work.perform(start_run, start)
+    return resume.function(work, request)
+
+
+@operation(Effect.LEADS, role=Role.CURATOR)
+def add_upload(work: Work, request: UploadsRequest) -> AddedDataset:
+    """Make an upload a version of a dataset, once however often it is tried."""
+    enter_project(work, request.project)
+    with uploaded_request(work, request.uploads, AddDatasetRequest) as adding:
+        work.caller = replace(work.caller, idempotency_key=request.uploads[0])
+        return work.perform(add_dataset, adding)
 
 
 @operation(Effect.WRITES, "POST /jobs/resume", role=Role.CURATOR)
@@ -64,7 +114,7 @@ def verify_in_background(work: Work, request: VerifyJobRequest) -> Job:
 
 def _submit(work: Work, name: str, request: dict[str, Any]) -> Job:
     actor, project_id = work.caller.actor, work.project_id
-    job = Job(job=new_id("job"), operation=name, run=work.run_id, author=actor.name, time=datetime.now(UTC))
+    job = Job(job=new_id("job"), operation=name, run=request.get("run"), author=actor.name, time=datetime.now(UTC))
     row = {"id": job.job, "project_id": project_id, "request": request, "actor": actor.name, "actor_known": actor.known}
     row |= job.model_dump(include={"operation", "run", "time", "progress"})
 
@@ -144,7 +194,8 @@ def _enter_job(work: Work, id: str) -> Any:
     rows = _rows(work.connection, col(JobRow.id) == id, 1, 0)
     if not rows or not may_see(work, rows[0].project_id):
         raise NotFound("job", id, ())
-    if rows[0].run:
+    work.about.update(rows[0].request.get("uploads", ()))
+    if rows[0].run and get_node(work.connection, rows[0].run, "run"):
         enter_run(work, rows[0].run)
     else:
         enter_project(work, get_project(work.connection, rows[0].project_id).name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from harmolog.lineage.graph.batch import new_id
 from harmolog.lineage.queries.datasets import Dataset
@@ -77,6 +77,8 @@ class StartRequest(Answers, Goal):
     """Carry nothing over from the datasets' last runs. Precedents still answer."""
     submission: bool = False
     """Make the standard's own tables, linked, and ask for what they require. A standard may always need that."""
+    _id: str | None = PrivateAttr(default=None)
+    """The run's, where a job has promised it."""
 
 
 class AnswerRequest(RunRequest, Answers, Goal):
@@ -149,7 +151,7 @@ def start_run(work: Work, request: StartRequest) -> Changes:
     target = store_standard(work, standard, shared=False)
     datasets, tables = _datasets(work, request)
     run = Run(
-        id=new_id("run"),
+        id=request._id or new_id("run"),
         project_id=work.project_id,
         standard_id=target.stored.id,
         dataset_ids=tuple(dataset.id for dataset in datasets.values()),

@@ -75,6 +75,7 @@ def fields(root, model, tmp_path_factory):
             "model": model,
             "second_review": False,
         },
+        "uploads": ["upload-0"],
         **{"file": FILE, "files": [FILE], "spec": FILE, "path": tmp_path_factory.mktemp("backup") / "backup.zip"},
         **{"query": "SELECT * FROM decisions", "question": "Which runs are there?", "code": "def f(x):\n    return x"},
     }
