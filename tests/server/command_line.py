@@ -42,6 +42,11 @@ def _command(arguments, folder, environment, streams):
         atexit._run_exitfuncs()
 
 
+def _after(first, *command):
+    first()
+    _command(*command)
+
+
 class CommandLine:
     def __init__(self, folder, **settings):
         self.folder, self.environment = folder, os.environ | {"HARMOLOG_USER": "ada"} | settings
@@ -65,6 +70,13 @@ class CommandLine:
 
     def start(self, *arguments, **options):
         return subprocess.Popen([*COMMAND, *map(str, arguments)], cwd=self.folder, env=self.environment, **options)
+
+    def fork(self, *arguments, first):
+        """A command in the background, with no output, whose process calls `first` before it."""
+        command = list(map(str, arguments)), self.folder, self.environment, [os.devnull] * 2
+        process = _FORKING.Process(target=_after, args=(first, *command))
+        process.start()
+        return process
 
     def typing(self, keys, *arguments):
         """The process and its screen. A terminal that nobody reads would fill up, and stop the command."""

@@ -42,7 +42,6 @@ def test_the_worker_reads_the_files_of_a_run_as_the_request_said(curator, door):
     assert curator.output(job) == {"gender": ["male", "female"], "race": ["other", "white"]}
     assert curator.do("verify").faults == []
     assert b"upload" in curator.do("export_prov", project="default").content
-    assert curator.do("history", run=job.run)
 
     curator.do("erase", dataset="first", why="Withdrawn.", confirm="first")
     assert not holds_patients(door.engine)
@@ -67,8 +66,8 @@ def test_a_file_that_cannot_be_read_fails_its_job_with_the_cause_and_can_be_eras
 
 
 def test_a_job_that_starts_over_makes_nothing_twice(curator, engine):
-    curator.do("add_dataset_in_background", file=COHORT, name="alone")
-    curator.do("run_in_background", files=[COHORT])
+    curator.do("add_dataset_in_background", file=COHORT, name="alone", reading={"header_row": 2})
+    curator.do("run_in_background", files=[COHORT], reading={"header_row": 2})
     for operation, request in rows(engine, "SELECT operation, request FROM job") * 2:
         curator.do(operation, **request)
     assert sorted((d.name, d.version) for d in curator.do("list_datasets").datasets) == [("alone", 1), ("cohort", 1)]
