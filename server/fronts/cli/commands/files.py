@@ -64,7 +64,7 @@ def preview(
         values = (" | ".join(row[index] for row in shown.rows) for index in range(len(shown.columns)))
         print_table(("Column", "First values"), zip(shown.columns, values, strict=True))
     print_notes(shown.notes)
-    return say(f"{counted(shown.row_count, 'row')}, {counted(len(shown.columns), 'column')}.")
+    return say(f"{counted(shown.row_count or 0, 'row')}, {counted(len(shown.columns), 'column')}.")
 
 
 @commands.command()
