@@ -21,7 +21,7 @@ VIEWS = {
     "approvals",
     "erasures",
 }
-PAGE = (ROOT / "docs/reference/views.md").read_text()
+PAGE = (ROOT / "docs/how-to/ask.md").read_text()
 VIEW_COLUMNS = """
     SELECT relname AS view, attname AS name, col_description(pg_class.oid, attnum) AS comment,
         obj_description(pg_class.oid) AS view_comment

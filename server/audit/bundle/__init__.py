@@ -1,1 +1,1 @@
-"""One file that holds an output and the proof of it. docs/reference/bundle.md specifies the format."""
+"""One file that holds an output and the proof of it. docs/reference/record.md specifies the format."""

@@ -50,7 +50,7 @@ def test_a_filter_that_leaves_no_row_is_refused(curator):
 
 def test_the_manuals_example_gives_the_table_that_it_shows(curator):
     manual = (ROOT / "docs/how-to/transforms.md").read_text()
-    visits, people, answers, output, _ = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
+    visits, people, answers, output, *_ = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
     view = curator.run({"visits": visits, "people": people}, answers, method="lexical", columns=["pid"])
     assert (view.questions, curator.export(view).decode().splitlines()) == (0, output.splitlines())
 

@@ -14,7 +14,7 @@ from harmolog.primitives.engine.steps.registry import parse_step
 from harmolog.primitives.errors import InputError
 from tests.shared_data import ROOT
 
-MANUAL = (ROOT / "docs/reference/spec.md").read_text()
+MANUAL = (ROOT / "docs/how-to/transforms.md").read_text()
 HEADER, _, ROW, _, _, *EXAMPLES = [
     [cell.strip(" `") for cell in line.strip("|").split("|")]
     for line in MANUAL.partition("for this row:")[2].partition("\n## ")[0].splitlines()

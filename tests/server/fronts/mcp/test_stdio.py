@@ -156,5 +156,5 @@ def test_a_folder_that_does_not_exist_is_refused_at_the_start(harmolog):
 
 
 def test_the_manual_names_every_tool():
-    manual = "".join((ROOT / "docs/how-to" / page).read_text() for page in ("chat.md", "models.md"))
+    manual = (ROOT / "docs/how-to/models.md").read_text()
     assert [tool.name for tool in list_tools() if f"`{tool.name}`" not in manual] == []
