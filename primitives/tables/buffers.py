@@ -48,13 +48,16 @@ def text_bytes(cells: pa.Array) -> bytes:
 
 
 def text_view(cells: pa.Array) -> memoryview:
-    _, offsets, data = cells.buffers()
-    if data is None or not len(cells):
+    if (data := cells.buffers()[2]) is None or not len(cells):
         return memoryview(b"")
-    large = pa.types.is_large_string(cells.type)
-    bounds = memoryview(offsets).cast("B")[: (cells.offset + len(cells) + 1) * (8 if large else 4)]
-    ends = bounds.cast("q") if large else bounds.cast("i")
-    return memoryview(data).cast("B")[ends[cells.offset] : ends[-1]]
+    offsets = text_offsets(cells)
+    return memoryview(data).cast("B")[offsets[0] : offsets[-1]]
+
+
+def text_offsets(cells: pa.Array) -> npt.NDArray[np.integer]:
+    """Where each of some cells starts among its array's bytes, and where the last ends."""
+    kind = np.int64 if pa.types.is_large_string(cells.type) else np.int32
+    return np.frombuffer(cells.buffers()[1], kind, cells.offset + len(cells) + 1)[cells.offset :]
 
 
 def digests(cells: pa.Array, seed: int = 0) -> npt.NDArray[np.uint64]:

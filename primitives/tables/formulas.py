@@ -16,4 +16,5 @@ def is_formula(text: str) -> bool:
 
 def formulas_among(cells: pa.Array) -> pa.Array:
     """`is_formula` of each."""
-    return pc.and_not(pc.match_substring_regex(cells, _STARTS), pc.match_substring_regex(cells, _INERT))
+    starting = pc.match_substring_regex(cells, _STARTS)
+    return pc.and_not(starting, pc.match_substring_regex(cells, _INERT)) if starting.true_count else starting

@@ -17,7 +17,15 @@ import pyarrow.compute as pc
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.replacing import replacing
 from harmolog.primitives.scratch import scratch_folder
-from harmolog.primitives.tables.buffers import from_numpy, text_array, text_bytes, text_scalar, text_view, to_numpy
+from harmolog.primitives.tables.buffers import (
+    from_numpy,
+    text_array,
+    text_bytes,
+    text_offsets,
+    text_scalar,
+    text_view,
+    to_numpy,
+)
 from harmolog.primitives.tables.cell_text import column_text
 from harmolog.primitives.tables.parts import LongTable, parts_of
 
@@ -177,15 +185,23 @@ def _lines(columns: list[pa.Array], separator: str, for_spreadsheet: bool) -> me
     special = '"\r\n' + (_SEPARATORS if len(columns) == 1 else ",;\t" if for_spreadsheet else separator)
     values = [_values(column) for column in columns]
     fields = [_quoted(_defused(cells) if for_spreadsheet else cells, special) for cells in values]
-    empty = _empty_rows(columns)
-    if all(map(_is_coded, columns)) and not len(empty):
-        return _interleaved(fields, [to_numpy(column.indices) for column in columns], separator)
-    fields = [f.take(column.indices) if _is_coded(column) else f for f, column in zip(fields, columns, strict=True)]
-    if len(empty):
-        # Readers skip a line of bare separators. The quotes say that this one is a row.
-        fields[0] = pc.if_else(from_numpy(np.isin(np.arange(len(fields[0])), empty)), text_scalar('""'), fields[0])
-    fields[-1] = _ended(fields[-1], "\n")
-    return text_view(pc.binary_join_element_wise(*fields, text_scalar(separator)))
+    if all(map(_is_coded, columns)):
+        pieces = _interleaved(fields, [to_numpy(column.indices) for column in columns], separator)
+    else:
+        fields = [f.take(c.indices) if _is_coded(c) else f for f, c in zip(fields, columns, strict=True)]
+        pieces = pc.binary_join_element_wise(*fields[:-1], _ended(fields[-1], "\n"), text_scalar(separator))
+    return text_view(_empty_rows_marked(pieces, len(columns[0]), len(columns)))
+
+
+def _empty_rows_marked(pieces: pa.Array, rows: int, width: int) -> pa.Array:
+    """Readers skip a line of bare separators. Two quotes say that this one is a row."""
+    each = len(pieces) // rows
+    empty = np.diff(text_offsets(pieces)[::each]) == width
+    if not empty.any():
+        return pieces
+    starts = np.zeros(len(pieces), np.bool_)
+    starts[::each] = empty
+    return pc.if_else(from_numpy(starts), pc.binary_replace_slice(pieces, 0, 0, '""'), pieces)
 
 
 def _is_coded(column: pa.Array) -> bool:
@@ -196,29 +212,14 @@ def _values(column: pa.Array) -> pa.Array:
     return column.dictionary if _is_coded(column) else column
 
 
-def _empty_rows(columns: list[pa.Array]) -> np.ndarray:
-    """Their numbers. A column with no empty text settles it without a look at any row."""
-    blanks = []
-    for column in columns:
-        blanks.append(to_numpy(pc.binary_length(_values(column))) == 0)
-        if not blanks[-1].any():
-            return np.zeros(0, np.intp)
-    rows = None
-    for column, blank in zip(columns, blanks, strict=True):
-        places = to_numpy(column.indices) if _is_coded(column) else np.arange(len(column))
-        rows = np.flatnonzero(blank.take(places)) if rows is None else rows[blank[places[rows]]]
-    return np.asarray(rows)
-
-
-def _interleaved(fields: list[pa.Array], codes: list[np.ndarray], separator: str) -> memoryview:
+def _interleaved(fields: list[pa.Array], codes: list[np.ndarray], separator: str) -> pa.Array:
     """With each field's separator joined to it, one pick from all of them, row by row, is the text."""
     pieces = [*(_ended(cells, separator) for cells in fields[:-1]), _ended(fields[-1], "\n")]
     texts, places = zip(*_fused(pieces, codes), strict=True)
     picks = np.empty((len(codes[0]), len(texts)), np.int32)
     for column, start in enumerate(accumulate(map(len, texts[:-1]), initial=0)):
         np.add(places[column], start, out=picks[:, column], dtype=np.int32)
-    lines = pc.take(pa.concat_arrays(texts), from_numpy(picks.ravel()), boundscheck=False)
-    return text_view(lines)
+    return pc.take(pa.concat_arrays(texts), from_numpy(picks.ravel()), boundscheck=False)
 
 
 def _fused(pieces: list[pa.Array], codes: list[np.ndarray]) -> Iterator[tuple[pa.Array, np.ndarray]]:
@@ -231,7 +232,8 @@ def _fused(pieces: list[pa.Array], codes: list[np.ndarray]) -> Iterator[tuple[pa
         else:
             left, right = map(from_numpy, np.divmod(np.arange(pairs), len(others)))
             texts = pc.binary_join_element_wise(texts.take(left), others.take(right), text_scalar(""))
-            places = np.multiply(places, len(others), dtype=np.int32) + own
+            places = np.multiply(places, len(others), dtype=np.int32)
+            places += own
     yield texts, places
 
 

@@ -1,7 +1,7 @@
 """The records of delimited text, which pyarrow reads a block at a time, so that memory does not grow with the file."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -16,7 +16,7 @@ from harmolog.primitives.tables.buffers import from_numpy, text_array, text_byte
 from harmolog.primitives.tables.formats.contents import Batch
 from harmolog.primitives.wording import counted
 
-BLOCK_BYTES = 2 * 2**20
+BLOCK_BYTES = 4 * 2**20
 # A wide table gets larger blocks, or the fixed cost of each column in each block would grow as their square.
 _BYTES_PER_COLUMN = 2**12
 _ENCLOSED = '"(?:[^"]|"")*"'
@@ -48,7 +48,8 @@ class Dialect:
 
 def read_rows(name: str, chunks: Iterable[bytes], dialect: Dialect, line: int = 1) -> Iterator[tuple[int, list[str]]]:
     """Each row with its line and as many cells as it has. For short texts, and the top of a file."""
-    for start, block in _blocks(name, chunks, dialect, 0, line):
+    blocks = _blocks(name, chunks, dialect, 0, lambda: line)
+    for block in blocks:
         (lone,), wider = _parse(block, dialect, 1)
         rows = [[cell] if cell else [] for cell in lone.to_pylist()]
         for width in {row.actual_columns for row in wider.values()}:
@@ -57,7 +58,6 @@ def read_rows(name: str, chunks: Iterable[bytes], dialect: Dialect, line: int = 
             for index, cells in enumerate(zip(*(column.to_pylist() for column in batch), strict=True)):
                 if index in wider and index not in others:
                     rows[index] = [cell or "" for cell in cells]
-        line = start
         for row in rows:
             yield line, row
             line += 1 + count_lines("".join(row).encode())
@@ -65,8 +65,9 @@ def read_rows(name: str, chunks: Iterable[bytes], dialect: Dialect, line: int = 
 
 def read_batches(name: str, chunks: Iterable[bytes], dialect: Dialect, width: int, rows: range) -> Iterator[Batch]:
     """The given rows of the file, counted from 0. One that is ragged is refused."""
-    first = 0
-    for line, block in _blocks(name, chunks, dialect, max(BLOCK_BYTES, width * _BYTES_PER_COLUMN)):
+    first, line = 0, 1
+    blocks = _blocks(name, chunks, dialect, max(BLOCK_BYTES, width * _BYTES_PER_COLUMN), lambda: line)
+    for block in blocks:
         batch, ragged = _parse(block, dialect, width)
         wanted = range(max(rows.start - first, 0), min(rows.stop - first, len(batch[0])))
         for index, row in ragged.items():
@@ -74,6 +75,7 @@ def read_batches(name: str, chunks: Iterable[bytes], dialect: Dialect, width: in
                 above = index + sum(count_lines(text_bytes(cells[:index])) for cells in batch)
                 raise _ragged_error(name, line + above, row.actual_columns, width)
         yield [cells[wanted.start : wanted.stop] for cells in batch]
+        line += count_lines(block) if b'"' in block else len(batch[0])
         if (first := first + len(batch[0])) >= rows.stop:
             return
 
@@ -128,9 +130,9 @@ def _with_empty_rows_marked(batch: Batch) -> Batch:
 
 
 def _blocks(
-    name: str, chunks: Iterable[bytes], dialect: Dialect, size: int, line: int = 1
-) -> Iterator[tuple[int, bytes]]:
-    """Whole rows, `size` bytes or more at a time, with the line on which they start."""
+    name: str, chunks: Iterable[bytes], dialect: Dialect, size: int, line: Callable[[], int]
+) -> Iterator[bytes]:
+    """Whole rows, `size` bytes or more at a time. `line` says where the next starts, for a message."""
     held: list[bytes] = []
     for chunk in chain(chunks, [None]):
         held.append(chunk or b"")
@@ -140,15 +142,15 @@ def _blocks(
         if chunk is None and text and not text.endswith(b"\n"):
             text += b"\n"
         if (nul := text.find(0)) >= 0:
-            raise nul_error(name, line + count_lines(text[:nul]))
+            raise nul_error(name, line() + count_lines(text[:nul]))
         # A last CR may be the first half of CRLF.
         end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
         block, rest = _whole_rows(text[:end], dialect)
         if block:
-            yield line, _delimited(block, dialect)
-        line, held = line + count_lines(block), [rest + text[end:]]
+            yield _delimited(block, dialect)
+        held = [rest + text[end:]]
         if len(held[0]) > limits.MAX_ROW_BYTES or (chunk is None and rest):
-            raise _quote_error(name, line, dialect) if rest else _long_row_error(name, line)
+            raise _quote_error(name, line(), dialect) if rest else _long_row_error(name, line())
 
 
 def _whole_rows(lines: bytes, dialect: Dialect) -> tuple[bytes, bytes]:
