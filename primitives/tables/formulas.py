@@ -17,4 +17,4 @@ def is_formula(text: str) -> bool:
 def formulas_among(cells: pa.Array) -> pa.Array:
     """`is_formula` of each."""
     starting = pc.match_substring_regex(cells, _STARTS)
-    return pc.and_not(starting, pc.match_substring_regex(cells, _INERT)) if starting.true_count else starting
+    return pc.and_not(starting, pc.match_substring_regex(cells, _INERT)) if pc.any(starting).as_py() else starting
