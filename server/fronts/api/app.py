@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from functools import cache
@@ -63,7 +64,8 @@ def create_api(door: Door, hosts: Sequence[str] = ()) -> FastAPI:
     for refusal in REFUSALS:
         app.add_exception_handler(refusal, _refuse)
     routed = [operation for operation in all_operations().values() if operation.route]
-    for operation in routed:
+    # A name may hold a slash, so a path that ends in one must come after those that go on.
+    for operation in sorted(routed, key=lambda each: (each.route or "").endswith("}")):
         _add_route(app, door, operation)
     add_login_routes(app, door)
     add_chat_routes(app, door)
@@ -97,7 +99,7 @@ def _add_route(app: FastAPI, door: Door, operation: Operation[Any, Any]) -> None
 
     summary, _, description = operation.description.partition("\n")
     app.add_api_route(
-        f"/v1{path}",
+        "/v1" + re.sub(r"{(name|dataset|library|standard)}", r"{\1:path}", path),
         endpoint,
         methods=[method],
         operation_id=operation.name,
