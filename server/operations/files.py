@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from harmolog.primitives.applying import apply_spec
+from harmolog.primitives.deliver.folder import zipped
 from harmolog.primitives.engine.spec import load_spec
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.scratch import scratch_file
+from harmolog.primitives.scratch import scratch_folder
 from harmolog.primitives.standards.redcap_export import columns_described
 from harmolog.primitives.tables.read import OpenTable, read_table, reopen
 from harmolog.primitives.tables.table import Reading, Table
@@ -86,18 +87,21 @@ class ApplyRequest(Request):
 
 @operation(Effect.READS, "POST /apply", role=Role.VIEWER)
 def apply(work: "Work", request: ApplyRequest) -> Download:
-    """Replay a spec on files."""
+    """Replay a spec on files. A submission's tables come zipped."""
     with ExitStack() as stack:
-        out = stack.enter_context(scratch_file(f"output.{request.format}"))
         files = {stack.enter_context(file.on_disk()): file for file in (request.spec, *request.files)}
-        spec, *paths = files
+        spec_path, *paths = files
         names = request.names or [file.base_name for file in request.files]
         try:
-            done = apply_spec(
-                load_spec(spec), paths, names, out, partial=request.partial, for_spreadsheet=request.for_spreadsheet
-            )
+            spec = load_spec(spec_path)
+            out = stack.enter_context(scratch_folder()) / ("output" if spec.tables else f"output.{request.format}")
+            done = apply_spec(spec, paths, names, out, partial=request.partial, for_spreadsheet=request.for_spreadsheet)
         except InputError as error:
             raise InputError(with_names(str(error), files)) from None
-        notes = tuple(with_names(note, files) for note in done.notes)
+        draft = [f"This is a draft. Still open: {'; '.join(done.open)}."] if done.open else []
+        notes = tuple(with_names(note, files) for note in [*draft, *done.notes])
+        if spec.tables:
+            tables = zipped({path.name: path.read_bytes() for path in sorted(out.iterdir())})
+            return Download(name="output.zip", media_type="application/zip", body=Body(tables), notes=notes)
         shutil.copyfileobj(stack.enter_context(out.open("rb")), (body := Body()).file)
         return Download(name=out.name, media_type=TABLE_MEDIA_TYPES[request.format], body=body, notes=notes)
