@@ -22,11 +22,36 @@ _SENTENCES = {
     "receipt": "{actor} recorded that its spec made {rows} of data elsewhere (receipt SHA-256 {sha256:.12}…).",
     "export": "{actor} exported it as {format} (SHA-256 {sha256:.12}…).",
     "operation": "{actor} asked for {name}: {status}.",
+    "query": "{actor} asked the record a question.",
+    "conversation": "{actor} started a chat.",
+    "library": "Library {name} was started.",
     "erasure": "{actor} erased the contents.",
     "person": "The person {name}.",
     "planner": "The {name}, version {version}.",
     "primitive": "The primitive {name}, version {version}.",
     "model": "The model {name}.",
+}
+_CALLS = {
+    "read_table": "The file {file} was read",
+    "load_standard": "A standard was read from {file}",
+    "profile": "The values in each column of {dataset} were counted",
+    "table_context": "The columns of {dataset} were searched for whom its rows are about, and which disease",
+    "find_doubts": "The file's cells in {column} were found to have more than one reading",
+    "compare_deliveries": "Dataset {dataset} was compared with its last delivery",
+    "propose_keys": "Datasets {left} and {right} were searched for columns to join them on",
+    "match_schema": "The columns of {dataset} were matched with the standard's attributes",
+    "top_matches": "The best attributes for {column} were looked up",
+    "match_values": "The values of {column} were matched with those of {attribute}",
+    "find_vocabulary": "The vocabulary of the codes in {column} was looked for",
+    "match_codes": "The codes in {column} were looked up in their vocabulary",
+    "infer_unit": "The unit of {column} was looked for, to fill {attribute}",
+    "count_repeats": "The identifiers in {column} were searched for repeats",
+    "find_precedents": "Memory was searched for earlier answers",
+    "weigh_opinions": "A model's opinions were weighed against the rules",
+    "try_function": "A proposed function was tried on the run's values",
+    "run_checks": "The harmonized rows were checked",
+    "materialize_mapping": "The spec was applied to the run's datasets",
+    "count_values": "The values of the output were counted",
 }
 _RETRACTIONS = {
     "correction": "{actor} corrected an answer, which withdrew what had reused it.",
@@ -71,12 +96,13 @@ def offers_in(result: Mapping[str, Any], subjects: Sequence[str]) -> dict[str, t
 
 
 def describe_call(call: StoredNode, model: str | None, offers: Mapping[str, Sequence[Candidate]], erased: bool) -> str:
-    name = call.attributes.get("name", "A call")
-    who = f"The model {model} was asked" if model else f"{name} ran"
+    name, parameters = call.attributes.get("name", "A call"), call.attributes.get("parameters") or {}
+    did = _CALLS.get(name, "{name} ran").format_map(defaultdict(lambda: "unknown", {**parameters, "name": name}))
+    who = f"The model {model} was asked" if model else did
     if erased:
         return f"{who}. Its result was erased."
     if not offers:
-        return f"{who}." if call.attributes.get("status", "done") == "done" else f"{who}, and failed."
+        return f"{who}." if call.attributes.get("status", "done") == "done" else f"{who}. It failed."
     lists = [f"for {subject!r}: {_best(candidates)}" for subject, candidates in list(offers.items())[:_FEW]]
     more = f"; and for {len(offers) - _FEW:,} more" if len(offers) > _FEW else ""
     return f"{f'The model {model}' if model else name} offered {'; '.join(lists)}{more}."

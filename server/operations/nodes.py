@@ -9,6 +9,7 @@ from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import PageRequest
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
+from harmolog.server.operations.catalog import all_operations
 from harmolog.server.runs.story import Step
 
 _SHARED = ("standard", "vocabulary", "library", "decision", "retraction")
@@ -23,6 +24,8 @@ class NodeView(Result):
     project: str
     step: Step
     """The node itself. For a result, the call that made it."""
+    purpose: str = ""
+    """For an operation, what one of its name does."""
     story: list[Step]
     """The node and all that it came from, oldest first."""
     total: int
@@ -44,7 +47,14 @@ def show_node(work: Work, request: NodeRequest) -> NodeView:
     story = node_story(work.connection, node, [project.id, *([system.id] if system else [])])
     total, page = consequences(work.connection, node, project_ids, limit=request.limit, offset=request.offset)
     step = next(step for step in story if step.id == node.id)
-    return NodeView(project=project.name, step=step, story=story, total=total, consequences=page)
+    return NodeView(
+        project=project.name, step=step, purpose=_purpose(node), story=story, total=total, consequences=page
+    )
+
+
+def _purpose(node: StoredNode) -> str:
+    known = all_operations().get(node.attributes["name"]) if node.type == "operation" else None
+    return known.description.partition("\n")[0] if known else ""
 
 
 def _find(work: Work, id: str, project_ids: list[str]) -> StoredNode:
