@@ -1,7 +1,12 @@
-"""What a page and an answer cost in a small run and in a large one, through HTTP and with the database's time."""
+"""What each page of a run and an answer cost in a small case and in large ones, through HTTP and with Postgres's time.
+
+Each case is a server of its own, so that the small one knows nothing of the large.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -10,34 +15,72 @@ from time import perf_counter
 import httpx
 
 from harmolog.server.door.door import Door
+from harmolog.server.runs.view import RunView
 from harmolog.server.settings import Settings
-from tests.server.curator import Curator
+from tests.postgres import scratch_server
+from tests.server.curator import Curator, decision
 from tests.server.fronts.web.colours import STANDARD
+from tests.server.runs.test_submission import submit
 from tests.server.web_server import http_client, served
 
-_ROUNDS = 31
-_ANSWERS = "column,paint,,colour\ncolumn,tint,,shade\ncolumn,id,,note\n"
+_ROUNDS = 15
+_ANSWERS = "column,paint,,colour\ncolumn,tint,,shade\ncolumn,id,,note\ntransform,loud,upper(tint),\n"
+PAGES = {
+    "Overview": "/runs/{run}/overview",
+    "Queue": "/runs/{run}?position={position}",
+    "Steps": "/runs/{run}/steps",
+    "Decisions": "/runs/{run}/decisions",
+    "Output": "/runs/{run}/output?offset={row}",
+    "With source values": "/runs/{run}/output?offset={row}&sources=1",
+    "With a cell's story": "/runs/{run}/output?row={row}&column=shade",
+    "With an open cell's story": "/runs/{run}/output?row={row}&column=colour",
+    "Record": "/runs/{run}/record",
+    "Withheld": "/runs/{run}/withheld",
+    "A question": "/decisions/{question}",
+    "The output's node": "/nodes/{output}",
+    "The dataset's node": "/nodes/{dataset}",
+    "Compare's form": "/compare",
+    "Audit": "/audit",
+    "Runs": "/",
+}
+SUBMISSION_PAGES = {
+    "A submission's overview": "/runs/{run}/overview",
+    "One of its tables": "/runs/{run}/output?table=diagnosis&offset={row}",
+    "With a cell's story": "/runs/{run}/output?table=diagnosis&row={row}&column=tumor_grade",
+}
 
 
-def start(door: Door, rows: int, questions: int) -> str:
+def asking(curator: Curator, rows: int, questions: int) -> RunView:
     """Each `paint` is a question, so the output has open cells too."""
     lines = (f"P{row},unheard {row % questions},{('red', 'green', 'blue')[row % 3]}\n" for row in range(rows))
-    table, project = "id,paint,tint\n" + "".join(lines), f"{rows} by {questions}"
-    view = Curator(door).run(table, _ANSWERS, target_file=STANDARD, method="rapidfuzz", project=project)
+    view = curator.run("id,paint,tint\n" + "".join(lines), _ANSWERS, target_file=STANDARD, method="rapidfuzz")
     assert (view.questions, view.output.rows) == (questions, rows)
-    return f"/runs/{view.run}"
+    return view
 
 
-def reading(client: httpx.Client, address: str) -> Callable[[], float]:
-    return lambda: _timed(lambda: client.get(address))
+def submitting(curator: Curator, rows: int) -> RunView:
+    lines = (f"P{row},{('female', 'male')[row % 2]},G{row % 3 + 1},Tumor\n" for row in range(rows))
+    return submit(curator, "case,sex,grade,tissue\n" + "".join(lines))
 
 
-def answering(client: httpx.Client, run: str) -> Callable[[], float]:
-    def answer() -> float:
-        (question,) = re.findall(r'data-question="(.*?)"', client.get(run).text)
-        return _timed(lambda: client.post(f"{run}/answer", json={"answers": [{"question": question, "target": "red"}]}))
+@dataclass
+class Case:
+    client: httpx.Client
+    view: RunView
 
-    return answer
+    def reading(self, page: str) -> Callable[[], float]:
+        """Far into the rows and the questions, where there is still a whole page of them."""
+        view = self.view
+        ids = {"run": view.run, "output": view.output.id, "dataset": view.datasets[0].id}
+        ids["question"] = view.questions and decision(view, "value", "paint", "unheard 0").id
+        address = page.format(**ids, row=view.output.rows // 2, position=view.questions // 2)
+        return lambda: _timed(lambda: self.client.get(address))
+
+    def answer(self) -> float:
+        run = f"/runs/{self.view.run}"
+        (question,) = re.findall(r'data-question="(.*?)"', self.client.get(run).text)
+        body = {"answers": [{"question": question, "target": "red"}]}
+        return _timed(lambda: self.client.post(f"{run}/answer", json=body))
 
 
 def _timed(request: Callable[[], httpx.Response]) -> float:
@@ -46,31 +89,41 @@ def _timed(request: Callable[[], httpx.Response]) -> float:
     return perf_counter() - began
 
 
-def compare(name: str, small: Callable[[], float], large: Callable[[], float]) -> None:
-    """The two take turns, so that a busy machine slows both alike."""
-    few, many = map(median, zip(*((small(), large()) for _ in range(_ROUNDS)), strict=True))
-    print(f"| {name} | {few * 1000:.0f} | {many * 1000:.0f} | {many / few:.2f} |", flush=True)
+def compare(name: str, *cases: Callable[[], float]) -> None:
+    """They take turns, so that a busy machine slows all alike. The first view is shown too, which no cache helps."""
+    small, *large = zip(*([case() for case in cases] for _ in range(_ROUNDS)), strict=True)
+    ratios = " | ".join(f"{median(each) / median(small):.2f}" for each in large)
+    firsts = ", ".join(f"{each[0] * 1000:.0f}" for each in (small, *large))
+    print(f"| {name} | {median(small) * 1000:.0f} | {ratios} | {firsts} |", flush=True)
 
 
-def measure(door: Door, client: httpx.Client) -> None:
-    small, long, asking = start(door, 150, 40), start(door, 1_000_000, 40), start(door, 4000, 2000)
-    print("| Request | Small, ms | Large, ms | Ratio |\n|---|---|---|---|")
-    for name, few, many in [
-        ("Output page", f"{small}/output?offset=50", f"{long}/output?offset=900000"),
-        ("With source values", f"{small}/output?offset=50&sources=1", f"{long}/output?offset=900000&sources=1"),
-        ("With a cell's story", f"{small}/output?row=70&column=shade", f"{long}/output?row=900000&column=shade"),
-        ("Queue page", f"{small}?position=20", f"{asking}?position=1900"),
-    ]:
-        compare(name, reading(client, few), reading(client, many))
-    compare("An answer, by rows", answering(client, small), answering(client, long))
-    compare("An answer, by questions", answering(client, start(door, 160, 40)), answering(client, asking))
+@contextmanager
+def cases(home: Path) -> Iterator[Callable[..., Case]]:
+    with scratch_server(home) as postgres, ExitStack() as stack:
+
+        def case(start: Callable[..., RunView], *sizes: int) -> Case:
+            url = stack.enter_context(postgres.migrated_database())
+            door = stack.enter_context(Door(Settings(home=home, user="ada", database_url=url)))
+            client = stack.enter_context(http_client(stack.enter_context(served(door)), timeout=None))
+            return Case(client, start(Curator(door), *sizes))
+
+        yield case
+
+
+def measure(case: Callable[..., Case]) -> None:
+    runs = case(asking, 150, 60), case(asking, 1_000_000, 60), case(asking, 4000, 2000)
+    print(
+        "| Page | Small, ms | A million rows, times | 2,000 questions, times | First views, ms |\n" + "|---" * 5 + "|"
+    )
+    for name, page in PAGES.items():
+        compare(name, *(each.reading(page) for each in runs))
+    compare("An answer", *(each.answer for each in runs))
+    submissions = case(submitting, 150), case(submitting, 1_000_000)
+    print("\n| Page | Small, ms | A million rows, times | First views, ms |\n" + "|---" * 4 + "|")
+    for name, page in SUBMISSION_PAGES.items():
+        compare(name, *(each.reading(page) for each in submissions))
 
 
 if __name__ == "__main__":
-    with (
-        TemporaryDirectory() as home,
-        Door(Settings(home=Path(home), user="ada")) as door,
-        served(door) as address,
-        http_client(address, timeout=None) as client,
-    ):
-        measure(door, client)
+    with TemporaryDirectory() as home, cases(Path(home)) as case:
+        measure(case)

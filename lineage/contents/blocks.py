@@ -5,7 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 import pyarrow as pa
 from sqlalchemy import Connection, func, select
@@ -15,7 +15,8 @@ from harmolog.lineage.contents.pieces import Packed, read_blocks, write_blocks
 from harmolog.lineage.contents.tables import Block
 from harmolog.lineage.graph.batch import Batch
 
-Part = Literal["file", "cells", "origins"]
+Part = str
+"""`file`, `cells`, `origins`, or what `table_part` gives."""
 BLOCK_BYTES = 4 << 20
 BLOCK_ROWS = 4096
 """The fewest that a table is cut into. Narrow ones get multiples of it."""
@@ -31,6 +32,11 @@ _READING = pa.ipc.IpcReadOptions(use_threads=False)
 class StoredFile:
     sha256: str
     size: int
+
+
+def table_part(name: str) -> Part:
+    """For one of the tables that an output lists."""
+    return f"table {name}"
 
 
 def store_file(batch: Batch, node_id: str, file: BinaryIO) -> StoredFile:

@@ -61,12 +61,14 @@ def find_nodes(
         query = query.add_columns(col(Payload.body).label("payload")).outerjoin(Payload)
     nodes = [StoredNode(**row) for row in connection.execute(query.limit(limit).offset(offset or None)).mappings()]
     if links:
-        _attach_links(connection, nodes)
+        attach_links(connection, nodes)
     return nodes
 
 
-def _attach_links(connection: Connection, nodes: Sequence[StoredNode]) -> None:
-    query = select(Link).where(among(Link.record_id, (node.id for node in nodes))).order_by(col(Link.position))
+def attach_links(connection: Connection, nodes: Sequence[StoredNode], *conditions: ColumnElement[bool]) -> None:
+    query = (
+        select(Link).where(among(Link.record_id, (node.id for node in nodes)), *conditions).order_by(col(Link.position))
+    )
     edges = defaultdict(list)
     for row in connection.execute(query):
         edges[row.record_id].append(Edge(row.subject, row.relation, row.object, row.role))

@@ -13,7 +13,7 @@ from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
 from harmolog.lineage.graph.tables import Link, Node
-from harmolog.lineage.queries.links import get_nodes, links_from
+from harmolog.lineage.queries.links import links_from
 from harmolog.lineage.queries.runs import Run
 
 _REVISIONS = load_query(__package__, "revisions.sql")
@@ -60,10 +60,13 @@ def run_events(connection: Connection, run: Run) -> list[str]:
     """The ids of a run's start, people's decisions, undos, retractions, erasures, outputs, sign-offs and exports."""
     milestones = among(Node.type, ("run", "output", "signoff", "receipt", "export"))
     own = connection.scalars(select(col(Node.id)).where(col(Node.run_id) == run.id, milestones)).all()
-    decisions = connection.execute(select(col(DecisionRow.id), col(DecisionRow.by)).where(of_run(run.id))).all()
-    endings = links_from(connection, [*run.dataset_ids, *(id for id, _ in decisions)], "wasInvalidatedBy")
-    ids = {*own, *(id for id, by in decisions if by == "user"), *(ending for _, ending in endings)}
-    return [node.id for node in get_nodes(connection, ids | put_back(connection, col(Node.run_id) == run.id))]
+    decisions = select(col(DecisionRow.id)).where(of_run(run.id))
+    answers = connection.scalars(decisions.where(col(DecisionRow.by) == "user"))
+    ended = connection.scalars(decisions.where((col(DecisionRow.standing) != "current") | col(DecisionRow.erased)))
+    endings = links_from(connection, [*run.dataset_ids, *ended], "wasInvalidatedBy")
+    ids = {*own, *answers, *(ending for _, ending in endings), *put_back(connection, col(Node.run_id) == run.id)}
+    in_order = select(col(Node.id)).where(among(Node.id, ids)).order_by(col(Node.time), col(Node.seq))
+    return list(connection.scalars(in_order))
 
 
 def decisions_at(connection: Connection, run_id: str, time: datetime) -> list[Decision]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy import Connection, Row, func, select
 from sqlmodel import col
 
-from harmolog.lineage.contents.blocks import BLOCK_BYTES, bytes_of, table_of
+from harmolog.lineage.contents.blocks import BLOCK_BYTES, bytes_of, table_of, table_part
 from harmolog.lineage.contents.pieces import UNUSED, read_blocks
 from harmolog.lineage.contents.tables import Block, Piece
 from harmolog.lineage.graph.reading import among, find_nodes
@@ -44,14 +44,15 @@ def _faults_of(connection: Connection, id: str, type: str, parts: set[str], eras
         yield from ["was erased, and yet its contents are stored"] if parts else []
         return
     yield from (f"has lost its {part}, and no erasure names it" for part in sorted(_PARTS.get(type, set()) - parts))
-    if parts - _PARTS.get(type, {"file"}):
+    (node,) = find_nodes(connection, col(Node.id) == id)
+    tables = {table_part(each["name"]): each for each in node.attributes.get("tables", ())} if type == "output" else {}
+    if parts - _PARTS.get(type, {"file"}) - tables.keys():
         yield "has blocks that are not its own"
         return
-    (node,) = find_nodes(connection, col(Node.id) == id)
     if "file" in parts and _file_sha256(connection, id) != node.attributes["sha256"]:
         yield "has a stored file that does not match its hash"
     for part in sorted(parts - {"file"}):
-        if _row_count(connection, id, part) != node.attributes["rows"]:
+        if _row_count(connection, id, part) != tables.get(part, node.attributes)["rows"]:
             yield f"has blocks of {part} that do not make up its rows"
 
 

@@ -48,8 +48,12 @@ class MadeTable:
         """For each row, its first flat row."""
         return self.taken[self._merged.first_rows()]
 
-    def flat_rows(self, row: int) -> list[int]:
-        return list(self.taken[self._merged.codes == row].tolist())
+    @cached_property
+    def flat_rows(self) -> pa.ListArray:
+        """For each row, its flat rows."""
+        ends = np.append(0, np.cumsum(self._merged.sizes())).astype(np.int32)
+        rows = self.taken[np.argsort(self._merged.codes, kind="stable")]
+        return pa.ListArray.from_arrays(from_numpy(ends), from_numpy(rows))
 
     def column(self, column: TableColumn) -> Coded:
         default = next((self.defaults[name] for name in column.attributes if self.defaults.get(name)), column.text)

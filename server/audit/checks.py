@@ -2,8 +2,8 @@
 
 from harmolog.lineage.graph.reading import read_payload
 from harmolog.primitives.engine.local.checking import Finding
-from harmolog.primitives.tables.counts import Counts, counts_of, total
 from harmolog.server.door.operation import Result
+from harmolog.server.runs.distributions import distributions_of
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.view import is_stale
 
@@ -27,7 +27,7 @@ class CheckList(Result):
 
 
 def checks_of(stored: StoredOutput) -> CheckList:
-    made, cells = read_payload(stored.connection, stored.node.id), stored.cells
+    made = read_payload(stored.connection, stored.node.id)
     checks, notes = [Finding(**each) for each in made.get("checks", ())], []
     if "checks" not in made:
         notes.append("This output was made by a release that had no checks. To check it, run its files again.")
@@ -39,10 +39,14 @@ def checks_of(stored: StoredOutput) -> CheckList:
         rows=stored.output.rows,
         ok=all(check.status != "open" for check in checks),
         checks=checks,
-        columns=[_completeness(name, counts_of(cells, name)) for name in stored.spec.standard.by_name],
+        columns=_completeness(stored),
         notes=notes,
     )
 
 
-def _completeness(attribute: str, counts: Counts) -> Completeness:
-    return Completeness(attribute=attribute, filled=total(counts), distinct=counts.num_rows)
+def _completeness(stored: StoredOutput) -> list[Completeness]:
+    counted = {each.output.column: each.output for each in distributions_of(stored)}
+    return [
+        Completeness(attribute=name, filled=counted[name].filled, distinct=counted[name].distinct)
+        for name in stored.spec.standard.by_name
+    ]

@@ -18,6 +18,7 @@ from harmolog.primitives.tables.parts import LongTable, parts_of, same_rows
 from harmolog.primitives.tables.read import reopen
 from harmolog.primitives.tables.table import Reading
 from harmolog.server.runs.output import csv_sha256, table_files
+from harmolog.server.runs.tables import are_stored_as_made
 from harmolog.server.sources.datasets import stored_cells, stored_copy
 
 
@@ -84,5 +85,7 @@ def _output_faults(faults: Faults, output: StoredNode) -> Iterator[str]:
             yield "is not what its spec makes of its datasets"
         elif not same_rows(parts_of(made.origins), blocks.read_parts(connection, output.id, "origins")):
             yield "has stored origins that are not those of its rows"
-        elif table_files(make_tables(spec, made.coded, made.waiting)) != output_of(output).tables:
+        elif table_files(tables := make_tables(spec, made.coded, made.waiting)) != output_of(output).tables:
             yield "lists tables that are not what its spec makes"
+        elif not are_stored_as_made(connection, output.id, tables):
+            yield "has stored tables that are not what its spec makes"

@@ -62,7 +62,7 @@ class Trail:
     def follow_columns(self, stored: StoredOutput, attributes: Sequence[str], column: str | None = None) -> None:
         """The decisions on whole columns: those that fill the attributes, and any on a source column."""
         feeds = partial(_feeds, stored, attributes=attributes)
-        decisions = [decision for decision in stored.decisions if decision.bears_on(attributes, column, feeds)]
+        decisions = [decision for decision in stored.on_columns if decision.bears_on(attributes, column, feeds)]
         self.apply(stored, [decision.id for decision in decisions])
         for dataset, earlier in self._earlier(stored, {decision.dataset for decision in decisions}):
             if read := [name for name in dataset.columns if _feeds(stored, dataset.name, name, attributes)]:

@@ -1,26 +1,31 @@
 """A run's decisions and cells, a page at a time."""
 
 from pydantic import Field
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 from sqlmodel import col
 
 from harmolog.lineage.contents.blocks import read_rows
 from harmolog.lineage.decisions.decision import By, Decision, Status
-from harmolog.lineage.decisions.lookup import IS_CURRENT, count_decisions, find_decisions, of_run
+from harmolog.lineage.decisions.lookup import IS_CURRENT, MOST_ROWS_FIRST, count_decisions, find_decisions, of_run
 from harmolog.lineage.decisions.tables import DecisionRow
 from harmolog.lineage.graph.projects import get_project
-from harmolog.lineage.queries.runs import Output
+from harmolog.lineage.queries.runs import Output, nodes_of_run
 from harmolog.server.door.access import enter_decision, enter_run
 from harmolog.server.door.operation import Effect, Result, Role, operation
 from harmolog.server.door.requests import DecisionRequest, PageRequest, RunRequest, TableRequest
 from harmolog.server.door.work import Work
 from harmolog.server.operations.queue import DecisionFilter
 from harmolog.server.runs.briefing import Briefing, brief
+from harmolog.server.runs.delivery import comparison
+from harmolog.server.runs.loading import load_frame, load_run
 from harmolog.server.runs.page import Cell, read_page, read_table_page
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.story import Step, steps_of
 from harmolog.server.runs.tables import tables_of
-from harmolog.server.runs.view import RunSummary, is_stale, summary_of
+from harmolog.server.runs.updating import Update, updates
+from harmolog.server.runs.view import RunSummary, is_stale, notes_of, summary_of
 
+_FEW = 6
 _BY_COLUMN = (
     col(DecisionRow.status) != "accepted",
     col(DecisionRow.dataset),
@@ -35,6 +40,50 @@ _BY_COLUMN = (
 def summarize_run(work: Work, request: RunRequest) -> RunSummary:
     """Show a run without its decisions."""
     return summary_of(work.connection, enter_run(work, request.run))
+
+
+class RunDigest(RunSummary):
+    decided_by: dict[str, int]
+    accepted: int
+    left_out: int
+    most_left_out: list[Decision]
+    """The few that affect the most rows."""
+    saved_by_memory: int
+    unreviewed: int
+    updates: list[Update]
+    sign_offs: list[Step]
+    """Of the newest output."""
+    notes: list[str]
+
+
+@operation(Effect.READS, role=Role.VIEWER)
+def digest_run(work: Work, request: RunRequest) -> RunDigest:
+    """Show a run with counts in the place of its decisions."""
+    run, connection = enter_run(work, request.run), work.connection
+    summary, frame = summary_of(connection, run), load_frame(connection, run)
+    own, by, status = (of_run(run.id), IS_CURRENT), col(DecisionRow.by), col(DecisionRow.status)
+    saved = (by == "precedent") & col(DecisionRow.context)["rule_asked"].as_boolean()
+    counted = {"accepted": status == "accepted", "left_out": status == "unmatched", "saved_by_memory": saved}
+    counted["unreviewed"] = col(DecisionRow.unreviewed).is_(True)
+    counts = select(*(func.count().filter(each).label(name) for name, each in counted.items())).where(*own)
+    is_next = summary.status != "erased" and any(comparison(frame, name) for name in frame.datasets)
+    newest = summary.output and summary.output.id
+    signed = [node.id for node in nodes_of_run(connection, run.id, "signoff") if node.attributes["output"] == newest]
+    return RunDigest(
+        **dict(summary),
+        **connection.execute(counts).one()._asdict(),
+        decided_by=_decided_by(connection, run.id),
+        most_left_out=find_decisions(connection, *own, counted["left_out"], order=MOST_ROWS_FIRST, limit=_FEW),
+        updates=list(updates(load_run(connection, run))) if is_next else [],
+        sign_offs=steps_of(connection, signed) if signed else [],
+        notes=list(dict.fromkeys(notes_of(frame, summary))),
+    )
+
+
+def _decided_by(connection: Connection, run_id: str) -> dict[str, int]:
+    by = col(DecisionRow.by)
+    counts = select(by, func.count()).where(of_run(run_id), IS_CURRENT, by.is_not(None)).group_by(by)
+    return {str(who): count for who, count in connection.execute(counts)}
 
 
 class DecisionsRequest(DecisionFilter, PageRequest):
@@ -56,16 +105,15 @@ class Decisions(Result):
 @operation(Effect.READS, "GET /runs/{run}/decisions", role=Role.VIEWER)
 def list_decisions(work: Work, request: DecisionsRequest) -> Decisions:
     """List the decisions that stand in a run, column by column, with those that leave something out last."""
-    own, connection = (of_run(enter_run(work, request.run).id), IS_CURRENT), work.connection
+    run, connection = enter_run(work, request.run), work.connection
+    own = of_run(run.id), IS_CURRENT
     asked = [getattr(DecisionRow, n) == v for n in ("by", "author", "status") if (v := getattr(request, n))]
     wanted = [*own, *request.conditions(), *asked, *([] if request.status else [col(DecisionRow.status) != "open"])]
-    by = col(DecisionRow.by)
-    counts = connection.execute(select(by, func.count()).where(*own, by.is_not(None)).group_by(by))
-    people = select(col(DecisionRow.author)).where(*own, by == "user").distinct()
+    people = select(col(DecisionRow.author)).where(*own, col(DecisionRow.by) == "user").distinct()
     return Decisions(
         total=count_decisions(connection, *wanted),
         decisions=find_decisions(connection, *wanted, order=_BY_COLUMN, limit=request.limit, offset=request.offset),
-        decided_by={str(who): count for who, count in counts},
+        decided_by=_decided_by(connection, run.id),
         people=sorted(filter(None, connection.scalars(people))),
     )
 
@@ -127,7 +175,7 @@ def list_rows(work: Work, request: RowsRequest) -> Rows:
     """Read a page of a run's output."""
     stored = StoredOutput.find(work, request.run, request.output)
     if request.table:
-        page = tables_of(stored, request.table)[0].made.cells.slice(request.offset, request.limit)
+        page = tables_of(stored, request.table)[0].page(request.offset, request.limit)
     else:
         page = read_rows(work.connection, stored.node.id, "cells", request.offset, request.limit)
     rows = [list(row.values()) for row in page.to_pylist()]

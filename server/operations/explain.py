@@ -95,7 +95,7 @@ def explanation_of(stored: StoredOutput, trail: Trail, request: ExplainRequest) 
         attributes = [places[0].column, *(place.name for place in places[1:])]
     else:
         found = _follow(trail, stored, column, attributes, request)
-    applied = [decision for decision in stored.decisions if decision.id in trail.applied[stored.node.id]]
+    applied = stored.members(id=trail.applied[stored.node.id])
     results = list(dict.fromkeys(trace.result for trace in found.traces or ()))
     questions = [decision for decision in applied if decision.effect == "open" and decision.empties_cells]
     return Explanation(
@@ -149,7 +149,7 @@ def _locate(stored: StoredOutput, request: ExplainRequest) -> tuple[str, list[st
 
 def resolve(stored: StoredOutput, typed: str) -> tuple[str, list[str]]:
     """The column that is meant, and the output columns that it is or feeds."""
-    sources = [(d.dataset, d.column) for d in stored.decisions if d.maps]
+    sources = [(d.dataset, d.column) for d in stored.on_columns if d.maps]
     sources += [(name, column) for name, dataset in stored.datasets.items() for column in dataset.columns]
     known = list(dict.fromkeys([*stored.output.columns, *(column for _, column in sources)]))
     column = next(iter(meant(typed, known)), None)

@@ -14,7 +14,7 @@ from harmolog.server.door.requests import RunRequest
 from harmolog.server.door.work import Work
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.edit import edit_run
-from harmolog.server.runs.loading import load_run
+from harmolog.server.runs.loading import load_frame, load_run
 from harmolog.server.runs.spec import plan_of
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.steps import StepChange, change, steps_in
@@ -32,7 +32,7 @@ class Steps(Result):
 @operation(Effect.READS, "GET /runs/{run}/steps", role=Role.VIEWER)
 def list_steps(work: Work, request: RunRequest) -> Steps:
     """List a run's transforms, filters, joins, reshapings and formulas."""
-    state = load_run(work.connection, enter_run(work, request.run))
+    state = load_frame(work.connection, enter_run(work, request.run))
     steps = steps_in(state)
     return Steps(steps=list(steps), targets={step.id: step.said_target(state) for step in steps})
 

@@ -16,6 +16,7 @@ from harmolog.primitives.engine.local.execution import Output, materialize
 from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of, unless_waived
+from harmolog.server.runs.distributions import record_distributions
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.ids import with_lasting_ids
 from harmolog.server.runs.kinds.age_limit import decide_age_limit
@@ -25,6 +26,7 @@ from harmolog.server.runs.kinds.proposing import propose_steps
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.spec import Plan, plan_of
 from harmolog.server.runs.state import RunState
+from harmolog.server.runs.tables import store_tables
 from harmolog.server.sources.datasets import store_cells
 
 
@@ -78,6 +80,8 @@ def make_output(draft: Draft) -> None:
         record.link("wasRevisionOf", previous.id)
     store_cells(work, record.id, "cells", output.coded)
     store_cells(work, record.id, "origins", output.origins)
+    store_tables(work, record.id, tables)
+    record_distributions(draft, record.id, output.coded)
 
 
 def _add_spec(draft: Draft, plan: Plan) -> Record:

@@ -43,7 +43,7 @@ def read_table_page(table: StoredTable, offset: int, limit: int, *, with_sources
             else Cell(text=text, state="filled")
             for name, text in texts.items()
         ]
-        for row, texts in enumerate(table.made.cells.slice(offset, limit).to_pylist(), offset)
+        for row, texts in enumerate(table.page(offset, limit).to_pylist(), offset)
     ]
 
 

@@ -1,17 +1,18 @@
 """An output as it was stored, with the spec and the decisions that made it."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self, cast
+from typing import ClassVar, Self, cast
 
 import pyarrow as pa
 from sqlalchemy import Connection
 
 from harmolog.lineage.contents.blocks import BLOCK_ROWS, Part, read_rows, read_table
-from harmolog.lineage.decisions.lookup import get_decisions
-from harmolog.lineage.graph.reading import StoredNode, get_node, read_payload
+from harmolog.lineage.decisions.lookup import find_decisions, get_decisions, of_run
+from harmolog.lineage.decisions.tables import DecisionRow
+from harmolog.lineage.graph.reading import StoredNode, among, get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import recent_ids
 from harmolog.lineage.queries.runs import Output, Run, latest_output, nodes_of_run, output_of
@@ -28,7 +29,7 @@ from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.runs.decision import RunDecision
-from harmolog.server.runs.kinds.registry import typed
+from harmolog.server.runs.kinds.registry import KINDS, typed
 from harmolog.server.runs.kinds.value import ValueDecision
 from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.datasets import load_table, stored_cells
@@ -42,6 +43,7 @@ class StoredOutput:
     run: Run
     node: StoredNode
     _blocks: dict[tuple[str, int], pa.Table] = field(default_factory=dict)
+    has_blocks: ClassVar[bool] = True
 
     @classmethod
     def find(cls, work: Work, run_id: str, output_id: str | None = None) -> Self:
@@ -101,9 +103,20 @@ class StoredOutput:
         """The spec's members, as they stand now."""
         return list(map(typed, get_decisions(self.connection, self.node.attributes["cells"])))
 
+    def members(self, **wanted: Collection[str]) -> list[RunDecision]:
+        """Those of `decisions` whose fields are among these. There may be thousands, and a cell rests on few."""
+        conditions = (among(getattr(DecisionRow, name), texts) for name, texts in wanted.items())
+        found = find_decisions(self.connection, of_run(self.run.id), *conditions) if all(wanted.values()) else []
+        return [typed(decision) for decision in found if decision.id in self.node.attributes["cells"]]
+
+    @cached_property
+    def on_columns(self) -> list[RunDecision]:
+        """The members that are about more than one value."""
+        return self.members(kind=KINDS.keys() - {ValueDecision.name})
+
     @cached_property
     def made(self) -> dict[str, MadeTable]:
-        """A submission's tables. They are not stored, since the spec makes them of the flat table."""
+        """A submission's tables, as the spec makes them of the flat table."""
         return make_tables(self.spec, self.cells, self.node.attributes.get("waiting", ()))
 
     def files(self) -> dict[str, bytes]:
@@ -147,17 +160,15 @@ class StoredOutput:
 
     def decisions_behind(self, traces: Iterable[Trace]) -> list[str]:
         """The ids of the decisions that made some cells."""
-        ids = []
+        ids, traces = [], list(traces)
+        texts = {text for found in traces for _, text in found.mapped}
+        on_values = {(*d.place, d.value): [d.id] for d in self.members(kind=[ValueDecision.name], value=texts)}
         for found in traces:
             for index, text in found.mapped:
                 step = cast(MapColumn, self.spec.steps[index])
-                ids += self._on_values.get((step.dataset, step.column, step.attribute, text), [])
+                ids += on_values.get((step.dataset, step.column, step.attribute, text), [])
             ids += [id for index in found.steps for id in self.makers[index]]
         return list(dict.fromkeys(ids))
-
-    @cached_property
-    def _on_values(self) -> dict[tuple[str | None, ...], list[str]]:
-        return {(*d.place, d.value): [d.id] for d in self.decisions if isinstance(d, ValueDecision)}
 
     def _row(self, node_id: str, part: Part, row: int) -> pa.Table:
         """One row, from a block that is kept for its neighbours."""

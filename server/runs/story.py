@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection
+from sqlmodel import col
 
 from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.decisions.decision import Candidate, Decision
 from harmolog.lineage.decisions.lookup import get_decisions
-from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
+from harmolog.lineage.graph.reading import StoredNode, among, attach_links, find_nodes
 from harmolog.lineage.graph.tables import Link, Node
 from harmolog.lineage.memory.identity import SAME
 from harmolog.lineage.queries.history import put_back
@@ -21,6 +23,7 @@ from harmolog.server.runs.kinds.registry import typed
 from harmolog.server.runs.sentences import describe_decision, subject_of
 
 _ANCESTRY = load_query(__package__, "ancestry.sql")
+_TOLD_PAYLOADS = load_query(__package__, "told_payloads.sql")
 
 
 class Step(BaseModel):
@@ -68,12 +71,21 @@ def steps_of(
     connection: Connection, ids: Sequence[str], causes: Mapping[str, Sequence[str]] | None = None
 ) -> list[Step]:
     """Some nodes as steps, oldest first. `causes` stands in for the links of the nodes that it names."""
-    nodes = {node.id: node for node in find_nodes(connection, among(Node.id, ids), payloads=True, links=True)}
+    decisions = {decision.id: decision for decision in get_decisions(connection, ids)}
+    sources = [typed(decision).source for decision in decisions.values()]
+    nodes = {node.id: node for node in _nodes_to_tell(connection, list(ids), sources)}
     makers = [made for node in nodes.values() if node.type == "result" for made in _maker(node)]
     nodes |= {node.id: node for node in get_nodes(connection, makers, links=True)}
-    decisions = {decision.id: decision for decision in get_decisions(connection, ids)}
     undone = put_back(connection, among(Link.subject, decisions))
     return told(nodes, decisions, _models(connection, nodes.values()), undone, causes or {})
+
+
+def _nodes_to_tell(connection: Connection, ids: list[str], sources: list[str]) -> list[StoredNode]:
+    """With only the links and the parts of payloads that a step tells of. The rest grows with the run."""
+    nodes = find_nodes(connection, among(Node.id, ids))
+    attach_links(connection, nodes, col(Link.relation) != "hadMember")
+    payloads = {row.node_id: row.told for row in connection.execute(_TOLD_PAYLOADS, {"ids": ids, "sources": sources})}
+    return [replace(node, payload=payloads.get(node.id)) for node in nodes]
 
 
 def told(

@@ -99,12 +99,12 @@ def view_of(state: RunState, notes: Iterable[str] = ()) -> RunView:
         saved_by_memory=sum(d.by == "precedent" and d.context.rule_asked for d in decisions),
         unreviewed=sum(decision.unreviewed for decision in decisions),
         updates=[] if summary.status == "erased" else list(updates(state)),
-        notes=list(dict.fromkeys([*notes, *_notes(state, summary)])),
+        notes=list(dict.fromkeys([*notes, *notes_of(state, summary)])),
         decisions=[*questions, *in_column_order((d for d in decisions if d.status != "open"), state.all_columns())],
     )
 
 
-def _notes(state: RunState, summary: RunSummary) -> list[str]:
+def notes_of(state: RunState, summary: RunSummary) -> list[str]:
     notes = [note for call in state.calls.values() for note in call.get("notes", ())]
     # A notice that a model's review stopped holds only until a later review.
     reviews = [call for call in state.calls.values() if "reviewed" in call]

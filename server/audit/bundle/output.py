@@ -1,7 +1,7 @@
 """A bundle's output, in the form in which `explain` and `diff` take a stored one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 import pyarrow as pa
@@ -35,6 +35,8 @@ _STATES = {"accepted": State.FILLED, "unmatched": State.LEFT_OUT, "open": State.
 class BundledOutput(StoredOutput):
     """It has no connection."""
 
+    has_blocks = False
+
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.run, self.node = bundle, bundle.run, bundle.nodes[bundle.output.id]
 
@@ -53,6 +55,9 @@ class BundledOutput(StoredOutput):
     @cached_property
     def decisions(self) -> list[RunDecision]:
         return [typed(found) for id, found in self.bundle.decisions.items() if id in self.node.attributes["cells"]]
+
+    def members(self, **wanted: Collection[str]) -> list[RunDecision]:
+        return [d for d in self.decisions if all(getattr(d, name) in texts for name, texts in wanted.items())]
 
     @cached_property
     def made(self) -> dict[str, MadeTable]:

@@ -3,14 +3,12 @@
 from fastapi import Response
 
 from harmolog.server.fronts.web.visit import View, Visit
-from harmolog.server.operations.browsing import list_cells, list_decisions, summarize_run
+from harmolog.server.operations.browsing import digest_run, list_cells, list_decisions, summarize_run
 from harmolog.server.operations.checks import check
 from harmolog.server.operations.distributions import list_distributions
 from harmolog.server.operations.explain import explain
 from harmolog.server.operations.functions import FunctionView, show_function
 from harmolog.server.operations.history import run_history
-from harmolog.server.operations.listings import show_run
-from harmolog.server.operations.nodes import show_node
 from harmolog.server.operations.queue import Queue, show_queue
 from harmolog.server.operations.steps import Steps, list_steps
 from harmolog.server.operations.withheld import list_withheld
@@ -22,17 +20,15 @@ _DECISIONS, _ROWS, _EVENTS, _CHARTS = 100, 50, 50, 12
 
 
 def overview(visit: Visit) -> Response:
-    run = visit.ask(show_run)
+    run = visit.ask(digest_run)
     if run.output is None or run.status == "erased":
         return _render(visit, "overview", run, checked=None)
-    later = visit.do(show_node, node=run.output.id, limit=1000).consequences
     return _render(
         visit,
         "overview",
         run,
         checked=visit.do(check, run=run.run),
         attributes=visit.ask(list_distributions, limit=_CHARTS).attributes,
-        signed=[step for step in later if step.type == "signoff"],
         limit=_CHARTS,
     )
 
@@ -50,7 +46,7 @@ def questions(visit: Visit) -> Response:
 def queue_page(visit: Visit, queue: Queue) -> Response:
     # Telling what changed reads the whole run, so it is told only where a review starts and ends.
     is_next = queue.position <= 1 and any(dataset.version > 1 for dataset in queue.summary.datasets)
-    updates = visit.do(show_run, run=queue.summary.run).updates if is_next else []
+    updates = visit.do(digest_run, run=queue.summary.run).updates if is_next else []
     function = function_of(visit, queue.briefing)
     return _render(visit, "review", queue.summary, queue=queue, function=function, updates=updates)
 
@@ -89,7 +85,7 @@ def output(visit: Visit) -> Response:
 
 def record(visit: Visit) -> Response:
     history = visit.ask(run_history, limit=_EVENTS)
-    return _render(visit, "record", visit.ask(show_run), history=history, limit=_EVENTS)
+    return _render(visit, "record", visit.ask(digest_run), history=history, limit=_EVENTS)
 
 
 def withheld(visit: Visit) -> Response:
