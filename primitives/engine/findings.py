@@ -1,13 +1,14 @@
 """What a pass over the data finds: what each step did, and all that does not fit, to be told at once."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import BaseModel, ConfigDict
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.wording import counted
 
+EXAMPLES = 5
 _LISTED_VALUES = 100
 
 
@@ -91,6 +92,23 @@ class Tally:
 
     def add(self, **counts: int) -> None:
         self.counts.update({name: int(count) for name, count in counts.items()})
+
+    def absorb(self, later: "Tally") -> None:
+        """Adds what the step met in rows that come after these, in a pass of their own."""
+        self.counts.update(later.counts)
+        self.usage.update(later.usage)
+        self.met.update(later.met)
+        self.formulas += later.formulas
+        self.refusal = self.refusal or later.refusal
+        self.unanswered += later.unanswered
+        self.examples = [*self.examples, *later.examples][:EXAMPLES]
+        if later.unseen is not None:
+            self.unseen = [text for text in later.unseen if self.unseen is None or text in self.unseen]
+        if later.bad:
+            self.bad = self.bad or replace(later.bad, cells=0, listed={})
+            for reason, (cells, place) in later.bad.listed.items():
+                self.bad.add(reason, cells, place)
+            self.bad.cells += later.bad.cells - sum(cells for cells, _ in later.bad.listed.values())
 
 
 @dataclass

@@ -196,3 +196,14 @@ def encode(column: pa.ChunkedArray) -> tuple[Indices, pa.Array]:
 
 def filled(column: pa.Array | pa.ChunkedArray) -> Mask:
     return to_numpy(pc.not_equal(column, text_scalar("")))
+
+
+def has_key(key: Sequence[pa.Array | pa.ChunkedArray]) -> Mask:
+    """A row with a blank among the cells of its key belongs with no other."""
+    found: Mask = np.logical_and.reduce([filled(pc.utf8_trim_whitespace(cells)) for cells in key])
+    return found
+
+
+def key_texts(key: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Each row's key as one text, or null where it has none."""
+    return pc.if_else(from_numpy(has_key(key)), pc.binary_join_element_wise(*key, text_scalar("\0")), None)

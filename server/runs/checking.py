@@ -96,7 +96,7 @@ def _reuses(state: RunState, question: CheckDecision) -> Iterator[CheckDecision]
         rows = [mark for mark in past.fingerprints if mark in left]
         if rows and question.offers(past.target) and past.id not in refused:
             left.difference_update(rows)
-            reuse = question.covering(rows, counted=question.rows > 0)
+            reuse = question.covering(rows, question.rows * len(rows) // len(question.fingerprints))
             yield reuse.settled(past.target, by="precedent", reused=past.id, reason=_credit(past))
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from harmolog.primitives.engine.cells import Cells, State
-from harmolog.primitives.engine.findings import Tally
+from harmolog.primitives.engine.findings import EXAMPLES, Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.local.all_rows import AllRows
 from harmolog.primitives.engine.rows import NO_ROW, Indices, Mask, Stack
@@ -19,7 +19,6 @@ from harmolog.primitives.engine.steps.check import FATES, Check, checks_among, f
 from harmolog.primitives.engine.steps.step import Step
 
 _KEEP, _EMPTY, _DROP, _OPEN = range(len(FATES))
-_EXAMPLES = 5
 
 
 class Finding(BaseModel):
@@ -42,9 +41,10 @@ class Finding(BaseModel):
 
 @dataclass
 class Again(Exception):
-    """A check that compares rows has failed after some were written, so the pass must be made again."""
+    """Rows were written on a guess about all of them that has proved wrong, so the pass must be made again."""
 
-    known: Sequence[AllRows]
+    known: Sequence[AllRows] = ()
+    together: Mapping[int, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,14 @@ class Checking:
         self._comparing = {i: c.condition for i, c in self.checks.items() if c.condition and c.compares_rows}
         self._settles = any(check.empty or check.drop for check in self.checks.values())
         self._learnt = AllRows(list(self._comparing.values()), self.layout.attributes)
-        self._rows = 0
         self._last: Sheet | None = None
-        self._answers = {
-            index: {mark: fate for fate, marks in enumerate((check.keep, check.empty, check.drop)) for mark in marks}
-            for index, check in self.checks.items()
-        }
+        self.rows = 0
+        self.assume({index: check.expected_together() for index, check in self.checks.items()})
+
+    def assume(self, together: Mapping[int, str | None]) -> None:
+        """For each check, the fingerprint that its failing rows have together, or None if each has its own."""
+        self._together = together
+        self._answers = {index: check.answers_for(together[index]) for index, check in self.checks.items()}
 
     def run(self, parts: list[Mapped]) -> list[Mapped]:
         """All checks see the same cells, so no answer depends on another. What one has settled, no other asks."""
@@ -86,11 +88,11 @@ class Checking:
         stacks, sheet = [part.stack for part in parts], self._sheet(parts).following(self._last)
         self._last, tested = sheet, self._testable(sheet, 0)
         found = {index: self._failing(index, sheet, stacks) for index in tested}
-        fates = {index: fate for index, (fate, marks) in found.items() if marks}
+        fates = {index: fate for index, (fate, _) in found.items() if fate.max(initial=NO_ROW) != NO_ROW}
         dropped = reduce(np.logical_or, (fate == _DROP for fate in fates.values()), np.zeros(sheet.rows, np.bool_))
         if self._settles:
             self._forget_settled(sheet, fates, dropped)
-        self._rows += sheet.rows
+        self.rows += sheet.rows
         if not fates:
             return [Mapped(part.stack.unmarked(), part.cells) for part in parts]
         for index, fate in fates.items():
@@ -107,49 +109,67 @@ class Checking:
             done.append(checked.take(np.flatnonzero(~dropped[rows])) if dropped.any() else checked)
         return done
 
-    def finish(self) -> None:
-        """Call after the last batch."""
+    def confirm(self) -> None:
+        """Call after the last batch. Raises `Again`."""
+        found = {at: check.together(self.tallies[at].counts) for at, check in self.checks.items()}
+        together = {at: found[at] if self.tallies[at].counts else self._together[at] for at in self.checks}
+        if any(check.answers_for(together[at]) != self._answers[at] for at, check in self.checks.items()):
+            raise Again((self.known or ())[:1], together)
         if self.known is not None and self._learnt.rows and self._were_wrong():
-            raise Again([*self.known, self._learnt])
+            raise Again([*self.known, self._learnt], together)
+
+    def finish(self) -> None:
         met: Counter[tuple[str, str]] = Counter()
         for tally in self.tallies:
             met.update(tally.met)
         for index, check in self.checks.items():
             if counts := self.tallies[index].counts:
-                counts.update(rows_before=self._rows, rows_after=self._rows - counts["drop"])
+                counts.update(rows_before=self.rows, rows_after=self.rows - counts["drop"])
+            if counts["open"] and (together := check.together(counts)):
+                self.tallies[index].unanswered = [together]
             for mark in [fingerprint(*key) for key, rows in met.items() if key[0] == check.name and not rows]:
                 self.tallies[index].add(whole=1)
-                self.tallies[index].unanswered += [] if mark in self._answers[index] else [mark]
+                self.tallies[index].unanswered += [] if mark in check.answers() else [mark]
 
     def findings(self) -> list[Finding]:
         return [_finding(check, self.tallies[index]) for index, check in self.checks.items()]
 
+    def learn(self, sheet: Sheet) -> None:
+        self._learnt.add(sheet)
+
     def _testable(self, sheet: Sheet, stage: int) -> list[int]:
         """The checks that can be settled on this sheet now. It is kept for the others, if its stage is next."""
         if self.known is not None and stage < len(self.known):
-            sheet.among(self.known[stage], self._rows)
+            sheet.among(self.known[stage], self.rows)
         elif self.known is not None and self._comparing:
             if stage == len(self.known):
-                self._learnt.add(sheet)
+                self.learn(sheet)
             return [index for index in self.checks if index not in self._comparing]
         return list(self.checks)
 
     def _were_wrong(self) -> bool:
         """Whether what has been learnt could change this pass's result."""
-        return any(self.tallies[at].unanswered for at in self._comparing) if self.known else self._learnt.any_fails()
+        asks = any(self.tallies[at].counts["open"] for at in self._comparing)
+        return asks if self.known else self._learnt.any_fails()
 
     def _sheet(self, parts: Sequence[Mapped]) -> Sheet:
         cells = {name: Cells.stacked([part.cells[name] for part in parts]) for name in self.layout.attributes}
         return Sheet(cells, self.layout.attributes, sum(part.stack.rows for part in parts))
 
     def _failing(self, index: int, sheet: Sheet, stacks: Sequence[Stack]) -> tuple[Indices, dict[int, str]]:
-        """Each row's fate, which is NO_ROW where it passes, and the fingerprints of the others by their row."""
+        """Each row's fate, which is NO_ROW where it passes, and by their row the fingerprints that are listed."""
         check, fates = self.checks[index], np.full(sheet.rows, NO_ROW, np.int8)
         marks = fates if check.condition else np.concatenate([stack.marks(check.name) for stack in stacks])
         rows = np.flatnonzero(sheet.fails(check.condition) if check.condition else marks != NO_ROW)
-        fingerprints = list(check.fingerprints(sheet, rows, marks, self.tallies[index].alike)) if len(rows) else []
-        fates[rows] = [self._answers[index].get(mark, _OPEN) for mark in fingerprints]
-        return fates, dict(zip(rows.tolist(), fingerprints, strict=True))
+        if not len(rows):
+            return fates, {}
+        tally, answers, together = self.tallies[index], self._answers[index], self._together[index]
+        listed = rows[:0] if together else check.listed(rows, tally.counts)
+        check.count(sheet, rows, marks, tally)
+        fingerprints = list(check.fingerprints(sheet, listed, marks, tally.alike))
+        fates[rows] = answers.get(together or "", _OPEN)
+        fates[listed] = [answers.get(mark, _OPEN) for mark in fingerprints]
+        return fates, dict(zip(listed.tolist(), fingerprints, strict=True))
 
     def _forget_settled(self, sheet: Sheet, fates: dict[int, Indices], dropped: Mask) -> None:
         emptied = self._emptied(sheet.cells, fates, {_EMPTY: State.OPEN})
@@ -172,11 +192,11 @@ class Checking:
         return result
 
     def _count(self, index: int, fates: Indices, marks: dict[int, str], stacks: list[Stack]) -> None:
-        tally, waiting = self.tallies[index], np.flatnonzero(fates == _OPEN).tolist()
+        tally, waiting = self.tallies[index], np.flatnonzero(fates == _OPEN)
         counts: dict[str, int] = {name: int(np.count_nonzero(fates == at)) for at, name in enumerate(FATES)}
         tally.add(**counts)
-        tally.unanswered += [marks[row] for row in waiting]
-        tally.examples += [self._place(stacks, row) for row in waiting[: _EXAMPLES - len(tally.examples)]]
+        tally.unanswered += [mark for row, mark in marks.items() if fates[row] == _OPEN]
+        tally.examples += [self._place(stacks, row) for row in waiting[: EXAMPLES - len(tally.examples)]]
 
     def _place(self, stacks: Sequence[Stack], row: int) -> str:
         if row >= stacks[0].rows:

@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from harmolog.primitives.engine.cells import Cells
 from harmolog.primitives.engine.findings import StepReport
-from harmolog.primitives.engine.local.all_rows import AllRows
 from harmolog.primitives.engine.local.checking import Again, Checking, Finding, Mapped
 from harmolog.primitives.engine.local.shaping import Shaping
 from harmolog.primitives.engine.rows import Stack, origins_of
@@ -73,7 +72,7 @@ class Execution(Shaping):
         known.update(self.layout.needed(dataset))
         return [column for column in columns if column not in known]
 
-    def mapped(self, sources: Mapping[str, Source], known: Sequence[AllRows]) -> Iterator[Mapped]:
+    def mapped(self, sources: Mapping[str, Source], learnt: Again) -> Iterator[Mapped]:
         """The rows as the checks leave them, with their cells."""
         if lacking := [name for name in self.layout.datasets if name not in sources]:
             raise InputError(f"The spec needs a table for dataset {lacking[0]!r}, and got {quoted(sources) or 'none'}.")
@@ -84,23 +83,28 @@ class Execution(Shaping):
             # Such tables are made of all rows at once anyway, and their checks set every row against others.
             short &= is_short or self.spec.sorts_rows
         if not short:
-            self.checking.known = known
+            self.checking.known = learnt.known
+        if learnt.together:
+            self.checking.assume(learnt.together)
         for stacks in [self.at_once(parts)] if short else ([stack] for stack in self.in_batches(parts)):
-            yield from self.checking.run([Mapped(stack, dict(self._cells(stack))) for stack in stacks])
+            yield from self.checking.run(list(map(self.with_cells, stacks)))
 
-    def made(self, sources: Mapping[str, Source], known: Sequence[AllRows]) -> Iterator[Made]:
+    def made(self, sources: Mapping[str, Source], learnt: Again) -> Iterator[Made]:
         """After a fault the reading goes on, so that the refusal, which comes last, lists them all."""
-        for mapped in self.mapped(sources, known):
+        for mapped in self.mapped(sources, learnt):
             batch = self.batch(mapped)
             if not self.findings.refused:
                 yield Made(batch, mapped.stack)
         self.findings.refuse()
+        self.checking.confirm()
         self.checking.finish()
 
-    def _cells(self, stack: Stack) -> Iterator[tuple[str, Cells]]:
+    def with_cells(self, stack: Stack) -> Mapped:
+        cells = {}
         for name in self.layout.attributes:
             fill = self.layout.fill(stack.datasets, name)
-            yield name, fill.cells(stack, None, self.findings.tallies) if fill else Cells.all(stack.rows)
+            cells[name] = fill.cells(stack, None, self.findings.tallies) if fill else Cells.all(stack.rows)
+        return Mapped(stack, cells)
 
     def batch(self, mapped: Mapped) -> pa.RecordBatch:
         """The output's rows, with each column as its distinct texts and a position among them for each row."""
@@ -134,7 +138,7 @@ class Execution(Shaping):
 
     def notes(self) -> list[str]:
         # Files that go to different tables are meant to differ in their attributes, and to share identifiers.
-        stacking = () if self.spec.sorts_rows else (*self._lacks(), *self._overlaps())
+        stacking = () if self.spec.sorts_rows else (*self._lacks(), *self.overlaps())
         return [*self.findings.notes(), *self._formulas(), *stacking]
 
     def _formulas(self) -> Iterator[str]:
@@ -150,7 +154,7 @@ class Execution(Shaping):
             if lacking := [name for name in self.layout.attributes if not self.layout.fill(stack, name)]:
                 yield f"{' joined with '.join(stack)} lacks {', '.join(lacking)}: those cells are empty."
 
-    def _overlaps(self) -> Iterator[str]:
+    def overlaps(self) -> Iterator[str]:
         for attribute, stacks in self._identifiers.items():
             distinct = {dataset: counts_of(spool.table(), attribute) for dataset, spool in stacks.items()}
             for a, b in combinations(distinct, 2):
@@ -166,13 +170,14 @@ def execute(
     spec: Spec, sources: Mapping[str, Source], take: Callable[[Iterator[Made]], T], *, partial: bool = False
 ) -> tuple[Execution, T]:
     """Refuses sources that the spec does not fit. `take` must keep nothing if it is interrupted: it may start anew."""
-    known: Sequence[AllRows] = ()
+    learnt = Again()
     while True:
         execution = Execution(spec, partial=partial)
         try:
-            return execution, take(execution.made(sources, known))
+            return execution, take(execution.made(sources, learnt))
         except Again as again:
-            known = again.known
+            # Not the exception itself, whose frames hold the pass.
+            learnt = Again(again.known, again.together)
 
 
 def sources_of(tables: Mapping[str, pa.Table | LongTable]) -> dict[str, Source]:

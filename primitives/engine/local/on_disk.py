@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harmolog.primitives.engine.rows import NO_ROW, Stack, filled
+from harmolog.primitives.engine.rows import NO_ROW, Stack, key_texts
 from harmolog.primitives.engine.steps.grouping import GroupingStep
 from harmolog.primitives.engine.steps.join import Census, Join, Repeats
 from harmolog.primitives.engine.steps.step import Context
@@ -38,15 +38,14 @@ class _Loaded:
         database.load(self.name, (self._table(stack, key) for stack, key in keyed))
 
     def _table(self, stack: Stack, key: Sequence[pa.ChunkedArray]) -> pa.Table:
-        named = from_numpy(np.logical_and.reduce([filled(pc.utf8_trim_whitespace(cells)) for cells in key]))
-        joined = pc.binary_join_element_wise(*key, text_scalar("\0"))
-        self.digests.add(row_digests(pa.table({"key": joined}).filter(named)))
+        keys = key_texts(key)
+        self.digests.add(row_digests(pa.table({"key": keys.drop_null()})))
         rows, self.rows = np.arange(self.rows, self.rows + stack.rows), self.rows + stack.rows
         cells = [stack.columns[name] for name in self.first.columns]
         cells = [pc.binary_join_element_wise(*cells, text_scalar("\0"))] if len(cells) > _WIDE else cells
         origins = [from_numpy(stack.origins[name]) for name in self.first.origins]
         own = {f"{self.name}{at}": column for at, column in enumerate([*cells, *origins])}
-        return pa.table({"row": from_numpy(rows), "key": pc.if_else(named, joined, None), **own})
+        return pa.table({"row": from_numpy(rows), "key": keys, **own})
 
     @property
     def repeated(self) -> str:

@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as f
 
-from harmolog.primitives.engine.rows import MERGED, NO_ROW, Stack, filled
+from harmolog.primitives.engine.rows import MERGED, NO_ROW, Stack, key_texts
 from harmolog.primitives.engine.spark.streams import Pass, Recipe, Stream
 from harmolog.primitives.engine.spark.tasks import Batches, Kept
 from harmolog.primitives.engine.steps.grouping import GroupingStep
 from harmolog.primitives.engine.steps.join import Census, Join, Repeats
 from harmolog.primitives.engine.steps.step import in_order
-from harmolog.primitives.tables.buffers import from_numpy, text_scalar, to_numpy
+from harmolog.primitives.tables.buffers import from_numpy, to_numpy
 from harmolog.primitives.tables.parts import MOST_PART_ROWS, in_whole_groups
 
 Key = Callable[[Pass, Stack], Sequence[pa.ChunkedArray]]
@@ -45,11 +44,9 @@ class _Side:
         return cls(letter, replace(stream.empty.unmarked(), groups={}), sorted(doubts & run.layout.watched))
 
     def table(self, stack: Stack, key: Sequence[pa.ChunkedArray], first: int) -> pa.Table:
-        named = np.logical_and.reduce([filled(pc.utf8_trim_whitespace(cells)) for cells in key])
-        joined = pc.if_else(from_numpy(named), pc.binary_join_element_wise(*key, text_scalar("\0")), None)
         numbers = [*(stack.origins[name] for name in self.empty.origins), *map(stack.marks, self.doubts)]
         own = [*(stack.columns[name] for name in self.empty.columns), *map(from_numpy, numbers)]
-        return pa.table([from_numpy(np.arange(first, first + stack.rows)), joined, *own], self.schema.names)
+        return pa.table([from_numpy(np.arange(first, first + stack.rows)), key_texts(key), *own], self.schema.names)
 
     @property
     def schema(self) -> pa.Schema:

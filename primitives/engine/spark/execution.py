@@ -30,27 +30,11 @@ T = TypeVar("T")
 _PIECE_BITS = 32
 
 
-class _Last:
-    """Stands where a local pass sets its sheets aside."""
-
-    def add(self, sheet: Sheet) -> None:
-        self.sheet = sheet
-
-
 class _PieceChecking(Checking):
-    """The driver sums the pieces, so a piece never asks for another pass."""
+    """Spark brings the pieces' cells together, so none are set aside here."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.last = _Last()
-        self._learnt = self.last  # type: ignore[assignment]
-
-    @property
-    def rows(self) -> int:
-        return self._rows
-
-    def count(self, rows: int) -> None:
-        self._rows += rows
+    def learn(self, sheet: Sheet) -> None:
+        self.sheet = sheet
 
 
 class _Sums(NamedTuple):
@@ -69,11 +53,13 @@ class _Mapping:
     known: Sequence[Known] = ()
     alike: Mapping[int, Mapping[int, Counter[str]]] = field(default_factory=dict)
     """By piece and check, the failing rows of earlier pieces that are like some of its own. Answers count on."""
+    together: Mapping[int, str | None] = field(default_factory=dict)
 
     def _start(self, piece: int, batches: Batches) -> tuple[Pass, _PieceChecking, Iterator[Mapped]]:
         (run, stacks), number = self.recipe.start(piece, batches), self.first_piece + piece
         known: list[Any] = [each.of(number) for each in self.known]
         run.checking = checking = _PieceChecking(run.steps, run.layout, run.findings.tallies, known)
+        checking.assume({index: self.together.get(index) for index in checking.checks})
         for index, seen in self.alike.get(number, {}).items():
             run.findings.tallies[index].alike.update(seen)
         return run, checking, map(run.checked, stacks)
@@ -81,14 +67,14 @@ class _Mapping:
     def compared(self, comparisons: Comparisons, piece: int, batches: Batches) -> Iterator[pa.Table | int]:
         (_, checking, parts), rows = self._start(piece, batches), 0
         for _ in parts:
-            yield comparisons.table(sheet := checking.last.sheet, self.first_piece + piece, rows)
+            yield comparisons.table(sheet := checking.sheet, self.first_piece + piece, rows)
             rows += sheet.rows
         yield rows
 
-    def failing(self, checks: Sequence[int], piece: int, batches: Batches) -> dict[int, Counter[str]]:
+    def failing(self, checks: Sequence[int], piece: int, batches: Batches) -> dict[int, Tally]:
         run, _, parts = self._start(piece, batches)
         deque(parts, maxlen=0)
-        return {index: run.findings.tallies[index].alike for index in checks}
+        return {index: replace(run.findings.tallies[index], unanswered=[]) for index in checks}
 
     def made(self, piece: int, batches: Batches, sums: list[_Sums]) -> Batches:
         """After a fault the reading goes on, so that the refusal lists them all."""
@@ -115,11 +101,9 @@ class _Mapping:
 class SparkExecution(Pass):
     """Shapes the sources and learns what the checks need. Then take the output once, with `take` or `frame`."""
 
-    checking: _PieceChecking
-
     def __init__(self, spec: Spec, sources: Mapping[str, Source], kept: Kept, *, partial: bool) -> None:
         super().__init__(spec, partial=partial)
-        self.checking, self._kept = _PieceChecking(self.steps, self.layout, self.findings.tallies), kept
+        self._kept = kept
         self._streams = [stream_of(name, sources[name], self) for name in self.layout.datasets]
         for index, _ in in_order(self.steps):
             self._shape(index)
@@ -167,8 +151,8 @@ class SparkExecution(Pass):
     def _learn(self) -> None:
         checks = self.checking.checks
         self._compare()
-        if answered := [index for index, check in checks.items() if check.keep or check.empty or check.drop]:
-            self._count_alike(answered)
+        if answered := [index for index, check in checks.items() if check.answers()]:
+            self._count_failing(answered)
         if any(check.empty or check.drop for check in checks.values()):
             self._compare()
 
@@ -189,16 +173,20 @@ class SparkExecution(Pass):
         known = comparisons.learn(_stacked(frames), rows)
         self._mappings = [replace(stack, known=[*stack.known, known]) for stack in self._mappings]
 
-    def _count_alike(self, checks: Sequence[int]) -> None:
-        seen: dict[int, Counter[str]] = {index: Counter() for index in checks}
-        alike = {}
+    def _count_failing(self, checks: Sequence[int]) -> None:
+        sums, alike = {index: Tally() for index in checks}, {}
         for frame, stack in self._each():
             for piece, found in ask(frame, bound(stack.failing, checks)).items():
-                before = {index: +Counter({text: seen[index][text] for text in own}) for index, own in found.items()}
-                alike[stack.first_piece + piece] = before
+                alike[stack.first_piece + piece] = {
+                    index: +Counter({text: sums[index].alike[text] for text in own.alike})
+                    for index, own in found.items()
+                }
                 for index, own in found.items():
-                    seen[index].update(own)
-        self._mappings = [replace(stack, alike=alike) for stack in self._mappings]
+                    sums[index].add(**own.counts)
+                    if not self.checking.checks[index].together(sums[index].counts):
+                        sums[index].alike.update(own.alike)
+        together = {index: self.checking.checks[index].together(tally.counts) for index, tally in sums.items()}
+        self._mappings = [replace(stack, alike=alike, together=together) for stack in self._mappings]
 
     def _find_overlaps(self) -> Iterator[str]:
         names = [name for name, attribute in self.layout.attributes.items() if attribute.identifier]
@@ -212,13 +200,13 @@ class SparkExecution(Pass):
                 if count := ours.intersect(theirs).count():
                     yield overlap_note(name, a[0], b[0], count)
 
-    def _overlaps(self) -> Iterator[str]:
+    def overlaps(self) -> Iterator[str]:
         return iter(self._overlapping)
 
     def _finish(self, pieces: Sequence[_Sums]) -> None:
         for sums in pieces:
             self.add(sums.tallies)
-            self.checking.count(sums.checked)
+            self.checking.rows += sums.checked
             self.rows += sums.rows
             self.waiting += sums.waiting
         self.open_cells = self.waiting.total()

@@ -20,7 +20,6 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.parts import coded
 
 _MOST_ROWS = 2**31 - 1
-_EXAMPLES = 5
 
 Open = Callable[[int, Batches], Iterator[Stack]]
 
@@ -36,7 +35,7 @@ class Pass(Execution):
         return made
 
     def checked(self, stack: Stack) -> Mapped:
-        [mapped] = self.checking.run([Mapped(stack, dict(self._cells(stack)))])
+        [mapped] = self.checking.run([self.with_cells(stack)])
         return mapped
 
     def found(self) -> list[Tally]:
@@ -46,24 +45,7 @@ class Pass(Execution):
     def add(self, tallies: Sequence[Tally]) -> None:
         """Give it the pieces in order, so that examples are the first rows."""
         for ours, theirs in zip(self.findings.tallies, tallies, strict=True):
-            _add(ours, theirs)
-
-
-def _add(ours: Tally, theirs: Tally) -> None:
-    ours.counts.update(theirs.counts)
-    ours.usage.update(theirs.usage)
-    ours.met.update(theirs.met)
-    ours.formulas += theirs.formulas
-    ours.refusal = ours.refusal or theirs.refusal
-    ours.unanswered += theirs.unanswered
-    ours.examples = [*ours.examples, *theirs.examples][:_EXAMPLES]
-    if theirs.unseen is not None:
-        ours.unseen = [text for text in theirs.unseen if ours.unseen is None or text in ours.unseen]
-    if theirs.bad:
-        ours.bad = ours.bad or replace(theirs.bad, cells=0, listed={})
-        for reason, (cells, place) in theirs.bad.listed.items():
-            ours.bad.add(reason, cells, place)
-        ours.bad.cells += theirs.bad.cells - sum(cells for cells, _ in theirs.bad.listed.values())
+            ours.absorb(theirs)
 
 
 @dataclass(frozen=True)

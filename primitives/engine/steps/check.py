@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+import numpy as np
+import pyarrow as pa
+
 from harmolog.primitives.engine.cells import Cells, Row, State, Trace
 from harmolog.primitives.engine.expressions.functions import check_expression
 from harmolog.primitives.engine.expressions.tree import Call, Expression, columns_in, nodes
@@ -13,11 +16,16 @@ from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.rows import Indices
 from harmolog.primitives.engine.sheet import ACROSS_ROWS, Sheet
 from harmolog.primitives.engine.steps.step import Stage, Step
+from harmolog.primitives.tables.buffers import to_numpy
+from harmolog.primitives.tables.parts import row_digests
 from harmolog.primitives.wording import counted
 
 Action = Literal["keep", "empty", "drop"]
 FATES: tuple[Action | Literal["open"], ...] = ("keep", "empty", "drop", "open")
 """What becomes of a failing row. Its origin has the position in this list."""
+MOST_LISTED = 10_000
+"""Where more rows fail, they have one fingerprint together, so that neither memory nor a spec grows with them."""
+_TOGETHER = "all-"
 _STATES = {"empty": State.LEFT_OUT, "open": State.OPEN}
 
 
@@ -58,14 +66,48 @@ class Check(Step):
         else:
             layout.watched.add(self.name)
 
+    def answers(self) -> dict[str, int]:
+        """Each fate, by its fingerprint."""
+        return {mark: fate for fate, marks in enumerate((self.keep, self.empty, self.drop)) for mark in marks}
+
+    def answers_for(self, together: str | None) -> dict[str, int]:
+        """Those that hold where the failing rows have this fingerprint together, or else each its own."""
+        return {
+            mark: fate
+            for mark, fate in self.answers().items()
+            if (mark == together if together else not mark.startswith(_TOGETHER))
+        }
+
+    def expected_together(self) -> str | None:
+        return next((mark for mark in self.answers() if mark.startswith(_TOGETHER)), None)
+
+    def together(self, counts: Counter[str]) -> str | None:
+        """The fingerprint of all the rows that `count` was given, if they are too many to list."""
+        many = counts["failed"] > MOST_LISTED
+        return _TOGETHER + fingerprint(self.name, f"{counts['failed']} {counts['digest'] % 2**64}") if many else None
+
+    def listed(self, rows: Indices, counts: Counter[str]) -> Indices:
+        """Of the next failing rows, those that may yet need a fingerprint of their own."""
+        return rows[: max(MOST_LISTED - counts["failed"], 0)]
+
+    def count(self, sheet: Sheet, rows: Indices, marks: Indices, tally: Tally) -> None:
+        """Sums, so it does not matter how the failing rows are ordered or cut."""
+        digests = marks[rows].astype(np.uint64)
+        if cells := {name: sheet.cells[name].take(rows).coded() for name in self._telling(sheet)}:
+            digests ^= to_numpy(row_digests(pa.table(cells))[0])
+        tally.add(failed=len(rows), digest=int(digests.sum()))
+
     def fingerprints(self, sheet: Sheet, rows: Indices, marks: Indices, seen: Counter[str]) -> Iterator[str]:
-        """What tells a failing row in another file: its identifiers, its cells in doubt, and how many were like it."""
-        identifiers = [name for name, attribute in sheet.attributes.items() if attribute.identifier]
-        names = sorted({*identifiers, *set(self.tested).intersection(self.attributes)})
-        columns = (sheet.cells[name].at(rows).to_pylist() for name in names)
+        """Each row's own, which also says how many were like it."""
+        columns = (sheet.cells[name].at(rows).to_pylist() for name in self._telling(sheet))
         for cells in zip(map(str, marks[rows].tolist()), *columns, strict=True):
             seen[text := "\0".join(cells)] += 1
             yield fingerprint(self.name, f"{text}\0{seen[text]}")
+
+    def _telling(self, sheet: Sheet) -> list[str]:
+        """What tells a failing row in another file: its identifiers, and its cells in doubt."""
+        identifiers = [name for name, attribute in sheet.attributes.items() if attribute.identifier]
+        return sorted({*identifiers, *set(self.tested).intersection(self.attributes)})
 
     def report(self, index: int, tally: Tally) -> StepReport | None:
         counts = tally.counts

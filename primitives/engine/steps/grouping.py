@@ -4,10 +4,9 @@ from abc import abstractmethod
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from harmolog.primitives.engine.layout import Layout
-from harmolog.primitives.engine.rows import Combinations, Stack, combinations, encode, filled
+from harmolog.primitives.engine.rows import Combinations, Stack, combinations, encode, has_key
 from harmolog.primitives.engine.steps.step import RowStep
 from harmolog.primitives.tables.buffers import from_numpy
 
@@ -25,7 +24,7 @@ class GroupingStep(RowStep):
         """A row with a blank in its key stays alone."""
         key = self.key(index, stack, layout)
         found = combinations(key, stack.rows)
-        whole = np.logical_and.reduce([filled(pc.utf8_trim_whitespace(cells)) for cells in key])
+        whole = has_key(key)
         if whole.all():
             return found
         codes, distinct = encode(

@@ -14,7 +14,7 @@ from harmolog.primitives.engine.cells import Row, Trace
 from harmolog.primitives.engine.findings import StepReport, Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName, Names
-from harmolog.primitives.engine.rows import NO_ROW, Indices, Mask, Stack, combinations, filled
+from harmolog.primitives.engine.rows import NO_ROW, Indices, Mask, Stack, combinations, has_key
 from harmolog.primitives.engine.steps.step import Context, TableStep
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.buffers import from_numpy
@@ -213,7 +213,7 @@ def _right_side(names: Names, value: str) -> tuple[Names, str]:
 def number_keys(left: list[pa.ChunkedArray], right: list[pa.ChunkedArray]) -> tuple[Keys, Keys]:
     both = [pa.chunked_array([*a.chunks, *b.cast(a.type).chunks], a.type) for a, b in zip(left, right, strict=True)]
     found = combinations(both, len(both[0]))
-    whole = np.logical_and.reduce([filled(pc.utf8_trim_whitespace(column)) for column in both])
+    whole = has_key(both)
     a, b = np.split(np.where(whole, found.codes, found.count), [len(left[0])])
     return _keys(a, found.count), _keys(b, found.count)
 

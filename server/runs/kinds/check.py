@@ -49,14 +49,14 @@ class CheckDecision(RunDecision):
             offered = _CHOICES[:1]
         fields = {"column": attribute, "attribute": attribute, "value": finding.name, "candidates": offered}
         question = draft.question(cls, dataset, reason=f"{finding.says} {detail}".strip(), **fields)
-        return question.covering(fingerprints, counted=finding.rows > 0)
+        return question.covering(fingerprints, finding.rows)
 
     @property
     def fingerprints(self) -> list[str]:
         return list((self.step or {}).get("rows", ()))
 
-    def covering(self, fingerprints: Sequence[str], *, counted: bool = True) -> Self:
-        return self.model_copy(update={"step": {"rows": list(fingerprints)}, "rows": len(fingerprints) * counted})
+    def covering(self, fingerprints: Sequence[str], rows: int) -> Self:
+        return self.model_copy(update={"step": {"rows": list(fingerprints)}, "rows": rows})
 
     def offers(self, target: str | None) -> bool:
         return not self.candidates or target in [candidate.target for candidate in self.candidates]

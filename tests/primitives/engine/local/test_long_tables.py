@@ -76,8 +76,9 @@ def test_the_tables_that_are_matched_are_the_same_too(monkeypatch, wide):
     assert {name: cells.slice() for name, cells in streamed.tables.items()} == held.tables
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_checks_across_rows_fail_alike_before_and_after_their_answers(seed):
+@pytest.mark.parametrize(("seed", "most_listed"), [(0, 100), (1, 100), (2, 6), (3, 2)])
+def test_checks_across_rows_fail_alike_before_and_after_their_answers(monkeypatch, seed, most_listed):
+    monkeypatch.setattr("harmolog.primitives.engine.steps.check.MOST_LISTED", most_listed)
     tables, draw = {"a": cohort(seed)}, random.Random(seed)
     conditions = {text: parse_expression(text, lambda _, name: Column(column=name), ACROSS_ROWS) for text in CONDITIONS}
     checks = [Check(name=text, says="", attributes=[CONDITIONS[text]], condition=c) for text, c in conditions.items()]
@@ -91,6 +92,25 @@ def test_checks_across_rows_fail_alike_before_and_after_their_answers(seed):
         each.emptied or each.dropped
         for each in assert_same(spec_with(*MAPS, *answered, attributes=[SIZE]), tables).checks
     )
+
+
+@pytest.mark.parametrize("condition", ["size < 900", "unique(size)"])
+def test_an_answer_on_very_many_failing_rows_covers_just_those_in_any_order(monkeypatch, condition):
+    monkeypatch.setattr("harmolog.primitives.engine.steps.check.MOST_LISTED", 3)
+    parsed = parse_expression(condition, lambda _, name: Column(column=name), ACROSS_ROWS)
+
+    def found(sizes, **answers):
+        check = Check(name="c", says="", attributes=["size"], condition=parsed, **answers)
+        spec = spec_with(mapped("a.size", "size"), check, attributes=[SIZE])
+        return assert_same(spec, {"a": table("size", *map(str, sizes))}).checks[0]
+
+    many, other, few = [1, *[950] * 9, 2], [1, *[950] * 7, 960, 960, 2], [950, 950, 1]
+    asked = found(many)
+    assert (asked.rows, len(asked.unanswered)) == (9, 1)
+    answers = {"keep": found(other).unanswered, "drop": asked.unanswered, "empty": found(few).unanswered}
+    assert (found(many[::-1], **answers).dropped, found(other, **answers).status) == (9, "waived")
+    assert found(few, **answers).emptied == 2
+    assert (found([*many, 950], **answers).status, found([*many, 950], **answers).rows) == ("open", 10)
 
 
 @pytest.mark.parametrize(("right", "cause"), [(cohort("b"), "Keys repeat"), (table("id", "q", "r"), "share no key")])

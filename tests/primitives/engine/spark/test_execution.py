@@ -13,6 +13,7 @@ from harmolog.primitives.engine.local.execution import materialize
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.sheet import ACROSS_ROWS
 from harmolog.primitives.engine.steps import registry as steps
+from harmolog.primitives.engine.steps.check import MOST_LISTED
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute, Coding
 from harmolog.primitives.tables.table import Reading
@@ -182,6 +183,14 @@ class TestOnSpark:
         found = on_both(spec_with(*MAPS, *answered, attributes=ATTRIBUTES), tables).checks
         assert any(each.emptied for each in found)
         assert any(each.dropped for each in found)
+
+    def test_very_many_failing_rows_have_one_answer_across_pieces(self, on_both):
+        cells = pa.concat_tables([cohort(0)] * (MOST_LISTED // cohort(0).num_rows * 2))
+        check = steps.Check(name="once", says="", attributes=["id"], condition=expression("unique(id)"))
+        [asked] = on_both(spec_with(*MAPS, check, attributes=ATTRIBUTES), {"a": cells}).checks
+        answered = spec_with(*MAPS, check.model_copy(update={"drop": asked.unanswered}), attributes=ATTRIBUTES)
+        assert on_both(answered, {"a": cells}).checks[0].dropped == asked.rows > MOST_LISTED
+        assert on_both(answered, {"a": cells.slice(10)}).checks[0].status == "open"
 
     @pytest.mark.parametrize(
         ("right", "cause"),

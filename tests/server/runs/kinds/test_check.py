@@ -302,3 +302,14 @@ def test_a_row_that_a_filter_keeps_is_in_doubt_if_its_cell_begins_like_one_that_
 def test_an_identifier_that_became_a_decimal_is_the_same_one(curator, last, rows):
     view = curator.run(f"id\n7001\n7002\n{last}\n", "column,id,,submitter_id\n")
     assert asked(view).get("submitter_id is spelled one way", 0) == rows
+
+
+def test_very_many_failing_rows_are_one_small_question_whose_answer_holds_for_just_those(curator, monkeypatch):
+    monkeypatch.setattr("harmolog.primitives.engine.steps.check.MOST_LISTED", 2)
+    wrong = WRONG + "AB-104,1,2\nAB-105,1,3\n"
+    view = run(curator, wrong)
+    assert asked(view) == {PARTS: 3}
+    assert [len(d.step["rows"]) for d in view.decisions if d.kind == "check"] == [1]
+    assert status(curator, rule(curator, view, "keep", "Counted twice.")) == (True, "waived", 3)
+    assert status(curator, run(curator, wrong + "AB-106,5,1\n")) == (True, "waived", 3)
+    assert asked(run(curator, wrong + "AB-106,1,5\n")) == {PARTS: 4}
