@@ -17,6 +17,14 @@ def test_categories_are_counted_and_many_numbers_fall_into_ranges(curator):
     assert (ranges[0][0], [count for _, count in ranges]) == ("0.0 to 2.0", [2, 2, 2, 2, 2, 3])
 
 
+def test_values_that_became_one_are_counted_as_one(curator):
+    view = curator.run(
+        "paint\nred\nRED\nRed\nblue\n", "column,paint,,colour\n", target_file=STANDARD, method="rapidfuzz"
+    )
+    assert curator.do("list_distributions", run=view.run).attributes[0].output.bars == [("red", 3), ("blue", 1)]
+    assert [(each.filled, each.distinct) for each in curator.do("check", run=view.run).columns] == [(4, 2)]
+
+
 def test_more_numbers_than_a_profile_lists_are_all_in_the_ranges(curator):
     _, found = counted(curator, range(600))
     assert [count for _, count in found["note"].sources[0].bars] == [100] * 6
