@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from harmolog.primitives.engine.local.binding import bind
 from harmolog.primitives.engine.local.replay import Opened, Read, Replay, read_parts, replay, replay_into
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import Spec
-from harmolog.primitives.matching.assumptions import failed
+from harmolog.primitives.matching.assumptions import HEAD, failed, failed_groups
 from harmolog.primitives.matching.context import NO_CONTEXT, table_context
 from harmolog.primitives.tables.assumptions import Assumptions
 from harmolog.primitives.tables.buffers import from_numpy
@@ -25,6 +26,13 @@ from harmolog.primitives.tables.read import OpenTable, is_same_file
 from harmolog.primitives.wording import quoted
 
 _SAMPLED = 500
+
+
+class Sample(NamedTuple):
+    spread: pa.Array
+    """Evenly spaced cells, and every code, so that a large file need not fit in memory."""
+    head: pa.Array
+    """The first cells of a file's first part."""
 
 
 @dataclass(frozen=True)
@@ -89,10 +97,10 @@ class _Testing:
         self._untested = list(spec.assumptions)
 
     def read(self, dataset: str, file: OpenTable, columns: Sequence[str]) -> Iterator[pa.Table]:
-        sample: dict[str, list[pa.Array]] = {name: [] for name in to_sample(self._untested, dataset, file)}
+        sample: dict[str, list[Sample]] = {name: [] for name in to_sample(self._untested, dataset, file)}
         for part in read_parts(dataset, file, list(dict.fromkeys([*columns, *sample]))):
             for name, kept in sample.items():
-                kept.append(sample_of(part[name]))
+                kept.append(sample_of(part[name], first=not kept))
             yield part.select(columns)
         failures = unfounded(self._untested, dataset, file, sample)
         self._untested = [each for each in self._untested if each.dataset != dataset]
@@ -103,24 +111,27 @@ class _Testing:
 def to_sample(assumptions: Sequence[Assumptions], dataset: str, file: Opened) -> Sequence[str]:
     """A column that is missing is for the replay to report."""
     assumed = [each for each in assumptions if each.dataset == dataset and each.column in file.columns]
-    return file.columns if any(each.organs for each in assumed) else list(dict.fromkeys(a.column for a in assumed))
+    wanted = {*(each.column for each in assumed), *(each.groups.key for each in assumed if each.groups)}
+    return [column for column in file.columns if column in wanted or any(each.organs for each in assumed)]
 
 
 def unfounded(
-    assumptions: Sequence[Assumptions], dataset: str, file: Opened, sample: Mapping[str, Sequence[pa.Array]]
+    assumptions: Sequence[Assumptions], dataset: str, file: Opened, sample: Mapping[str, Sequence[Sample]]
 ) -> list[tuple[ColumnName, str]]:
     assumed, described = [a for a in assumptions if a.dataset == dataset and a.column in sample], file.descriptions
-    profiles = {c: profile_column(c, pa.chunked_array(kept), described.get(c, "")) for c, kept in sample.items()}
+    spread = {column: pa.chunked_array([each.spread for each in kept]) for column, kept in sample.items()}
+    profiles = {column: profile_column(column, cells, described.get(column, "")) for column, cells in spread.items()}
     of_disease = any(each.organs for each in assumed)
     context = table_context(dataset, list(profiles.values()), file.groups) if of_disease else NO_CONTEXT
-    whys = {each.column: why for each in assumed if (why := failed(each, profiles[each.column], context))}
+    groups = {each.column: each.groups for each in assumed if each.groups and each.groups.key in sample}
+    whys = failed_groups(groups, {column: kept[0].head.to_pylist() for column, kept in sample.items()})
+    whys |= {each.column: why for each in assumed if (why := failed(each, profiles[each.column], context))}
     return [(ColumnName(dataset=dataset, column=column), f"{file.name}: {why}") for column, why in whys.items()]
 
 
-def sample_of(column: pa.ChunkedArray) -> pa.Array:
-    """Evenly spaced cells, and every code, so that a large file need not fit in memory."""
+def sample_of(column: pa.ChunkedArray, *, first: bool) -> Sample:
     codes, texts = codes_of(column)
     picks = codes[:: max(len(codes) // _SAMPLED, 1)]
     if len(picks) < len(codes) and len(texts) <= MAX_CATEGORIES:
         picks = np.append(picks, np.arange(len(texts)))
-    return texts.take(from_numpy(picks))
+    return Sample(texts.take(from_numpy(picks)), texts.take(from_numpy(codes[: HEAD * first])))

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-import pyarrow as pa
-
-from harmolog.primitives.applying import sample_of
+from harmolog.primitives.applying import Sample, sample_of
 from harmolog.primitives.engine.spark.sources import File, ReadPiece, Source
 from harmolog.primitives.engine.spark.tasks import Batches, ask
 from harmolog.primitives.lake.parts import sha256_of
@@ -18,7 +16,7 @@ class Piece(NamedTuple):
     sha256: str
     columns: list[str]
     notes: list[str]
-    sample: dict[str, list[pa.Array]]
+    sample: dict[str, list[Sample]]
 
 
 def survey(source: Source, sampled: Sequence[str] = ()) -> list[Piece]:
@@ -39,12 +37,12 @@ def survey(source: Source, sampled: Sequence[str] = ()) -> list[Piece]:
 
 def _surveyed(read: ReadPiece, files: Sequence[File], sampled: Sequence[str], piece: int, batches: Batches) -> Piece:
     notes: list[str] = []
-    sample: dict[str, list[pa.Array]] = {name: [] for name in sampled}
+    sample: dict[str, list[Sample]] = {name: [] for name in sampled}
     rows = 0
     for part in read(piece, batches, sampled, notes):
         rows += part.num_rows
         for name, kept in sample.items():
-            kept.append(sample_of(part[name]))
+            kept.append(sample_of(part[name], first=not kept))
     return Piece(
         rows, sha256_of(files[piece].path) if files else "", files[piece].columns() if files else [], notes, sample
     )

@@ -1,7 +1,7 @@
 """What changed from one delivery of a table to the next."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from statistics import median
 
 import numpy as np
@@ -10,9 +10,20 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 from rapidfuzz.fuzz import ratio
 
-from harmolog.primitives.matching.assumptions import OTHER_SCALE
-from harmolog.primitives.matching.language.meanings import is_missing_word, senses
+from harmolog.primitives.matching.assumptions import (
+    FEW_SHARED,
+    OTHER_SCALE,
+    code_of,
+    differ,
+    plain_identifiers,
+    scale_of,
+    shares_of,
+)
+from harmolog.primitives.matching.groups import MOST_CODES, Cells, of_each, shares_traded, traded
+from harmolog.primitives.matching.language.meanings import is_missing_word, means
+from harmolog.primitives.tables.buffers import digests, from_numpy, to_numpy
 from harmolog.primitives.tables.parts import parts_of, row_digests, whole
+from harmolog.primitives.tables.profile import ColumnProfile, profile_column
 from harmolog.primitives.tables.spill import in_ranges, occurrences, set_aside
 from harmolog.primitives.units.numbers import parse_number
 
@@ -20,9 +31,8 @@ _SOUGHT, _PATIENTS, _ROWS = 100_000, 2000, 20_000
 """A shift is most of the patients', so a sample shows it."""
 _MANY = 5
 _PROBABLE = 0.7
-
-_Cells = dict[str, str]
-"""A column's cell for each patient who has just one."""
+_NEWCOMERS_APART = 2.5
+"""In spreads of the earlier numbers. New patients may well differ by less, as in the length of their follow-up."""
 
 
 class Changes(BaseModel):
@@ -41,7 +51,7 @@ class Changes(BaseModel):
 
 
 class Shift(BaseModel):
-    """A change in most of the patients who are in both deliveries."""
+    """A change in most of the patients who are in both deliveries, or between them and the new ones."""
 
     column: str
     was: str | None = None
@@ -50,8 +60,10 @@ class Shift(BaseModel):
     sentence: str
 
 
-def compare(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> tuple[Changes, list[Shift]]:
-    """`keys` are the two tables' columns of identifiers."""
+def compare(
+    old: pa.Table, new: pa.Table, keys: tuple[str, str] | None, meanings: Mapping[str, Mapping[str, str]]
+) -> tuple[Changes, list[Shift]]:
+    """`keys` are the two tables' columns of identifiers, and `meanings` what the old columns' values became."""
     before, after = _samples(old, new, keys)
     gone, come = ([name for name in a if name not in b] for a, b in ((before, after), (after, before)))
     by_patient = keys is not None and any(before.values())
@@ -62,8 +74,10 @@ def compare(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> tuple
         )
     )
     pairs = {name: name for name in before if name in after} | renamed
-    same = _common(old.select(list(pairs)), new.select(list(pairs.values()))) if pairs else 0
-    paired = max(_common(old.select(keys[:1]), new.select(keys[1:])), same) if keys else same
+    shared = old.select(list(pairs)), new.select(list(pairs.values()))
+    known_by = (old.select(keys[:1]), new.select(keys[1:])) if keys else shared
+    same = _common(*shared) if pairs else 0
+    paired = max(_common(*known_by), same) if keys else same
     changes = Changes(
         rows_added=new.num_rows - paired,
         rows_gone=old.num_rows - paired,
@@ -72,22 +86,34 @@ def compare(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> tuple
         columns_new=come,
         renamed=renamed,
     )
-    moves = {b: [(text, after[b][id]) for id, text in before[a].items() if id in after[b]] for a, b in pairs.items()}
-    return changes, [
-        shift for name, moved in moves.items() for shift in (*_rescaled(name, moved), *_recoded(name, moved))
-    ]
+    shifts = [] if keys or not (pairs and changes.rows_gone) else list(_traded_in_like_rows(*shared))
+    for a, b in pairs.items():
+        moves = [(text, after[b][id]) for id, text in before[a].items() if id in after[b]]
+        shifts += [*_rescaled(b, moves), *_recoded(b, moves, meanings.get(a, {}))]
+    if paired and changes.rows_added:
+        earlier, added = shared[0].slice(0, _ROWS), _added(shared[1], *known_by)
+        for a, b in pairs.items():
+            shifts += _unlike_the_earlier(profile_column(a, earlier[a]), profile_column(b, added[b]))
+    return changes, shifts
 
 
-def _common(a: pa.Table, b: pa.Table) -> int:
+def share_patients(a: pa.Table, b: pa.Table) -> bool:
+    """Each is a column of identifiers."""
+    return _common(a, b, plain_identifiers) >= FEW_SHARED * min(a.num_rows, b.num_rows)
+
+
+def _common(a: pa.Table, b: pa.Table, spell: Callable[[pa.Array], pa.Array] = lambda texts: texts) -> int:
     """How many rows can be paired with an equal one."""
     paired = 0
-    for ours, theirs in in_ranges(*(set_aside(map(row_digests, parts_of(cells))) for cells in (a, b))):
+    for ours, theirs in in_ranges(
+        *(set_aside(row_digests(part, spell) for part in parts_of(cells)) for cells in (a, b))
+    ):
         nth = np.arange(len(ours)) - np.searchsorted(ours, ours)
         paired += int(np.count_nonzero(nth < occurrences(ours, theirs)))
     return paired
 
 
-def _samples(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> list[dict[str, _Cells]]:
+def _samples(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> list[dict[str, Cells]]:
     if keys is None:
         return [{name: {} for name in table.column_names} for table in (old, new)]
     stride = old.num_rows // _SOUGHT + 1
@@ -97,7 +123,7 @@ def _samples(old: pa.Table, new: pa.Table, keys: tuple[str, str] | None) -> list
     samples = []
     for table, key in zip((old, new), keys, strict=True):
         rows = whole(_rows_with(table, key, known, _ROWS)).slice(0, _ROWS).to_pydict()
-        samples.append({name: _of_each(rows[key], texts) for name, texts in rows.items()})
+        samples.append({name: of_each(rows[key], texts) for name, texts in rows.items()})
     return samples
 
 
@@ -108,14 +134,54 @@ def _rows_with(table: pa.Table, key: str, ids: pa.Array, enough: int) -> Iterato
             return
 
 
-def _of_each(ids: list[str], texts: list[str]) -> _Cells:
-    held = defaultdict(set)
-    for id, text in zip(ids, texts, strict=True):
-        held[id].add(text)
-    return {id: text for id, texts in held.items() if id and len(texts) == 1 for text in texts if text}
+def _added(new: pa.Table, old_keys: pa.Table, new_keys: pa.Table) -> pa.Table:
+    """Those of the last rows whose keys are new."""
+    start = max(new.num_rows - _ROWS, 0)
+    unseen = np.unique(own := to_numpy(row_digests(new_keys.slice(start))[0]))
+    for part in parts_of(old_keys):
+        unseen = unseen[~np.isin(unseen, to_numpy(row_digests(part)[0]))]
+    return new.slice(start).filter(from_numpy(np.isin(own, unseen)))
 
 
-def _marks(column: pa.ChunkedArray, cells: _Cells, by_patient: bool) -> set[object]:
+def _unlike_the_earlier(old: ColumnProfile, added: ColumnProfile) -> Iterator[Shift]:
+    """In the column as a whole, the old rows would hide it."""
+    name, then, now = added.name, scale_of(old), scale_of(added)
+    if then and now and now.count > 1 and differ(then, now, _NEWCOMERS_APART):
+        sentence = (
+            f"The new rows' numbers in {name!r} are around {now.typical:g}, and the others' around {then.typical:g}. "
+            "If their units differ, convert those rows first."
+        )
+        yield Shift(column=name, sentence=sentence)
+    if pair := shares_traded(shares_of(old.counts), shares_of(added.counts)):
+        texts = {code_of(text): text for text in (*old.counts, *added.counts)}
+        yield from _exchange(name, texts[pair[0]], texts[pair[1]], "By how common they are in the new rows")
+
+
+def _traded_in_like_rows(old: pa.Table, new: pa.Table) -> Iterator[Shift]:
+    """With no identifiers, a row is known by its other cells."""
+    tables = [whole([table.slice(0, _ROWS)]) for table in (old, new)]
+    totals = [to_numpy(row_digests(table)[0]) for table in tables]
+    for at, name in enumerate(new.column_names):
+        if len(pc.unique(tables[0][at])) <= MOST_CODES and new.num_columns > 1:
+            then, now = (_by_other_cells(t[at].combine_chunks(), at, d) for t, d in zip(tables, totals, strict=True))
+            if pair := traded([(then[row], now[row]) for row in then if row in now][:_PATIENTS]):
+                yield from _exchange(name, *pair, "Among rows that are otherwise as before")
+
+
+def _by_other_cells(cells: pa.Array, position: int, of_rows: np.ndarray) -> dict[int, Counter[str]]:
+    """A row's digest is the exclusive or of its cells', so one of them can be taken out again."""
+    groups: dict[int, Counter[str]] = defaultdict(Counter)
+    for others, text in zip((of_rows ^ digests(cells, position << 32)).tolist(), cells.to_pylist(), strict=True):
+        groups[others][text] += 1
+    return groups
+
+
+def _exchange(column: str, a: str, b: str, evidence: str) -> list[Shift]:
+    sentence = f"{evidence}, {a!r} and {b!r} have traded places in {column!r}."
+    return [Shift(column=column, was=was, now=now, sentence=sentence) for was, now in ((a, b), (b, a))]
+
+
+def _marks(column: pa.ChunkedArray, cells: Cells, by_patient: bool) -> set[object]:
     """What a column is known by under another name: who has which value, or else just the values."""
     return set(cells.items()) if by_patient and cells else set(pc.unique(column).to_pylist()) - {""}
 
@@ -141,7 +207,7 @@ def _rescaled(column: str, moves: list[tuple[str, str]]) -> Iterator[Shift]:
         yield Shift(column=column, sentence=sentence)
 
 
-def _recoded(column: str, moves: list[tuple[str, str]]) -> Iterator[Shift]:
+def _recoded(column: str, moves: list[tuple[str, str]], meanings: Mapping[str, str]) -> Iterator[Shift]:
     """A few corrections are no shift, nor is a missing value that has become known. Two that trade places are.
 
     So is a single patient who was dead, and is now alive.
@@ -155,13 +221,10 @@ def _recoded(column: str, moves: list[tuple[str, str]]) -> Iterator[Shift]:
         now = goal.get(was)
         many = not is_missing_word(was) and texts.total() - texts[was] >= (2 if now in goal else _MANY)
         if now is None or not (many or goal.get(now) == was):
-            now = next((text for text in texts if text != was and _means(was, "dead") and _means(text, "alive")), None)
+            alive = (text for text in texts if means(meanings.get(text, text), "alive"))
+            now = next(alive, None) if means(meanings.get(was, was), "dead") else None
         if now is not None:
             sentence = (
                 f"Of {texts.total():,} known patients who had {was!r} in {column!r}, {texts[now]:,} now have {now!r}."
             )
             yield Shift(column=column, was=was, now=now, sentence=sentence)
-
-
-def _means(text: str, meaning: str) -> bool:
-    return any(sense.meaning.name == meaning for sense in senses(text))

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from harmolog.primitives.matching.data import data_file
 from harmolog.primitives.matching.language.headers import vocabulary, wording
-from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word, senses
+from harmolog.primitives.matching.language.meanings import depends_on_column, is_missing_word, means
 from harmolog.primitives.matching.language.unit_words import named_units
 from harmolog.primitives.matching.language.words import Words, header_words, words
 from harmolog.primitives.standards.standard import Attribute
@@ -208,7 +208,7 @@ def _organ_rows(column: ColumnProfile) -> Counter[str]:
 def _share(column: ColumnProfile | None, sex: str) -> float:
     if column is None or not column.rows:
         return 0
-    meant = (text for text in column.counts if any(s.meaning.name == sex for s in senses(text)))
+    meant = (text for text in column.counts if means(text, sex))
     return round(sum(column.counts[text] for text in meant) / column.rows, 2)
 
 

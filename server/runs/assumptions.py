@@ -1,12 +1,14 @@
 """The assumptions of a run's decisions: recording them, and testing those of a past decision here."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.engine.names import ColumnName
-from harmolog.primitives.matching.assumptions import failed, identifier_column, observe, sketch
+from harmolog.primitives.matching.assumptions import HEAD, failed, identifier_column, observe, observe_groups, sketch
 from harmolog.primitives.matching.context import NO_CONTEXT, table_context
-from harmolog.primitives.tables.assumptions import Assumptions
+from harmolog.primitives.matching.language.meanings import means
+from harmolog.primitives.tables.assumptions import Assumptions, Groups
 from harmolog.primitives.tables.parts import texts_of
 from harmolog.server.recent import Recent
 from harmolog.server.runs.decision import RunDecision
@@ -39,14 +41,30 @@ def _observed(state: RunState, name: ColumnName, facts: frozenset[str], of_sourc
     return state.once((name, facts, of_source), look) if facts else Assumptions()
 
 
-def identifiers(state: RunState, dataset: str, column: str | None = None) -> tuple[int, ...]:
+def identifiers(state: RunState, dataset: str) -> tuple[int, ...]:
     """Salted with the project, so that no other can tell which patients it shares with this one."""
-    key = f"{state.datasets[dataset].id} {column}"
+    key = state.datasets[dataset].id
     if (known := _sketches.get(key)) is not None:
         return known
     cells = state.table(dataset).cells
-    column = column or identifier_column(cells)
+    column = identifier_column(cells)
     return _sketches.put(key, sketch(texts_of(cells, column), state.run.project_id) if column else ())
+
+
+def key_of(state: RunState, dataset: str) -> str | None:
+    """The file's own column of identifiers."""
+    mapped = (m.column for m in state.mappings() if m.dataset == dataset and m.attribute_in(state.standard).identifier)
+    own = next((column for column in mapped if not state.is_computed(dataset, column)), None)
+    return own or state.once(("key", dataset), lambda: identifier_column(state.table(dataset).cells))
+
+
+def meanings_of(state: RunState, dataset: str) -> dict[str, dict[str, str]]:
+    """By column, the permissible value that each of its values becomes."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for d in state.find(RunDecision, kind="value", dataset=dataset, status="accepted"):
+        if (attribute := state.standard.by_name.get(d.attribute or "")) and attribute.values and d.target:
+            found[d.column][d.source] = attribute.labels.get(d.target, d.target)
+    return found
 
 
 def completed(state: RunState, kind: type[RunDecision], past: Decision) -> Decision:
@@ -91,4 +109,18 @@ def of_sources(state: RunState, decisions: Iterable[Decision]) -> Iterator[Assum
             context = table_context(
                 dataset, [state.source_profile(dataset, c) for c in stored.columns], state.table(dataset).groups
             )
-        yield from (observe(dataset, state.source_profile(dataset, c), wanted, context) for c, wanted in own.items())
+        groups = _groups(state, dataset, [column for column, wanted in own.items() if "codes" in wanted])
+        for column, wanted in own.items():
+            assumed = observe(dataset, state.source_profile(dataset, column), wanted, context)
+            yield assumed.model_copy(update={"groups": groups.get(column)})
+
+
+def _groups(state: RunState, dataset: str, coded: list[str]) -> dict[str, Groups | None]:
+    """Of the columns whose values are decided one by one, or whose codes a step reads."""
+    meanings = meanings_of(state, dataset)
+    columns = [column for column in dict.fromkeys([*coded, *meanings]) if not state.is_computed(dataset, column)]
+    if not columns or not (key := key_of(state, dataset)):
+        return {}
+    head = state.table(dataset).cells.select(list({key, *columns})).slice(0, HEAD).to_pydict()
+    dead = {c: [text for text, target in meanings[c].items() if means(target, "dead")] for c in columns}
+    return {column: observe_groups(head, key, column, dead[column]) for column in columns if column != key}

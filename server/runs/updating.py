@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.lineage.queries.runs import runs_on
-from harmolog.primitives.matching.assumptions import failed, identifier_column
-from harmolog.primitives.matching.changes import Changes, Shift, compare
-from harmolog.primitives.tables.assumptions import Assumptions
+from harmolog.primitives.matching.assumptions import identifier_column
+from harmolog.primitives.matching.changes import Changes, Shift, compare, share_patients
 from harmolog.primitives.wording import counted, quoted
-from harmolog.server.runs.assumptions import identifiers
+from harmolog.server.runs.assumptions import key_of, meanings_of
 from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.delivery import (
     CARRIED,
@@ -56,21 +55,20 @@ def _last_run(state: RunState, dataset: str) -> RunState | None:
 
 def _keys(state: RunState, dataset: str, theirs: RunState) -> tuple[str, str] | None:
     """The columns of identifiers, then and now."""
-    mapped = (
-        m.column for m in theirs.mappings() if m.dataset == dataset and m.attribute_in(theirs.standard).identifier
-    )
-    then = next((c for c in mapped if not theirs.is_computed(dataset, c)), None) or identifier_column(
-        theirs.table(dataset).cells
-    )
+    then = key_of(theirs, dataset)
     now = then if then in state.datasets[dataset].columns else identifier_column(state.table(dataset).cells)
     return (then, now) if then and now else None
 
 
 def _other_patients(state: RunState, dataset: str, theirs: RunState) -> str:
-    if not (keys := _keys(state, dataset, theirs)):
-        return ""
-    then, now = (identifiers(run, dataset, key) for run, key in zip((theirs, state), keys, strict=True))
-    return failed(Assumptions(identifiers=then), state.source_profile(dataset, keys[1]), identifiers=now)
+    """Both tables are at hand, so they are counted. What their sketches say would depend on the salt."""
+
+    def shared(then: str, now: str) -> bool:
+        return share_patients(theirs.table(dataset).cells.select([then]), state.table(dataset).cells.select([now]))
+
+    if (keys := _keys(state, dataset, theirs)) and not state.once((theirs.run.id, dataset), lambda: shared(*keys)):
+        return "The table has none, or hardly any, of the earlier table's identifiers."
+    return ""
 
 
 def _compare(draft: Draft, dataset: str, last: RunState) -> None:
@@ -82,8 +80,8 @@ def _compare(draft: Draft, dataset: str, last: RunState) -> None:
     with draft.work.call("compare_deliveries", {"dataset": dataset}, used=used, about=used) as call:
         call.facts = {"runs": [run.run.id for run in runs], "first_version": first_version(runs[-1], dataset)}
         if not erased:
-            keys = _keys(state, dataset, base)
-            changes, shifts = compare(base.table(dataset).cells, state.table(dataset).cells, keys)
+            keys, meanings = _keys(state, dataset, base), meanings_of(base, dataset)
+            changes, shifts = compare(base.table(dataset).cells, state.table(dataset).cells, keys, meanings)
             call.facts["changes"] = changes.model_dump()
             call.result = state.results[call.result_id] = {"shifts": [shift.model_dump() for shift in shifts]}
         draft.done(call, comparison_basis(dataset))

@@ -50,6 +50,10 @@ def senses(text: str) -> Sequence[Sense]:
     return _senses().get(_key(text), ())
 
 
+def means(text: str, meaning: str) -> bool:
+    return any(sense.meaning.name == meaning for sense in senses(text))
+
+
 def is_missing_word(text: str) -> bool:
     """Whether the text says that there is no value, as `NA`, `[Not Available]` and `UNK` do. `None` does not."""
     return any(sense.meaning.missing for sense in senses(text))

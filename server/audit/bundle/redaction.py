@@ -105,7 +105,7 @@ def _without_labels(entries: Entries, dataset: SpecDataset) -> SpecDataset:
 
 def _assumed(assumed: Assumptions, column: Disclosure) -> Assumptions:
     """The codes are in lower case or digests, so they go only where all the values may."""
-    codes = {} if column.shows_all else {"codes": (), "closed": False}
+    codes = {} if column.shows_all else {"codes": (), "closed": False, "shares": (), "groups": None}
     return assumed.model_copy(update=codes | ({} if assumed.scale and column.statistics() else {"scale": None}))
 
 

@@ -150,7 +150,7 @@ class ValueDecision(MappingDetail):
         if self.attribute_in(state.standard).type != "category":
             return facts
         if is_bare_code(self.source):
-            return facts | {"codes"}
+            return facts | {"codes", "shares"}
         # `M` is a woman beside `H`, and a man beside `F`.
         if len(self.source.strip()) == 1:
             facts |= {"codes", "closed"}

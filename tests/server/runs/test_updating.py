@@ -187,12 +187,13 @@ def test_a_delivery_that_lost_many_rows_is_asked_about_once(curator, first):
 
 
 def test_a_patient_who_was_dead_and_is_now_alive_is_asked_about(curator):
-    def delivered(dead):
-        rows = [{"case_id": f"K-{n:03}", "vital_status": "Dead" if n in dead else "Alive"} for n in range(12)]
-        return [question.reason for question in questions(deliver(curator, rows))]
+    def delivered(dead, answers=""):
+        rows = [{"case_id": f"K-{n:03}", "vital_status": str(int(n in dead))} for n in range(12)]
+        return [question.reason for question in questions(deliver(curator, rows, answers))]
 
-    assert delivered({1, 2, 3}) == delivered({1, 2, 3, 4}) == []
-    assert "had 'Dead' in 'vital_status', 1 now have 'Alive'" in delivered({1, 2, 3})[0]
+    codes = "column,vital_status,,vital_status\nvalue,vital_status,0,Alive\nvalue,vital_status,1,Dead\n"
+    assert delivered({1, 2, 3}, codes) == delivered({1, 2, 3, 4}) == []
+    assert "had '1' in 'vital_status', 1 now have '0'" in delivered({1, 2, 3})[0]
 
 
 FAULTS = {
@@ -217,3 +218,26 @@ def test_a_clean_delivery_asks_nothing_and_every_planted_fault_is_a_question(cur
         view = deliver(curator, plant(rows), accept_suggestions=True)
         assert (view.status, attribute in filled(curator, view)) == ("draft", False), name
     assert questions(deliver(curator, rows)) == []
+
+
+def test_a_fault_in_the_new_rows_alone_is_a_question(curator):
+    def skewed(rows):
+        return [row | {"sx": "12"[n % 7 == 0]} for n, row in enumerate(rows)]
+
+    old, new = skewed(patients(60)), skewed(patients(14, first=60))
+    deliver(curator, old, ANSWERS)
+    assert [d.kind for d in questions(deliver(curator, old + in_pounds(new[:3])))] == ["unit"]
+    assert {d.value for d in questions(deliver(curator, old + swapped(new, "sx", "1", "2")))} == {"1", "2"}
+    assert questions(deliver(curator, old + new)) == []
+
+
+def test_with_no_identifier_a_row_is_known_by_its_other_cells(curator):
+    deliver(curator, without(FIRST, "patient_id"), ANSWERS.split("\n", 1)[1])
+    rows = without(NEXT, "patient_id")[::-1]
+    rows[-1]["sx"] = "2"
+    assert {d.value for d in questions(deliver(curator, swapped(rows, "sx", "1", "2")))} == {"1", "2"}
+    assert questions(deliver(curator, rows)) == []
+
+
+def test_a_few_other_patients_are_told_from_many_whatever_the_salt(curator, first):
+    assert decision(deliver(curator, patients(3000, prefix="Z")), "dataset", "").status == "open"
