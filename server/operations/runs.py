@@ -31,7 +31,7 @@ from harmolog.server.runs.state import RunState
 from harmolog.server.runs.updating import question_repeated_answers, start_update
 from harmolog.server.runs.view import RunView, view_of
 from harmolog.server.sources.datasets import add_dataset, default_name, find_dataset
-from harmolog.server.sources.reading import reading_of
+from harmolog.server.sources.reading import reading_of, with_readings
 from harmolog.server.sources.spelling import meant
 from harmolog.server.sources.standards import BUILT_IN, find_standard, read_standard, store_standard
 
@@ -54,7 +54,7 @@ class Answers(Request):
 
 class StartRequest(Answers, Goal):
     files: list[File] = []
-    """Each becomes a version of a dataset."""
+    """Each becomes a version of a dataset, but for a REDCap dictionary of the others."""
     names: list[Name] = []
     """The datasets' names, in the order of the files. By default, the files' stems."""
     reading: Reading | None = None
@@ -178,15 +178,16 @@ def start_run(work: Work, request: StartRequest) -> Changes:
 def _datasets(work: Work, request: StartRequest) -> tuple[dict[str, Dataset], dict[str, Table]]:
     if not request.files and not request.datasets:
         raise InputError("A run needs at least one file or stored dataset.")
-    if request.names and len(request.names) != len(request.files):
-        raise InputError(f"Got {len(request.names)} dataset names for {len(request.files)} files. Give one for each.")
     stored = [find_dataset(work, name) for name in request.datasets]
-    names = request.names or [default_name(file) for file in request.files]
-    every_name = [*(dataset.name for dataset in stored), *names]
-    if repeated := [name for name in every_name if every_name.count(name) > 1]:
-        raise InputError(f"Two tables of the run would be dataset {repeated[0]!r}. Give each a name (--dataset).")
-    reading = reading_of(request.reading, request.dictionary)
-    added = [add_dataset(work, file, name, reading) for file, name in zip(request.files, names, strict=True)]
+    with with_readings(request.files, reading_of(request.reading, request.dictionary)) as files:
+        given = request.names or [default_name(file) for file in request.files]
+        names = [given[at] for at in files] if len(given) == len(request.files) else given
+        if len(names) != len(files):
+            raise InputError(f"Got {len(names)} dataset names for {len(files)} files. Give one for each.")
+        every_name = [*(dataset.name for dataset in stored), *names]
+        if repeated := [name for name in every_name if every_name.count(name) > 1]:
+            raise InputError(f"Two tables of the run would be dataset {repeated[0]!r}. Give each a name (--dataset).")
+        added = [add_dataset(work, file, name, how) for (file, how), name in zip(files.values(), names, strict=True)]
     datasets = {dataset.name: dataset for dataset in [*stored, *(dataset for dataset, _ in added)]}
     return datasets, {dataset.name: table for dataset, table in added}
 
