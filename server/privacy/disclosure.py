@@ -14,12 +14,14 @@ from harmolog.primitives.tables.column_kinds import NUMBER, SENTINEL
 from harmolog.primitives.tables.column_words import header_words, is_missing, word_list
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.privacy.lexicon import WORD, Lexicon, folded
-from harmolog.server.privacy.shapes import looks_personal
+from harmolog.server.privacy.shapes import has_form_of_name, looks_personal, may_be_name
 
 WITHHELD = "[withheld]"
 COMMON = 5
 """How many patients must share a value, or lie at or beyond a statistic."""
 
+_MOST_NAMESAKES = 0.1
+"""The greatest share of a cohort that has one name."""
 _OLDEST = 89
 _AGE_CAPS = (90, 1080, 32_872)
 """In years, months and days."""
@@ -39,6 +41,8 @@ class Disclosure:
     identifying: bool = False
     said: Mapping[str | None, bool] = field(default_factory=dict)
     """Whether a person let a value leave; under None, whether they called the column categorical."""
+    vouched: bool = False
+    """Whether its use says that it holds no names."""
 
     @property
     def is_open(self) -> bool:
@@ -67,13 +71,35 @@ class Disclosure:
             return "its column holds identifiers, dates or personal text"
         if self.is_great_age(value):
             return "it may be an age over 89"
+        if has_form_of_name(value) and self._may_hold_names:
+            return "most values of its column may be names, and nothing says what else they are"
         if self._is_term(value):
             return ""
         if looks_personal(self.profile.name if self.profile else "", value, self.lexicon):
             return "it looks like a name, a date, an identifier, an address or a note"
-        if chosen or self._has_known_words(value) or self._patients.get(value, 0) >= COMMON:
+        is_name = not chosen and may_be_name(value, self.lexicon)
+        if chosen or (self._has_known_words(value) and not is_name):
             return ""
-        return f"no vocabulary knows it, and fewer than {COMMON} patients share it"
+        if (patients := self._patients.get(value, 0)) < COMMON:
+            return f"no vocabulary knows it, and fewer than {COMMON} patients share it"
+        return "it may be a name that some patients share" * (is_name and patients <= _MOST_NAMESAKES * self._cohort)
+
+    def suits_header(self, value: str) -> bool:
+        """A person who spreads a column over headers vouches for it as a whole, and has not seen each stray value."""
+        if not self.identifying and self._patients.get(value, 0) > self._cohort / 2:
+            return True
+        stray = self._patients.get(value, 0) < COMMON <= max(self._patients.values(), default=0)
+        return not self.objection(value, chosen=not (stray and value.istitle()))
+
+    @cached_property
+    def _may_hold_names(self) -> bool:
+        """A surgeon's name is common among patients, and may stand under any header."""
+        if not self.profile or self.vouched or self.said.get(None) or any(each.values for each in self.attributes):
+            return False
+        if (word_list("category") | word_list("named_things")).intersection(header_words(self.profile.name)):
+            return False
+        values = [value for value in self.profile.counts if not is_missing(value)]
+        return 2 * sum(has_form_of_name(value) and may_be_name(value, self.lexicon) for value in values) >= len(values)
 
     @cached_property
     def holds_ages(self) -> bool:
@@ -103,13 +129,18 @@ class Disclosure:
 
     @cached_property
     def _patients(self) -> dict[str, int]:
-        """For each common value, its patients. Where several columns could tell them apart, the fewest."""
+        """For each shared value, its patients. Where several columns could tell them apart, the fewest."""
         cells = self.cells()
         counts = [(name, "count_distinct") for name in cells.column_names[1:]] or [("cell", "count")]
         grouped = cells.group_by("cell").aggregate(counts)
         fewest = pc.min_element_wise(*grouped.drop_columns("cell").columns)
-        common = pc.greater_equal(fewest, COMMON)
+        common = pc.greater(fewest, 1)
         return dict(zip(grouped["cell"].filter(common).to_pylist(), fewest.filter(common).to_pylist(), strict=True))
+
+    @cached_property
+    def _cohort(self) -> int:
+        cells = self.cells()
+        return int(min((len(pc.unique(ids)) for ids in cells.columns[1:]), default=cells.num_rows))
 
     def statistics(self) -> dict[str, float] | None:
         """A low, the middle and a high number, over patients and to two digits. The few at either end do not count."""

@@ -1,6 +1,7 @@
 """The words that are public, because a standard or a vocabulary has them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -41,6 +42,18 @@ class Lexicon:
     def common_nouns(self) -> frozenset[str]:
         """Those that some phrase has in lower case, which `Jordan` and `Barrett` never are."""
         return frozenset(word for phrase in self.phrases for word in WORD.findall(phrase) if word.islower())
+
+    @cached_property
+    def _terms_with(self) -> dict[str, set[int]]:
+        found = defaultdict(set)
+        for number, term in enumerate(self.terms):
+            for word in term.split():
+                found[word].add(number)
+        return found
+
+    def has_together(self, first: str, second: str) -> bool:
+        """`Serous` and `Papillary` share a term. `Rose` and `White` are each known, and do not."""
+        return not self._terms_with[first.casefold()].isdisjoint(self._terms_with[second.casefold()])
 
     def knows(self, word: str) -> bool:
         """Also staging notation, and a long word with one slip of the pen."""

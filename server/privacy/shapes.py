@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from harmolog.primitives.tables.column_kinds import CONTACT, DATE, MONTH_NAME, SENTINEL, SHORT_DATE, is_patients_code
 from harmolog.primitives.tables.column_words import header_words, word_list
-from harmolog.server.privacy.lexicon import WORD, Lexicon
+from harmolog.server.privacy.lexicon import WORD, Lexicon, folded
 
 Span = tuple[int, int]
 
@@ -23,6 +23,7 @@ _HOUSE = re.compile(r"\d+[a-zA-Z]?,? [A-Z][a-z]+ [A-Z][a-z]+")
 _LONG_NUMBER = re.compile(r"(?<![\d.])(?:\d{4,}|0\d+)")
 _YEAR = re.compile(r"\D*(?:19|20)\d\d\D*")
 _BETWEEN_NAMES = re.compile(r"[.,]? +|[-'_,.]")
+_NAME = re.compile(rf"[^\W\d_]+(?:(?:{_BETWEEN_NAMES.pattern})[^\W\d_]+){{0,2}}(?<=\w\w)\.?")
 _STAGE = re.compile(r"\d|\b[IVX]+[A-Ca-c]?\b(?!\.)|^[a-z]*[TNM](?:[Xxa]|is)$")
 
 
@@ -44,6 +45,22 @@ def names(text: str, lexicon: Lexicon) -> Iterator[Span]:
         public = (first[0].casefold(), second[0].casefold()) in lexicon.pairs or all(map(lexicon.is_ordinary, both))
         if joined and capitalized and not public:
             yield first.start(), second.end()
+
+
+def has_form_of_name(value: str) -> bool:
+    return _NAME.fullmatch(value.strip()) is not None
+
+
+def may_be_name(value: str, lexicon: Lexicon) -> bool:
+    """Many a category may be one too, so it depends on the column whether this holds a value back."""
+    if folded(value) in lexicon.terms or _STAGE.fullmatch(value):
+        return False
+    words = WORD.findall(value)
+    if has_form_of_name(value) and not any(map(lexicon.is_ordinary, words)):
+        return True
+    alone = len(words) == len(value.split()) == 2
+    pairs = (pair for pair in pairwise(words) if all(w.isalpha() and (alone or w.istitle()) for w in pair))
+    return not all(lexicon.has_together(*pair) for pair in pairs)
 
 
 def looks_personal(header: str, value: str, lexicon: Lexicon) -> bool:

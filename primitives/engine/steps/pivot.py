@@ -31,6 +31,8 @@ class Pivot(CellwiseStep):
     name_column: str
     value_columns: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
+    aliases: dict[str, str] = {}
+    """What stands in a header for a name that may be a patient's text."""
 
     answer_kind = "pivot"
 
@@ -42,7 +44,7 @@ class Pivot(CellwiseStep):
         return cls(dataset=names.dataset, name_column=name_column, value_columns=values)
 
     def fitted(self, table: Table) -> Self:
-        names = self._names_in(table.cells[self.name_column].cast(pa.string()).combine_chunks())[1].unique()
+        names = self.names_in(table.cells[self.name_column].cast(pa.string()).combine_chunks())[1].unique()
         step = self.model_copy(update={"names": tuple(sorted(filter(None, names.to_pylist())))})
         if not 0 < (count := len(step.names) * max(len(self.value_columns), 1)) <= _MOST_COLUMNS:
             raise InputError(
@@ -52,20 +54,22 @@ class Pivot(CellwiseStep):
 
     def sentence(self) -> str:
         what = f"Spread {quoted(self.value_columns)} over" if self.value_columns else "Say yes or no in"
-        return f"{what} a column for each value of {self.name_column!r} of {self.dataset}."
+        aliases = "".join(f" Headers say {alias} for {name!r}." for name, alias in self.aliases.items())
+        return f"{what} a column for each value of {self.name_column!r} of {self.dataset}.{aliases}"
 
     def reads(self) -> list[ColumnName]:
         return self.own(self.name_column, *self.value_columns)
 
     def made_from(self) -> dict[ColumnName, list[ColumnName]]:
         return {
-            self.own(f"{stem}_{name}")[0]: self.own(*dict.fromkeys([stem, self.name_column]))
+            self.own(f"{stem}_{self.aliases.get(name, name)}")[0]: self.own(*dict.fromkeys([stem, self.name_column]))
             for stem in self.value_columns or [self.name_column]
             for name in self.names
         }
 
     def makes(self) -> list[ColumnName]:
-        return self.own(*(f"{s}_{name}" for s in self.value_columns or [self.name_column] for name in self.names))
+        stems = self.value_columns or [self.name_column]
+        return self.own(*(f"{stem}_{self.aliases.get(name, name)}" for stem in stems for name in self.names))
 
     def takes_away(self) -> list[ColumnName]:
         return self.reads()
@@ -73,7 +77,7 @@ class Pivot(CellwiseStep):
     def apply(self, stacks: list[Stack], context: Context) -> Stack:
         """A value that has no column would be lost."""
         [stack], tally = stacks, context.tally
-        rows, names = self._names_in(stack.texts(self.reads()[0]))
+        rows, names = self.names_in(stack.texts(self.reads()[0]))
         values = [filled(stack.columns[name]) for name in self.reads()[1:]] or [filled(names)]
         lost = np.flatnonzero(np.logical_or.reduce(values) & ~to_numpy(pc.is_in(names, text_array(self.names))))
         codes, texts = encode(pa.chunked_array([names.take(from_numpy(lost))]))
@@ -84,7 +88,7 @@ class Pivot(CellwiseStep):
         return super().apply(stacks, context)
 
     def compute(self, columns: Sequence[pa.Array]) -> list[pa.Array]:
-        (rows, names), count = self._names_in(columns[0]), len(columns[0])
+        (rows, names), count = self.names_in(columns[0]), len(columns[0])
         which = to_numpy(pc.index_in(names, text_array(self.names)).fill_null(-1))
         masks = [from_numpy(np.bincount(rows[which == at], minlength=count) > 0) for at in range(len(self.names))]
         if self.value_columns:
@@ -92,5 +96,5 @@ class Pivot(CellwiseStep):
         no = pc.if_else(from_numpy(filled(columns[0])), text_scalar("no"), text_scalar(""))
         return [pc.if_else(mask, text_scalar("yes"), no) for mask in masks]
 
-    def _names_in(self, cells: pa.Array) -> tuple[Indices, pa.Array]:
+    def names_in(self, cells: pa.Array) -> tuple[Indices, pa.Array]:
         return (np.arange(len(cells)), pc.utf8_trim_whitespace(cells)) if self.value_columns else parts_of(cells)

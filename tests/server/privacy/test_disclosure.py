@@ -3,6 +3,7 @@ import json
 from dataclasses import replace
 from functools import cache, partial
 
+import pyarrow as pa
 import pytest
 
 from harmolog.lineage.graph.batch import Agent
@@ -10,6 +11,7 @@ from harmolog.lineage.graph.reading import find_nodes
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.column_kinds import judge
 from harmolog.primitives.tables.read import read_table
+from harmolog.primitives.tables.table import Reading, Table
 from harmolog.server.fronts.cli.chat import _Disk
 from harmolog.server.operations.chat.talk import ChatRequest, chat
 from harmolog.server.operations.tools import call_tool
@@ -152,3 +154,31 @@ def test_a_model_sees_nine_in_ten_of_the_labelled_values_of_real_cohorts():
     discretion = Discretion(sources)
     seen = [discretion.column(label["cohort"], label["column"]).shows(label["value"]) for label in labels]
     assert sum(seen) >= 0.9 * len(seen)
+
+
+def shown(header, values):
+    cells = pa.table({header: values})
+    column = Discretion({"t": Source(lambda: Table(cells, Reading()))}).column("t", header)
+    return set(filter(column.shows, values))
+
+
+def test_a_name_stays_although_it_is_common_or_made_of_known_words():
+    assert shown("seen", ["Okonkwo", "przybyl", "White"] * 8) == set()
+    assert shown("seen", ["Left", "Right", "Beidseits"] * 8) == {"Left", "Right", "Beidseits"}
+    assert shown("race", ["White", "Asian"] * 30 + ["Okonkwo"] * 5) == {"White", "Asian"}
+    named = ["Grace Long", "ray black", "Barrett", "found by Mark White"]
+    assert shown("histology", ["Clear Cell", "Papillary Serous", *named, *["Serous"] * 9]).isdisjoint(named)
+    assert shown("histology", ["Clear Cell", "Papillary Serous"]) == {"Clear Cell", "Papillary Serous"}
+
+
+def test_a_pivot_makes_no_header_of_a_cell_that_must_stay(curator):
+    def headers(strays):
+        rows = [(f"K-{n:03}", test) for n in range(6) for test in ("Ferritin", "CA125")]
+        table = "case_id,test,result\n" + "".join(f"{id},{test},1\n" for id, test in rows + strays)
+        view = curator.run(table, "pivot,test,result,case_id", method="lexical")
+        return {d.column.removeprefix("result_") for d in view.decisions if d.maps} - {"case_id"}
+
+    strays = [("K-001", "Okonkwo"), ("K-002", "03/04/2021")]
+    aliases = headers(strays) - {"Ferritin", "CA125"}
+    assert [alias[:9] for alias in aliases] == ["withheld_"] * 2
+    assert headers(strays + [(f"K-{n:03}", "Okonkwo") for n in range(2, 6)]) == {"Ferritin", "CA125", *aliases}
