@@ -86,7 +86,7 @@ def _deliver(
 def write_tables(spec: Spec, flat: pa.Table, done: Replay, out: Path, *, for_spreadsheet: bool) -> Replay:
     tables = make_tables(spec, flat, done.waiting)
     write_folder(files_of(tables, for_spreadsheet=for_spreadsheet), out, [table.file for table in spec.tables])
-    lacking = [*(gap.says for gap in gaps(tables, done.waiting)), *(fault.says for fault in table_faults(tables, spec))]
+    lacking = [*(gap.says for gap in gaps(tables, done.waiting)), *(fault.says for fault in table_faults(tables))]
     return replace(done, notes=[*done.notes, *unplaced(tables), *lacking], open=[*done.open, *lacking])
 
 

@@ -23,6 +23,7 @@ class _Rule(BaseModel, extra="forbid"):
     holds: str
     doubts: list[str]
     optional: list[str] = []
+    required: bool = False
 
 
 class _Set(BaseModel, extra="forbid"):
@@ -67,4 +68,5 @@ def _bound(rule: _Rule, names: Mapping[str, str]) -> Check:
     name, says = (re.sub(r"\{(\w+)\}", lambda found: names[found[1]], text) for text in (rule.name, rule.says))
     doubted = tuple(names[each] for each in rule.doubts)
     columns: dict[str, Expression] = {old: Column(column=new) if new else Text(text="") for old, new in names.items()}
-    return Check(name=name, says=says, attributes=doubted, condition=substituted(_parsed(rule.holds), columns))
+    condition = substituted(_parsed(rule.holds), columns)
+    return Check(name=name, says=says, attributes=doubted, condition=condition, required=rule.required)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from harmolog.primitives.checks.clinical import clinical_checks
-from harmolog.primitives.checks.tables import telling_defaults, with_defaults, with_table_checks
+from harmolog.primitives.checks.tables import required, telling_defaults, with_defaults, with_table_checks
 from harmolog.primitives.engine.expressions.syntax import parse_expression
 from harmolog.primitives.engine.expressions.tree import Column, Expression, Text, call, columns_in
 from harmolog.primitives.engine.layout import Layout
@@ -32,7 +32,7 @@ def checks_for(spec: Spec, standard: Standard, own: Sequence[Check] = ()) -> lis
         *(
             with_table_checks(spec, filled, [*general, *clinical])
             if spec.tables
-            else [*_constraints(standard, layout, filled, settled=not spec.open), *general, *clinical]
+            else [*required(_constraints(standard, layout, filled, settled=not spec.open)), *general, *clinical]
         ),
         *with_defaults(own, defaults, filled),
     ]
@@ -58,7 +58,7 @@ def _constraints(standard: Standard, layout: Layout, filled: list[str], *, settl
         if name in filled:
             yield _check(f"{name} is filled", f"The standard requires {name}, and it is empty.", [name], _filled(name))
         elif settled:
-            says = f"The standard requires {name}, and no column fills it."
+            says = f"The standard requires {name}, and no column fills it. Give it a column or a default."
             yield _check(f"{name} is filled", says, [name], Text(text="no"))
     for key in (key for key in standard.unique if set(key) <= set(filled)):
         says = f"The standard allows no two rows with the same {' and '.join(key)}."

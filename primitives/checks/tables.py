@@ -21,6 +21,10 @@ def with_table_checks(spec: Spec, filled: Sequence[str], others: Sequence[Check]
     return [*own, *(c for c in others if c.name not in keys and not (_is_agreement(c) and c.attributes in agreeing))]
 
 
+def required(checks: Iterable[Check]) -> list[Check]:
+    return [check.model_copy(update={"required": True}) for check in checks]
+
+
 def telling_defaults(spec: Spec, standard: Standard) -> dict[str, Expression]:
     """The defaults that only the tables will hold, and that say more than that nothing is known."""
     steps = (step for step in spec.defaults.values() if step.in_tables and step.attribute in standard.by_name)
@@ -56,8 +60,7 @@ def _table_checks(spec: Spec, filled: Sequence[str]) -> Iterator[Check]:
         if table.merges == "key" and set(key) <= set(filled):
             yield from _keyed(table, filled)
             yield from _agreeing(table, key, spec.tables, filled)
-        yield from _linked(table, spec.tables, filled)
-        yield from _unique(table, spec.standard, filled)
+        yield from required([*_linked(table, spec.tables, filled), *_unique(table, spec.standard, filled)])
     read = {name for table in spec.tables for name in table.reads}
     for attribute in (a for a in spec.standard.attributes if a.name in filled and a.name not in read):
         # One with no node serves the steps, and was never meant for a table.
@@ -78,7 +81,8 @@ def _keyed(table: OutputTable, filled: Sequence[str]) -> Iterator[Check]:
         if table.every_row or others:
             doubted = (name,) if table.every_row else tuple(others)
             title = f"{name} is filled" + ("" if table.every_row else f" in {table.name}")
-            yield Check(name=title, says=says, attributes=doubted, condition=_within(table, condition, filled))
+            condition = _within(table, condition, filled)
+            yield Check(name=title, says=says, attributes=doubted, condition=condition, required=True)
 
 
 def _agreeing(

@@ -8,7 +8,6 @@ import numpy as np
 from harmolog.primitives.deliver.tables import MadeTable
 from harmolog.primitives.engine.local.checking import Finding
 from harmolog.primitives.engine.rows import Mask
-from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.check import fingerprint
 from harmolog.primitives.wording import counted
 
@@ -50,9 +49,9 @@ def _gaps(made: MadeTable) -> Iterator[Gap]:
             yield Gap(column.attributes[0], table.name, rows, says, nullable=column.nullable)
 
 
-def table_faults(tables: Mapping[str, MadeTable], spec: Spec) -> Iterator[Finding]:
+def table_faults(tables: Mapping[str, MadeTable]) -> Iterator[Finding]:
     """What is wrong with tables as a whole, so that no answer on rows can mend it."""
-    yield from _broken_links(tables, spec)
+    yield from _broken_links(tables)
     for made in tables.values():
         table = made.table
         if table.every_row and table.key and not (table.optional or table.where or made.rows or any(_gaps(made))):
@@ -62,17 +61,18 @@ def table_faults(tables: Mapping[str, MadeTable], spec: Spec) -> Iterator[Findin
 
 def _finding(name: str, attributes: tuple[str, ...], says: str) -> Finding:
     marks = (fingerprint(name, says),)
-    return Finding(name=name, attributes=attributes, rows=0, status="open", says=says, unanswered=marks)
+    return Finding(name=name, attributes=attributes, rows=0, status="open", says=says, unanswered=marks, required=True)
 
 
-def _broken_links(tables: Mapping[str, MadeTable], spec: Spec) -> Iterator[Finding]:
+def _broken_links(tables: Mapping[str, MadeTable]) -> Iterator[Finding]:
     """The links that lead nowhere although the flat rows passed, as when a check dropped the row that was linked to."""
-    waived = {check.name for check in spec.checks.values() if check.keep}
     for made in tables.values():
         for attributes, other, broken in _links(made):
-            name, rows = f"{' and '.join(attributes)} is in {other}", int(np.count_nonzero(broken))
-            if rows and name not in waived:
-                says = f"In {counted(rows, 'row')} of {made.table.file}, the link to {other} leads to no row."
+            if rows := int(np.count_nonzero(broken)):
+                says = (
+                    f"In {counted(rows, 'row')} of {made.table.file}, the link to {other} leads to no row. "
+                    "Filter those rows out too, or take back what removed theirs."
+                )
                 yield _finding(f"{made.table.name} links to {other}", attributes, says)
 
 

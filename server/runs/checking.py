@@ -22,10 +22,10 @@ from harmolog.server.sources.spelling import same_text
 
 def findings_of(state: RunState, output: Output) -> list[Finding]:
     """The spec's checks, and the one that needs the last delivery, which judges a table whole and empties no cell."""
-    return [*output.checks, *unless_waived(state, rows_kept(state, output))]
+    return [*output.checks, *_unless_waived(state, rows_kept(state, output))]
 
 
-def unless_waived(state: RunState, findings: Iterable[Finding]) -> Iterator[Finding]:
+def _unless_waived(state: RunState, findings: Iterable[Finding]) -> Iterator[Finding]:
     """For findings that are no step of the spec, and so know nothing of the answers."""
     waived = {mark for decision in state.find(CheckDecision, status="accepted") for mark in decision.fingerprints}
     for found in findings:

@@ -15,7 +15,7 @@ from harmolog.primitives.deliver.tables import MadeTable, make_tables
 from harmolog.primitives.engine.local.execution import Output, materialize
 from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
-from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of, unless_waived
+from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of
 from harmolog.server.runs.distributions import record_distributions
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.ids import with_lasting_ids
@@ -46,7 +46,7 @@ def make_output(draft: Draft) -> None:
         tables = make_tables(plan.spec, output.coded, output.waiting)
         plan, findings = with_lasting_ids(state, plan, tables), findings_of(state, output)
         if all(finding.status != "open" for finding in findings) and not output.open_cells:
-            findings += unless_waived(state, table_faults(tables, plan.spec))
+            findings += table_faults(tables)
         lacking = gaps(tables, output.waiting)
         checks = [finding.model_dump(mode="json") for finding in [*findings, *(gap.finding for gap in lacking)]]
         checking.result = {"checks": checks}

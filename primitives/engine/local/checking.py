@@ -37,6 +37,7 @@ class Finding(BaseModel):
     dropped: int = 0
     unanswered: tuple[str, ...] = Field(default=(), exclude=True)
     """The fingerprints that an answer would cover."""
+    required: bool = Field(default=False, exclude=True)
 
 
 @dataclass
@@ -216,4 +217,5 @@ def _finding(check: Check, tally: Tally) -> Finding:
         emptied=counts["empty"],
         dropped=counts["drop"],
         unanswered=tuple(tally.unanswered),
+        required=check.required,
     )

@@ -40,6 +40,8 @@ class Check(Step):
     """Those whose cells are then in doubt."""
     condition: Expression | None = None
     """What must hold, over the attributes. With none, the rows fail that an earlier step doubts under this name."""
+    required: bool = False
+    """Whether the standard refuses an output that fails it, so that nobody can waive it."""
     keep: tuple[str, ...] = ()
     empty: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()

@@ -38,13 +38,14 @@ class CheckDecision(RunDecision):
 
     @classmethod
     def asking(cls, draft: Draft, finding: Finding, fingerprints: Sequence[str], detail: str = "") -> Self:
-        """Only what would make the output pass is offered, besides the waiver."""
+        """Only what would make the output pass is offered, and the waiver if the standard would bear it."""
         state, attribute = draft.state, finding.attributes[0]
         dataset = next((m.dataset for m in state.mappings() if m.attribute == attribute), next(iter(state.datasets)))
         doubted = [state.standard.by_name[name] for name in finding.attributes]
         # Emptying an identifier along with other cells would leave a row of nobody's.
         needed = any(_is_needed(state, each) or (each.identifier and doubted[1:]) for each in doubted)
         offered = _CHOICES[2:] if not finding.rows else _CHOICES[1:] if needed else _CHOICES
+        offered = offered[:-1] if finding.required else offered
         if state.run.submission and all(each.node and not state.standard.has_table_for(each) for each in doubted):
             offered = _CHOICES[:1]
         fields = {"column": attribute, "attribute": attribute, "value": finding.name, "candidates": offered}
@@ -59,7 +60,7 @@ class CheckDecision(RunDecision):
         return self.model_copy(update={"step": {"rows": list(fingerprints)}, "rows": rows})
 
     def offers(self, target: str | None) -> bool:
-        return not self.candidates or target in [candidate.target for candidate in self.candidates]
+        return self.step is None or target in [candidate.target for candidate in self.candidates]
 
     def subject(self) -> str:
         return f"the rows that fail the check {self.value!r}" if self.value else f"a check on {self.column}"
@@ -92,7 +93,8 @@ class CheckDecision(RunDecision):
         for old in olds:
             if not old.offers(answer.word):
                 offered = " or ".join(f"`{candidate.target}`" for candidate in old.candidates)
-                raise InputError(f"`{answer.word}` would not make the output pass {old.value!r}. It takes {offered}.")
+                takes = f"It takes {offered}." if offered else "Mend its cause."
+                raise InputError(f"`{answer.word}` would not make the output pass {old.value!r}. {takes}")
             give(draft, old, answer.word, answer)
         if not olds:
             draft.put(answered(cls._unasked(draft, answer), answer.word, answer), draft.work.caller.person)

@@ -299,9 +299,20 @@ def test_a_foreign_key_that_leads_nowhere_is_a_question(curator, tmp_path):
         curator, tables, "column,who,,id,\ncolumn,arm,,arm,\ncolumn,whose,,patient,\ncolumn,visit,,number,\n"
     )
     assert [(q.value, q.rows) for q in questions(view) if q.kind == "check"] == [("patient is in patients", 1)]
+    assert "keep" not in [c.target for q in questions(view) for c in q.candidates]
     view = answer_with_first_candidates(curator, view)
     assert is_a_valid_package(curator, view, tmp_path / "out")
     assert replayed(curator, view, tmp_path, **tables)[1] == unzipped(curator.export(view, "submission"))
+
+
+def test_a_link_that_a_dropped_row_breaks_cannot_be_waived(curator):
+    tables = {"people": "who,arm\na1,X\nb2,Y\n", "seen": "whose,visit\na1,1\nb2,1\n"}
+    answers = "column,who,,id,\ncolumn,arm,,arm,\ncolumn,whose,,patient,\ncolumn,visit,,number,\n"
+    view = package_run(curator, tables, answers + "require,,arm != 'Y',no Y,\ncheck,arm,no Y,drop,\n")
+    assert [(q.value, q.candidates) for q in questions(view)] == [("visits links to patients", ())]
+    with pytest.raises(InputError, match="Mend its cause"):
+        curator.answer(view, "kind,column,value,target,reason\ncheck,patient,visits links to patients,keep,Later")
+    assert curator.answer(view, "filter,whose,b2,drop").status == "done"
 
 
 def test_a_standard_of_one_table_has_no_submission(curator):

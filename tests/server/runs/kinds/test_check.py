@@ -206,7 +206,9 @@ def test_a_standard_asks_for_what_it_requires_and_wants_unique(curator):
     target = File(name="schema.json", text=json.dumps({"fields": fields, "primaryKey": ["tube"]}))
     view = run(curator, "tube,rack\nt1,a\nt2,\nt3,b\nt3,c\n", target_file=target)
     assert asked(view).items() >= {"rack is filled": 1, "tube is unique": 2}.items()
-    assert [c.target for c in decision(view, "check", "rack").candidates] == ["drop", "keep"]
+    assert [c.target for c in decision(view, "check", "rack").candidates] == ["drop"]
+    with pytest.raises(InputError, match="`keep` would not make the output pass"):
+        curator.answer(view, "kind,column,value,target,reason\ncheck,tube,tube is unique,keep,Split tubes\n")
     assert asked(run(curator, "tube\nt1\n", target_file=target, fresh=True)) == {"rack is filled": 1}
     assert run(curator, "tube,rack\nt1,a\nt2,a\n", target_file=target, project="third").status == "done"
 
