@@ -1,61 +1,51 @@
-"""An output as a Frictionless data package: its CSV, and a descriptor that says only what is true of it."""
+"""The descriptor that makes an output's CSV a Frictionless data package. It says only what is true of the cells."""
 
-import hashlib
-import io
 import json
 from collections.abc import Mapping
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from harmolog.primitives.deliver.typed import TRUTH, typed_column
+from harmolog.primitives.deliver.typed import TEXT, TRUTH, distinct_texts, stand_ins_apart, type_of
 from harmolog.primitives.standards.documents import Schema
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.tables.write import write_stream
+from harmolog.primitives.tables.counts import counts_of
+from harmolog.primitives.tables.parts import LongTable
 
-_CSV = "output.csv"
-_TEXT = Attribute(name="", type="text")
+CSV, DESCRIPTOR = "output.csv", "datapackage.json"
 
 
-def data_package(cells: pa.Table, attributes: Mapping[str, Attribute], name: str, about: str) -> dict[str, bytes]:
-    write_stream(cells, sink := io.BytesIO(), "csv")
-    columns = {column: cells[column].cast(pa.string()) for column in cells.column_names}
-    fields = [{"name": n} | _field(text, attributes.get(n, _TEXT)) for n, text in columns.items()]
-    keys = [n for n, text in columns.items() if n in attributes and attributes[n].identifier and _is_key(text)]
+def descriptor(
+    cells: pa.Table | LongTable, attributes: Mapping[str, Attribute], name: str, about: str, size: int, sha256: str
+) -> bytes:
+    """`size` and `sha256` are the CSV's."""
+    fields = [{"name": n} | _field(cells, n, attributes.get(n, TEXT)) for n in cells.column_names]
+    identifiers = (n for n in cells.column_names if attributes.get(n, TEXT).identifier)
+    key = next((n for n in identifiers if counts_of(cells, n).num_rows == cells.num_rows), None)
     resource = {
         "name": "output",
-        "path": _CSV,
+        "path": CSV,
         "format": "csv",
         "mediatype": "text/csv",
         "encoding": "utf-8",
-        "bytes": sink.tell(),
-        "hash": f"sha256:{hashlib.sha256(sink.getvalue()).hexdigest()}",
+        "bytes": size,
+        "hash": f"sha256:{sha256}",
         "dialect": {"delimiter": ",", "skipInitialSpace": False},
-        "schema": {"fields": fields} | ({"primaryKey": keys[:1]} if keys else {}),
+        "schema": {"fields": fields} | ({"primaryKey": [key]} if key else {}),
     }
-    descriptor = {"name": name, "description": about, "resources": [resource]}
-    return {
-        _CSV: sink.getvalue(),
-        "datapackage.json": f"{json.dumps(descriptor, indent=2, ensure_ascii=False)}\n".encode(),
-    }
+    package = {"name": name, "description": about, "resources": [resource]}
+    return f"{json.dumps(package, indent=2, ensure_ascii=False)}\n".encode()
 
 
-def _is_key(text: pa.ChunkedArray) -> bool:
-    return _is_filled(text) and pc.count_distinct(text).as_py() == len(text)
-
-
-def _is_filled(text: pa.ChunkedArray) -> bool:
-    return not pc.any(pc.equal(text, "")).as_py()
-
-
-def _field(text: pa.ChunkedArray, attribute: Attribute) -> Schema:
+def _field(cells: pa.Table | LongTable, name: str, attribute: Attribute) -> Schema:
     """A list is text, since validators do not agree on its type."""
     field: Schema = {"type": "string"}
     if attribute.type == "category" and not attribute.many:
         field = _category(attribute)
     elif not attribute.many:
-        field = _measure(text, attribute)
-    if attribute.required and "missingValues" not in field and _is_filled(text):
+        apart, _ = stand_ins_apart(cells.select([name]), {name: attribute})
+        field = _measure(type_of(apart, name, attribute), attribute)
+    is_required = attribute.required and "missingValues" not in field
+    if is_required and all(texts.index("").as_py() < 0 for texts in distinct_texts(cells, name)):
         field["constraints"] = field.get("constraints", {}) | {"required": True}
     named = {"description": attribute.description, "unit": attribute.unit}
     return {key: value for key, value in (named | field).items() if value}
@@ -68,9 +58,7 @@ def _category(attribute: Attribute) -> Schema:
     return {"type": "string", "categories": attribute.labels and labelled, "constraints": {"enum": attribute.values}}
 
 
-def _measure(text: pa.ChunkedArray, attribute: Attribute) -> Schema:
-    absent = pc.is_in(text, pa.array(attribute.values, pa.string()))
-    kind = typed_column(text.filter(pc.invert(absent)), attribute).type
+def _measure(kind: pa.DataType, attribute: Attribute) -> Schema:
     missing = {"missingValues": ["", *attribute.values]} if attribute.values else {}
     if pa.types.is_temporal(kind):
         form = attribute.time_format or ("any" if attribute.keeps_time else "default")

@@ -1,16 +1,18 @@
-"""A set of files: as bytes, as a zip, and as a folder that is written whole or not at all."""
+"""A set of files: as a folder that is written whole or not at all."""
 
-import io
 import os
 import shutil
-import zipfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from harmolog.primitives.deliver.tables import MadeTable
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_folder
 from harmolog.primitives.tables.write import FORMATS, write_stream
+
+Writer = Callable[[BinaryIO], object]
 
 
 def written(tables: Mapping[str, MadeTable]) -> list[MadeTable]:
@@ -18,25 +20,11 @@ def written(tables: Mapping[str, MadeTable]) -> list[MadeTable]:
     return [made for made in tables.values() if made.rows or not made.table.optional]
 
 
-def files_of(tables: Mapping[str, MadeTable], *, for_spreadsheet: bool = False) -> dict[str, bytes]:
-    files = {}
-    for made in written(tables):
-        write_stream(made.cells, sink := io.BytesIO(), made.table.format, for_spreadsheet=for_spreadsheet)
-        files[made.table.file] = sink.getvalue()
-    return files
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    """The same files always give the same bytes."""
-    with zipfile.ZipFile(sink := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    return sink.getvalue()
-
-
-def unzipped(content: bytes) -> dict[str, bytes]:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+def files_of(tables: Mapping[str, MadeTable], *, for_spreadsheet: bool = False) -> dict[str, Writer]:
+    return {
+        made.table.file: partial(write_stream, made.cells, format=made.table.format, for_spreadsheet=for_spreadsheet)
+        for made in written(tables)
+    }
 
 
 def check_folder(path: Path, sources: Iterable[Path | None] = ()) -> None:
@@ -53,7 +41,7 @@ def check_folder(path: Path, sources: Iterable[Path | None] = ()) -> None:
         raise InputError(f"Cannot write {path}: it is replaced as a whole, and holds {held[-1]}. Name a new folder.")
 
 
-def write_folder(files: Mapping[str, bytes | Path], path: Path, replaces: Collection[str] = ()) -> None:
+def write_folder(files: Mapping[str, Writer | Path], path: Path, replaces: Collection[str] = ()) -> None:
     """An earlier folder stays until the new one is on disk. Then its files named in `replaces` go, and others stay."""
     folder = Path(os.path.realpath(path))
     try:
@@ -83,13 +71,13 @@ def _kept(path: Path, ours: Collection[str]) -> list[Path]:
     return others
 
 
-def _write(path: Path, content: bytes | Path) -> None:
+def _write(path: Path, content: Writer | Path) -> None:
     """A path is a finished file on the same file system, which is moved."""
     if isinstance(content, Path):
         content.rename(path)
         return
     with path.open("xb") as file:
-        file.write(content)
+        content(file)
         file.flush()
         os.fsync(file.fileno())
 

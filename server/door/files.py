@@ -5,10 +5,12 @@ import io
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Self, cast
+from zipfile import ZIP64_LIMIT, ZipFile
 
 from pydantic import Field, InstanceOf, PrivateAttr
 from pydantic.json_schema import SkipJsonSchema
@@ -25,7 +27,7 @@ TABLE_MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 LARGE_BYTES = 8 * 2**20
-_HELD_BYTES, _CHUNK_BYTES = 16 * 2**20, 2**18
+_HELD_BYTES, _CHUNK_BYTES = 4 * 2**20, 2**18
 
 
 class File(Request):
@@ -87,15 +89,18 @@ class Saved(Request):
 
 
 class Body:
-    """The bytes of a download. Many wait in a file with no name, unless a front gives one of its own."""
+    """A download, as bytes or as what writes them. Many wait in a file with no name, unless a front gives one."""
 
-    def __init__(self, content: bytes = b"", file: BinaryIO | None = None) -> None:
+    def __init__(self, content: bytes | Callable[[BinaryIO], object] = b"", file: BinaryIO | None = None) -> None:
         self.file = file or cast(BinaryIO, tempfile.SpooledTemporaryFile(_HELD_BYTES))  # noqa: SIM115
         if file is None:
             weakref.finalize(self, self.file.close)
         # The door may attempt an operation again.
         self.file.truncate(self.file.seek(0))
-        self.file.write(content)
+        if isinstance(content, bytes):
+            self.file.write(content)
+        else:
+            content(self.file)
 
     @property
     def size(self) -> int:
@@ -111,6 +116,15 @@ class Body:
         for chunk in self.chunks():
             digest.update(chunk)
         return digest.hexdigest()
+
+
+def zipped(files: Mapping[str, Body]) -> Body:
+    """The same files always give the same bytes."""
+    with ZipFile((whole := Body()).file, "w") as archive:
+        for name, body in files.items():
+            with archive.open(name, "w", force_zip64=body.size > ZIP64_LIMIT // 2) as member:
+                member.writelines(body.chunks())
+    return whole
 
 
 class Download(Result):
@@ -131,9 +145,11 @@ class Download(Result):
     def save(self, path: Path) -> None:
         """Writes the whole file or nothing. A folder is unpacked, unless the path names a zip."""
         if self.folder and path.suffix.lower() != ".zip":
-            from harmolog.primitives.deliver.folder import unzipped, write_folder
+            from harmolog.primitives.deliver.folder import write_folder
 
-            write_folder(unzipped(self.content), path, self.folder)
+            with ZipFile(self.body.file) as archive:
+                files = {name: partial(shutil.copyfileobj, archive.open(name)) for name in archive.namelist()}
+                write_folder(files, path, self.folder)
             return
         try:
             is_device = path.exists() and not path.is_file()

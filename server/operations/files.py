@@ -2,19 +2,19 @@
 
 import shutil
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
 from harmolog.primitives.applying import apply_spec
-from harmolog.primitives.deliver.folder import zipped
 from harmolog.primitives.engine.spec import load_spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_folder
 from harmolog.primitives.standards.redcap_export import columns_described
 from harmolog.primitives.tables.read import OpenTable, read_table, reopen
 from harmolog.primitives.tables.table import Reading, Table
-from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body, Download, File, with_names
+from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body, Download, File, with_names, zipped
 from harmolog.server.door.operation import Effect, Request, Result, Role, operation
 from harmolog.server.sources.reading import reading_of
 
@@ -100,8 +100,8 @@ def apply(work: "Work", request: ApplyRequest) -> Download:
             raise InputError(with_names(str(error), files)) from None
         draft = [f"This is a draft. Still open: {'; '.join(done.open)}."] if done.open else []
         notes = tuple(with_names(note, files) for note in [*draft, *done.notes])
+        made = sorted(out.iterdir()) if spec.tables else [out]
+        bodies = {path.name: Body(partial(shutil.copyfileobj, stack.enter_context(path.open("rb")))) for path in made}
         if spec.tables:
-            tables = zipped({path.name: path.read_bytes() for path in sorted(out.iterdir())})
-            return Download(name="output.zip", media_type="application/zip", body=Body(tables), notes=notes)
-        shutil.copyfileobj(stack.enter_context(out.open("rb")), (body := Body()).file)
-        return Download(name=out.name, media_type=TABLE_MEDIA_TYPES[request.format], body=body, notes=notes)
+            return Download(name="output.zip", media_type="application/zip", body=zipped(bodies), notes=notes)
+        return Download(name=out.name, media_type=TABLE_MEDIA_TYPES[request.format], body=bodies[out.name], notes=notes)

@@ -1,6 +1,5 @@
 """An output as it was stored, with the spec and the decisions that made it."""
 
-import io
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,7 +15,6 @@ from harmolog.lineage.graph.reading import StoredNode, among, get_node, read_pay
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import recent_ids
 from harmolog.lineage.queries.runs import Output, Run, latest_output, nodes_of_run, output_of
-from harmolog.primitives.deliver.folder import files_of
 from harmolog.primitives.deliver.tables import MadeTable, make_tables
 from harmolog.primitives.engine.cells import SourceCell, Trace
 from harmolog.primitives.engine.spec import Spec, parse_spec
@@ -24,7 +22,6 @@ from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.trace import Tracer
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.parts import LongTable
-from harmolog.primitives.tables.write import write_stream
 from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
@@ -118,13 +115,6 @@ class StoredOutput:
     def made(self) -> dict[str, MadeTable]:
         """A submission's tables, as the spec makes them of the flat table."""
         return make_tables(self.spec, self.cells, self.node.attributes.get("waiting", ()))
-
-    def files(self) -> dict[str, bytes]:
-        """The output as it is handed in: each table's file, or else `output.csv`."""
-        if self.run.submission:
-            return files_of(self.made)
-        write_stream(self.cells, sink := io.BytesIO(), "csv")
-        return {"output.csv": sink.getvalue()}
 
     @property
     def stale(self) -> bool:

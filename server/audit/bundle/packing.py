@@ -81,9 +81,8 @@ def _data(stored: StoredOutput, claims: Manifest) -> Iterator[tuple[str, Body]]:
     rows = LongTable(datasets, stored.output.rows, partial(read_parts, stored.connection, stored.node.id, "origins"))
     flat = public_cells(stored.spec, stored.cells)
     for name, cells in ((named.OUTPUT, flat), (named.ORIGINS, origins.as_text(rows, datasets))):
-        write_stream(cells, (body := Body()).file, "csv")
-        yield name, body
-    yield from ((named.TABLES + name, Body(content)) for name, content in files_of(stored.made).items())
+        yield name, Body(partial(write_stream, cells, format="csv"))
+    yield from ((named.TABLES + name, Body(write)) for name, write in files_of(stored.made).items())
     for id, name in claims.sources.items():
         body = Body()
         # Not `writelines`, which would keep all of it in memory.

@@ -1,19 +1,20 @@
 """Exports of a run's table, spec and questions."""
 
+from functools import partial
 from typing import BinaryIO
 
 import pyarrow as pa
 
 from harmolog.lineage.decisions.lookup import IS_OPEN, MOST_ROWS_FIRST, find_decisions, of_run
 from harmolog.lineage.queries.standards import get_standard
-from harmolog.primitives.deliver.folder import files_of, zipped
+from harmolog.primitives.deliver.folder import files_of
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.write import write_stream
 from harmolog.primitives.wording import counted, quoted
 from harmolog.server.audit.exports.format import ExportRequest, Format, Rendered
 from harmolog.server.door.access import enter_run
-from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body
+from harmolog.server.door.files import TABLE_MEDIA_TYPES, Body, zipped
 from harmolog.server.door.work import Work
 from harmolog.server.runs.answers_file import questions_table
 from harmolog.server.runs.stored import StoredOutput
@@ -22,10 +23,8 @@ from harmolog.server.runs.view import is_stale
 from harmolog.server.sources.standards import load_stored
 
 
-def _written(cells: pa.Table, format: str, for_spreadsheet: bool, sink: BinaryIO | None = None) -> Body:
-    body = Body(file=sink)
-    write_stream(cells, body.file, format, for_spreadsheet=for_spreadsheet)
-    return body
+def _written(cells: pa.Table, format: str, for_spreadsheet: bool = False, sink: BinaryIO | None = None) -> Body:
+    return Body(partial(write_stream, cells, format=format, for_spreadsheet=for_spreadsheet), sink)
 
 
 def _staleness(stored: StoredOutput) -> list[str]:
@@ -64,11 +63,12 @@ def _table(work: Work, request: ExportRequest) -> Rendered:
 
 
 def _typed(work: Work, request: ExportRequest) -> Rendered:
-    from harmolog.primitives.deliver.typed import typed_parquet, typed_table
+    from harmolog.primitives.deliver.typed import typed_table, write_typed
 
     stored = StoredOutput.find(work, request.run, request.output)
-    table, notes = typed_table(_values(stored, request.table), _attributes(stored, request.table))
-    return Rendered(typed_parquet(table), [stored.node.id], _caveats(stored) + notes)
+    work.caller.progress(f"Writing {stored.output.rows:,} rows")
+    batches, notes = typed_table(_values(stored, request.table), _attributes(stored, request.table))
+    return Rendered(Body(partial(write_typed, batches)), [stored.node.id], _caveats(stored) + notes)
 
 
 def _origin(stored: StoredOutput) -> str:
@@ -77,11 +77,14 @@ def _origin(stored: StoredOutput) -> str:
 
 
 def _data_package(work: Work, request: ExportRequest) -> Rendered:
-    from harmolog.primitives.deliver.data_package import data_package
+    from harmolog.primitives.deliver.data_package import CSV, DESCRIPTOR, descriptor
 
     stored = StoredOutput.find(work, request.run, request.output)
     cells, attributes = _values(stored, request.table), _attributes(stored, request.table)
-    files = data_package(cells, attributes, stored.node.id, _origin(stored))
+    work.caller.progress(f"Writing {stored.output.rows:,} rows")
+    csv = _written(cells, "csv")
+    about = descriptor(cells, attributes, stored.node.id, _origin(stored), csv.size, csv.sha256())
+    files = {CSV: csv, DESCRIPTOR: Body(about)}
     return Rendered(zipped(files), [stored.node.id], _caveats(stored), tuple(files))
 
 
@@ -94,7 +97,8 @@ def _cbioportal(work: Work, request: ExportRequest) -> Rendered:
     cells, names = _cells(stored, None), list(stored.datasets)
     study = Study(request.study or study_id(names[0]), request.cancer_type.lower(), ", ".join(names), _origin(stored))
     files, notes = cbioportal_files(cells, _attributes(stored, None), study)
-    return Rendered(zipped(files), [stored.node.id], _caveats(stored) + notes, tuple(files))
+    content = zipped({name: Body(text) for name, text in files.items()})
+    return Rendered(content, [stored.node.id], _caveats(stored) + notes, tuple(files))
 
 
 def _submission(work: Work, request: ExportRequest) -> Rendered:
@@ -102,7 +106,8 @@ def _submission(work: Work, request: ExportRequest) -> Rendered:
     if not stored.run.submission:
         raise InputError(f"Run {stored.run.id} made one flat table. For a submission, run its files with --submission.")
     standard = load_stored(work.connection, get_standard(work.connection, stored.run.standard_id))
-    content = zipped(files_of(stored.made, for_spreadsheet=request.for_spreadsheet))
+    files = files_of(stored.made, for_spreadsheet=request.for_spreadsheet)
+    content = zipped({name: Body(write) for name, write in files.items()})
     return Rendered(content, [stored.node.id], _caveats(stored), tuple(table.file for table in standard.tables))
 
 

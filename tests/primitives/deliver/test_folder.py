@@ -2,13 +2,18 @@ import errno
 import os
 import subprocess
 import sys
+from operator import methodcaller
 
 import pytest
 
-from harmolog.primitives.deliver.folder import check_folder, unzipped, write_folder, zipped
+from harmolog.primitives.deliver.folder import check_folder, write_folder
 from harmolog.primitives.errors import InputError
 
 OLD, NEW = {"case.tsv": b"old", "sample.tsv": b"old"}, {"case.tsv": b"new", "diagnosis.tsv": b"new"}
+
+
+def write(files, *place):
+    write_folder({name: methodcaller("write", content) for name, content in files.items()}, *place)
 
 
 def contents(folder):
@@ -17,13 +22,13 @@ def contents(folder):
 
 @pytest.fixture
 def folder(tmp_path):
-    write_folder(OLD, tmp_path / "out")
+    write(OLD, tmp_path / "out")
     return tmp_path / "out"
 
 
 def test_a_table_that_is_no_longer_made_goes_and_a_note_stays(folder):
     (folder / "notes.txt").write_bytes(b"mine")
-    write_folder(NEW, folder, OLD)
+    write(NEW, folder, OLD)
     assert contents(folder) == NEW | {"notes.txt": b"mine"}
     assert list(folder.parent.iterdir()) == [folder]
 
@@ -40,25 +45,27 @@ def test_a_failure_at_any_point_leaves_the_earlier_folder(folder, monkeypatch, c
 
     monkeypatch.setattr(os, call, fail)
     with pytest.raises(InputError, match="No space left"):
-        write_folder(NEW, folder, OLD)
+        write(NEW, folder, OLD)
     assert contents(folder) == OLD
     assert list(folder.parent.iterdir()) == [folder]
 
 
 def test_what_a_kill_left_is_private_and_goes_with_the_next_write(folder):
     script = "import os, sys, pathlib; from harmolog.primitives.deliver.folder import write_folder; "
-    script += f"os.fsync = lambda _: os._exit(0); write_folder({OLD}, pathlib.Path(sys.argv[1]))"
+    script += (
+        "os.fsync = lambda _: os._exit(0); write_folder({'case.tsv': id, 'sample.tsv': id}, pathlib.Path(sys.argv[1]))"
+    )
     subprocess.run([sys.executable, "-c", script, folder], check=True)
     [left] = set(folder.parent.iterdir()) - {folder}
     assert (contents(folder), left.stat().st_mode & 0o077) == (OLD, 0)
-    write_folder(NEW, folder, OLD)
+    write(NEW, folder, OLD)
     assert list(folder.parent.iterdir()) == [folder]
 
 
 def test_a_table_of_somebody_elses_is_neither_deleted_nor_handed_in(folder):
     (folder / "mine.tsv").write_bytes(b"mine")
     with pytest.raises(InputError, match=r"holds mine\.tsv"):
-        write_folder(NEW, folder, OLD)
+        write(NEW, folder, OLD)
     assert contents(folder) == OLD | {"mine.tsv": b"mine"}
 
 
@@ -69,8 +76,3 @@ def test_a_file_a_source_and_the_working_folder_are_not_replaced(folder, monkeyp
     monkeypatch.chdir(folder)
     with pytest.raises(InputError, match="replaced as a whole"):
         check_folder(folder)
-
-
-def test_a_zip_holds_the_files_and_no_time():
-    assert unzipped(zipped(NEW)) == NEW
-    assert zipped(NEW)[10:14] == b"\0\0\x21\0"

@@ -1,4 +1,5 @@
 import datetime as dt
+import hashlib
 import io
 import json
 
@@ -7,11 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from harmolog.primitives.deliver.data_package import data_package
-from harmolog.primitives.deliver.typed import typed_frame, typed_parquet, typed_table
+from harmolog.primitives.deliver.data_package import CSV, DESCRIPTOR, descriptor
+from harmolog.primitives.deliver.typed import typed_frame, typed_table, write_typed
 from harmolog.primitives.standards.load import load_standard
 from harmolog.primitives.standards.standard import Attribute
+from harmolog.primitives.tables.write import write_table
 from harmolog.server import Client
+from tests.primitives.tables.long import long_table
 
 COLUMNS = {
     "id": (["0012", "13", "NA"], {"type": "integer", "identifier": True, "required": True}),
@@ -33,8 +36,14 @@ CELLS = pa.table({name: cells for name, (cells, _) in COLUMNS.items()} | {"datas
 ATTRIBUTES = {name: Attribute(name=name, **fields) for name, (_, fields) in COLUMNS.items()}
 
 
-def test_each_column_gets_its_type_and_no_cell_is_lost():
-    table, notes = typed_table(CELLS, ATTRIBUTES)
+@pytest.fixture(params=["whole", "row by row"])
+def cells(request):
+    return CELLS if request.param == "whole" else long_table(CELLS, rows=1)
+
+
+def test_each_column_gets_its_type_and_no_cell_is_lost(cells):
+    batches, notes = typed_table(cells, ATTRIBUTES)
+    table = batches.read_all()
     assert table.to_pydict() == {
         "id": ["0012", "13", "NA"],
         "sex": ["2", None, "2"],
@@ -57,19 +66,22 @@ def test_each_column_gets_its_type_and_no_cell_is_lost():
     assert table.schema.field("sex").metadata == {b"labels": b"1=Male; 2=Female"}
 
 
-def test_pandas_reads_categories_and_nullable_numbers():
-    table, _ = typed_table(CELLS, ATTRIBUTES)
-    for frame in (typed_frame(table), pd.read_parquet(io.BytesIO(typed_parquet(table)))):
+def test_pandas_reads_categories_and_nullable_numbers(cells):
+    write_typed(typed_table(cells, ATTRIBUTES)[0], file := io.BytesIO())
+    for frame in (typed_frame(typed_table(cells, ATTRIBUTES)[0].read_all()), pd.read_parquet(file)):
         assert list(map(str, frame.dtypes[["age", "ratio", "smokes"]])) == ["Int64", "Float64", "boolean"]
         assert (list(frame.sex.cat.categories), frame.nodes[2]) == (["1", "2"], 9007199254740993)
 
 
 @pytest.mark.parametrize("rows", [3, 0])
 def test_a_data_package_is_valid_by_frictionless(tmp_path, rows):
-    for name, content in data_package(CELLS[:rows], ATTRIBUTES, "output-1", "A trial.").items():
-        (tmp_path / name).write_bytes(content)
+    cells = long_table(CELLS, rows=1) if rows else CELLS[:0]
+    write_table(cells, tmp_path / CSV)
+    csv = (tmp_path / CSV).read_bytes()
+    about = descriptor(cells, ATTRIBUTES, "output-1", "A trial.", len(csv), hashlib.sha256(csv).hexdigest())
+    (tmp_path / DESCRIPTOR).write_bytes(about)
     assert frictionless.validate(tmp_path / "datapackage.json").flatten(["type", "message"]) == []
-    assert typed_table(CELLS[:rows], ATTRIBUTES)[0].num_rows == rows
+    assert typed_table(cells, ATTRIBUTES)[0].read_all().num_rows == rows
     if rows:
         schema = json.loads((tmp_path / "datapackage.json").read_text())["resources"][0]["schema"]
         types = [field["type"] for field in schema["fields"]]

@@ -9,13 +9,13 @@ import pytest
 
 from harmolog.lineage.errors import Erased
 from harmolog.primitives.applying import apply_spec
-from harmolog.primitives.deliver.folder import unzipped
 from harmolog.primitives.engine.spec import parse_spec
 from harmolog.primitives.errors import InputError
 from harmolog.server.door.files import File
 from tests.gdc_validator import Dictionary, read_folder
 from tests.server.curator import decision
 from tests.shared_data import shared
+from tests.zips import unzipped
 
 COHORT = """case,sex,grade,tissue
 P1,female,G1,Tumor

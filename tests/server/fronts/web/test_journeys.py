@@ -5,11 +5,11 @@ import shutil
 
 from playwright.sync_api import expect
 
-from harmolog.primitives.deliver.folder import unzipped
 from tests.gdc_validator import Dictionary
 from tests.server.fronts.web.colours import colour_run
 from tests.server.runs.test_submission import ANSWERS
 from tests.shared_data import shared
+from tests.zips import unzipped
 
 PASSWORD = "correct horse battery"
 SITES = {

@@ -10,7 +10,6 @@ import openpyxl
 import pyarrow.parquet as pq
 import yaml
 
-from harmolog.primitives.deliver.folder import unzipped
 from harmolog.primitives.engine.spec import load_spec
 from harmolog.server.audit.exports.format import all_formats
 from harmolog.server.fronts.web.pages import VIEWS
@@ -18,6 +17,7 @@ from tests.lineage.prov import documents
 from tests.primitives.deliver.cbioportal_format import valid_study
 from tests.server.audit.bundle.bundles import Auditor
 from tests.server.stories import say_serous, start
+from tests.zips import unzipped
 
 LINKS = "links => links.map(a => [new URL(a.getAttribute('href'), location).href, a.hasAttribute('data-download')])"
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from harmolog.primitives.deliver.folder import unzipped
 from tests.server.runs.test_submission import ANSWERS, submit
+from tests.zips import unzipped
 
 
 def test_a_default_is_answered_and_each_table_is_shown_explained_and_downloaded(tab, curator):
