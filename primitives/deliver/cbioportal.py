@@ -16,8 +16,10 @@ from harmolog.primitives.deliver.typed import stand_ins_apart
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.column_words import header_words, names_identifier, word_list
+from harmolog.primitives.tables.limits import check_held_shape
 from harmolog.primitives.wording import counted
 
+_BATCH_ROWS = 2**16
 _ID = "^[A-Za-z0-9._-]{1,63}$"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _LIKE_A_DATE = f"(?i)^({_MONTH}-[^-,.:;]*|[^-,.:;]*-{_MONTH})$"
@@ -69,6 +71,7 @@ def cbioportal_files(
     """The files, and notes on what they hold otherwise than the output does."""
     if not cells.num_rows:
         raise InputError("The output has no rows, and cBioPortal takes no study without samples.")
+    check_held_shape("A cBioPortal study", cells.num_rows, cells.num_columns)
     apart, described = stand_ins_apart(cells, attributes, staying=rules()["null"])
     notes = [
         f"The words that stand in the place of a value are in {portal_name(n)}."
@@ -95,7 +98,7 @@ def cbioportal_files(
         data = f"data_clinical_{level}.txt"
         kind = {"genetic_alteration_type": "CLINICAL", "datatype": f"{level.upper()}_ATTRIBUTES", "data_filename": data}
         files[f"meta_clinical_{level}.txt"] = _meta({"cancer_study_identifier": study.id} | kind)
-        files[data] = "".join("\t".join(line) + "\n" for line in _lines(table)).encode()
+        files[data] = b"".join(_lines(table))
     return files, notes
 
 
@@ -202,12 +205,11 @@ def _level(name: str, column: Column) -> str | None:
     return next(iter(found + [level for level in levels if node in rules()[level]["nodes"]]), None)
 
 
-def _lines(table: Mapping[str, Column]) -> Iterator[tuple[str, ...]]:
-    headers = [_header(name, column) for name, column in table.items()]
-    for first, *rest in zip(*headers, strict=True):
-        yield f"#{first}", *rest
-    yield tuple(table)
-    yield from zip(*(column.cells.to_pylist() for column in table.values()), strict=True)
+def _lines(table: Mapping[str, Column]) -> Iterator[bytes]:
+    headers = zip(*(_header(name, column) for name, column in table.items()), strict=True)
+    yield "".join("#" + "\t".join(line) + "\n" for line in headers).encode() + "\t".join(table).encode() + b"\n"
+    for batch in pa.table([column.cells for column in table.values()], list(table)).to_batches(_BATCH_ROWS):
+        yield ("\n".join(pc.binary_join_element_wise(*batch.columns, "\t").to_pylist()) + "\n").encode()
 
 
 def _header(name: str, column: Column) -> tuple[str, str, str, str]:

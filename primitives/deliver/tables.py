@@ -15,6 +15,7 @@ from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.standards.tables import OutputTable, TableColumn
 from harmolog.primitives.tables.buffers import from_numpy, text_array, to_numpy
 from harmolog.primitives.tables.column_words import is_missing
+from harmolog.primitives.tables.limits import check_held_shape
 
 
 @dataclass
@@ -161,6 +162,9 @@ class MadeTable:
 
 def make_tables(spec: Spec, cells: pa.Table, waiting: Collection[str] = ()) -> dict[str, MadeTable]:
     """The `waiting` attributes have cells that await an answer, so no default fills them yet."""
+    if not spec.tables:
+        return {}
+    check_held_shape("A submission", cells.num_rows, cells.num_columns)
     flat, made = Flat(cells), dict[str, MadeTable]()
     defaults = {step.attribute: step.text for step in spec.defaults.values()} | dict.fromkeys(waiting, "")
     for table, taken in _taken(spec.tables, flat):

@@ -9,6 +9,8 @@ MAX_ROWS = 500_000_000
 MAX_CELLS = 10_000_000_000
 MAX_HELD_BYTES = 3 * 2**30
 """For the cells of a table that some work needs in memory at once."""
+MAX_HELD_ROWS, MAX_HELD_CELLS = 10_000_000, 200_000_000
+"""The same, where the size is known before the work starts."""
 MAX_CELL_BYTES = 2**20
 MAX_ROW_BYTES = 16 * 2**20
 MAX_UNSTREAMED_BYTES = 2 * 2**30
@@ -29,6 +31,14 @@ def check_held(name: str, size: int) -> None:
         raise InputError(
             f"{name} has more than {MAX_HELD_BYTES / 2**30:g} GiB of cells, the limit for work that needs them all in "
             "memory. Split it into several files."
+        )
+
+
+def check_held_shape(work: str, rows: int, columns: int) -> None:
+    if rows > MAX_HELD_ROWS or rows * columns > MAX_HELD_CELLS:
+        raise InputError(
+            f"{work} holds a table in memory, and so takes at most {MAX_HELD_ROWS:,} rows and {MAX_HELD_CELLS:,} "
+            f"cells. This one has {rows:,} rows and {rows * columns:,} cells. Split its files, and run each part."
         )
 
 

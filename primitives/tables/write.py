@@ -82,6 +82,7 @@ def write_stream(cells: Rows, sink: BinaryIO, format: str, *, for_spreadsheet: b
     elif format == "parquet":
         _write_parquet(names, _batches(cells), sink)
     elif format == "xlsx":
+        _check_sheet_rows(getattr(cells, "num_rows", 0))
         _write_workbook(names, _batches(cells), sink)
     else:
         raise InputError(f"Cannot write a table as {format!r}. Choose one of {', '.join(FORMATS)}.")
@@ -155,14 +156,17 @@ def _sheet_rows(names: list[str], batches: Iterator[list[pa.Array]]) -> Iterator
         raise _too_much(f"{_SHEET_COLUMNS:,} columns, and this table has {len(names):,}")
     _check_lengths(text_array(names), "a header")
     yield tuple(names)
-    rows = 1
+    rows = 0
     for columns in batches:
-        rows += len(columns[0])
-        if rows > _SHEET_ROWS:
-            raise _too_much(f"{_SHEET_ROWS - 1:,} rows, and this table has more")
+        _check_sheet_rows(rows := rows + len(columns[0]))
         for name, column in zip(names, columns, strict=True):
             _check_lengths(column, f"one in {name!r}")
         yield from zip(*(column.to_pylist() for column in columns), strict=True)
+
+
+def _check_sheet_rows(rows: int) -> None:
+    if rows >= _SHEET_ROWS:
+        raise _too_much(f"{_SHEET_ROWS - 1:,} rows, and this table has more")
 
 
 def _check_lengths(cells: pa.Array, what: str) -> None:

@@ -84,7 +84,7 @@ def for_a_model(scope: Scope, text: str) -> str:
 def material_of(scope: Scope, question: str) -> Material:
     """For a question as `for_a_model` gives it."""
     tables = scope.views()
-    if scope.output and not scope.output.erased:
+    if scope.has_rows:
         output, attributes = scope.output_table(), scope.attributes
         columns = tuple(_described(column, attributes.get(column.name), question) for column in output.columns)
         tables.append(replace(output, columns=columns))

@@ -36,6 +36,7 @@ class Part:
 
 def whole(stored: StoredOutput) -> Part:
     """Always with a `dataset` column, so that one query serves a run of one file and a run of several."""
+    stored.require_held("A query on harmonized rows")
     cells = read_table(stored.connection, stored.node.id)
     if "dataset" not in cells.column_names:
         cells = cells.add_column(0, "dataset", pa.repeat(", ".join(stored.datasets), cells.num_rows))

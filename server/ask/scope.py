@@ -126,6 +126,14 @@ class Scope:
     def cells(self) -> pa.Table:
         return stacked(self.parts)
 
+    @property
+    def has_rows(self) -> bool:
+        """Questions on the record are answered also where the rows are erased, or too many to query."""
+        try:
+            return bool(self.output and not self.output.erased and self.parts)
+        except InputError:
+            return False
+
     def _required_output(self) -> StoredOutput:
         if self.output is None:
             whose = f"Run {self.run.id} has no output yet" if self.run else "No run has an output yet"

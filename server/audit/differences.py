@@ -36,6 +36,8 @@ def _paired_datasets(before: StoredOutput, after: StoredOutput) -> dict[str, str
 
 def compare(before: StoredOutput, after: StoredOutput) -> list["CellChanges"]:
     """Two submissions table by table, and any other outputs by their flat tables."""
+    for stored in (before, after):
+        stored.require_held("A diff")
     if not (before.output.tables and after.output.tables):
         old, new = before.table(), after.table()
         return [CellChanges(old, new, _align(_keys(before, after, old, new), old, new))]
@@ -144,9 +146,11 @@ class CellChanges:
         for name, pairs in self._pairs.items():
             taken = pairs.slice(min(offset, len(pairs)), limit).to_pylist()
             offset, limit = max(offset - len(pairs), 0), limit - len(taken)
+            # Once, since a long table reads a column each time that it is asked for.
+            old, new = (self.old[name], self.new[name]) if taken else ((), ())
             for pair in taken:
                 earlier, later = self.alignment.before[pair].as_py(), self.alignment.after[pair].as_py()
-                before, after = self.old[name][earlier].as_py(), self.new[name][later].as_py()
+                before, after = old[earlier].as_py(), new[later].as_py()
                 yield CellChange(
                     table=self.table, row=later + 1, row_before=earlier + 1, column=name, before=before, after=after
                 )

@@ -21,6 +21,7 @@ from harmolog.primitives.engine.spec import Spec, parse_spec
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.trace import Tracer
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.tables.limits import check_held_shape
 from harmolog.primitives.tables.parts import LongTable
 from harmolog.server.door.access import enter_run, may_see, visible_projects
 from harmolog.server.door.work import Work
@@ -115,6 +116,10 @@ class StoredOutput:
     def made(self) -> dict[str, MadeTable]:
         """A submission's tables, as the spec makes them of the flat table."""
         return make_tables(self.spec, self.cells, self.node.attributes.get("waiting", ()))
+
+    def require_held(self, work: str) -> None:
+        """For work that cannot go a part at a time."""
+        check_held_shape(work, self.output.rows, len(self.output.columns))
 
     @property
     def stale(self) -> bool:

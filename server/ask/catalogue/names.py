@@ -26,7 +26,7 @@ def names_in_record(scope: Scope, question: str) -> Names:
 def with_output(scope: Scope, in_record: Names) -> Names:
     """Adds the attributes and values of the harmonized rows, also in the plural."""
     names = dict(in_record)
-    for phrase, sense in _in_output(scope) if scope.output and not scope.output.erased else ():
+    for phrase, sense in _in_output(scope) if scope.has_rows else ():
         for form in (phrase, f"{phrase}s"):
             names[form] = [*names.get(form, ()), sense]
     return names

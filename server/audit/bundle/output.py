@@ -39,6 +39,7 @@ class BundledOutput(StoredOutput):
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.run, self.node = bundle, bundle.run, bundle.nodes[bundle.output.id]
+        self.require_held("Explaining or comparing a bundle")
 
     @property
     def stale(self) -> bool:
