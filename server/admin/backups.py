@@ -3,9 +3,10 @@
 Unlike a pg_dump it holds no SQL to run, names no role, and needs no client program of the server's version.
 """
 
-import shutil
 import zlib
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
@@ -15,11 +16,13 @@ import psycopg
 from psycopg import sql
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection, Engine, func, select, text
+from sqlalchemy import table as named_table
 
 from harmolog.lineage.database.revisions import SCHEMA, known_revisions, migrate, upgrade
 from harmolog.lineage.database.sql_files import load_query
 from harmolog.lineage.graph.projects import list_projects
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.progress import reported
 
 _MANIFEST = "manifest.json"
 _TABLES = load_query(__package__, "backup_tables.sql")
@@ -40,7 +43,7 @@ class Manifest(BaseModel):
     """The columns of each table."""
 
 
-def write_backup(connection: Connection, sink: BinaryIO) -> Manifest:
+def write_backup(connection: Connection, sink: BinaryIO, progress: Callable[[str], None]) -> Manifest:
     """`connection` must see one snapshot throughout."""
     manifest = Manifest(
         revision=known_revisions()[-1],
@@ -51,10 +54,11 @@ def write_backup(connection: Connection, sink: BinaryIO) -> Manifest:
     with ZipFile(sink, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
         for table, columns in manifest.tables.items():
+            progress(f"Copying table {table}")
+            count = connection.execute(select(func.count()).select_from(named_table(table))).scalar_one()
             member = archive.open(f"{table}.copy", "w", force_zip64=True)
             with member, _copy(connection, table, columns, "TO STDOUT") as rows:
-                for data in rows:
-                    member.write(data)
+                member.writelines(reported(rows, lambda row: 1, count))
     return manifest
 
 
@@ -73,13 +77,15 @@ def _read_manifest(archive: ZipFile) -> Manifest:
     return manifest
 
 
-def _load_tables(connection: Connection, archive: ZipFile, manifest: Manifest) -> None:
+def _load_tables(connection: Connection, archive: ZipFile, manifest: Manifest, progress: Callable[[str], None]) -> None:
     """Into empty tables of the manifest's revision."""
     for table in _kept_tables(connection):
+        progress(f"Loading table {table}")
         try:
-            member = archive.open(f"{table}.copy")
-            with member, _copy(connection, table, manifest.tables[table], "FROM STDIN") as rows:
-                shutil.copyfileobj(member, rows, 1 << 20)
+            entry = archive.getinfo(f"{table}.copy")
+            with archive.open(entry) as member, _copy(connection, table, manifest.tables[table], "FROM STDIN") as rows:
+                for data in reported(iter(partial(member.read, 1 << 20), b""), len, entry.file_size):
+                    rows.write(data)
         except (psycopg.DataError, psycopg.IntegrityError, psycopg.ProgrammingError) as error:
             # Postgres's own text would quote the row.
             raise InputError(f"The backup is damaged: table {table} does not load ({type(error).__name__}).") from None
@@ -92,7 +98,7 @@ def _copy(connection: Connection, table: str, columns: list[str], direction: Lit
     return connection.connection.cursor().copy(statement)
 
 
-def restore_backup(engine: Engine, path: Path) -> Manifest:
+def restore_backup(engine: Engine, path: Path, progress: Callable[[str], None] = lambda doing: None) -> Manifest:
     """Into a database with no records, whole or not at all. It adds no record, so the heads are the backup's.
 
     It comes before the door: there is no record yet to write to, and no account to check.
@@ -105,7 +111,7 @@ def restore_backup(engine: Engine, path: Path) -> Manifest:
                 raise InputError("This database already has records. Restore into an empty HARMOLOG_HOME or database.")
             if manifest.revision != known_revisions()[-1]:
                 _lay_out_as(connection, manifest.revision)
-            _load_tables(connection, archive, manifest)
+            _load_tables(connection, archive, manifest, progress)
             migrate(connection)
             return manifest
     except OSError as error:

@@ -32,10 +32,9 @@ def backup(work: Work, request: BackupRequest) -> Backup:
     from harmolog.server.admin.backups import write_backup
 
     work.perform(record_backup, Request())
-    work.caller.progress("Copying the tables")
     try:
         with replacing(request.path, private=True) as file:
-            manifest = write_backup(work.connection, file)
+            manifest = write_backup(work.connection, file, work.caller.progress)
     except OSError as error:
         raise InputError(f"Cannot write {request.path}: {error.strerror}.") from None
     return Backup(time=manifest.time, heads=manifest.heads)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Typer
 
 from harmolog.server.fronts.cli import options
+from harmolog.server.fronts.cli.progress import progress_bar
 from harmolog.server.fronts.cli.session import open_session, perform
 from harmolog.server.fronts.cli.terminal import print_json, print_table, say
 from harmolog.server.settings import Settings
@@ -36,7 +37,8 @@ def restore(file: Annotated[Path, Argument(metavar="FILE")], as_json: options.As
     from harmolog.server.operations.verification import VerifyRequest, verify
 
     with open_session(use_token=False, operator=True) as session:
-        manifest = restore_backup(session.door.engine, file)
+        with progress_bar() as progress:
+            manifest = restore_backup(session.door.engine, file, progress)
         verified = session.perform(verify, VerifyRequest(heads=list(manifest.heads.values())))
     if as_json:
         print_json(verified)
