@@ -14,7 +14,16 @@ from harmolog.lineage.queries.runs import nodes_of_run
 from harmolog.lineage.queries.standards import get_standard
 from harmolog.primitives.engine.local.checking import Finding
 from harmolog.server.audit.checks import checks_of
-from harmolog.server.audit.report.content import Entry, Report, ReportStatus, Shaping, Share, Software, Unused
+from harmolog.server.audit.report.content import (
+    AppliedElsewhere,
+    Entry,
+    Report,
+    ReportStatus,
+    Shaping,
+    Share,
+    Software,
+    Unused,
+)
 from harmolog.server.audit.report.entries import Entries
 from harmolog.server.audit.report.sign_offs import sign_offs_of
 from harmolog.server.door.work import VERSION
@@ -56,6 +65,7 @@ def assemble(entries: Entries, author: str) -> Report:
         changes=entries.changes(),
         sign_offs=sign_offs,
         since_sign_off=entries.since(sign_offs[-1].time) if sign_offs else [],
+        receipts=_receipts(stored),
         notes=[discretion.of_software(note) for note in _notes(stored)],
     )
 
@@ -110,6 +120,14 @@ def _shaping(stored: StoredOutput) -> Iterator[Shaping]:
         if stored.spec.steps[made["step"]].changes_rows or made["dropped"]:
             counts = {name: made[name] for name in ("rows_before", "rows_after", "dropped")}
             yield from (Shaping(decision=id, **counts) for id in stored.makers[made["step"]][:1])
+
+
+def _receipts(stored: StoredOutput) -> list[AppliedElsewhere]:
+    nodes = sorted(nodes_of_run(stored.connection, stored.run.id, "receipt"), key=lambda node: node.seq)
+    outputs = nodes_of_run(stored.connection, stored.run.id, "output")
+    so_far = {output.id for output in outputs if output.seq <= stored.node.seq}
+    receipts = (AppliedElsewhere(id=node.id, by=node.actor, time=node.time, **node.attributes) for node in nodes)
+    return [receipt for receipt in receipts if receipt.output in so_far]
 
 
 def _notes(stored: StoredOutput) -> Iterator[str]:

@@ -107,6 +107,19 @@ class SignOff(Result):
     statement: str
 
 
+class AppliedElsewhere(Result):
+    """A receipt, without the names of its files, which may be a patient's."""
+
+    id: str
+    output: str
+    """The one whose spec was applied."""
+    sha256: str
+    rows: int
+    draft: bool
+    by: str
+    time: datetime
+
+
 class Report(Result):
     format: Literal["harmolog-report"] = "harmolog-report"
     version: Literal[1] = 1
@@ -147,4 +160,6 @@ class Report(Result):
     """Of this output and of the run's earlier ones, oldest first."""
     since_sign_off: list[Entry]
     """What was decided, or asked again, after the last of those."""
+    receipts: list[AppliedElsewhere]
+    """Of this output's spec and of the run's earlier ones, oldest first."""
     notes: list[str]

@@ -42,6 +42,10 @@ def test_a_value_is_explained_by_the_spec_that_was_applied(curator):
         explained(curator, first, "grade", "G9")
     assert added.id in curator.do("export", run=first.run, format="prov-json").content.decode()
     assert curator.do("list_receipts", run=first.run).contents[added.id].rows == 9000
+    (told,) = json.loads(curator.do("report", run=first.run, format="json").content)["receipts"]
+    assert [told[name] for name in ("id", "output", "by", "rows")] == [added.id, first.output.id, "bob", 9000]
+    page = curator.do("report", run=first.run).content.decode()
+    assert (added.sha256 in page, "An earlier one" in page, "P-001" in page) == (True, True, False)
     erase(curator, "cohort")
     assert curator.do("list_receipts", run=first.run).contents == {}
     with pytest.raises(Erased):
