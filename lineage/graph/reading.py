@@ -36,6 +36,11 @@ class StoredNode:
     links: list[Edge] = field(default_factory=list)
     """Filled only where they were asked for."""
 
+    @property
+    def author(self) -> str:
+        """A built-in standard is stored for whoever first needs it, who may be of another project, and made nothing."""
+        return "Harmolog" if self.type == "standard" and self.attributes.get("built_in") else self.actor
+
     def objects(self, relation: Relation, role: str | None = None) -> list[str]:
         own = (edge for edge in self.links if edge.subject == self.id and edge.relation == relation)
         return [edge.object for edge in own if role is None or edge.role == role]

@@ -46,7 +46,7 @@ def document_of(excerpt: Excerpt) -> ProvDocument:
 
 
 def _record_attributes(node: StoredNode) -> list[Attribute]:
-    fields = {name: getattr(node, name) for name in _RECORD_FIELDS}
+    fields = {name: getattr(node, name) for name in _RECORD_FIELDS} | {"actor": node.author}
     if node.payload_digest and node.payload is None:
         fields["erased"] = True
     return [(RECORD["time"], fields.pop("time")), *attributes_of(RECORD, fields)]

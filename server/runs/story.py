@@ -109,7 +109,7 @@ def told(
         elif node.type == "call":
             details = _call_details(node, result, subjects[result.id] if result else [], models.get(node.id))
         else:
-            details = {"agent": node.actor, "summary": describe_node(node)}
+            details = {"agent": node.author, "summary": describe_node(node)}
         sources = causes.get(node.id, [*_sources(node), *(_sources(result) if result else ())])
         own = tuple(dict.fromkeys(shown_as[id] for id in sources if id in shown_as))
         steps.append(Step(id=node.id, type=node.type, time=node.time, run=node.run_id, causes=own, **details))

@@ -18,6 +18,7 @@ from harmolog.lineage.verification.extract import Text, read_records, read_texts
 from harmolog.server.audit.bundle.archive import Archive, open_archive
 from harmolog.server.audit.bundle.manifest import RECORDS, SPEC, TEXTS, Manifest, read_manifest
 from harmolog.server.door.files import File
+from harmolog.server.privacy.disclosure import WITHHELD
 
 _BLOCK_BYTES = 16 << 20
 
@@ -42,7 +43,11 @@ class Bundle:
     def nodes(self) -> dict[str, StoredNode]:
         """With as much of their payloads as is here."""
         bodies = {id: text.opening.body if text.opening else text.shown for id, text in self.texts.items()}
-        return {node.id: replace(node, payload=bodies.get(node.id) or {}) for node in self.records}
+        nodes = {node.id: replace(node, payload=bodies.get(node.id) or {}) for node in self.records}
+        if (standard := self.manifest.standard) and standard.id not in nodes:
+            facts = {"id": standard.id, "type": "standard", "attributes": standard.model_dump(), "time": standard.time}
+            nodes[standard.id] = replace(nodes[self.manifest.head.id], **facts, seq=0, actor=WITHHELD, links=[])
+        return nodes
 
     @cached_property
     def decisions(self) -> dict[str, Decision]:

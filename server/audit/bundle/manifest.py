@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from harmolog.lineage.graph.projects import ProjectHead
+from harmolog.lineage.queries.standards import StandardVersion
 from harmolog.primitives.errors import InputError
 from harmolog.server.audit.bundle.archive import Archive, Damaged
 from harmolog.server.audit.signing import PublicKey, SigningKey
@@ -44,6 +45,8 @@ class Manifest(_Heading):
     stale: bool
     """Whether the run's decisions had changed since the output."""
     head: ProjectHead
+    standard: StandardVersion | None = None
+    """For a shared one, this stands in for its record."""
     sources: dict[str, str] = {}
     """By a dataset's id, its file in the bundle."""
     files: dict[str, Listed] = {}

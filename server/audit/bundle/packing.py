@@ -45,6 +45,7 @@ from harmolog.server.templating import html_templates
 def pack(stored: StoredOutput, author: str, key: SigningKey, *, with_sources: bool) -> Body:
     connection, entries = stored.connection, BundleEntries.of(stored)
     excerpt = output_excerpt(connection, stored.run, stored.node)
+    excerpt = replace(excerpt, nodes=[_without_stranger(node, stored.run.project_id) for node in excerpt.nodes])
     # After the records, so that its head is no older than any of them.
     report, spec = assemble(entries, author), public_spec(entries)
     shown = _shown(entries, report, excerpt.nodes)
@@ -57,6 +58,7 @@ def pack(stored: StoredOutput, author: str, key: SigningKey, *, with_sources: bo
         output=stored.node.id,
         stale=report.status == "stale",
         head=report.head,
+        standard=report.standard,
         sources=dict(_source_names(stored)) if with_sources else {},
     )
     texts = {
@@ -66,13 +68,20 @@ def pack(stored: StoredOutput, author: str, key: SigningKey, *, with_sources: bo
         named.CHECKS: _checks(report),
         named.MAPPINGS: _mappings(entries, shown),
         named.PROV: _prov(excerpt, shown),
-        named.RECORDS: write_records(excerpt.nodes),
+        named.RECORDS: write_records(node for node in excerpt.nodes if node.hash),
         named.TEXTS: _texts(stored, excerpt.nodes, shown, spec),
         named.KEY: f"-----BEGIN PUBLIC KEY-----\n{key.public.text}\n-----END PUBLIC KEY-----\n".encode(),
     }
     files = dict(_data(stored, claims)) | {name: Body(text) for name, text in texts.items()}
     files = {named.README: Body(_readme(claims, report, files)), **files}
     return zipped(sealed(claims, files | {named.CRATE: Body(crate_of(claims, report, files))}, key))
+
+
+def _without_stranger(node: StoredNode, project_id: str) -> StoredNode:
+    """A shared standard's record names someone outside the project. Its hash covers the name, so both stay behind."""
+    if node.type != "standard" or node.project_id == project_id:
+        return node
+    return replace(node, actor=WITHHELD, actor_known=WITHHELD, hash="")
 
 
 def _data(stored: StoredOutput, claims: Manifest) -> Iterator[tuple[str, Body]]:

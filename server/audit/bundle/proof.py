@@ -77,11 +77,13 @@ class Proof:
             self.first_bad_record = self.first_bad_record or node.id
             yield f"{named.RECORDS}: record {node.seq}, {node.id}, {fault}."
         nodes = {node.id: node for node in bundle.records}
+        named_only = manifest.standard and manifest.standard.id
         run, output = nodes[manifest.run], nodes[manifest.output]
         if (output.run_id, output.project_id) != (run.id, manifest.head.id):
             yield f"{named.RECORDS}: {output.id} is not of the run and project that the manifest names."
         needed = [*output.objects("wasDerivedFrom"), *output.attributes["cells"], run.attributes["standard_id"]]
-        yield from (f"{named.RECORDS} lacks {id}, which the output rests on." for id in needed if id not in nodes)
+        lacking = (id for id in needed if id not in nodes and id != named_only)
+        yield from (f"{named.RECORDS} lacks {id}, which the output rests on." for id in lacking)
 
     def _text_faults(self) -> Iterator[str]:
         bundle = self.bundle
@@ -122,10 +124,7 @@ class Proof:
     def findings(self) -> Iterator[tuple[bool, str]]:
         """Of a sound bundle: each claim, and whether it was proved."""
         bundle, manifest = self.bundle, self.bundle.manifest
-        yield (
-            True,
-            "Its files are as they were signed: none was changed, added or removed.",
-        )
+        yield True, "Its files are as they were signed: none was changed, added or removed."
         yield signer_finding(self.key)
         what = "The tables are those" if bundle.output.tables else "The output is the one"
         yield True, f"{what} that record {bundle.output.id} names, and each of its decisions is here."
@@ -138,10 +137,8 @@ class Proof:
             yield False, "That the spec is the one on record: part of it is withheld, and only the sources unlock that."
         gaps = counted(count_gaps(bundle.records, manifest.head), "gap")
         yield False, f"What other records lie between these ({gaps}), or that the history was never rewritten."
-        yield (
-            False,
-            "That the decisions' texts, the report, PROV, SSSOM and checks are true to the record.",
-        )
+        told = "the decisions' texts, a shared standard's hash, the report, PROV, SSSOM and checks"
+        yield False, f"That {told} are true to the record."
         yield False, "That a decision was right, or that a name or time is true. These, too, are the signer's word."
 
 

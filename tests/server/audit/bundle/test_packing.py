@@ -139,3 +139,18 @@ def test_an_erased_output_has_no_bundle(curator):
     erase(curator, "cohort")
     with pytest.raises(Erased):
         curator.export(view, "bundle")
+
+
+@pytest.mark.parametrize("target", ["gdc", "own"])
+def test_whoever_first_stored_a_shared_standard_is_not_named(curator, auditor, target):
+    stranger, table = curator.named("Zebulon"), "race\nwhite\nasian\n"
+    stranger.do("add_standard", file={"name": "own.csv", "text": table})
+    stranger.run(table, project="other", target=target)
+    view = curator.run(table, target=target)
+    bundle = curator.export(view, "bundle")
+    assert "zebulon" not in everything_in(bundle)
+    assert auditor.verify(bundle).ok
+    assert curator.do("verify_against", file=auditor.file(bundle)).ok
+    if target == "gdc":
+        told = curator.explain(view, "race", row=1).model_dump_json() + curator.export(view, "prov-json").decode()
+        assert "Zebulon" not in told
