@@ -110,8 +110,11 @@ class Database:
         """From at least one part, on the calling thread, which may be the only one that can read them."""
         first = parts.spelled_out(next(source))
         self._connection.from_arrow(first.slice(0, 0)).create(name)
+        # After each small commit DuckDB would compress the table, which takes three times as long as loading it.
+        self._connection.begin()
         for part in chain([first], map(parts.spelled_out, source)):
             self._connection.from_arrow(part).insert_into(name)
+        self._connection.commit()
 
     def row(self, query: str) -> tuple[int, ...]:
         return self._connection.execute(query).fetchall()[0]
