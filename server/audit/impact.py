@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harmolog.lineage.contents.blocks import read_table
 from harmolog.lineage.queries.datasets import Dataset, get_datasets
 from harmolog.lineage.queries.links import datasets_from, outputs_from
 from harmolog.lineage.queries.runs import latest_output
@@ -71,7 +70,7 @@ class DerivedCells:
 def _made_from(stored: StoredOutput, source: Cell) -> Iterator[OutputCell]:
     name, newest = source.dataset.name, latest_output(stored.connection, stored.run.id)
     attributes = attributes_fed(stored.spec, name, source.column)
-    rows = rows_from(read_table(stored.connection, stored.node.id, "origins"), name, source.row) if attributes else []
+    rows = rows_from(stored.table("origins"), name, source.row) if attributes else []
     for row, attribute in ((row, attribute) for row in rows for attribute in attributes):
         found = stored.trace(row, attribute)
         if any((cell.dataset, cell.row, cell.column) == (name, source.row, source.column) for cell in found.sources):

@@ -175,7 +175,7 @@ def _follow(trail: Trail, stored: StoredOutput, column: str, attributes: list[st
         trail.follow_cells(stored, [traces[attribute]])
         return _Found(attribute, 1, [traces[attribute]])
     attribute, occurrences = _find_value(trail, stored, column, attributes, request.value or "")
-    page = [stored.trace(row, attribute) for row in request.page(occurrences.rows)]
+    page = [stored.trace(int(occurrences.rows[at]), attribute) for at in request.page(range(len(occurrences.rows)))]
     trail.apply(stored, occurrences.decisions)
     trail.follow_cells(stored, page)
     return _Found(attribute, len(occurrences.rows), page)

@@ -14,7 +14,7 @@ from harmolog.primitives.engine.cells import Cells
 from harmolog.primitives.engine.findings import StepReport
 from harmolog.primitives.engine.local.checking import Again, Checking, Finding, Mapped
 from harmolog.primitives.engine.local.shaping import Shaping
-from harmolog.primitives.engine.rows import Stack, origins_of
+from harmolog.primitives.engine.rows import Indices, Mask, Stack, origins_of
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.step import Step, lay_out
 from harmolog.primitives.errors import InputError, UnknownName
@@ -247,21 +247,21 @@ def _set_aside(datasets: Sequence[str], made: Iterator[Made]) -> tuple[LongTable
     return spools[0].table(), spools[1].table()
 
 
-def rows_with(spec: Spec, tables: Mapping[str, pa.Table], step_index: int, value: str) -> list[int]:
+def rows_with(spec: Spec, tables: Mapping[str, pa.Table], step_index: int, value: str) -> Indices:
     """The output rows whose cell a map step governs with this source text; with "", all that it converts or copies."""
     step, layout = spec.maps[step_index], spec.layout()
 
-    def governed(parts: Iterator[Made]) -> list[int]:
-        found, offset = [], 0
-        for _, stack in parts:
-            fill = layout.fill(stack.datasets, step.attribute)
-            if step_index in (tried := fill.cells(stack, None, None).tried if fill else {}):
-                rows, among = step.governs(stack, value, layout.attribute(step.attribute)), tried[step_index]
-                found += (offset + np.flatnonzero(rows if among is None else rows & among)).tolist()
-            offset += stack.rows
-        return found
+    def governed(stack: Stack) -> Mask:
+        fill = layout.fill(stack.datasets, step.attribute)
+        if step_index not in (tried := fill.cells(stack, None, None).tried if fill else {}):
+            return np.zeros(stack.rows, np.bool_)
+        rows, among = step.governs(stack, value, layout.attribute(step.attribute)), tried[step_index]
+        return rows if among is None else rows & among
 
-    return execute(spec, sources_of(tables), governed, partial=True)[1]
+    def in_all(made: Iterator[Made]) -> Mask:
+        return np.concatenate([governed(each.stack) for each in made])
+
+    return np.flatnonzero(execute(spec, sources_of(tables), in_all, partial=True)[1])
 
 
 @dataclass(frozen=True)

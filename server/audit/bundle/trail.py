@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -73,7 +74,7 @@ class BundleTrail(Trail):
         if any(decision.target != values[0] for decision in own):
             self.notes.append(f"These are all the cells that hold what {values[0]!r} became, whatever their source.")
         texts = pa.array([decision.target or "" for decision in own] or values[:1])
-        return Occurrences(pc.indices_nonzero(pc.is_in(cells, texts)).to_pylist(), [decision.id for decision in own])
+        return Occurrences(np.flatnonzero(pc.is_in(cells, texts)), [decision.id for decision in own])
 
     def _earlier(self, stored: StoredOutput, names: set[str]) -> Iterator[tuple[Dataset, StoredOutput]]:
         """A bundle ends at its own run's sources."""

@@ -10,6 +10,16 @@ from harmolog.primitives.tables import parts
 SEXES = ["female", "male", "Frau"] * 20
 TABLE = "id,sex,bmi\n" + "".join(f"P-{n:03},{sex},{20 + n % 7}\n" for n, sex in enumerate(SEXES))
 ANSWERS = "column,id,,submitter_id\ncolumn,sex,,gender\ncolumn,bmi,,bmi\nvalue,sex,Frau,unknown\n"
+JOINED = """kind,dataset,column,value,target
+join,patients,id,tumors: id,one-to-one
+column,patients,id,,submitter_id
+column,patients,sex,,gender
+column,patients,bmi,,bmi
+column,tumors,id,,
+column,tumors,grade,,tumor_grade
+value,patients,sex,Frau,unknown
+"""
+VALUES = [("sex", "Frau"), ("tumor_grade", "g2"), ("submitter_id", "p-007"), ("bmi", "21")]
 
 
 @pytest.fixture(autouse=True)
@@ -60,3 +70,23 @@ def test_verify_finds_a_piece_in_the_place_of_another(curator, engine):
             text(f"UPDATE block_piece SET sha256 = ({other}) WHERE {own} AND start = 30"), {"id": output}
         )
     assert curator.do("verify").faults == [f"Record {output} has stored cells that do not match its hash."]
+
+
+def test_from_a_first_run_to_the_next_delivery_no_long_column_is_loaded_whole(curator, monkeypatch):
+    def refuse(table, name):
+        raise AttributeError(name) if name.startswith("_") else AssertionError(f"{name} loads a long table")
+
+    monkeypatch.setattr(parts.LongTable, "__getitem__", refuse)
+    monkeypatch.setattr(parts.LongTable, "__getattr__", refuse)
+    tumors = "id,grade\n" + "".join(f"P-{n:03},Grade {1 + n % 3}\n" for n in range(60))
+    view = curator.run({"patients": TABLE, "tumors": tumors})
+    view = curator.answer(view, JOINED)
+    assert not view.questions
+    found = {value: curator.explain(view, column, value=value).cells for column, value in VALUES}
+    assert found == {"Frau": 20, "g2": 20, "p-007": 1, "21": 9}
+    later = curator.run({"patients": TABLE + "P-060,male,22\n", "tumors": tumors + "P-060,Grade 1\n"})
+    assert (later.questions, later.output.rows) == (0, 61)
+    assert curator.do("check", run=later.run).ok
+    for format in ("csv", "parquet", "spec"):
+        assert curator.do("export", run=later.run, format=format).content
+    assert curator.do("verify").faults == []

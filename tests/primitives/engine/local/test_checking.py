@@ -29,7 +29,7 @@ def test_an_answer_covers_as_many_like_rows_as_it_saw():
     spec = parse_spec(dump_spec(spec_with(*MAPS, SMALL.model_copy(update={"drop": seen}))))
     tables = {"a": table("id,size", "p,7", "q,1", "p,7")}
     assert lines_of(materialize(spec, tables).cells) == ["q,1", "p,"]
-    assert rows_with(spec, tables, 0, "") == [0, 1]
+    assert rows_with(spec, tables, 0, "").tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("last", ["p0", "new"])

@@ -32,7 +32,7 @@ def test_a_coalesce_passes_over_what_is_left_out_and_waits_for_what_is_open():
     assert output.usage == {0: {"": 1, "NA": 1, "?": 1}, 1: {"": 2}}
     assert [traced(spec, TABLES, output, row, "t").result for row in range(5)] == lines_of(output.cells)
     assert [cell.column for cell in traced(spec, TABLES, output, 2, "t").sources] == ["x", "y"]
-    assert (rows_with(spec, TABLES, 0, "NA"), rows_with(spec, TABLES, 1, "")) == ([2], [1, 2])
+    assert (rows_with(spec, TABLES, 0, "NA").tolist(), rows_with(spec, TABLES, 1, "").tolist()) == ([2], [1, 2])
 
 
 def test_keep_first_drops_later_rows_of_a_value_and_counts_them():
@@ -53,7 +53,7 @@ def test_a_union_names_its_datasets_what_each_lacks_and_where_identifiers_overla
     output = materialize(spec, tables)
     assert lines_of(output.cells) == ["a,P1,1", "a,P2,2", "a,,3", "b,P3,", "b,P2,", "b,,"]
     assert output.notes == ["b lacks x: those cells are empty.", "Identifiers overlap: a and b share 1 value of id."]
-    assert rows_with(spec, tables, 2, "p2") == rows_from(output.origins, "b", 1) == [4]
+    assert rows_with(spec, tables, 2, "p2").tolist() == rows_from(output.origins, "b", 1) == [4]
 
 
 def test_a_column_feeds_attributes_through_the_columns_made_from_it():

@@ -55,7 +55,7 @@ def test_each_value_of_a_list_is_mapped_and_an_open_one_holds_the_cell(separator
         cells = [parts(row["x"], separator) for row in rows]
         wanted = ["" if "?" in c else once(t for part in c for t in parts(targets.get(part, ""))) for c in cells]
         assert made(spec, tables) == [[cell] for cell in wanted]
-        assert rows_with(spec, tables, 0, "b") == [at for at, cell in enumerate(cells) if "b" in cell]
+        assert rows_with(spec, tables, 0, "b").tolist() == [at for at, cell in enumerate(cells) if "b" in cell]
         assert materialize(spec, tables).usage[0]["b"] == sum("b" in cell for cell in cells)
 
 

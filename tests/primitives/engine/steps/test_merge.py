@@ -55,7 +55,7 @@ def test_harmonized_values_are_compared_and_an_open_one_holds_its_cell():
     tables = {"a": table("id,x", "1,F", "2,F", "1,Female", "2,?", "1,-9")}
     output = materialize(spec, tables)
     assert (lines_of(output.cells), output.open_cells) == (["1,f", "2,"], 1)
-    assert (rows_with(spec, tables, 1, "F"), rows_with(spec, tables, 1, "-9")) == ([0, 1], [0])
+    assert (rows_with(spec, tables, 1, "F").tolist(), rows_with(spec, tables, 1, "-9").tolist()) == ([0, 1], [0])
 
 
 def test_equal_numbers_agree_and_lists_are_put_together():
