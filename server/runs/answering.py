@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 
 from harmolog.lineage.decisions.lookup import get_decisions
-from harmolog.primitives.errors import InputError, UnknownName
-from harmolog.primitives.wording import counted, quoted
+from harmolog.primitives.errors import UnknownName
 from harmolog.server.errors import Forbidden
 from harmolog.server.runs.answers import UNANSWERED, Answer
-from harmolog.server.runs.decision import RunDecision
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.kinds.registry import KINDS, kind_named, make_consistent, typed
 from harmolog.server.runs.profiling import profile_datasets
 from harmolog.server.runs.state import RunState
-
-_Question = tuple[str, str, str]
 
 
 def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
@@ -21,7 +17,6 @@ def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     if draft.work.caller.is_model:
         raise Forbidden("Only a person gives answers. A model suggests, decides or proposes in its own name.")
     given = [_spelled_out(draft.state, answer) for answer in answers if answer.target.strip() != UNANSWERED]
-    before = list(draft.state.decisions.values())
     implied = [later for answer in given for later in _shape(draft, answer)]
     profile_datasets(draft)
     steps = [decision for decision in draft.state.table_decisions() if draft.is_pending(decision)]
@@ -32,29 +27,8 @@ def apply_answers(draft: Draft, answers: Sequence[Answer]) -> None:
     for kind in KINDS.values():
         own = [answer for answer in given if answer.kind == kind.name]
         if kind.maps or (own and not kind.shapes):
-            _answer_unless_moot(draft, kind, own, before)
+            kind.answer_all(draft, own)
             make_consistent(draft)
-
-
-def _answer_unless_moot(
-    draft: Draft, kind: type[RunDecision], answers: list[Answer], before: list[RunDecision]
-) -> None:
-    """Where all open questions are answered at once, one answer may leave no place for another, which is no fault."""
-    while True:
-        try:
-            return kind.answer_all(draft, answers)
-        except InputError:
-            asked = {_question_of(decision) for decision in before if decision.status == "open"}
-            gone = asked.difference(map(_question_of, draft.state.decisions.values()))
-            if not (moot := [answer for answer in answers if _question_of(answer) in gone]):
-                raise
-            columns = quoted(dict.fromkeys(answer.column for answer in moot))
-            draft.notes.append(f"{counted(len(moot), 'answer')} on {columns} went unused: others ended the question.")
-            answers = [answer for answer in answers if _question_of(answer) not in gone]
-
-
-def _question_of(said: Answer | RunDecision) -> _Question:
-    return said.kind, said.column, said.value or ""
 
 
 def _shape(draft: Draft, answer: Answer) -> list[Answer]:

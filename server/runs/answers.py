@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.server.door.operation import Request
 from harmolog.server.errors import Superseded
@@ -48,6 +49,21 @@ class Answer(Request):
         except InputError as error:
             kind = Superseded if isinstance(error, Superseded) else InputError
             raise kind(f"{self.source}: {error}" if self.source else str(error)) from None
+
+    @contextmanager
+    def blamed_unless_moot(self, draft: Draft) -> Iterator[None]:
+        """Where all questions are answered at once, one answer may leave no place for another, which is no fault."""
+        try:
+            with self.blamed():
+                yield
+        except InputError:
+            was_asked = any(self._is_on(old) for old in draft.touched if old.status == "open")
+            if not was_asked or any(map(self._is_on, draft.state.decisions.values())):
+                raise
+            draft.note(f"Some answers on {self.column} were not used: others ended their questions.")
+
+    def _is_on(self, asked: Decision) -> bool:
+        return (self.kind, self.column, self.value) == (asked.kind, asked.column, asked.value or "")
 
     def require_agreement(self, theirs: Sequence[RunDecision]) -> None:
         """Refuses to overwrite what people have decided since the question was shown."""
@@ -102,8 +118,7 @@ def columns_meant(draft: Draft, answer: Answer) -> list[tuple[str, str]]:
     if found:
         return found
     if state.run.columns and any(meant(answer.column, state.datasets[name].columns) for name in datasets):
-        note = f"The answers on {answer.column} were not used: the run is limited to other columns."
-        draft.notes += [note] if note not in draft.notes else []
+        draft.note(f"The answers on {answer.column} were not used: the run is limited to other columns.")
         return []
     known = [column for dataset in datasets for column in state.columns(dataset)]
     raise UnknownName("column", answer.column, known, place=" or ".join(datasets))

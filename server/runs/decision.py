@@ -156,7 +156,7 @@ class RunDecision(Decision, defer_build=True):
     @classmethod
     def answer_all(cls, draft: Draft, answers: Sequence[Answer]) -> None:
         for answer in answers:
-            with answer.blamed():
+            with answer.blamed_unless_moot(draft):
                 cls.answer(draft, answer)
 
     def spec_part(self, state: RunState) -> SpecPart | None:

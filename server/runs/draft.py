@@ -134,6 +134,10 @@ class Draft:
         self._take_out(decision, taken)
         self._set_aside += [old.id for old in taken.replaced]
 
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
     def is_pending(self, decision: Decision) -> bool:
         return decision.id in self._pending
 

@@ -87,7 +87,7 @@ class ColumnDecision(RunDecision):
         """The answers on one column, together, replace all that was decided about it."""
         given: dict[tuple[str, str], dict[str | None, Answer]] = defaultdict(dict)
         for answer in sorted(answers, key=lambda answer: answer.column.strip() == ANY_COLUMN):
-            with answer.blamed():
+            with answer.blamed_unless_moot(draft):
                 for place in _places(draft, answer, given):
                     _collect(draft.state, place, answer, given[place])
         for dataset in draft.state.datasets:

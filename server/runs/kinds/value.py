@@ -114,7 +114,7 @@ class ValueDecision(MappingDetail):
     def answer_all(cls, draft: Draft, answers: Sequence[Answer]) -> None:
         columns: dict[str, _Column] = {}
         for answer in sorted(answers, key=lambda answer: answer.value.strip() == _THE_REST):
-            with answer.blamed():
+            with answer.blamed_unless_moot(draft):
                 if answer.column.strip() == ANY_COLUMN:
                     answer_everywhere(draft, cls, answer)
                     columns.clear()

@@ -205,6 +205,18 @@ def test_parallel_lists_become_treatments_though_every_question_is_answered_at_o
     )
 
 
+def test_an_answer_whose_question_has_ended_takes_no_other_answer_with_it(curator):
+    table = "drug,dose,sex\nCisplatin|Paclitaxel,50|175,lady\nCarboplatin,300,male\n"
+    columns = "column,drug,,therapeutic_agents\ncolumn,dose,,treatment_dose\n"
+    view = curator.run(table, columns + "column,sex,,race\n", method="lexical")
+    answers = "split,drug | dose,|,rows\ncolumn,sex,,gender\nvalue,dose,50|175,\nvalue,sex,lady,female\n"
+    view = curator.answer(view, answers)
+    assert curator.output(view)["gender"] == ["female", "female", "male"]
+    assert [note for note in view.notes if "not used" in note] == [
+        "Some answers on dose were not used: others ended their questions."
+    ]
+
+
 def test_nothing_stays_out_of_a_submission_unasked(curator):
     table = "case,sex,grade,tissue,msi\nP1,female,G1,Tumor,MSS\n,male,G2,Tumor,\n"
     view = submit(curator, table, f"{COLUMNS}column,msi,,msi_status\n{DEFAULTS}")
