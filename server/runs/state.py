@@ -63,10 +63,8 @@ class RunState:
         self._by_kind: dict[type[RunDecision], dict[str, RunDecision]] = defaultdict(dict)
         # Removed steps count too, so that a basis never comes back: its calls' decisions may be gone by then.
         self._shaping: set[str] = set()
-        for id, decision in self.decisions.items():
-            self._by_kind[type(decision)][id] = decision
-        placed = (d for kind, own in self._by_kind.items() if not kind.stays_in_attribute for d in own.values())
-        self._shaping.update(decision.id for decision in placed if decision.context.position is not None)
+        for decision in list(self.decisions.values()):
+            self.add(decision)
 
     @cached_property
     def standard(self) -> Standard:
