@@ -33,7 +33,8 @@ def count_decisions(connection: Connection, *conditions: ColumnElement[bool]) ->
 
 
 def get_decisions(connection: Connection, ids: Iterable[str]) -> list[Decision]:
-    return find_decisions(connection, among(DecisionRow.id, ids))
+    wanted = list(ids)
+    return find_decisions(connection, among(DecisionRow.id, wanted)) if wanted else []
 
 
 def of_run(run_id: str) -> ColumnElement[bool]:

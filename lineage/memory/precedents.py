@@ -46,7 +46,9 @@ def past_decisions(connection: Connection, project_id: str, questions: Sequence[
     datasets = {f"{project_id}/{question.dataset}" for question in questions}
     wanted = {"keys": list(set(keys.values())), "shelves": shelves, "datasets": list(datasets)}
     ids = connection.scalars(_WITNESSES, wanted).all()
-    by_key = _by_key(get_decisions(connection, ids) if ids else [])
+    if not ids:
+        return {}
+    by_key = _by_key(get_decisions(connection, ids))
     # Only all of a column's decisions tell two answers that disagree from one answer that gave it two attributes.
     # And between a first and a last that wait for approval, there may be one that has it.
     waiting = unapproved(connection, project_id, ids)

@@ -4,11 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 from sqlmodel import col
 
-from harmolog.lineage.graph.reading import StoredNode, among, find_nodes
+from harmolog.lineage.graph.reading import among, find_nodes
 from harmolog.lineage.graph.tables import Node, Payload
+
+_ERASED = (~exists().where(col(Payload.node_id) == col(Node.id))).label("erased")
+_NEWEST_FIRST = (
+    select(col(Node.id), col(Node.actor), col(Node.time), col(Node.attributes), _ERASED)
+    .where(col(Node.type) == "dataset")
+    .order_by(col(Node.seq).desc())
+)
 
 
 class Dataset(BaseModel):
@@ -46,13 +53,8 @@ def latest_version(connection: Connection, project_id: str, name: str) -> Datase
 
 
 def _datasets(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Dataset]:
-    nodes = find_nodes(connection, col(Node.type) == "dataset", *conditions, newest_first=True, limit=limit)
-    kept = set(connection.scalars(select(col(Payload.node_id)).where(among(Payload.node_id, (n.id for n in nodes)))))
-    return [_dataset(node, erased=node.id not in kept) for node in nodes]
-
-
-def _dataset(node: StoredNode, erased: bool) -> Dataset:
-    return Dataset(id=node.id, author=node.actor, time=node.time, erased=erased, **node.attributes)
+    rows = connection.execute(_NEWEST_FIRST.where(*conditions).limit(limit))
+    return [Dataset(id=r.id, author=r.actor, time=r.time, erased=r.erased, **r.attributes) for r in rows]
 
 
 def export_with_hash(connection: Connection, project_id: str, sha256: str) -> str | None:

@@ -60,5 +60,5 @@ def _current_decisions(connection: Connection, run_id: str) -> dict[str, RunDeci
     """Reads only those that are new to this process. While a decision is current, nothing but an erasure changes it."""
     (ids, erased), known = current_ids(connection, run_id), _recent.get(run_id) or {}
     fresh = {*(id for id in erased if id in known and not known[id].erased), *(set(ids) - known.keys())}
-    found = known | {decision.id: typed(decision) for decision in (get_decisions(connection, fresh) if fresh else ())}
+    found = known | {decision.id: typed(decision) for decision in get_decisions(connection, fresh)}
     return dict(_recent.put(run_id, {id: found[id] for id in ids}))
