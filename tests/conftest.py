@@ -1,5 +1,6 @@
 """Real Postgres for every test that asks for it. Imports are local, so other tests pay nothing."""
 
+import gc
 import os
 
 import pytest
@@ -11,6 +12,12 @@ def pytest_configure():
     for name in list(os.environ):
         if name.startswith(("HARMOLOG_", "OPENAI_")) and name not in KEPT_SETTINGS:
             del os.environ[name]
+    # As the command does. The tests make many objects and little garbage.
+    gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -24,9 +31,8 @@ def postgres(tmp_path_factory):
 
 @pytest.fixture
 def database_url(postgres):
-    """A fresh, migrated database, in the form that HARMOLOG_DATABASE_URL takes."""
-    with postgres.migrated_database() as url:
-        yield url
+    """An empty, migrated database, in the form that HARMOLOG_DATABASE_URL takes."""
+    return postgres.empty_database().url
 
 
 @pytest.fixture
@@ -38,11 +44,12 @@ def engine(database_url, tmp_path):
 
 
 @pytest.fixture
-def door(database_url, tmp_path):
+def door(postgres, database_url, tmp_path):
     from harmolog.server.door.door import Door
     from harmolog.server.settings import Settings
 
     with Door(Settings(home=tmp_path, user="ada", database_url=database_url)) as door:
+        door._engine = postgres.kept.engine
         yield door
 
 
