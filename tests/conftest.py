@@ -49,7 +49,8 @@ def door(postgres, database_url, tmp_path):
     from harmolog.server.settings import Settings
 
     with Door(Settings(home=tmp_path, user="ada", database_url=database_url)) as door:
-        door._engine = postgres.kept.engine
+        if postgres.kept and postgres.kept.url == database_url:
+            door._engine = postgres.kept.engine
         yield door
 
 
