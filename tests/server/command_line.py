@@ -8,43 +8,29 @@ import pty
 import runpy
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from multiprocessing.connection import wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 COMMAND = [sys.executable, "-m", "harmolog.server.fronts.cli"]
-# Importing is most of a short command's time, so it is forked from a process that has done that.
-_OFTEN = ("runs", "listings", "explain", "exports", "verification", "asking")
 _FORKING = multiprocessing.get_context("forkserver")
-_FORKING.set_forkserver_preload([*(f"harmolog.server.operations.{name}" for name in _OFTEN), "pandas", "typer"])
+_FORKING.set_forkserver_preload(["tests.server.warm"])
 
 
-def _forked(arguments, folder, environment):
-    with TemporaryDirectory() as scratch:
-        streams = [Path(scratch, name) for name in ("out", "err")]
-        process = _FORKING.Process(target=_command, args=(arguments, folder, environment, streams))
-        process.start()
-        process.join()
-        return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in streams))
-
-
-def _command(arguments, folder, environment, streams):
+def _command(arguments, folder, environment, streams, first):
+    if first:
+        first()
     os.chdir(folder)
     os.environ.clear()
     os.environ.update({name: str(value) for name, value in environment.items()})
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    for number, path in enumerate(streams, 1):
-        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), number)
-    sys.argv = ["harmolog", *arguments]
+    for number, path in enumerate(streams):
+        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOCTTY), number)
+    sys.stdin, sys.argv = open(0, closefd=False), ["harmolog", *map(str, arguments)]  # noqa: SIM115
     try:
         runpy.run_module(COMMAND[-1], run_name="__main__")
     finally:
         atexit._run_exitfuncs()
-
-
-def _after(first, *command):
-    first()
-    _command(*command)
 
 
 class CommandLine:
@@ -54,8 +40,17 @@ class CommandLine:
     def with_settings(self, **settings):
         return CommandLine(self.folder, **self.environment | settings)
 
-    def __call__(self, *arguments, status=0):
-        done = _forked(list(map(str, arguments)), self.folder, self.environment)
+    def _fork(self, arguments, streams, first=None):
+        process = _FORKING.Process(target=_command, args=(arguments, self.folder, self.environment, streams, first))
+        process.start()
+        return process
+
+    def __call__(self, *arguments, status=0, piped=""):
+        with TemporaryDirectory() as scratch:
+            given, *written = (Path(scratch, name) for name in ("in", "out", "err"))
+            given.write_text(piped)
+            (process := self._fork(arguments, [given, *written])).join()
+            done = subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in written))
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
@@ -73,23 +68,19 @@ class CommandLine:
 
     def fork(self, *arguments, first):
         """A command in the background, with no output, whose process calls `first` before it."""
-        command = list(map(str, arguments)), self.folder, self.environment, [os.devnull] * 2
-        process = _FORKING.Process(target=_after, args=(first, *command))
-        process.start()
-        return process
+        return self._fork(arguments, [os.devnull] * 3, first)
 
     def typing(self, keys, *arguments):
         """The process and its screen. A terminal that nobody reads would fill up, and stop the command."""
         keyboard, terminal = pty.openpty()
-        with self.start(*arguments, stdin=terminal, stdout=terminal, stderr=terminal) as process:
-            os.close(terminal)
-            os.write(keyboard, keys)
-            screen = b""
-            with suppress(OSError):  # How a closed terminal ends.
-                while shown := os.read(keyboard, 65536):
-                    screen += shown
-            os.close(keyboard)
-        return process, screen
+        process, screen = self._fork(arguments, [os.ttyname(terminal)] * 3), b""
+        os.write(keyboard, keys)
+        while keyboard in wait([keyboard, process.sentinel]):
+            screen += os.read(keyboard, 65536)
+        process.join()
+        os.close(terminal)
+        os.close(keyboard)
+        return subprocess.CompletedProcess(arguments, process.exitcode), screen
 
     @contextmanager
     def serving(self, *arguments, **options):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.paper_case import ANSWERS, COLUMNS
-from tests.server.web_server import http_client
+from tests.server.web_server import http_client, served
 from tests.shared_data import shared
 
 SEROUS = 'value,Histologic_type,Serous,"Serous cystadenocarcinoma, NOS"\n'
@@ -39,8 +39,8 @@ def test_from_the_command_line(harmolog, tmp_path, copy):
     check_reuse_and_retraction(first, second, retraction, harmolog.json("run", "copy.csv", "--target", "gdc", status=3))
 
 
-def test_over_rest(harmolog, copy):
-    with harmolog.serving() as address, http_client(f"{address}/v1") as http:
+def test_over_rest(door, copy):
+    with served(door) as address, http_client(f"{address}/v1") as http:
 
         def run(name, cells, **more):
             return http.post("runs", files={"files": (name, cells), **more}).raise_for_status().json()

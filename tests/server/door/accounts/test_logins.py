@@ -1,4 +1,3 @@
-import subprocess
 import threading
 
 import httpx
@@ -130,8 +129,7 @@ def test_a_shared_server_does_not_start_without_an_admin(harmolog):
 
 
 def test_the_command_line_is_held_to_roles_too(harmolog, curator):
-    with harmolog.start("users", "add", "root", "--admin", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
-        process.communicate(f"{PASSWORD}\n".encode())
+    harmolog("users", "add", "root", "--admin", piped=f"{PASSWORD}\n")
     assert "'ada' is not one" in harmolog.refusal("runs")
     token = curator.named("root").do("add_token", label="shell").secret
     assert harmolog.with_settings(HARMOLOG_TOKEN=token).json("runs")["total"] == 0

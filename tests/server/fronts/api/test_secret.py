@@ -22,12 +22,12 @@ def let_in(client, routes, **options):
     return {path for method, path in filled if client.request(method, path, **options).status_code != 401}
 
 
-@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer"}])
-def test_every_route_of_the_document_but_health_needs_the_secret(stranger, curator, headers):
+def test_every_route_of_the_document_but_health_needs_the_secret(stranger, curator):
     paths = stranger.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path in paths for method in paths[path]]
     assert len(routes) > 50
-    assert let_in(stranger, routes, headers=headers) == {"/health"}
+    for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer"}):
+        assert let_in(stranger, routes, headers=headers) == {"/health"}
     assert curator.do("verify").heads == []
 
 

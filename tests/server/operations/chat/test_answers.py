@@ -1,5 +1,3 @@
-import subprocess
-
 import pytest
 
 from harmolog.server.errors import Superseded
@@ -134,10 +132,6 @@ def test_any_kind_of_question_is_answered_by_its_subject(curator):
 
 def test_a_script_that_ends_on_an_unconfirmed_answer_does_not_exit_as_done(harmolog, tmp_path):
     (tmp_path / "cohort.csv").write_text("gender\n" + "female\nmale\n" * 6)
-
-    def status(*lines):
-        with harmolog.start("chat", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as process:
-            process.communicate("\n".join(["load cohort.csv and match it to GDC", *lines]))
-        return process.returncode
-
-    assert [status("map male to unknown"), status("map male to unknown", "yes")] == [3, 0]
+    said = "load cohort.csv and match it to GDC\nmap male to unknown\n"
+    harmolog("chat", piped=said, status=3)
+    harmolog("chat", piped=said + "yes")

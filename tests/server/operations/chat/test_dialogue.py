@@ -1,6 +1,5 @@
 import csv
 import json
-import subprocess
 
 import pytest
 from fastapi.testclient import TestClient
@@ -38,9 +37,7 @@ def check_paper_output(folder):
 
 
 def test_the_papers_dialogue_through_a_pipe_with_no_model(harmolog, tmp_path):
-    with harmolog.start("chat", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        replies = process.communicate("\n".join(paper_dialogue()))[0].split("\n> ")
-    assert process.returncode == 3
+    replies = harmolog("chat", piped="\n".join(paper_dialogue()), status=3).stdout.split("\n> ")
     assert "There is no method ct_learning" in replies[1]
     assert "with the method " in replies[1]
     assert "Age feeds age_at_diagnosis" in replies[2]
@@ -262,6 +259,4 @@ def test_a_value_a_cell_and_a_column_are_explained(curator):
 
 
 def test_an_unknown_conversation_is_refused_before_anything_is_said(harmolog):
-    with harmolog.start("chat", "--conversation", "nope", stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        assert b"nope" in process.communicate()[1]
-    assert process.returncode == 2
+    assert "nope" in harmolog.refusal("chat", "--conversation", "nope")

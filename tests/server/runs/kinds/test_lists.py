@@ -95,7 +95,8 @@ def test_a_shape_is_noticed_and_its_step_proposed(curator, tmp_path, shape):
     view = curator.run(table, answers)
     [question] = [question for question in questions(view) if question.kind == kind]
     view = reply(curator, view, question, question.candidates[0].target)
-    assert (asked(view), {name: curator.output(view)[name] for name in wanted}) == ([], wanted)
+    output = curator.output(view)
+    assert (asked(view), {name: output[name] for name in wanted}) == ([], wanted)
     lasts(curator, view, table, tmp_path)
 
 
