@@ -1,6 +1,7 @@
 """The memory of taking a long output out, at several lengths: python -m benchmarks.exports [ROWS...]"""
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -45,7 +46,9 @@ def main(*lengths: int) -> None:
     print("| Rows | Command | CPU seconds | Peak MB |\n|---|---|---|---|")
     for rows in lengths or (500_000, 2_000_000):
         with TemporaryDirectory() as name, TemporaryDirectory() as empty:
-            write_patients(folder := Path(name), rows)
+            # Apart, since a command's peak counts what its parent held.
+            with ProcessPoolExecutor(1) as apart:
+                apart.submit(write_patients, folder := Path(name), rows).result()
             for title, command in _commands(folder).items():
                 cost = measure([HARMOLOG, *command], in_own_home(Path(empty) if title == "restore" else folder))
                 print(f"| {rows:,} | `{title}` | {cost.cpu_seconds:.1f} | {cost.megabytes:.0f} |", flush=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Self
 
+import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection
 
@@ -13,6 +14,8 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.tables.column_words import header_words, names_identifier, names_personal_text, word_list
+from harmolog.primitives.tables.parts import parts_of
+from harmolog.primitives.tables.parts import whole as whole_table
 from harmolog.primitives.tables.profile import ColumnProfile, profile_table
 from harmolog.primitives.tables.table import Table
 from harmolog.server.privacy.disclosure import WITHHELD, Disclosure
@@ -21,6 +24,7 @@ from harmolog.server.privacy.quotes import Quotable, Quote, whole
 from harmolog.server.privacy.shapes import Span, lookalikes, looks_personal, names
 from harmolog.server.sources.datasets import load_table
 
+_MOST_ROWS = 2**19
 _SHORTEST_QUOTE = 3
 """A shorter cell, such as an age, cannot be told from the words around it."""
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
@@ -60,13 +64,19 @@ class Source:
         return bool(profile and profile.kind == "identifier") or any(a.identifier for a in self.fed.get(column, ()))
 
     def beside_patients(self, column: str) -> pa.Table:
-        """Rows may be samples or visits. Any identifier may be the patient's, unless a header says which is."""
+        """Rows may be samples or visits. Any identifier may be the patient's, unless a header says which is.
+
+        Of very many rows it is a sample, in which a value can only seem rarer than it is.
+        """
         cells = self.table().cells
         cells = self.shaped() if self.shaped and column not in cells.column_names else cells
         known = (name for name in cells.column_names if name in self.profiles or names_identifier(name))
         ids = [name for name in known if self._is_identifier(name)]
         ids = [name for name in ids if word_list("patients").intersection(header_words(name))] or ids
-        columns = [cells[name].cast(pa.string()) for name in (column, *ids)]
+        chance, share = np.random.default_rng(0), _MOST_ROWS / max(cells.num_rows, 1)
+        parts = parts_of(cells, list(dict.fromkeys([column, *ids])))
+        sample = whole_table(part.filter(chance.random(part.num_rows) < share) for part in parts)
+        columns = [sample[name].cast(pa.string()) for name in (column, *ids)]
         return pa.table(columns, names=["cell", *map(str, range(len(ids)))])
 
 

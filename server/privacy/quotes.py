@@ -7,6 +7,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harmolog.primitives.tables.counts import counts_of
+from harmolog.primitives.tables.parts import LongTable, parts_of
+from harmolog.primitives.tables.spill import set_aside
+
 _LONGEST_QUOTE = 40
 """In words."""
 _OPENING_WORD = r"^\W*\S+((\s+\S+){4})"
@@ -25,21 +29,22 @@ class Quote:
 class Quotable:
     """A table's distinct cells, made ready to be searched for in many texts."""
 
-    def __init__(self, cells: pa.Table) -> None:
-        parts = [part for name in cells.column_names for part in _parts(name, cells[name])]
-        self._quotes = pa.concat_tables(parts).combine_chunks()
+    def __init__(self, cells: pa.Table | LongTable) -> None:
+        distinct = ((name, part[0]) for name in cells.column_names for part in parts_of(counts_of(cells, name)))
+        parts = (part for name, texts in distinct for part in _parts(name, texts.combine_chunks()))
+        self._quotes = set_aside(parts) if isinstance(cells, LongTable) else pa.concat_tables(parts).combine_chunks()
 
     def quoted_in(self, texts: Iterable[str], shortest: int) -> list[Quote]:
         spans = pa.array(list({span for text in texts for span in _spans(text) if len(span) >= shortest}), pa.string())
-        return [Quote(**row) for row in self._quotes.filter(pc.is_in(self._quotes["words"], spans)).to_pylist()]
+        found = (part.filter(pc.is_in(part["words"], spans)) for part in parts_of(self._quotes))
+        return [Quote(**row) for part in found for row in part.to_pylist()]
 
 
-def _parts(name: str, column: pa.ChunkedArray) -> Iterator[pa.Table]:
+def _parts(name: str, cells: pa.Array) -> Iterator[pa.Table]:
     def quotes(cells: pa.Array, words: pa.Array, is_whole: bool) -> pa.Table:
         same = {"column": pa.repeat(name, len(cells)), "is_whole": pa.repeat(is_whole, len(cells))}
         return pa.table({"cell": cells, "words": pc.utf8_lower(words), **same})
 
-    cells = pc.unique(column).cast(pa.string())
     yield quotes(cells, pc.replace_substring_regex(cells, r"^[^\pL\pN]+|[^\pL\pN]+$", ""), True)
     cells = cells.filter(pc.match_substring_regex(cells, r"[\s,]"))
     # A sentence starts with a capital whatever its first word is.

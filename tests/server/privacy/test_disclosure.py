@@ -18,6 +18,7 @@ from harmolog.server.operations.tools import call_tool
 from harmolog.server.privacy.discretion import Discretion, Source
 from harmolog.server.privacy.lexicon import lexicon_of
 from harmolog.server.privacy.shapes import looks_personal
+from tests.primitives.tables.long import long_table
 from tests.scripted_model import scripted_model
 from tests.scripted_reviewer import reviewer
 from tests.server.curator import decision
@@ -182,3 +183,13 @@ def test_a_pivot_makes_no_header_of_a_cell_that_must_stay(curator):
     aliases = headers(strays) - {"Ferritin", "CA125"}
     assert [alias[:9] for alias in aliases] == ["withheld_"] * 2
     assert headers(strays + [(f"K-{n:03}", "Okonkwo") for n in range(2, 6)]) == {"Ferritin", "CA125", *aliases}
+
+
+def test_of_a_long_table_every_cell_is_looked_for_and_a_sample_tells_what_is_common(monkeypatch):
+    monkeypatch.setattr("harmolog.server.privacy.discretion._MOST_ROWS", 40)
+    cells = pa.table({"patient_id": [f"ZQY-{n:03}" for n in range(200)], "race": ["Zorblat", *["martian"] * 199]})
+    discretion = Discretion({"cohort": Source(lambda: Table(long_table(cells, rows=50), Reading()))})
+    race = discretion.column("cohort", "race")
+    assert 20 < race.cells().num_rows < 60
+    assert (bool(race.objection("Zorblat")), race.objection("martian")) == (True, "")
+    assert discretion.of_a_person("ask zqy-199 about zorblat") == "ask [withheld] about [withheld]"
