@@ -16,6 +16,7 @@ from pydantic import Field, InstanceOf, PrivateAttr
 from pydantic.json_schema import SkipJsonSchema
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.progress import reported
 from harmolog.primitives.replacing import replacing
 from harmolog.primitives.scratch import scratch_file
 from harmolog.server.door.operation import Request, Result
@@ -107,9 +108,9 @@ class Body:
         return self.file.seek(0, io.SEEK_END)
 
     def chunks(self) -> Iterator[bytes]:
+        size = self.size
         self.file.seek(0)
-        while chunk := self.file.read(_CHUNK_BYTES):
-            yield chunk
+        yield from reported(iter(partial(self.file.read, _CHUNK_BYTES), b""), len, size)
 
     def sha256(self) -> str:
         digest = hashlib.sha256()

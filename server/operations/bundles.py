@@ -59,6 +59,7 @@ class FileVerification(Result):
 @operation(Effect.READS, "POST /bundles/verify", role=Role.VIEWER)
 def verify_bundle(work: "Work", request: BundleRequest) -> FileVerification:
     """Check a bundle's signatures, files and records. With the source files, make its output again."""
+    work.caller.progress("Checking the bundle")
     try:
         with open_bundle(request.file) as bundle:
             proof = Proof(bundle, request.key)

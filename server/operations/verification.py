@@ -50,7 +50,7 @@ class Verification(Result):
 def verify(work: Work, request: VerifyRequest) -> Verification:
     """Recompute the chains, check the stored files, replay the specs, and name the first bad record."""
     faults, projects = Faults(work.connection), []
-    work.caller.progress("Checking the chains")
+    work.caller.progress("Checking the chains and what is stored")
     try:
         projects = _with_system(work, request.project)
     except ProgrammingError:

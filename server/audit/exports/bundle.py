@@ -18,6 +18,7 @@ def _bundle(work: Work, request: ExportRequest) -> Rendered:
         raise Erased(f"The contents of {stored.node.id} were erased. What remains is in: harmolog report")
     key = signing_key(work.door.settings)
     work.outcome["key"] = key.public.fingerprint
+    work.caller.progress("Packing the bundle")
     content = pack(stored, work.caller.actor.name, key, with_sources=request.with_sources)
     notes = key.notes or [f"Signed by the key {key.public.fingerprint}."]
     notes.append("Give the fingerprint to the recipient by another way than the bundle.")

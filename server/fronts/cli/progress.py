@@ -14,17 +14,25 @@ def progress_bar(doing: str = "Working") -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda doing: None
         return
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    label = TextColumn("{task.description}{task.fields[again]}", markup=False)
+    columns = SpinnerColumn(), label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        bar.add_task(text(doing), total=None, again="")
+        (task,), passes = bar.tasks, 1
 
         def begin(doing: str) -> None:
-            # Only a new task can be without a total again.
-            for task in bar.task_ids:
-                bar.remove_task(task)
-            bar.add_task(text(doing), total=None)
+            nonlocal passes
+            task.description, task.total, task.completed, task.fields["again"], passes = text(doing), None, 0, "", 1
 
-        begin(doing)
-        with watching(lambda share: bar.update(bar.task_ids[0], completed=share, total=1)):
+        def advance(share: float) -> None:
+            """A step may go over its table several times. Between the passes it is unknown how much is left."""
+            nonlocal passes
+            if share < task.completed / 2:
+                task.completed, task.fields["again"] = 0, f", pass {(passes := passes + 1)}"
+            task.completed = max(task.completed, share)
+            task.total = 1 if task.completed < 1 else None
+
+        with watching(advance):
             yield begin

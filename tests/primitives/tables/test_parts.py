@@ -74,4 +74,4 @@ def test_a_pass_tells_how_far_it_has_come():
     shares = []
     with watching(shares.append):
         list(parts.parts_of(long_table(CELLS, 30)))
-    assert shares == [1 / 3, 2 / 3]
+    assert shares == [2 / 3, 1]

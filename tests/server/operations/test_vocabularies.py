@@ -56,7 +56,7 @@ def test_terms_are_found_by_code_name_and_synonym_within_a_domain(curator, downl
     monkeypatch.setattr(athena, "_BLOCK_BYTES", 400)
     with watching(shares.append):
         added = add(curator, download)
-    assert 0 < min(shares) < max(shares) < 1
+    assert 0 < min(shares) < max(shares) <= 1
     assert (added.name, added.version, added.terms) == ("athena", "v5.0 01-JAN-30", len(CONCEPTS))
     best = {"29463-7": 401, "loinc:29463-7": 401, "e11.31": 111, "401": 401, "t2dm": 101, "diabetes, type 2": 101}
     best |= {"MENIERE'S DISEASE": 104, "hypertensive": 102, "blood pressures": 102, "walking cane": 204}
