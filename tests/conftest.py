@@ -30,9 +30,13 @@ def postgres(tmp_path_factory):
 
 
 @pytest.fixture
-def database_url(postgres):
+def database_url(request, postgres):
     """An empty, migrated database, in the form that HARMOLOG_DATABASE_URL takes."""
-    return postgres.empty_database().url
+    if request.node.get_closest_marker("new_database"):
+        with postgres.migrated_database() as url:
+            yield url
+    else:
+        yield postgres.empty_database().url
 
 
 @pytest.fixture

@@ -40,6 +40,7 @@ def erase(curator, dataset="first", **fields):
     return curator.do("erase", dataset=dataset, why="Consent was withdrawn.", confirm=dataset, **fields)
 
 
+@pytest.mark.new_database
 def test_a_marker_in_cells_answers_reasons_and_errors_is_nowhere_afterwards(curator, engine):
     with pytest.raises(InputError, match=MARKER):
         harmonize(curator, table=MARKED, answers=COLUMNS + f"value,Grading,{MARKER} on,G1\n")
@@ -73,6 +74,7 @@ def test_a_marker_in_cells_answers_reasons_and_errors_is_nowhere_afterwards(cura
         assert any(edge[:2] == (first.datasets[0].id, "Invalidation") for edge in relations(document))
 
 
+@pytest.mark.new_database
 def test_a_value_that_was_a_hint_for_another_dataset_is_nowhere_afterwards(curator, engine):
     harmonize(curator, table=MARKED, answers=MARKED_ANSWERS)
     harmonize(curator, "second", TABLE + "xyzy one,z\n", COLUMNS)
@@ -80,6 +82,7 @@ def test_a_value_that_was_a_hint_for_another_dataset_is_nowhere_afterwards(curat
     assert places_of(engine) == []
 
 
+@pytest.mark.new_database
 def test_nothing_more_is_kept_about_an_erased_dataset_and_it_cannot_be_used(curator, engine):
     view = harmonize(curator)
     erase(curator)
@@ -104,6 +107,7 @@ def test_its_precedents_are_forgotten_and_their_reuses_stay(curator):
     assert decision(harmonize(curator, "third", answers=COLUMNS), "value", "Grading", "mild").status == "open"
 
 
+@pytest.mark.new_database
 def test_one_version_can_go_while_another_stays(curator, engine):
     old, new = harmonize(curator, table=MARKED, answers=MARKED_ANSWERS), harmonize(curator)
     assert erase(curator, version=1).runs == [old.run]
@@ -123,6 +127,7 @@ def test_copies_and_datasets_made_from_its_outputs_are_named_and_kept(curator):
     assert curator.show(later).status != "erased"
 
 
+@pytest.mark.new_database
 def test_a_standard_that_was_made_from_the_same_file_goes_too(curator, engine):
     table = "arm\n" + f"{MARKER}\nplacebo\n" * 10
     curator.do("add_dataset", file=File(name="first.csv", text=table))
@@ -135,6 +140,7 @@ def test_a_standard_that_was_made_from_the_same_file_goes_too(curator, engine):
     assert curator.do("verify").faults == []
 
 
+@pytest.mark.new_database
 def test_a_file_that_was_only_ever_refused_can_be_erased(curator, engine):
     harmonize(curator, "other")
     with pytest.raises(InputError, match=MARKER):
@@ -165,6 +171,7 @@ def test_slips_are_refused(curator):
         erase(curator)
 
 
+@pytest.mark.new_database
 def test_an_answer_that_comes_in_during_an_erasure_is_erased_too(curator, engine, monkeypatch):
     view, add_erasure = harmonize(curator, table=MARKED, answers=ANSWERS), erasure.add_erasure
 

@@ -22,7 +22,7 @@ data-version: releases/2030-01-01
 
 [Term]
 id: TOY:0001
-name: renal cell carcinoma
+name: renal cell carcinoma\x20
 synonym: "hypernephroma" EXACT []
 synonym: "kidney cancer" BROAD []
 
@@ -104,6 +104,7 @@ DAMAGE = [
 ]
 
 
+@pytest.mark.new_database
 def test_a_damaged_or_partial_download_is_refused_by_name_and_leaves_nothing(curator, door, tmp_path):
     for name, change in DAMAGE:
         folder = write_athena(tmp_path / "download")
@@ -153,6 +154,7 @@ def test_a_backup_holds_the_terms(curator, download, postgres, tmp_path):
 def test_what_is_no_vocabulary_is_refused(curator, download):
     refused = {
         "line 7": File(name="cut.obo", text=OBO[:125]),
+        "line 5 lacks its line break": File(name="open.obo", text=OBO[: OBO.index("\nname:")]),
         "named `synonym`": File(name="cohort.csv", text="sex,age\nM,3\n"),
         "Give the folder": download / "CONCEPT.csv",
         "No such file": download / "absent",
