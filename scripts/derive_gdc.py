@@ -7,7 +7,7 @@ import argparse
 from functools import cache, partial
 from pathlib import Path
 
-from harmolog.primitives.standards.gdc import GDC_FILE
+from harmolog.primitives.standards.built_in import file_of
 from harmolog.primitives.standards.readers.gdc_dictionary import CREDIT, node_attributes, nodes_in, with_submission
 from harmolog.primitives.standards.source import open_source, parse_member
 from harmolog.primitives.standards.standard import Attribute, Standard
@@ -43,4 +43,4 @@ def as_lines(standard: Standard) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dictionary", type=Path, help="the official YAML folder")
-    GDC_FILE.write_text(as_lines(derive(parser.parse_args().dictionary)), encoding="utf-8")
+    file_of("gdc").write_text(as_lines(derive(parser.parse_args().dictionary)), encoding="utf-8")

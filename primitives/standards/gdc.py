@@ -1,9 +1,13 @@
-"""The built-in GDC standard."""
+"""The built-in GDC standard, and the facts that its dictionary gives only in prose."""
 
-from harmolog.primitives.standards.built_in import built_in, file_of
+import tomllib
+from pathlib import Path
+
+from harmolog.primitives.standards.built_in import built_in
 from harmolog.primitives.standards.standard import Standard
 
-GDC_FILE = file_of("gdc")
+FACTS = tomllib.loads(Path(__file__).with_name("gdc_facts.toml").read_text(encoding="utf-8"))
+AGE_LIMIT = FACTS["age_limit"]
 
 
 def gdc() -> Standard:

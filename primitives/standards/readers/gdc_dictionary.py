@@ -1,14 +1,13 @@
 """The official GDC dictionary: its nodes as attributes."""
 
-import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, partial
-from pathlib import Path
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import Schema, as_list, as_mapping, as_text, as_texts, inside
+from harmolog.primitives.standards.gdc import FACTS
 from harmolog.primitives.standards.properties import merged, property_attribute, takes_null
 from harmolog.primitives.standards.references import References
 from harmolog.primitives.standards.source import Source, parse_member
@@ -16,8 +15,6 @@ from harmolog.primitives.standards.standard import Attribute, Standard
 from harmolog.primitives.standards.tables import OutputTable, TableColumn
 
 CREDIT = "GDC data dictionary, Genomic Data Commons, US National Cancer Institute"
-_FACTS = tomllib.loads((Path(__file__).parents[1] / "gdc_facts.toml").read_text(encoding="utf-8"))
-AGE_LIMIT = _FACTS["age_limit"]
 _ID = "submitter_id"
 
 Load = Callable[[str], object]
@@ -52,7 +49,7 @@ def node_attributes(nodes: dict[str, Schema], load: Load) -> Iterator[Attribute]
             links = (as_text(link.get("name"), "A link's name") for link, _ in _links(node.get("links")))
             system = {*as_texts(node.get("systemProperties"), "'systemProperties'"), *links}
             for name, schema in references.properties(node["properties"], document).items():
-                yield _attribute(name, schema, node, system=name in system or name in _FACTS["system"])
+                yield _attribute(name, schema, node, system=name in system or name in FACTS["system"])
 
 
 def _dictionary(names: Iterable[str], load: Load) -> Standard:
@@ -67,7 +64,7 @@ def _dictionary(names: Iterable[str], load: Load) -> Standard:
     def keeps_bare_name(attribute: Attribute) -> bool:
         name = attribute.name
         alone = uses[name] == 1 or (current_uses[name] == 1 and (attribute.node, name) in current)
-        return alone or (attribute.identifier and attribute.node == _FACTS["patient_nodes"][0])
+        return alone or (attribute.identifier and attribute.node == FACTS["patient_nodes"][0])
 
     named = (a if keeps_bare_name(a) else a.model_copy(update={"name": f"{a.node}.{a.name}"}) for a in attributes)
     version = as_text(as_mapping(load("_settings.yaml"), "_settings").get("_dict_version"), "'_dict_version'")
@@ -76,16 +73,16 @@ def _dictionary(names: Iterable[str], load: Load) -> Standard:
 
 def with_submission(standard: Standard, nodes: dict[str, Schema], load: Load) -> Standard:
     """With a table for the case, and for each clinical or biospecimen node that can be linked to it."""
-    references, case = References(load, also=("common", "term")), _FACTS["patient_nodes"][0]
+    references, case = References(load, also=("common", "term")), FACTS["patient_nodes"][0]
     own: dict[str | None, dict[str, str]] = defaultdict(dict)
     for attribute in standard.attributes:
         own[attribute.node] |= {} if attribute.system else {attribute.bare_name: attribute.name}
     tables: dict[str, OutputTable] = {}
     for document, node in nodes.items():
-        submitted = node["category"] in _FACTS["submitted_categories"] and node.get("submittable") is not False
+        submitted = node["category"] in FACTS["submitted_categories"] and node.get("submittable") is not False
         parents = [link for name in tables for link in _required_links(node) if link.get("target_type") == name]
         required = as_texts(node.get("required"), "'required'")
-        if (submitted and parents and node["id"] in _FACTS["patient_nodes"]) or (
+        if (submitted and parents and node["id"] in FACTS["patient_nodes"]) or (
             node["id"] == case and _ID in own[case]
         ):
             schemas = references.properties(node["properties"], document)
@@ -96,7 +93,7 @@ def with_submission(standard: Standard, nodes: dict[str, Schema], load: Load) ->
 
 def _table(node: str, link: Schema | None, names: dict[str, str], required: dict[str, Schema]) -> OutputTable:
     """`names` gives the attribute of each of the node's properties. Only the case has no `link`."""
-    project = TableColumn(name=_FACTS["project_link"], attributes=(_FACTS["project_link"],), required=True)
+    project = TableColumn(name=FACTS["project_link"], attributes=(FACTS["project_link"],), required=True)
     columns = [
         TableColumn(name="type", text=node),
         TableColumn(name=_ID, id_of=node),
@@ -113,7 +110,7 @@ def _table(node: str, link: Schema | None, names: dict[str, str], required: dict
         every_row=not link or link.get("multiplicity") == "one_to_one",
         parent=link["target_type"] if link else None,
         key=(names[_ID],) if _ID in names else (),
-        merges="equal" if node in _FACTS["repeating_nodes"] else "key",
+        merges="equal" if node in FACTS["repeating_nodes"] else "key",
         optional=bool(link),
     )
 
@@ -124,15 +121,15 @@ def _attribute(name: str, schema: Schema, node: Schema, *, system: bool) -> Attr
         attribute = property_attribute(name, schema).model_copy(update={"node": node["id"]})
     # Older releases, and the API's JSON, keep the description one level down.
     terms = (merged(merged(schema).get(key, {})).get("description") for key in ("common", "term"))
-    retired = node["id"] in _FACTS["superseded_nodes"] or name in as_texts(node.get("deprecated"), "'deprecated'")
+    retired = node["id"] in FACTS["superseded_nodes"] or name in as_texts(node.get("deprecated"), "'deprecated'")
     update = {
         "description": attribute.description or " ".join(as_text(next(filter(None, terms), ""), "A term").split()),
         "deprecated": attribute.deprecated or retired,
         "system": system,
         "constraints": {} if system else attribute.constraints,
         "unit": _unit(attribute) if attribute.type in ("integer", "number") else None,
-        "capped": name in _FACTS["capped"],
-        "identifier": name in _FACTS["identifiers"],
+        "capped": name in FACTS["capped"],
+        "identifier": name in FACTS["identifiers"],
     }
     return attribute.model_copy(update=update)
 
@@ -148,20 +145,20 @@ def _stem(name: str) -> str:
 
 def _unit(attribute: Attribute) -> str | None:
     for name in (f"{attribute.node}.{attribute.name}", attribute.name):
-        for unit, patterns in _FACTS["units"].items():
+        for unit, patterns in FACTS["units"].items():
             if any(fnmatchcase(name, pattern) for pattern in patterns if ("." in pattern) == ("." in name)):
                 return str(unit)
     return None
 
 
 def _is_target(attribute: Attribute) -> bool:
-    if attribute.system or attribute.node in _FACTS["superseded_nodes"]:
+    if attribute.system or attribute.node in FACTS["superseded_nodes"]:
         return False
-    return not attribute.identifier or attribute.node in _FACTS["identified_nodes"]
+    return not attribute.identifier or attribute.node in FACTS["identified_nodes"]
 
 
 def _rank(node: Schema) -> tuple[int, bool, str]:
-    order = _FACTS["patient_nodes"]
+    order = FACTS["patient_nodes"]
     position = order.index(node["id"]) if node["id"] in order else len(order)
     return position, node["category"] not in ("clinical", "biospecimen"), str(node["id"])
 

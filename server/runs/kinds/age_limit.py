@@ -12,7 +12,7 @@ from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import SpecDataset
 from harmolog.primitives.engine.steps.limit_ages import Capped, LimitAges
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.readers.gdc_dictionary import AGE_LIMIT
+from harmolog.primitives.standards.gdc import AGE_LIMIT
 from harmolog.primitives.tables.counts import commonest, counts_of
 from harmolog.server.runs.answers import Answer, give
 from harmolog.server.runs.decision import RunDecision
