@@ -143,6 +143,11 @@ def offsets_of(owners: Indices, count: int) -> pa.Array:
     return from_numpy(np.append(0, np.cumsum(np.bincount(owners, minlength=count))).astype(np.int32))
 
 
+def places_in_runs(lengths: Indices) -> Indices:
+    """0, 1, 0, 0, 1, 2 for runs of 2, 1 and 3."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
 def rows_from(origins: pa.Table, dataset: str, row: int) -> list[int]:
     """The output rows that came from this source row. All rows count from 0."""
     if dataset not in origins.column_names:

@@ -35,8 +35,7 @@ class Choose(Step):
     def plan(self, index: int, layout: Layout) -> None:
         super().plan(index, layout)
         attribute, stack = layout.attribute(self.attribute), layout.stack_of(self.dataset)
-        if self.order and self.order.dataset not in stack:
-            raise self.fault(f"Column {self.order.column!r} is in {self.order.dataset}. Join the two datasets first.")
+        self.require_joined(self.dataset, layout)
         if self.rule == "list" and not (attribute.many or attribute.takes_any_text):
             raise self.fault(f"{self.attribute} takes one value.")
         layout.choices[stack[0], self.attribute] = index, self

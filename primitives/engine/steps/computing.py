@@ -30,9 +30,7 @@ class ComputingStep(TableStep):
     def plan(self, index: int, layout: Layout) -> None:
         super().plan(index, layout)
         check_expression(self.computes())
-        for name in self.reads():
-            if name.dataset not in layout.stack_of(self.dataset):
-                raise self.fault(f"Column {name.column!r} is in {name.dataset}. Join the two datasets first.")
+        self.require_joined(self.dataset, layout)
 
     def cases(self, columns: Sequence[pa.ChunkedArray], rows: int) -> tuple[Cases, Combinations]:
         """The distinct combinations of the cells of the columns that it reads."""

@@ -11,7 +11,7 @@ from harmolog.primitives.engine.cells import Cells, Fill, Row, State, Trace
 from harmolog.primitives.engine.findings import StepReport, Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName, Part
-from harmolog.primitives.engine.rows import Mask, Stack
+from harmolog.primitives.engine.rows import Mask, Stack, places_in_runs
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.steps.step import Context
 from harmolog.primitives.standards.coding import NO_CONCEPT
@@ -75,10 +75,8 @@ class MapConcepts(MapColumn):
     def _split(self, stack: Stack, index: int) -> Stack:
         codes, texts = codes_of(stack.columns[self.reads()[0]])
         counts = np.array([len(self.concepts(text)) for text in texts.to_pylist()], np.int64)[codes]
-        rows = np.repeat(np.arange(stack.rows), counts)
-        places = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-        split = stack.take(rows)
-        return replace(split, origins=split.origins | {_origin(index): places.astype(np.int32)})
+        split = stack.take(np.repeat(np.arange(stack.rows), counts))
+        return replace(split, origins=split.origins | {_origin(index): places_in_runs(counts).astype(np.int32)})
 
     def concepts(self, code: str) -> list[str]:
         return self.values.get(code, NO_CONCEPT).split("|")

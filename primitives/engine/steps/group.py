@@ -93,8 +93,7 @@ class Group(GroupingStep, TableStep):
 
     def plan(self, index: int, layout: Layout) -> None:
         super().plan(index, layout)
-        for name in (name for name in self.reads() if name.dataset not in layout.stack_of(self.dataset)):
-            raise self.fault(f"Column {name.column!r} is in {name.dataset}. Join the two datasets first.")
+        self.require_joined(self.dataset, layout)
         if len(self._by_column()) < len(self.aggregates) or not self._by_column().keys().isdisjoint(self.selects_by()):
             raise self.fault("It would write twice to one column, or to a key. Name the result: `n = count(x)`.")
 

@@ -14,7 +14,7 @@ from harmolog.primitives.engine.cells import Row, Trace
 from harmolog.primitives.engine.findings import StepReport, Tally
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.names import ColumnName, Names
-from harmolog.primitives.engine.rows import NO_ROW, Indices, Mask, Stack, combinations, has_key
+from harmolog.primitives.engine.rows import NO_ROW, Indices, Mask, Stack, combinations, has_key, places_in_runs
 from harmolog.primitives.engine.steps.step import Context, TableStep
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.buffers import from_numpy
@@ -139,7 +139,7 @@ class Join(TableStep):
             return None
         copies = partners if self.kind == "inner" else np.maximum(partners, 1)
         left_rows = np.repeat(np.arange(left.rows), copies)
-        right_rows = _partner_rows(a.codes[left_rows], _places_in_runs(copies), b)
+        right_rows = _partner_rows(a.codes[left_rows], places_in_runs(copies), b)
         if self.kind == "outer":
             left_rows, right_rows = np.append(left_rows, np.full(len(alone), NO_ROW)), np.append(right_rows, alone)
         return self.beside(left.take(left_rows), right.take(right_rows), left_rows == NO_ROW, right_rows == NO_ROW)
@@ -220,11 +220,6 @@ def number_keys(left: list[pa.ChunkedArray], right: list[pa.ChunkedArray]) -> tu
 
 def _keys(codes: Indices, blank: int) -> Keys:
     return Keys(codes, np.bincount(codes[codes != blank], minlength=blank + 1))
-
-
-def _places_in_runs(lengths: Indices) -> Indices:
-    """0, 1, 0, 0, 1, 2 for runs of 2, 1 and 3."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
 
 
 def _partner_rows(codes: Indices, nth: Indices, right: Keys) -> Indices:

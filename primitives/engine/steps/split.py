@@ -14,7 +14,7 @@ from harmolog.primitives.engine.findings import Doubt, StepReport
 from harmolog.primitives.engine.layout import Layout
 from harmolog.primitives.engine.lists import joined, parts_of
 from harmolog.primitives.engine.names import ColumnName, Names
-from harmolog.primitives.engine.rows import NO_ROW, Indices, Stack, filled
+from harmolog.primitives.engine.rows import NO_ROW, Indices, Stack, filled, places_in_runs
 from harmolog.primitives.engine.steps.step import Context, TableStep
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.buffers import from_numpy, text_array
@@ -77,8 +77,7 @@ class Split(TableStep):
         """A place that is empty in all the lists makes no row, unless its row would have no other."""
         sizes = {name: np.bincount(owners, minlength=stack.rows) for name, (owners, _) in lists.items()}
         longest = np.maximum.reduce(list(sizes.values()))
-        rows = np.repeat(np.arange(stack.rows), longest)
-        places = np.arange(len(rows)) - (np.cumsum(longest) - longest)[rows]
+        rows, places = np.repeat(np.arange(stack.rows), longest), places_in_runs(longest)
         cells = {name: _nth(lists[name][1], size, rows, places) for name, size in sizes.items()}
         used = np.logical_or.reduce(list(map(filled, cells.values())))
         short = np.zeros(stack.rows, np.bool_)

@@ -123,6 +123,12 @@ class Step(Part):
         """What becomes of a cell of the output after it is filled."""
         return cell
 
+    def require_joined(self, dataset: str, layout: Layout) -> None:
+        """All that it reads must be in the rows of this dataset."""
+        for name in self.reads():
+            if name.dataset not in layout.stack_of(dataset):
+                raise self.fault(f"Column {name.column!r} is in {name.dataset}. Join the two datasets first.")
+
     def fault(self, why: str) -> InputError:
         return InputError(f"This step cannot be done: {self.sentence()} {why}")
 
