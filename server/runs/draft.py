@@ -46,8 +46,6 @@ class Draft:
         """People's stored decisions that were replaced by different ones."""
         self.touched: list[Decision] = []
         """All that was put in or taken out."""
-        self.reconciled: tuple[int, int] | None = None
-        """How many decisions were touched, and calls made, when the run was last made consistent."""
         self._pending: dict[str, _Pending] = {}
         self._dropped: set[str] = set()
         self._set_aside: list[str] = []

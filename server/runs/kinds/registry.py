@@ -103,8 +103,6 @@ def in_column_order(decisions: Iterable[RunDecision], columns: Iterable[tuple[st
 
 def make_consistent(draft: Draft) -> None:
     """What must follow from a change, so that the run's decisions always make a valid spec."""
-    now = len(draft.touched), len(draft.state.calls)
-    if draft.state.is_profiled() and now != draft.reconciled:
-        draft.reconciled = now
+    if draft.state.is_profiled():
         for kind in KINDS.values():
             kind.reconcile(draft)
