@@ -19,6 +19,7 @@ Row = dict[str, str]
 _SAME = {"targetconceptid": "conceptid", "targetdomainid": "domainid", "sourcecodedescription": "sourcename"}
 _MAPS_TO = ("", "MAPS_TO", "EVENT")
 _ID = re.compile(r"([0-9]{1,10})(?:\.0)?")
+_MILLISECONDS = re.compile(r"([0-9]{1,14})(?:\.0)?")
 _SOURCE_CODE = re.compile(rb"source[_ ]?code\b", re.IGNORECASE)
 
 
@@ -94,12 +95,8 @@ def _attribute(standard: Standard, target: str, domain: str) -> Attribute:
 
 def _time(milliseconds: str) -> datetime | None:
     """None stands for now."""
-    known = (
-        milliseconds.isdecimal()
-        and len(milliseconds) < 15
-        and 0 < int(milliseconds) / 1000 < datetime.now(UTC).timestamp()
-    )
-    return datetime.fromtimestamp(int(milliseconds) / 1000, UTC) if known else None
+    seconds = int(found[1]) / 1000 if (found := _MILLISECONDS.fullmatch(milliseconds)) else 0
+    return datetime.fromtimestamp(seconds, UTC) if 0 < seconds < datetime.now(UTC).timestamp() else None
 
 
 def _notes(decisions: Sequence[Decision], codes: Sequence[Sequence[Row]]) -> list[str]:

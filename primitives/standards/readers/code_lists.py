@@ -177,6 +177,11 @@ def _bare(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] in "'\"“‘" and text[-1] in "'\"”’" else text
 
 
+def plain_codes(text: str) -> str:
+    """`-99`, as a word processor or a column of floats writes it."""
+    return re.sub(r"(?<=\d)\.0+\b", "", text.translate(_SIGNS))
+
+
 def unit_in(text: str) -> str | None:
     """The unit that is all of the text, or ends it in brackets."""
     return listed_unit(re.sub(r"^in ", "", re.split(r"[(\[]", text)[-1].rstrip(")]")))

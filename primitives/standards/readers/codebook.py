@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import Schema, inside
 from harmolog.primitives.standards.properties import property_attribute
-from harmolog.primitives.standards.readers.code_lists import Allowed, bound, date_format, items, pairs, unit_in
+from harmolog.primitives.standards.readers.code_lists import (
+    Allowed,
+    bound,
+    date_format,
+    items,
+    pairs,
+    plain_codes,
+    unit_in,
+)
 from harmolog.primitives.standards.readers.codebook_columns import Roles, type_named, words
 from harmolog.primitives.standards.readers.codebook_sheets import Row, open_codebook
 from harmolog.primitives.standards.source import Source
@@ -177,7 +185,7 @@ def _add_labelled(allowed: Allowed, codes: str, labels: str, *, numeric: bool) -
 def _missing_codes(variable: _Variable) -> dict[str, str]:
     allowed = Allowed()
     for cell in variable.cells("missing"):
-        allowed.add_cell(cell)
+        allowed.add_cell(plain_codes(cell))
     return {code: label or "Missing" for code, label in allowed.codes.items()}
 
 

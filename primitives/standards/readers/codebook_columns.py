@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harmolog.primitives.errors import InputError
-from harmolog.primitives.standards.readers.code_lists import items, pairs
+from harmolog.primitives.standards.readers.code_lists import items, pairs, plain_codes
 from harmolog.primitives.tables.column_words import header_words, is_missing, names_identifier
 from harmolog.primitives.units.units import listed_unit
 from harmolog.primitives.wording import quoted
@@ -22,7 +22,7 @@ HOW_TO_NAME = (
     "'missing' or 'required'. Head a column to ignore 'notes'."
 )
 _NAME = re.compile(r"[^\W\d][\w.]*")
-_MISSING_CODES = re.compile(r"(?:(?:-\d{1,9}|9{1,9}[78]?|88{1,9})(?:[,;] ?|$))+")
+_FILLERS, _NEGATIVE = re.compile(r"(?:(?:9{1,9}[78]?|88{1,9})(?:[,;] ?|$))+"), re.compile(r"(?:.*[,;] ?)?-\d")
 _RANGE = re.compile(r"-?[\d.]+ ?(?:-|–|to) ?[\d.]+")
 
 
@@ -72,10 +72,13 @@ def _role_believed(header: str, cells: Sequence[str]) -> str | None:
     role = role_named(header) if cells else "empty"
     if role == "type" and _share(cells, type_named) < 1 / 4:
         return "other"
-    counts = header_words(header) == ["missing"] and not all(
-        _MISSING_CODES.fullmatch(c) or is_missing(c) for c in cells
-    )
-    return "other" if counts else role
+    return "other" if header_words(header) == ["missing"] and not _are_missing_codes(cells) else role
+
+
+def _are_missing_codes(cells: Sequence[str]) -> bool:
+    """No count is negative or has a label, and few columns of counts hold only nines and eights."""
+    cells = [plain_codes(cell) for cell in cells if not is_missing(cell)]
+    return any(_NEGATIVE.match(cell) or _lists_codes(cell) for cell in cells) or all(map(_FILLERS.fullmatch, cells))
 
 
 def _share(cells: Sequence[str], test: Callable[[str], object]) -> float:

@@ -27,7 +27,7 @@ def _entries(path: Path) -> Iterator[Entry]:
             if isinstance(frame, fastobo.term.TermFrame):
                 clauses, (prefix, _, local) = _clauses(frame), str(frame.id).partition(":")
                 synonyms = [each.synonym.desc for each in clauses["synonym"] if each.synonym.scope in _SCOPES]
-                name = clauses["name"][0].name if clauses["name"] else ""
+                name = clauses["name"][0].name.strip() if clauses["name"] else ""
                 retired = _first(clauses, "is_obsolete") == "true"
                 yield Entry(
                     prefix * bool(local), local or prefix, name, synonyms, _first(clauses, "namespace"), retired
@@ -50,4 +50,5 @@ def _refusing() -> Iterator[None]:
     try:
         yield
     except SyntaxError as error:
-        raise InputError(f"It is damaged, cut short or no OBO: line {error.lineno} has {error.msg[:200]}.") from None
+        fault = "lacks its line break, or goes on too far" if error.msg == "expected EOL" else f"has {error.msg[:200]}"
+        raise InputError(f"It is damaged, cut short or no OBO: line {error.lineno} {fault}.") from None

@@ -229,7 +229,17 @@ def test_required_missing_codes_and_forms(load):
     }
 
 
-@pytest.mark.parametrize(("cells", "codes"), [(("999", "-1"), ("999",)), (("12", "0"), ())])
+@pytest.mark.parametrize(
+    ("cells", "codes"),
+    [
+        (("999", "-1"), ("999",)),
+        (("999.0", "-1.0"), ("999",)),
+        (("\N{MINUS SIGN}9", "77"), ("-9",)),
+        (("77=Refused; 99=Unknown", "77"), ("77", "99")),
+        (("12", "0"), ()),
+        (("12 (5%)", "9"), ()),
+    ],
+)
 def test_a_column_headed_missing_gives_codes_only_where_it_counts_nothing(load, cells, codes):
     assert load("name,type,missing\nage,int,{}\nbmi,float,{}\n".format(*cells)).attribute("age").values == codes
 
