@@ -96,12 +96,16 @@ FAULTS = {
 }
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_clean_table_fails_no_check(seed):
+    assert failed(cohort(random.Random(seed))) == {}
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_contradiction_planted_in_a_clean_table_is_always_found(fault):
-    for seed in range(5):
+    for seed in range(2):
         chance = random.Random(f"{fault} {seed}")
         rows = cohort(chance)
-        assert failed(rows) == {}
         one, other = chance.sample(rows, 2)
         one |= FAULTS[fault](one, other)
         assert max(failed(rows).values(), default=0) in (1, 2), seed

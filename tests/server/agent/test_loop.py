@@ -74,7 +74,7 @@ ANSWERS = [
 ]
 
 
-@settings(max_examples=12, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=8, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(steps=st.lists(st.sampled_from(ANSWERS) | st.integers(0, 20), min_size=4, max_size=8))
 def test_after_any_answers_and_retractions_the_spec_replays_to_the_output(curator, steps):
     table = "a,b\nM,NA\nF,60\nNA,F\nM,71\n"

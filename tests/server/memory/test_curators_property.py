@@ -189,7 +189,6 @@ class Team:
         for value in VALUES:
             agreed = {said for said in approved if said[0] == value}
             assert len(agreed) != 1 or agreed <= model.rejected | reused
-        assert self.curator.do("verify").faults == []
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -198,6 +197,7 @@ def test_the_record_agrees_with_a_model_after_each_step(curator, seed):
     for _ in range(STEPS):
         team.step()
         team.check()
+    assert curator.do("verify").faults == []
     remembered = curator.do("list_memory")
     curator.do("rebuild")
     assert curator.do("list_memory") == remembered

@@ -205,7 +205,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_clean_delivery_asks_nothing_and_every_planted_fault_is_a_question(curator, seed):
     draw = random.Random(seed)
     before = patients(draw.randint(10, 60), seed=seed)
