@@ -13,6 +13,8 @@ _SPLITS = (
     re.compile(r"(.+?)\s+([-–])\s+(\S.*)"),
     re.compile(r"(\d+)([.)])\s+([^\W\d].*)"),
 )
+_MARK = re.compile(r"[:=(\[]|\s[-–]|\d[.)]")
+"""Most texts have none, and trying each split on them is slow."""
 _LEGEND = re.compile(r"(?:^|[\s,;|(])(-?\d+|[A-Z])\s*[=:]\s*([^\W\d][^,;|=:()]*?)(?=\s*(?:[,;|)]|\.?$|\s-?\d+\s*[=:]))")
 _CODED = re.compile(r"(\d\d?)(?:-|_|, )(?![IVX]+[A-Ca-c]?$)([A-Z][A-Za-z].*)")
 _CLASSIFIED = re.compile(r"(C\d\d\.\d|[89]\d{3}/\d) ?[-: ] ?([A-Za-z].*)")
@@ -27,7 +29,7 @@ class TwoParts(NamedTuple):
 
 
 def split_in_two(text: str) -> TwoParts | None:
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or not _MARK.search(text):
         return None
     found = next(filter(None, (pattern.fullmatch(text.strip()) for pattern in _SPLITS)), None)
     return TwoParts(*found.groups()) if found else None

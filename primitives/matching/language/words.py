@@ -28,6 +28,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _PARTED_LEVEL = re.compile(r"\b((?:[a-z]{0,5}\d|[ivx]+) ?[a-e]) ?[-.,:;(\[] ?(?=\d|[ivx]+\b)")
+_POSSESSIVE = re.compile(r"(?<=\w{3})'s\b")
+_NEGATION = re.compile(r"\b(?:non|not) (?=\w)")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _CODE = re.compile(r"[+-]?\d+(\.\d+)?")
 _FILLER_CODE = re.compile(r"-\d+|9+|9+[78]|88+|77+")
@@ -37,7 +39,8 @@ _CAMEL = re.compile("(?<=[a-z])(?=[A-Z][a-z])")
 
 def fold(text: str) -> str:
     """The text without its case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).casefold().split())
+    plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_MARKS)
+    return " ".join(plain.casefold().split())
 
 
 def is_code(text: str) -> bool:
@@ -58,7 +61,7 @@ def tokens(text: str) -> Words:
         plain = whole[1]
     # The sign in `T1a(2)` or `T1b-2` stays as a mark, since without it the text would be another level.
     plain = _PARTED_LEVEL.sub(r"\1~", plain)
-    return tuple(token.strip() for token in _TOKEN.findall(re.sub(r"(?<=\w{3})'s\b", "", plain))) or (plain,)
+    return tuple(token.strip() for token in _TOKEN.findall(_POSSESSIVE.sub("", plain))) or (plain,)
 
 
 def header_words(name: str) -> Words:
@@ -77,7 +80,7 @@ def words(text: str) -> Words:
 def terms(text: str) -> Words:
     """The words that count, with `non` or `not` joined to the word that it reverses."""
     kept = " ".join(word for word in words(text) if word not in word_set("fillers"))
-    return tuple(re.sub(r"\b(?:non|not) (?=\w)", "non", kept).split())
+    return tuple(_NEGATION.sub("non", kept).split())
 
 
 def keys_of(text: str) -> Iterator[Key]:
