@@ -17,8 +17,7 @@ OBSERVED = json.loads((FULL / "observed.json").read_text())
 
 
 def restore(curator, sample):
-    manifest = restore_backup(curator.door.engine, sample / "database.zip")
-    assert curator.do("verify", heads=list(manifest.heads.values())).faults == []
+    return list(restore_backup(curator.door.engine, sample / "database.zip").heads.values())
 
 
 def view(curator, name):
@@ -40,7 +39,7 @@ def test_a_stored_spec_replays_to_the_same_bytes(sample, prefix, files, status, 
 
 
 def test_the_small_database_opens_whole_and_can_be_worked_in(curator):
-    restore(curator, SMALL)
+    assert curator.do("verify", heads=restore(curator, SMALL)).faults == []
     seen = {}
     for run in curator.do("list_runs").runs:
         seen[run.run] = {"status": run.status, "decisions": sorted(d.id for d in curator.show(run).decisions)}
@@ -58,7 +57,7 @@ def test_a_stored_run_can_be_bundled_and_replays_there(curator, tmp_path):
 
 
 def test_every_stored_run_is_shown_explained_and_exported_as_it_was(curator):
-    restore(curator, FULL)
+    assert curator.do("verify", heads=restore(curator, FULL)).faults == []
     for name, observed in OBSERVED.items():
         run = view(curator, name)
         seen = shown(run.model_dump(mode="json"))
