@@ -37,6 +37,7 @@ _BREAKS = [
         r"(?<=\d[)\]]),\s*",
     )
 ]
+_NUMBERED = re.compile(r"\d+\.\s")
 _NUMBER = r"[-+]?\d{1,20}(?:[.,]\d{1,20})*"
 _SPAN = re.compile(
     rf"(?:(?:range|from|between|min\w*)\W*?)?[\[(]?\s*(?P<low>{_NUMBER})\s*"
@@ -53,10 +54,24 @@ _SIDES = {
     "<": "exclusiveMaximum",
 }
 _SIGNS = str.maketrans({"≥": ">=", "≤": "<=", "–": "-", "—": "-", "−": "-"})
-_DATE_PARTS = {"yyyy": "%Y", "mmm": "%b", "mon": "%b", "mm": "%m", "dd": "%d", "hh:mm:ss": "%H:%M:%S", "hh:mm": "%H:%M"}
-_DATE_PART = "|".join(_DATE_PARTS)
-_DATE_FORMAT = re.compile(rf"\b(?=\S*(?:yyyy|hh:))(?:{_DATE_PART})(?:[-/. T]?(?:{_DATE_PART})){{0,3}}\b", re.IGNORECASE)
+# The longest first, in English and as German, French, Spanish and Italian forms write them.
+_DATE_PARTS = {
+    "%H:%M:%S": "hh:mm:ss",
+    "%H:%M": "hh:mm",
+    "%Y": "yyyy|jjjj|aaaa",
+    "%y": "yy",
+    "%b": "mmm|mon",
+    "%m": "mm?",
+    "%d": "dd?|tt|jj|gg",
+}
+_DATE_PART = "|".join(_DATE_PARTS.values())
+_DATE_PARTS_IN_A_ROW = rf"(?:{_DATE_PART})(?:(?:[-/. T]|, )?(?:{_DATE_PART})){{0,3}}"
+_DATE_FORMAT = re.compile(
+    rf"\b(?P<before>\w{{1,20}}[-/])??(?P<form>{_DATE_PARTS_IN_A_ROW})\b(?P<after>[-/:]\w+)?", re.IGNORECASE
+)
 _REMARK = re.compile(r"(?:e\.? ?g\b|i\.e\b|for example|example|such as|see\b|any\b|free\b)", re.IGNORECASE)
+_OR = r"(?i)(?<!\bn)\s*/\s*|/(?!a\b)| or "
+"""Not the slash of `N/A`."""
 _MOST_WORDS = 5
 
 
@@ -123,6 +138,8 @@ def items(text: str) -> list[str]:
 
 
 def _broken(line: str) -> list[str]:
+    if _NUMBERED.match(line) and not re.search("[|;]", line):
+        return re.split(rf",?\s+(?={_NUMBERED.pattern})", line)
     for separator in _BREAKS:
         if len(parts := separator.split(line)) > 1:
             several = len(re.findall(_EQUALS, line)) > len(parts)
@@ -166,7 +183,7 @@ def _plain_list(parts: list[str]) -> list[str]:
     text = parts[0].strip("[]")
     if listed_unit(text) or date_format(text) or is_missing(text):
         return []
-    listed = list(map(_bare, re.split(r",\s*(?:or )?(?![^()]*\))" if "," in text else r"\s*/\s*| or ", text)))
+    listed = list(map(_bare, re.split(r",\s*(?:or )?(?![^()]*\))" if "," in text else _OR, text)))
     # A phrase starts with a capital and goes on without: `Surname, first name`.
     is_phrase = listed[0][:1].isupper() and listed[-1][:1].islower() and " " in "".join(listed)
     return listed if not is_phrase and all(0 < len(value.split()) <= _MOST_WORDS for value in listed) else []
@@ -196,9 +213,17 @@ def bound(text: str) -> float:
     return float(number)
 
 
-def date_format(text: str) -> str | None:
-    """`DD/MM/YYYY` in the directives of `strftime`."""
-    found = _DATE_FORMAT.search(text)
-    return (
-        re.sub(_DATE_PART, lambda part: _DATE_PARTS[part[0].lower()], found[0], flags=re.IGNORECASE) if found else None
-    )
+def date_format(text: str, *, of_date: bool = False) -> str | None:
+    """`DD/MM/YYYY` in the directives of `strftime`. `YYYY-NNN` is none, and is refused where it is said `of_date`."""
+    for found in _DATE_FORMAT.finditer(text):
+        form = re.sub(_DATE_PART, lambda part: _directive(part[0]), found["form"], flags=re.IGNORECASE)
+        if "%Y" in form or "%H" in form or ("%y" in form and re.search("%[mb]", form)):
+            if not (found["before"] or found["after"] or form.count("%Y") > 1):
+                return form
+            if of_date:
+                raise InputError(f"Cannot read all of its format {found[0]!r:.80}. Write it as DD/MM/YYYY HH:MM is.")
+    return None
+
+
+def _directive(part: str) -> str:
+    return next(name for name, spellings in _DATE_PARTS.items() if re.fullmatch(spellings, part.lower()))

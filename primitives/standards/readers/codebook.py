@@ -101,9 +101,8 @@ def _attribute(variable: _Variable) -> Attribute:
         "required": variable.cell("required").lower() in words()["cells"]["yes"],
         "identifier": declared == "identifier",
     }
-    form = date_format(
-        " | ".join([*variable.cells("type", "format", "values", "unit"), description * (declared not in _NUMERIC)])
-    )
+    said = [*variable.cells("type", "format", "values", "unit"), description * (declared not in _NUMERIC)]
+    form = date_format(" | ".join(said), of_date=declared in _TIMES)
     if declared in _TIMES or (form and form != "%Y" and declared != "category"):
         fields = _time_fields(variable, form or _TIMES[declared or ""], stated=bool(form) or declared != "date")
         return Attribute.model_validate(about | fields | {"name": variable.name})
@@ -248,7 +247,7 @@ def _time_fields(variable: _Variable, form: str, *, stated: bool) -> Schema:
         pair for cell in variable.cells("values") for pair in pairs(items(cell)).values()
     )
     return {
-        "type": "date" if "%Y" in form else "text",
+        "type": "date" if "%y" in form.lower() else "text",
         "time_format": form if stated or earliest or latest else None,
         "earliest": earliest,
         "latest": latest,

@@ -209,11 +209,25 @@ def test_any_labels_survive_any_separator(variable):
         (("categorical", "See appendix B"), {"type": "text"}),
         (("date",), {"type": "date"}),
         (("Date", "DD/MM/YYYY"), {"type": "date", "time_format": "%d/%m/%Y"}),
+        (("date", "M/D/YYYY"), {"type": "date", "time_format": "%m/%d/%Y"}),
+        (("date", "DD MMM YYYY"), {"type": "date", "time_format": "%d %b %Y"}),
+        (("date", "MM/DD/YY"), {"type": "date", "time_format": "%m/%d/%y"}),
+        (("date", "TT.MM.JJJJ"), {"type": "date", "time_format": "%d.%m.%Y"}),
+        (("categorical", "Yes/No/N/A"), {"type": "category", "values": ("Yes", "No", "N/A")}),
+        (("categorical", "Y/N/U"), {"type": "category", "values": ("Y", "N", "U")}),
+        (("categorical", "1. Male 2. Female"), {"type": "category", "values": ("1", "2"), "labels": SEXES}),
         (("date/time", "", "yyyy-mm-dd hh:mm"), {"type": "date", "time_format": "%Y-%m-%d %H:%M"}),
     ],
 )
 def test_ranges_units_and_formats(variable, given, expected):
     assert said(variable(*given)) == {"type": "integer"} | expected
+
+
+@pytest.mark.parametrize("form", ["Day/MM/YYYY", "YYYY-MM-DDThh:mm:ssZ", "YYYY-Www"])
+def test_a_format_of_dates_is_read_whole_or_refused(variable, form):
+    with pytest.raises(InputError, match="Variable 'x': Cannot read all of its format"):
+        variable("date", form)
+    assert said(variable("text", label=f"Written as {form}")) == {"type": "text"}
 
 
 def test_required_missing_codes_and_forms(load):
