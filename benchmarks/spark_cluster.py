@@ -1,6 +1,6 @@
 """`apply --engine spark` on a standalone cluster on loopback: one worker, two, and two of which one is killed.
 
-python -m benchmarks.spark_cluster [ROWS]      It needs `harmolog[spark]` and Java.
+python -m benchmarks.spark_cluster [ROWS]      It needs `harmolog[spark]`, Java, and Linux with two cores.
 """
 
 import hashlib
@@ -76,10 +76,16 @@ def _wait(is_met: Callable[[], bool], process: subprocess.Popen[bytes]) -> None:
 
 
 @contextmanager
-def _daemon(kind: str, ready: str, log: Path, environment: dict[str, str], *options: object) -> Iterator[int]:
-    """The id of its process group, which holds a worker's executors too."""
+def _daemon(
+    kind: str, ready: str, log: Path, environment: dict[str, str], core: int, *options: object
+) -> Iterator[int]:
+    """The id of its process group, which holds a worker's executors too.
+
+    It is held to one core. Else a lone worker's Java and Python would use two, and leave nothing for a second to add.
+    """
     start = Path(find_spec("pyspark").origin).parent / "bin" / "spark-class"
-    command = [start, f"org.apache.spark.deploy.{kind}", "--host", _HOST, "--webui-port", "0", *map(str, options)]
+    command = ["taskset", "-c", str(sorted(os.sched_getaffinity(0))[core])]
+    command += [start, f"org.apache.spark.deploy.{kind}", "--host", _HOST, "--webui-port", "0", *map(str, options)]
     with (
         log.open("wb") as sink,
         subprocess.Popen(command, env=environment, stdout=sink, stderr=sink, start_new_session=True) as process,
@@ -130,10 +136,10 @@ def main(rows: int = 10_000_000) -> None:
 
         def worker(at: int) -> int:
             options = "--cores", 1, "--memory", "1g", "--work-dir", folder / f"work{at}", master
-            started = _daemon("worker.Worker", "Successfully registered", folder / f"{at}.log", environment, *options)
-            return running.enter_context(started)
+            ready, log = "Successfully registered", folder / f"{at}.log"
+            return running.enter_context(_daemon("worker.Worker", ready, log, environment, at - 1, *options))
 
-        running.enter_context(_daemon("master.Master", "ALIVE", folder / "master.log", environment, "--port", port))
+        running.enter_context(_daemon("master.Master", "ALIVE", folder / "master.log", environment, -1, "--port", port))
         print(f"| {rows:,} rows | Seconds | Speed-up | The local bytes | Load |\n|---|---|---|---|---|")
         print(f"| The local engine | {local.seconds:.0f} | | | |", flush=True)
         victim, times = worker(1), []
