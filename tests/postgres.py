@@ -9,7 +9,7 @@ import psycopg
 from harmolog.lineage.database.cluster import Cluster
 from harmolog.lineage.database.connect import open_database
 
-# A change of the schema writes a row of one of these catalogs, or removes one.
+# A change of the schema writes a row of one of these tables, or removes one.
 _SCHEMA = " UNION ALL ".join(
     f"SELECT count(*), max(xmin::text::bigint) FROM {rows}"
     for rows in (
@@ -17,6 +17,7 @@ _SCHEMA = " UNION ALL ".join(
         "pg_attribute WHERE attrelid >= 16384",
         "pg_namespace WHERE nspname !~ '^pg_'",
         "pg_db_role_setting",
+        "harmolog.alembic_version",
     )
 )
 _TABLES = """
@@ -40,7 +41,7 @@ class KeptDatabase:
 
     def empty(self):
         """Whether it is as new again, which it is not once its schema has changed or its server has stopped."""
-        with suppress(psycopg.OperationalError):
+        with suppress(psycopg.Error):
             if self._owner.execute(_SCHEMA).fetchall() == self._schema:
                 self._owner.execute(self._emptying)
                 return True
