@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.documents import Schema, inside
@@ -73,10 +74,11 @@ def _variables(rows: list[Row], roles: Roles) -> list[list[Row]]:
     """The rows of each. A row with no name, or with the one above, goes on with that variable."""
     (at,) = roles["name"]
     found: list[list[Row]] = []
-    for row in rows:
+    for row, below in zip_longest(rows, rows[1:]):
+        has_codes = below and not below[at] and any(below[index] for index in roles["values"])
         if found and (not row[at] or all(row[i] in ("", found[-1][0][i]) for i in (at, *roles["node"]))):
             found[-1].append(row)
-        elif row[at] and not _is_heading(row, at):
+        elif row[at] and (has_codes or not _is_heading(row, at)):
             found.append([row])
     return found
 

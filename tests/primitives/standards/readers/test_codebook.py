@@ -230,6 +230,11 @@ def test_a_format_of_dates_is_read_whole_or_refused(variable, form):
     assert said(variable("text", label=f"Written as {form}")) == {"type": "text"}
 
 
+def test_a_name_above_its_codes_is_no_heading(load):
+    standard = load("variable,label,type,values\npid,Participant,text,\nIntake,,,\nSex,,,\n,,,1=Male\n,,,2=Female\n")
+    assert {attribute.name: attribute.labels for attribute in standard.attributes} == {"pid": {}, "Sex": SEXES}
+
+
 def test_required_missing_codes_and_forms(load):
     standard = load(
         "Form,Variable,Type,Required,Missing codes\nintake,age,int,Yes,-9\nintake,seen,date,,\nexit,seen,date,no,\n"
