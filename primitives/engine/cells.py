@@ -61,10 +61,6 @@ class Cells:
         )
         return cls(codes, pa.concat_arrays([p.texts for p in parts]), np.concatenate([p.states for p in parts]))
 
-    def compact(self) -> "Cells":
-        """For keeping: the codes in as few bytes as they need."""
-        return Cells(self.codes.astype(np.min_scalar_type(len(self.texts))), self.texts, self.states)
-
     def at(self, rows: Indices) -> pa.Array:
         return self.texts.take(from_numpy(self.codes[rows]))
 

@@ -42,9 +42,9 @@ def check_folder_destination(out: Path, inputs: Iterable[Path | None] = (), data
     return check_folder(out, [*inputs, *sources])
 
 
-def check_run_destination(session: Session, run: str, out: Path, inputs: Iterable[Path | None] = ()) -> None:
+def _check_run_destination(session: Session, run: str, out: Path) -> None:
     datasets = session.perform(show_run, RunRequest(run=run)).datasets if os.path.isfile(out) else []  # noqa: PTH113
-    check_destination(out, inputs, datasets)
+    check_destination(out, datasets=datasets)
 
 
 def _same(out: Path, source: Path | None) -> bool:
@@ -86,7 +86,7 @@ def download(
     if run and isinstance(request, ExportRequest) and request.makes_folder:
         check_folder_destination(out, datasets=session.perform(summarize_run, RunRequest(run=run)).datasets)
     elif run:
-        check_run_destination(session, run, out)
+        _check_run_destination(session, run, out)
     else:
         from harmolog.server.operations.sources import list_datasets
 
