@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.deliver.cbioportal_columns import Column, own_sources, portal_name, rules, with_own_columns
+from harmolog.primitives.deliver.flat import coded, distinct
+from harmolog.primitives.deliver.ids import ranks_in
 from harmolog.primitives.deliver.typed import stand_ins_apart
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
@@ -135,13 +137,14 @@ def _checked_ids(column: Column) -> Column:
 
 def _numbered_samples(patients: _Groups, described: list[Column]) -> Column:
     """GDC has no attribute for a sample's id. Rows of a patient that describe a sample differently are several."""
-    numbers: dict[str, dict[tuple[str, ...], int]] = {}
-    ids = []
-    for patient, *cells in zip(*(column.cells.to_pylist() for column in (patients.ids, *described)), strict=True):
-        own = numbers.setdefault(patient, {})
-        ids.append(f"{patient}-{own.setdefault(tuple(cells), len(own) + 1)}")
-    several = any(sum(map(any, own)) > 1 for own in numbers.values())
-    return _checked_ids(replace(patients.ids, cells=pa.chunked_array([ids]))) if several else patients.ids
+    cells = [coded(column.cells.chunks).codes for column in described]
+    samples = distinct([patients.of_row, *cells], len(patients.of_row))
+    owners = patients.of_row[firsts := samples.first_rows()]
+    says = np.any([np.zeros(len(firsts)), *(codes[firsts] for codes in cells)], axis=0)
+    if np.bincount(owners[says]).max(initial=0) < 2:
+        return patients.ids
+    numbers = pa.array(ranks_in(owners)[samples.codes] + 1).cast(pa.string())
+    return _checked_ids(replace(patients.ids, cells=pc.binary_join_element_wise(patients.ids.cells, numbers, "-")))
 
 
 def _is_about(column: Column, things: set[str] | frozenset[str]) -> bool:
