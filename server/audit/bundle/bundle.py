@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import csv
@@ -45,8 +46,10 @@ class Bundle:
         bodies = {id: text.opening.body if text.opening else text.shown for id, text in self.texts.items()}
         nodes = {node.id: replace(node, payload=bodies.get(node.id) or {}) for node in self.records}
         if (standard := self.manifest.standard) and standard.id not in nodes:
-            facts = {"id": standard.id, "type": "standard", "attributes": standard.model_dump(), "time": standard.time}
-            nodes[standard.id] = replace(nodes[self.manifest.head.id], **facts, seq=0, actor=WITHHELD, links=[])
+            facts: dict[str, Any] = {"id": standard.id, "attributes": standard.model_dump(), "time": standard.time}
+            nodes[standard.id] = replace(
+                nodes[self.manifest.head.id], **facts, type="standard", seq=0, actor=WITHHELD, links=[]
+            )
         return nodes
 
     @cached_property
