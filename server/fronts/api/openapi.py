@@ -40,7 +40,7 @@ def _schemas(models: Sequence[type[BaseModel]], mode: JsonSchemaMode) -> tuple[d
     references, found = models_json_schema(
         [(model, mode) for model in models], ref_template=_REFERENCE + "{model}", schema_generator=Described
     )
-    return {model: schema["$ref"].removeprefix(_REFERENCE) for (model, _), schema in references.items()}, found["$defs"]
+    return {model: references[model, mode]["$ref"].removeprefix(_REFERENCE) for model in models}, found["$defs"]
 
 
 def _inputs(method: str, path: str, request: Schema) -> Schema:
