@@ -158,12 +158,18 @@ class LastDelivery:
         ]
 
     def passed_over(self, now: RunDecision) -> bool:
-        """Whether the rules left a column out, and now ask only because people chose its attribute for another."""
-        if not (now.maps and now.status == "open" and now.candidates):
+        """Whether the rules left a column out, and now ask although it and the standard are much as they were.
+
+        A few more rows, or people's answers on other columns, can lift a score over the line.
+        """
+        before = self.before(now) if now.maps and now.status == "open" else []
+        if [(d.by, d.status, d.unreviewed) for d in before] != [("rule", "unmatched", False)]:
             return False
-        before = [(d.by, d.status, d.unreviewed, d.context.column_kind) for d in self.before(now)]
-        chosen = (d.target for d in self.every_decision() if d.maps and d.id in self.precedents)
-        return before == [("rule", "unmatched", False, now.context.column_kind)] and now.candidates[0].target in chosen
+        theirs = self.state.other(before[0].run or "")
+        old, new = theirs.profile(self.dataset, before[0].column), self.state.profile(self.dataset, now.column)
+        unseen = sum(rows for value, rows in new.counts.items() if value not in old.counts)
+        alike = (old.kind, old.description, theirs.target.id) == (new.kind, new.description, self.state.target.id)
+        return alike and (not new.categorical or 2 * unseen < new.rows - new.empty)
 
     def repeat(self, draft: Draft, past: RunDecision, now: RunDecision, replaces: Sequence[RunDecision] = ()) -> None:
         """Puts `now` in the run with the outcome of `past`, credited so that a retraction of that reaches it."""

@@ -241,3 +241,13 @@ def test_with_no_identifier_a_row_is_known_by_its_other_cells(curator):
 
 def test_a_few_other_patients_are_told_from_many_whatever_the_salt(curator, first):
     assert decision(deliver(curator, patients(3000, prefix="Z")), "dataset", "").status == "open"
+
+
+def test_a_column_that_the_rules_left_out_is_asked_about_only_once_it_has_changed(curator):
+    def asked(*values):
+        rows = [{"case_id": f"K-{n:03}", "sex": "male", "v7": value} for n, value in enumerate(values)]
+        return [question.column for question in questions(deliver(curator, rows, method="lexical"))]
+
+    old = ["Left", "Right"] * 6
+    assert asked(*old) == asked(*old, "Bilateral", "Midline") == []
+    assert asked(*["Married", "Separated", "Widowed"] * 5) == ["v7"]
