@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
+from itertools import chain
 from pathlib import PurePath
 from types import MappingProxyType
 from typing import Literal
@@ -21,6 +22,7 @@ from harmolog.primitives.units.units import convert_unit
 
 Subject = Literal["patient", "relative", "donor", "infant", "event", "sample"]
 
+_PATIENTS = {"patient", "recipient"}
 _ADULT = 18
 _ADULT_CM = 150
 _NEARLY_ALL = 0.9
@@ -65,10 +67,11 @@ def table_context(
 ) -> TableContext:
     """`name` is the file's or the dataset's, and may be empty. The profiles hold the descriptions."""
     title = header_words(PurePath(name).stem.replace("-", " "))
-    subject, subject_evidence = next(_subjects(title, columns), ("patient", ""))
     own = [column for column in columns if vocabulary().shifting.isdisjoint(wording(groups.get(column.name, "")).words)]
     organs, organ_evidence = next(_organs(title, own), ((), ""))
     sexes = next((column for column in own if wording(column.name).gist == {"gender"}), None)
+    signs = chain(_subjects(title, columns), _second_persons(own) if _varies(sexes) else ())
+    subject, subject_evidence = next(signs, ("patient", ""))
     ages = [age for age in map(_median_age, own) if age is not None]
     return TableContext(
         name=PurePath(name).stem,
@@ -132,7 +135,7 @@ def _against_organs(organs: Sequence[str], context: TableContext, found: Sequenc
 def _subjects(title: Words, columns: Sequence[ColumnProfile]) -> Iterator[tuple[Subject, str]]:
     """Each sign of another subject, other people first."""
     identifiers = [column for column in columns if column.kind == "identifier"]
-    patient = next((each for each in identifiers if {"patient", "recipient"} & set(wording(each.name).words)), None)
+    patient = next((each for each in identifiers if _PATIENTS & set(wording(each.name).words)), None)
     repeats = patient is not None and patient.distinct < patient.rows - patient.empty
     for subject, facts in data_file("context")["subjects"].items():
         for column in columns:
@@ -144,6 +147,26 @@ def _subjects(title: Words, columns: Sequence[ColumnProfile]) -> Iterator[tuple[
         # Some archives call their patients donors or samples, and then have no other identifier.
         if patient and _ends_in(title, facts["called"]) and (repeats or subject != "sample"):
             yield subject, f"the table's name says {' '.join(title)!r}"
+
+
+def _varies(column: ColumnProfile | None) -> bool:
+    return column is not None and sum(not is_missing_word(text) for text in column.counts) > 1
+
+
+def _second_persons(columns: Sequence[ColumnProfile]) -> Iterator[tuple[Subject, str]]:
+    """Signs that a row is of two people, so that a plain `sex` may be the other's. A pedigree's rows are not."""
+    headers = {column.name: header_words(column.name) for column in columns}
+    ids = [column.name for column in columns if column.kind == "identifier"]
+    for subject, facts in data_file("context")["subjects"].items():
+        if "owners" not in facts or _has_both(columns, facts["as"]):
+            continue
+        owners, theirs = ([id for id in ids if _ends_in(headers[id], facts[key])] for key in ("owners", "owned"))
+        if owners and len(owners) + len(theirs) == len(ids):
+            yield subject, f"column {owners[0]!r} identifies someone whose sex would not vary"
+        if theirs and any(owners or _PATIENTS.intersection(wording(id).words) for id in ids):
+            yield subject, f"column {theirs[0]!r} identifies the {facts['as']}, beside someone else"
+        if (told := [name for name, said in headers.items() if _holds(said, facts["facts"])])[1:]:
+            yield subject, f"columns {told[0]!r} and {told[1]!r} tell of the {facts['as']}"
 
 
 def _tells_kind(column: ColumnProfile, facts: Mapping[str, str]) -> bool:

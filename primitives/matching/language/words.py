@@ -34,7 +34,7 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _CODE = re.compile(r"[+-]?\d+(\.\d+)?")
 _FILLER_CODE = re.compile(r"-\d+|9+|9+[78]|88+|77+")
 _NUMERAL = re.compile("[ivx]+")
-_CAMEL = re.compile("(?<=[a-z])(?=[A-Z][a-z])")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z]|ID\b)")
 
 
 def fold(text: str) -> str:

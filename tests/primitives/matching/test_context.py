@@ -7,7 +7,7 @@ KIN = ["Aunt", "Maternal grandfather", "Son"]
 
 
 def context(name="t.csv", **columns):
-    return table_context(name, profiles(**{"patient_id": IDS} | columns))
+    return table_context(name, profiles(**{k: v for k, v in ({"patient_id": IDS} | columns).items() if v}))
 
 
 @pytest.mark.parametrize(
@@ -21,13 +21,16 @@ def context(name="t.csv", **columns):
         ("t.csv", {"patient_id": IDS[:8], "donor_id": IDS}, "donor", "'donor_id'"),
         ("t.csv", {"patient_id": IDS[:8], "specimen_id": IDS}, "sample", "'specimen_id'"),
         ("t.csv", {"AETERM": ["Rash", "Fatigue"]}, "event", "'AETERM'"),
+        ("t.csv", {"patient_id": None, "MotherID": IDS}, "infant", "'MotherID'"),
+        ("t.csv", {"newborn_id": IDS}, "infant", "'newborn_id'"),
+        ("t.csv", {"apgar5": [8, 9], "mode of delivery": ["Vaginal", "Caesarean"]}, "infant", "'apgar5'"),
     ],
 )
 def test_c2_a_table_says_what_its_rows_stand_for(name, columns, subject, evidence):
     found = context(name, sex=SEXES, **columns)
     assert found.subject == subject
     assert evidence in found.subject_evidence
-    assert found.is_about_other_people == (subject in ("relative", "donor"))
+    assert found.is_about_other_people == (subject in ("relative", "donor", "infant"))
 
 
 @pytest.mark.parametrize(
@@ -43,6 +46,8 @@ def test_c2_a_table_says_what_its_rows_stand_for(name, columns, subject, evidenc
         {"family_history": ["Yes", "No"]},
         {"toxicity": ["Yes", "No"]},
         {"sample_id": IDS},
+        {"mother_id": IDS, "father_id": IDS},
+        {"birth_weight": [3200, 2900]},
     ],
 )
 def test_c2_a_table_of_patients_may_speak_of_others(columns):
