@@ -13,8 +13,10 @@ from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Standard
-from harmolog.primitives.tables.column_words import missing_words
+from harmolog.primitives.tables.column_words import missing_words, word_list
 from harmolog.primitives.units.units import is_time
+
+_PERCENT = "x <= 0 or x >= 1 or percentile(x, 50) < 30"
 
 
 def checks_for(spec: Spec, standard: Standard, own: Sequence[Check] = ()) -> list[Check]:
@@ -76,8 +78,15 @@ def _of_any_table(standard: Standard, filled: list[str], bounded: set[str]) -> I
         if attribute.identifier:
             says = f"Identifiers in {name} differ only in case, spaces or signs, and may be the same."
             yield _check(f"{name} is spelled one way", says, [name], call("spelled_once", cell))
-            says = f"{name} holds a word for a missing value, which identifies nobody."
+            says = f"{name} holds a word for a missing value or for a summary, which identifies nobody."
             yield _check(f"{name} names someone", says, [name], call("not", call("matches", cell, _missing_word())))
+        if attribute.unit == "percent" and attribute.type == "number":
+            says = (
+                f"{name} counts percent, and these numbers are so far below the others that they look like fractions."
+            )
+            yield _check(
+                f"{name} is in percent", says, [name], parse_expression(_PERCENT, lambda *_, x=cell: x, ACROSS_ROWS)
+            )
         # Spans of time and shares run from next to nothing to their limit, so a far one says nothing of its unit.
         measured = attribute.unit and attribute.unit != "percent" and not is_time(attribute.unit)
         if measured and attribute.type in ("integer", "number") and name not in bounded:
@@ -87,6 +96,7 @@ def _of_any_table(standard: Standard, filled: list[str], bounded: set[str]) -> I
 
 def _missing_word() -> Text:
     words = {word for meaning in missing_words().values() for listed in meaning.values() for word in listed}
+    words |= word_list("totals") | word_list("summaries")
     # Two letters may be a person's initials, but for R's `NA`.
     unmistakable = sorted(word for word in words if len(word) != 2 or not word.isalpha() or word == "na")
     return Text(text=f"(?i)^({'|'.join(map(re.escape, unmistakable))})$".replace("\\ ", " "))

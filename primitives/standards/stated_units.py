@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.units.units import canonical_unit
+from harmolog.primitives.units.units import canonical_unit, listed_unit
 
 _BRACKETED = re.compile(r"[(\[]\s*(?:in )?([^()\[\]]{1,20}?)\s*[)\]]")
 _IN_UNIT = re.compile(r"\bin ([\w%/]+)[\s.?:]*$")
@@ -41,7 +41,8 @@ def _declared(text: str) -> str:
 def _in_text(text: str) -> set[str]:
     words = _plain()
     found = {spelling.lower().replace("^", "") for spelling in (*_BRACKETED.findall(text), *_IN_UNIT.findall(text))}
-    return found & (words["anywhere"] | words["in_brackets"])
+    ratios = {spelling for spelling in found if "/" in spelling and listed_unit(spelling)}
+    return found & (words["anywhere"] | words["in_brackets"]) | ratios
 
 
 def _in_name(name: str) -> set[str]:

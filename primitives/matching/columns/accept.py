@@ -27,6 +27,7 @@ from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.profile import ColumnProfile
 
 _COMPETITORS_NAMED = 3
+_ABBREVIATION = 3
 _RARE_FIT = 0.15
 _AS_WELL = 0.8
 _TELLING_FIT = 0.5
@@ -171,7 +172,10 @@ def _speaks_for_itself(option: Option) -> bool:
         return bool(pair.same_name)
     # A measure named in full, as in `albumin at entry`, is not dropped for its other words.
     measure = pair.attribute.unit and pair.said_name and pair.column.kind == "number"
-    return bool(pair.same_name or pair.evidence["known"] or measure or _has_telling_values(pair))
+    # Nor is `sex_cd`, whose codes can say nothing for it.
+    coded = pair.said_name and pair.attribute.values and pair.column.kind == "number" and pair.column.categorical
+    coded = coded and len(pair.extra_words) == 1 and len(min(pair.extra_words)) <= _ABBREVIATION
+    return bool(pair.same_name or pair.evidence["known"] or measure or coded or _has_telling_values(pair))
 
 
 def _has_telling_values(pair: Pair) -> bool:

@@ -80,7 +80,7 @@ def difference(pair: Pair) -> str | None:
     if pair.said_name:
         # Beside a name of one word, such as `grade`, another word says too much of what is meant.
         explained = len(pair.said_name.wording.gist) > 1 and _values_explain(pair)
-        return None if explained else f"the header also says {quoted(pair.extra_words)}"
+        return None if explained or _lists_values(pair) else f"the header also says {quoted(pair.extra_words)}"
     if subject := subject_of(pair.column, pair.context):
         return f"only the table says that it is the {subject}'s: {pair.context.subject_evidence}"
     names = [name.wording.gist for name in pair.names if name.exact]
@@ -104,6 +104,12 @@ def is_plausible(pair: Pair) -> bool:
     # Under a name of the attribute, values in other words are questions of their own.
     named = pair.attribute.type == "category" and pair.evidence["known"]
     return not any([*against_in_file(pair), *faults(pair)] if named else objections(pair))
+
+
+def _lists_values(pair: Pair) -> bool:
+    """As `Sex (M/F)` does."""
+    values = [wording(value).gist for value in pair.column.counts if not is_missing_word(value)]
+    return 1 < len(values) == len(pair.extra_words) and pair.extra_words == frozenset().union(*values)
 
 
 def _values_explain(pair: Pair) -> bool:

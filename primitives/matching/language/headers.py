@@ -15,6 +15,9 @@ MAX_CHARACTERS = 300
 _LONGEST_PHRASE = 3
 _WEAK_WEIGHT = 0.25
 _REPEAT_MARK = re.compile(r" \(\d+\)$")
+_LEGEND = re.compile(
+    r"(?<=\w)[\s_:,(\[-]+(?:-?\d+|[A-Z]) ?[=:] ?[^\W\d].*[\s,;|/](?:-?\d+|[A-Z]) ?[=:][^()\[\]]*[)\]]?$"
+)
 _CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z](?!seq)[a-z]{3})")
 # Signs tell headers apart: `C>A` from `A>C`, `CD4+` from `CD4`, `age<50` from `age>50`.
 _WORD = re.compile(r"[<>≤≥]?=?[^\W_]+(?:>[^\W_]+)?(?:\+|-(?![^\s_)]))?")
@@ -89,7 +92,7 @@ def vocabulary() -> Vocabulary:
 @lru_cache(maxsize=50_000)
 def wording(text: str) -> Wording:
     known = vocabulary()
-    tokens = _tokens(_REPEAT_MARK.sub("", text))
+    tokens = _tokens(without_legend(_REPEAT_MARK.sub("", text)))
     words = list(_disambiguated(list(_spelled_out(tokens))))
     units = known.units | known.time_units if "age" in words else known.units
     bare = without_ratios(text)
@@ -98,6 +101,11 @@ def wording(text: str) -> Wording:
     return Wording(
         text, tokens, tuple(dict.fromkeys(meant)), units.intersection(words) | known.time_units.intersection(tokens)
     )
+
+
+def without_legend(header: str) -> str:
+    """What ends `Sex (1=male, 2=female)` explains the values, and is no part of the name."""
+    return _LEGEND.sub("", header[:MAX_CHARACTERS])
 
 
 def importance(word: str) -> float:

@@ -37,6 +37,7 @@ _FEET_AND_INCHES = re.compile(r"""(\d) ?(?:['’′]|ft\.?|feet) ?((?:\d|1[01])(
 _COMMAS = re.compile(r"-?\d+(?:,\d+)+(?:\.\d+)?")
 _SUM = re.compile(r"(\d{1,9}) ?\+ ?(\d{1,9})(?: ?= ?\d+)?")
 _PLACEHOLDER_DATE = re.compile(r"1899-12-3[01]|1[89]00-01-01")
+FAR_FUTURE = "2060"
 _AGES_TO_SHOW_A_SIGN = 10
 _MISSING = "this stands for a missing value"
 
@@ -55,7 +56,11 @@ def odd_values(header: str, counts: Mapping[str, int], attribute: Attribute, uni
         column = _Numbers(
             attribute, unit, quantity, codes, said, _are_unsigned_ages(counts, attribute, unit), other_code
         )
-        found = (column.judge_among_commas(text, pointed) if pointed else column.judge(text) for text in counts)
+        points = {text for text in numbers if "." in text}
+        grouped = bool(pointed) or (
+            len(points) < len(numbers) and all(map(may_be_thousands, points)) and max(numbers.values()) >= 100
+        )
+        found = (column.judge_among_commas(text, pointed) if grouped else column.judge(text) for text in counts)
     return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in found if match)
 
 
@@ -93,6 +98,8 @@ def _odd_date(text: str, attribute: Attribute, order: str | None) -> Match | Non
     converted = convert(text, attribute, order)
     if converted.text and isinstance(day := parse_date(text, order), Date) and _PLACEHOLDER_DATE.fullmatch(day.iso):
         return _open(text, "software writes this date for an empty one", {}, {converted.text: "the date as it stands"})
+    if converted.text and isinstance(day, Date) and day.iso >= FAR_FUTURE:
+        return _open(text, "this lies decades ahead", {}, {converted.text: "the date as it stands"})
     if not converted.fault:
         return None
     readings = {convert(text, attribute, each).text: f"read {each}" for each in ORDERS}
@@ -147,7 +154,8 @@ class _Numbers:
             return _accepted(text, self._output(pointed[text]) or "", "the column is written with decimal commas")
         if "." in text and may_be_thousands(text):
             grouped = {self._output(text.replace(".", "")): "with a point between thousands"}
-            reason = "the column has decimal commas, so the point may mark thousands"
+            others = "has decimal commas" if pointed else "has no other fractions"
+            reason = f"the column {others}, so the point may mark thousands"
             return _open(text, reason, grouped | {self._output(text): "with a decimal point"})
         return self.judge(text)
 

@@ -26,6 +26,7 @@ class Quantity:
     typical: Sequence[float] = ()
     known: Sequence[float] = ()
     grows: bool = False
+    whole_under: float = 0
     molar_mass: str = ""
 
     def is_possible(self, number: float, unit: str | None) -> bool:
@@ -54,12 +55,12 @@ def quantity_of(attribute: Attribute) -> Quantity:
     if not own:
         return named if named and not named.units and not _has_own_scale(attribute, named) else Quantity("number")
     named = named or _by_name().get(_name(attribute.description))
-    if named and named.units and convertible(with_molar_mass(own, named.molar_mass), named.units[0]):
+    if named and named.units and _scales_to(with_molar_mass(own, named.molar_mass), named.units[0]):
         return replace(named, units=[named.converting(unit, own) for unit in named.units])
     words = set(header_words(attribute.name))
     for quantity in _quantities():
         fits = quantity.units and not quantity.names and (not quantity.words or words.intersection(quantity.words))
-        if fits and convertible(own, quantity.units[0]):
+        if fits and _scales_to(own, quantity.units[0]):
             return quantity
     return replace(named, units=(own,)) if named and not named.units else Quantity("measure", (own,))
 
@@ -79,6 +80,10 @@ def source_unit(typed: str, attribute: Attribute) -> str:
 def is_other_scale(unit: str, own: str) -> bool:
     """Whether one is a share and the other a ratio of like amounts. HbA1c of 48 mmol/mol is 6.5%, and not 4.8%."""
     return ("/" in unit) != ("/" in own) and all(convertible(each, "percent") for each in (own, unit))
+
+
+def _scales_to(unit: str, other: str) -> bool:
+    return convertible(unit, other) and not is_other_scale(unit, other)
 
 
 def _name(text: str) -> frozenset[str]:

@@ -31,7 +31,8 @@ from harmolog.primitives.units.units import (
 
 _WRITTEN_ORDER = {"day-first": r"\bdd?\W?mm?\W?yy|\bdmy\b", "month-first": r"\bmm?\W?dd?\W?yy|\bmdy\b"}
 _NUMBERS_TO_SHOW_A_RANGE = 10
-_FAR_ABOVE_TYPICAL = 1.75
+_FAR_ABOVE_TYPICAL = 1.5
+"""The median of adults in pounds is over 150, and that of patients of weight-loss surgery in kilograms under it."""
 _CLEAR_LEAD = 0.2
 
 
@@ -128,7 +129,7 @@ def _far_from_usual(quantity: Quantity, spread: Spread, unit: str) -> bool:
     """For a cohort, while another unit makes it usual. A small body may be a child's, but children's blood is alike."""
     if not any(quantity.is_typical(spread.median, other) for other in quantity.units):
         return False
-    if quantity.molar_mass:
+    if quantity.names:
         return not quantity.fits(spread.median, unit)
     return convert_unit(Fraction(spread.median), unit, quantity.units[0]) > _FAR_ABOVE_TYPICAL * quantity.typical[1]
 
@@ -138,6 +139,8 @@ def _by_statement(quantity: Quantity, spread: Spread, stated: Mapping[str, str])
     if others:
         return None, ", but ".join(f"the {where} says {each}" for each, where in stated.items())
     unlikely = _far_from_usual(quantity, spread, unit) or (unit == "percent" and spread.fractional)
+    whole = all(number.is_integer() for number in (spread.lower_quartile, spread.median, spread.upper_quartile))
+    unlikely = unlikely or (unit == quantity.units[0] and spread.high < quantity.whole_under and not whole)
     if unlikely or not _possible(quantity, spread, unit):
         return None, f"the {place} says {unit}, which a median of {spread.median:g} does not bear out"
     return unit, f"the {place} says {unit}"
@@ -164,6 +167,8 @@ def _by_numbers(
     usual = quantity.is_typical(spread.median, own) and (not quantity.known or quantity.fits(spread.low, own))
     if usual and _possible(quantity, spread, own):
         return own, f"a median of {median} is usual only in {own}, the attribute's own unit"
+    if listed_unit(own) and units_like(own) == [own]:
+        return own, f"{own} is the only usual unit of its kind"
     if quantity.name == "measure" and _is_within_the_standard(attribute, spread, own):
         return own, f"a median of {median} fits the target's own range only in {own}"
     return None, unstated

@@ -15,11 +15,12 @@ from harmolog.primitives.matching.language.meanings import (
     is_missing_word,
     yes_or_no,
 )
-from harmolog.primitives.matching.language.two_parts import after_code, level_in, read_legend, split_in_two
+from harmolog.primitives.matching.language.two_parts import after_code, level_in, split_in_two
 from harmolog.primitives.matching.language.words import fold, header_words, is_code, tokens, words
 from harmolog.primitives.matching.results import MAX_CANDIDATES, Candidate, Match
 from harmolog.primitives.matching.values.company import Company
 from harmolog.primitives.matching.values.completion import completes
+from harmolog.primitives.matching.values.fit import legend_of
 from harmolog.primitives.matching.values.glossary import Glossary, Term, is_coded
 from harmolog.primitives.matching.values.lexicon import SHORT_LIST, lexicon_of
 from harmolog.primitives.matching.values.objections import BARE_CODE, Codes, other_expansion, reversing_word
@@ -61,7 +62,7 @@ class Judge:
     def __post_init__(self) -> None:
         self.lexicon = lexicon_of(self.attribute)
         self._reader = Reader(self.lexicon, self.terms, self.form_only)
-        self._legend = read_legend(self.column.description)
+        self._legend = legend_of(self.column)
         self._reversal = reversing_word(self.column, self.attribute)
         self._asks_the_same = asks_the_same(self.column, self.attribute)
         readings = {text: self._read(text) for text in self.counts}
@@ -133,11 +134,13 @@ class Judge:
     def _read(self, text: str) -> list[Candidate]:
         if not (meant := self._meant(text)):
             return self._reader.read(text)
-        said = f"the description says that this is '{meant}'"
+        said = f"the legend says that this is '{meant}'"
         found = [_at_most(each, 1, f"{said}: {each.reason}") for each in self._reader.read(meant)]
         # `2 = Restricted` describes a level of a scale. Among few answers, the target's 2 may be another one.
         on_a_scale = not self.attribute.labels and text in self.lexicon.values and self._asks_the_same
-        return found or [_at_most(each, 1 if on_a_scale else 0.5) for each in self._reader.read(text)]
+        # One that counts from 1 where the scale starts at 0 may be shifted throughout.
+        shifted = "0" in self.lexicon.values and "0" not in self._legend
+        return found or [_at_most(each, 1 if on_a_scale and not shifted else 0.5) for each in self._reader.read(text)]
 
     def _read_in_company(self, readings: dict[str, list[Candidate]]) -> None:
         sure = {text: None for text, found in readings.items() if any(each.score >= THRESHOLD for each in found)}

@@ -16,7 +16,7 @@ from harmolog.primitives.matching.language.meanings import (
     senses,
 )
 from harmolog.primitives.matching.language.notation import Notation, same_scale
-from harmolog.primitives.matching.language.two_parts import level_in, split_in_two
+from harmolog.primitives.matching.language.two_parts import level_in, read_legend, split_in_two
 from harmolog.primitives.matching.language.words import Key, content, is_code, keys_of
 from harmolog.primitives.matching.values.lexicon import Lexicon, lexicon_of
 from harmolog.primitives.standards.standard import Attribute
@@ -47,12 +47,15 @@ class Fit:
 def value_fit(column: ColumnProfile, attributes: Sequence[Attribute]) -> list[Fit]:
     """One fit for each attribute. Only categories can fit."""
     lexicons = tuple(lexicon_of(attribute) if attribute.type == "category" else None for attribute in attributes)
-    index, texts = _index(lexicons), _informative(column)
+    index, texts, legend = _index(lexicons), _informative(column), legend_of(column)
     sure: Counter[int] = Counter()
     rough: Counter[int] = Counter()
     rarity: dict[int, float] = defaultdict(float)
     for text in texts:
         surely, roughly = index.look_up(text)
+        if meant := legend.get(text.strip()):
+            surely = surely | index.look_up(meant)[0]
+            roughly = roughly - surely
         sure.update(surely)
         rough.update(roughly)
         for holders, sharers in ((surely, len(surely)), (roughly, len(surely) + len(roughly))):
@@ -62,6 +65,10 @@ def value_fit(column: ColumnProfile, attributes: Sequence[Attribute]) -> list[Fi
     for at, rare in rarity.items():
         fits[at] = Fit(sure[at], rough[at], len(texts), rare / (sure[at] + rough[at]))
     return fits
+
+
+def legend_of(column: ColumnProfile) -> dict[str, str]:
+    return read_legend(column.description) or read_legend(column.name)
 
 
 def column_fits(column: ColumnProfile, attribute: Attribute) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from harmolog.primitives.matching.context import TableContext, organs_in
 from harmolog.primitives.matching.data import word_set
+from harmolog.primitives.matching.language.headers import without_legend
 from harmolog.primitives.matching.language.meanings import (
     country_named,
     is_ambiguous,
@@ -33,7 +34,8 @@ _BOTH_ANSWERS = re.compile(r"\byes (?:or )?no\b|\bno (?:or )?yes\b|\bpositive (?
 def reversing_word(column: ColumnProfile, attribute: Attribute) -> str | None:
     """The word, if any, by which the column asks the opposite of what the attribute asks."""
     mine, theirs = (
-        set(_BOTH_ANSWERS.sub("", " ".join(header_words(each.name))).split()) for each in (column, attribute)
+        set(_BOTH_ANSWERS.sub("", " ".join(header_words(without_legend(each.name)))).split())
+        for each in (column, attribute)
     )
     answers = tokens(" ".join([attribute.description, *read_legend(column.description).values()]))
     described = word_set("reversing_in_prose").intersection(tokens(column.description)).difference(theirs, answers)

@@ -10,6 +10,7 @@ from harmolog.lineage.decisions.decision import Decision
 from harmolog.primitives.engine.builder import SpecPart, UnitChoice
 from harmolog.primitives.engine.days import plain_dates
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.matching.numbers.odd_values import FAR_FUTURE
 from harmolog.primitives.matching.numbers.quantities import source_unit
 from harmolog.primitives.matching.numbers.units import infer_unit
 from harmolog.primitives.standards.standard import Attribute
@@ -97,13 +98,14 @@ def decide_unit(draft: Draft, mapping: RunDecision) -> None:
 
 
 def doubtful_counts(state: RunState, mapping: RunDecision) -> dict[str, int]:
-    """Of dates, which may be millions, only those that are not plain, or are so early that they may stand for none."""
+    """Of dates, which may be millions, only those that are not plain, or so far off that they may stand for none."""
     if not mapping.attribute_in(state.standard).is_iso_date:
         return state.counts(mapping)
 
     def doubtful(part: pa.Table) -> pa.Table:
         codes, texts = codes_of(part[0], distinct=False)
         odd = ~plain_dates(texts) | to_numpy(pc.less(texts, text_scalar("1901")))
+        odd |= to_numpy(pc.greater(texts, text_scalar(FAR_FUTURE)))
         return counts_of(spelled_out(part.filter(from_numpy(odd[codes]))), mapping.column)
 
     parts = parts_of(state.prepared().tables[mapping.dataset], [mapping.column])
