@@ -70,8 +70,6 @@ def publish(work: Work, request: PublishRequest) -> Published:
     """Copy decisions to a library: the mapping, its author and its reason, for every project to see."""
     if bool(request.decisions) == bool(request.run):
         raise InputError("Name either the decisions to publish, or a run.")
-    if "/" in request.library:
-        raise InputError("A library's name cannot hold a slash.")
     chosen = _of_run(work, request.run) if request.run else _named(work, request.decisions)
     sharing = Sharing(work.connection)
     obstacles = {d.id: obstacle(d) or sharing.objection(d, chosen=not request.run) for d in chosen}
