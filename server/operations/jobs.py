@@ -21,6 +21,7 @@ from harmolog.server.door.work import Work
 from harmolog.server.errors import NotFound
 from harmolog.server.operations.runs import Goal, ResumeRequest, StartRequest, resume, start_run
 from harmolog.server.operations.sources import AddDatasetRequest, AddedDataset, add_dataset
+from harmolog.server.operations.verification import VerifyRequest
 from harmolog.server.runs.view import RunView
 from harmolog.server.sources.datasets import default_name
 from harmolog.server.sources.uploads import store_uploads, uploaded_request
@@ -102,14 +103,20 @@ def resume_in_background(work: Work, request: ResumeRequest) -> Job:
     return _submit(work, "resume", request.model_dump() | {"run": enter_run(work, request.run).id})
 
 
-class VerifyJobRequest(Request):
+class VerifyJobRequest(VerifyRequest):
     project: Name
 
 
 @operation(Effect.WRITES, "POST /jobs/verify", role=Role.VIEWER)
 def verify_in_background(work: Work, request: VerifyJobRequest) -> Job:
     """Have a worker verify a project's record."""
-    return _submit(work, "verify", {"project": enter_project(work, request.project).name})
+    return _submit(work, "verify", {"project": enter_project(work, request.project).name, "heads": request.heads})
+
+
+@operation(Effect.WRITES, "POST /jobs/refresh", role=Role.CURATOR)
+def refresh_in_background(work: Work, request: ProjectRequest) -> Job:
+    """Have a worker give each stale run of a project a new output."""
+    return _submit(work, "refresh", {"project": enter_project(work, request.project).name})
 
 
 def _submit(work: Work, name: str, request: dict[str, Any]) -> Job:

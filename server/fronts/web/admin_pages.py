@@ -8,7 +8,7 @@ from harmolog.server.fronts.web.visit import View, Visit
 from harmolog.server.operations.accounts import list_members, list_users
 from harmolog.server.operations.approvals import list_unapproved
 from harmolog.server.operations.erasure import preview_erasure
-from harmolog.server.operations.jobs import list_jobs
+from harmolog.server.operations.jobs import list_jobs, show_job
 from harmolog.server.operations.libraries import list_libraries
 from harmolog.server.operations.logins import list_tokens
 from harmolog.server.operations.memory import list_stale
@@ -67,6 +67,10 @@ def jobs(visit: Visit) -> Response:
     return visit.render("jobs", found=found)
 
 
+def job(visit: Visit) -> Response:
+    return visit.render("job", job=visit.ask(show_job))
+
+
 VIEWS: dict[str, View] = {
     "/admin": admin,
     "/project": project,
@@ -74,4 +78,5 @@ VIEWS: dict[str, View] = {
     "/standards": standards,
     "/standard": standard,
     "/jobs": jobs,
+    "/jobs/{job}": job,
 }

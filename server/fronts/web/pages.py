@@ -23,6 +23,7 @@ from harmolog.server.fronts.web.visit import View, Visit
 from harmolog.server.operations.bundles import diff_bundles, explain_bundle, verify_bundle, verify_report
 from harmolog.server.operations.impact import cell_impact
 from harmolog.server.operations.queue import answer_in_queue, undo
+from harmolog.server.operations.receipts import explain_receipt
 from harmolog.server.operations.steps import preview_step
 from harmolog.server.operations.verification import verify, verify_against
 
@@ -33,6 +34,7 @@ _FORMS: dict[str, tuple[Operation[Any, Any], str | None]] = {
     "/runs/{run}/answer": (answer_in_queue, None),
     "/runs/{run}/undo": (undo, None),
     "/runs/{run}/steps/preview": (preview_step, "step"),
+    "/runs/{run}/replays/explain": (explain_receipt, "story"),
     "/audit/record": (verify, "proof"),
     "/audit/against": (verify_against, "proof"),
     "/audit/bundle": (verify_bundle, "proof"),

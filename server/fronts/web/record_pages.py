@@ -8,6 +8,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.server.fronts.web.run_pages import function_of
 from harmolog.server.fronts.web.visit import View, Visit
 from harmolog.server.operations.approvals import Waiting, list_unapproved
+from harmolog.server.operations.asking import list_queries
 from harmolog.server.operations.browsing import show_decision, summarize_run
 from harmolog.server.operations.history import decision_history
 from harmolog.server.operations.libraries import list_libraries
@@ -80,7 +81,9 @@ def _waiting(visit: Visit, project: str, *among: str) -> Waiting | None:
 
 
 def ask(visit: Visit) -> Response:
-    return visit.render("ask", runs=visit.do(list_runs, limit=_RUNS).runs, examples=_EXAMPLES)
+    return visit.render(
+        "ask", runs=visit.do(list_runs, limit=_RUNS).runs, examples=_EXAMPLES, queries=visit.do(list_queries).queries
+    )
 
 
 VIEWS: dict[str, View] = {

@@ -8,8 +8,9 @@ from harmolog.server.operations.checks import check
 from harmolog.server.operations.distributions import list_distributions
 from harmolog.server.operations.explain import explain
 from harmolog.server.operations.functions import FunctionView, show_function
-from harmolog.server.operations.history import run_history
+from harmolog.server.operations.history import run_as_of, run_history
 from harmolog.server.operations.queue import Queue, show_queue
+from harmolog.server.operations.receipts import list_receipts
 from harmolog.server.operations.steps import Steps, list_steps
 from harmolog.server.operations.withheld import list_withheld
 from harmolog.server.runs.briefing import Briefing
@@ -84,8 +85,20 @@ def output(visit: Visit) -> Response:
 
 
 def record(visit: Visit) -> Response:
-    history = visit.ask(run_history, limit=_EVENTS)
-    return _render(visit, "record", visit.ask(digest_run), history=history, limit=_EVENTS)
+    run, history = visit.ask(digest_run), visit.ask(run_history, limit=_EVENTS)
+    return _render(visit, "record", run, history=history, limit=_EVENTS)
+
+
+def as_of(visit: Visit) -> Response:
+    """The pages give every time in UTC, and a browser's field for one has no zone."""
+    found = visit.ask(run_as_of, time=f"{visit.asked.get('time', '')}Z", limit=_DECISIONS)
+    return _render(visit, "as_of", visit.ask(summarize_run), tab="record", found=found, limit=_DECISIONS)
+
+
+def replays(visit: Visit) -> Response:
+    summary = visit.ask(summarize_run)
+    receipts = visit.ask(list_receipts).receipts if summary.output else []
+    return _render(visit, "replays", summary, tab="overview", receipts=receipts)
 
 
 def withheld(visit: Visit) -> Response:
@@ -93,9 +106,9 @@ def withheld(visit: Visit) -> Response:
     return _render(visit, "withheld", visit.ask(summarize_run), found=found, limit=_DECISIONS)
 
 
-def _render(visit: Visit, tab: str, summary: RunSummary, **shown: object) -> Response:
+def _render(visit: Visit, template: str, summary: RunSummary, **shown: object) -> Response:
     curates = visit.may_curate(summary.project) and summary.status != "erased"
-    return visit.render(tab, tab=tab, run=summary, curates=curates, **shown)
+    return visit.render(template, run=summary, curates=curates, **{"tab": template} | shown)
 
 
 VIEWS: dict[str, View] = {
@@ -105,5 +118,7 @@ VIEWS: dict[str, View] = {
     "/runs/{run}/decisions": decisions,
     "/runs/{run}/output": output,
     "/runs/{run}/record": record,
+    "/runs/{run}/as-of": as_of,
+    "/runs/{run}/replays": replays,
     "/runs/{run}/withheld": withheld,
 }

@@ -26,7 +26,7 @@ def home(visit: Visit) -> Response:
 def new_run(visit: Visit) -> Response:
     if not _may_start(visit):
         raise Forbidden("Starting a run takes the role curator in a project. Ask an admin for it.")
-    projects = _curated(visit) or [DEFAULT_PROJECT]
+    projects = visit.curated or [DEFAULT_PROJECT]
     project = visit.project_among(projects)
     exists = project in visit.me.roles
     return visit.render(
@@ -40,12 +40,8 @@ def new_run(visit: Visit) -> Response:
     )
 
 
-def _curated(visit: Visit) -> list[str]:
-    return [project for project in visit.me.roles if visit.may_curate(project)]
-
-
 def _may_start(visit: Visit) -> bool:
-    return visit.me.admin or bool(_curated(visit))
+    return visit.me.admin or bool(visit.curated)
 
 
 def login(visit: Visit) -> Response:

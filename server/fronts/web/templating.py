@@ -25,6 +25,7 @@ def templates() -> "Environment":
         "number": _number,
         "counted": counted,
         "moment": _moment,
+        "in_field": lambda time: f"{(time or datetime.now(UTC)).astimezone(UTC):%Y-%m-%dT%H:%M:%S}",
         "outcome": outcome_of,
         "typed": typed,
         "filled_in": lambda words, **parts: Markup(words).format(**parts),

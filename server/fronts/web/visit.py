@@ -60,6 +60,10 @@ class Visit:
     def may_curate(self, project: str) -> bool:
         return self.may_administer(project) or self.me.roles.get(project) == "curator"
 
+    @property
+    def curated(self) -> list[str]:
+        return [project for project in self.me.roles if self.may_curate(project)]
+
     def may_administer(self, project: str) -> bool:
         return self.me.admin or self.me.roles.get(project) == "admin"
 

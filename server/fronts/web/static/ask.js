@@ -39,6 +39,8 @@ async function query(form, more = {}) {
   rewordNotes();
   const saved = one("#save").elements;
   [saved.query.value, saved.run.value] = [sql, run ?? fields.run ?? ""];
+  const kept = one("#confirm")?.elements;
+  if (kept) [kept.query.value, kept.question.value] = [sql, one("#ask").elements.question.value];
   one("#answer").hidden = false;
   one("#answer-title").focus();
 }

@@ -1,7 +1,7 @@
 // Forms that an operation answers, and downloads. A form says where it goes, and what becomes of the reply.
 
-import { attempt, busily, element, isBusy, on, one, onPlainClick, reload, rewordNotes, say } from "./page.js";
-import { request } from "./server.js";
+import { all, attempt, busily, element, isBusy, on, one, onPlainClick, reload, rewordNotes, say } from "./page.js";
+import { follow, request } from "./server.js";
 
 on("submit", "form[data-post], form[data-get]", (form, event) => {
   event.preventDefault();
@@ -15,13 +15,22 @@ async function send(form, button) {
   if (said("get")) return save(await request(`${said("get")}?${new URLSearchParams(given)}`));
   const body = new FormData();
   for (const [name, value] of given) body.append(name, value);
+  for (const { name, dataset } of all("[data-default]", form)) {
+    if (!body.has(name)) body.append(name, await (await request(dataset.default)).blob(), name);
+  }
   const place = said("into") && document.getElementById(said("into"));
   place?.replaceChildren();
   const address = said("post").replace(/{(\w+)}/, (_, name) => encodeURIComponent(body.get(name)));
-  const response = await request(address, place || one("[type=file]", form) ? body : Object.fromEntries(given));
+  // Only a form can hold files and lists, but it rewrites the ends of lines.
+  const asForm = place || one("[type=file], [name=heads]", form);
+  const response = await request(address, asForm ? body : Object.fromEntries(given));
   if (said("saves") !== null) return save(response);
   if (place) return show(place, await response.text());
   const result = await response.json();
+  if (said("follows") !== null) {
+    await follow(result.job, (doing) => say(doing, 600));
+    return location.assign(`/jobs/${result.job}`);
+  }
   if (said("then")) return location.assign(ownAddress(said("then")));
   await reload();
   if (said("shows")) reveal(document.getElementById(said("shows")), result[said("shows")]);

@@ -159,7 +159,7 @@ on("keydown", "#reason", (_, event) => {
 on("change", "#step [name=kind]", ({ selectedIndex, form }) => {
   for (const label of all("[data-words]", form)) label.textContent = label.dataset.words.split(";")[selectedIndex];
   for (const field of all("[data-examples]", form)) {
-    field.placeholder = field.dataset.examples.split(";")[selectedIndex];
+    field.placeholder = `Such as ${field.dataset.examples.split(";")[selectedIndex]}`;
   }
 });
 

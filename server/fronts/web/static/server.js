@@ -34,11 +34,11 @@ export async function call(address, body) {
   return (await request(address, body)).json();
 }
 
-// Resolves when a background job is done, and reports its progress meanwhile.
+// Gives a background job's result, and reports its progress meanwhile.
 export async function follow(job, report) {
   for (let pause = 50; ; pause = Math.min(pause * 1.3, 1000)) {
-    const { status, progress, error } = await call(`/v1/jobs/${job}`);
-    if (status === "done") return;
+    const { status, progress, error, result } = await call(`/v1/jobs/${job}`);
+    if (status === "done") return result;
     if (status === "failed") throw new Refusal(error);
     if (status === "cancelled") throw new Refusal("Cancelled. What was done so far is kept in the list of runs.");
     const stuck = status === "waiting" && pause === 1000 && !(await call("/v1/jobs?limit=1")).workers;

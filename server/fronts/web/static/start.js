@@ -49,17 +49,18 @@ class Upload {
     this.part("title").textContent = `Reading ${this.file.name}…`;
     const preview = await attempt(this.section, () => {
       requireSmallEnough(this.file);
-      return busily(() => call("/v1/preview", this.form({ rows: 5 })));
+      return busily(() => call("/v1/preview", this.form({ rows: 5, quick: true })));
     });
     if (turn !== this.readings) return;
     [this.columns, this.describes] = [preview?.columns ?? [], preview?.describes ?? []];
+    this.isLarge = preview?.row_count === null;
     this.show(preview);
     pairDictionaries();
   }
 
   show(preview) {
-    const size = preview && [counted(preview.row_count, "row"), counted(preview.columns.length, "column")];
-    const shape = size?.join(", ") ?? "not read";
+    const rows = preview && !this.isLarge ? `${counted(preview.row_count, "row")}, ` : "";
+    const shape = preview ? rows + counted(preview.columns.length, "column") : "not read";
     this.part("title").replaceChildren(this.file.name, " ", element("span", { className: "faint" }, shape));
     this.part("notes").replaceChildren(...(preview?.notes ?? []).map((note) => element("li", {}, note)));
     this.part("rows").replaceChildren(preview ? table(preview.columns, preview.rows) : "");
@@ -71,11 +72,13 @@ class Upload {
   }
 
   // Kept, so that starting again after a refusal adds no second version.
-  async store(project) {
+  async store(project, report) {
     await this.reading;
     if (!this.columns.length) throw new Refusal(`${this.file.name} was not read. Correct that, or remove it.`);
     if (this.stored?.project !== project) {
-      this.stored = await call("/v1/datasets", this.form({ project, name: this.part("name").value.trim() || null }));
+      const form = this.form({ project, name: this.part("name").value.trim() || null });
+      const reply = await call(this.isLarge ? "/v1/jobs/dataset" : "/v1/datasets", form);
+      this.stored = this.isLarge ? await follow(reply.job, report) : reply;
     }
     return this.stored.dataset.id;
   }
@@ -162,7 +165,7 @@ async function start(form) {
   await Promise.all([...uploads].map(({ reading }) => reading));
   for (const upload of tables()) {
     report(`Storing ${upload.file.name}…`);
-    datasets.push(await upload.store(project.value.trim()));
+    datasets.push(await upload.store(project.value.trim(), report));
   }
   const standard = target.value ? { target: target.value } : { target_file: target_file.files[0] };
   const settings = { project: project.value, reuse: reuse.checked, submission: submission.checked, columns: chosenColumns() };

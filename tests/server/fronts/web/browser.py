@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urljoin
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -21,9 +22,11 @@ def find_chromium():
 
 @contextmanager
 def chromium():
+    """It can resolve no name, so nothing leaves the machine."""
     expect.set_options(timeout=_PATIENCE_MS / 2)
+    options = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium())
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=options)
         try:
             yield browser
         finally:
@@ -31,20 +34,31 @@ def chromium():
 
 
 class Tab:
-    """Has all that a Playwright page has."""
+    """Has all that a Playwright page has. Opening one costs more than most tests, so it visits server after server."""
 
-    def __init__(self, browser, address, **options):
-        options = {"viewport": {"width": 1366, "height": 768}} | options
-        self.page = browser.new_context(base_url=address, **options).new_page()
-        self.page.request.get(f"/?token={SECRET}", max_redirects=0)
-        self.address, self.faults, self.requests, self._expected = address, [], [], []
-        self.page.set_default_timeout(_PATIENCE_MS)
+    def __init__(self, browser):
+        self.page = browser.new_context(reduced_motion="reduce").new_page()
         self.page.on("console", self._logged)
         self.page.on("pageerror", lambda error: self.faults.append(f"Uncaught: {error}"))
         self.page.on("dialog", lambda dialog: (self.faults.append(f"Dialog: {dialog.message}"), dialog.dismiss()))
-        # Routing turns the cache off, in which a browser would keep the icon.
-        self.page.on("request", lambda request: request.url.endswith(".svg") or self.requests.append(request))
-        self.page.route(lambda url: not url.startswith(f"{address}/"), self._left)
+        self.page.on("request", self._asked)
+
+    @contextmanager
+    def visiting(self, address):
+        self.address, self.faults, self.requests, self._expected = address, [], [], []
+        self.page.context.clear_cookies()
+        self.page.set_default_timeout(_PATIENCE_MS)
+        self.page.set_viewport_size({"width": 1366, "height": 768})
+        self.page.emulate_media(color_scheme="light")
+        self.page.request.get(f"{address}/?token={SECRET}", max_redirects=0)
+        try:
+            yield self
+        finally:
+            self.page.unroute_all(behavior="ignoreErrors")
+            self.page.goto("about:blank")
+
+    def goto(self, path):
+        return self.page.goto(urljoin(self.address, path))
 
     def __getattr__(self, name):
         return getattr(self.page, name)
@@ -56,9 +70,11 @@ class Tab:
         elif message.type == "error":
             self.faults.append(f"Console: {message.text} {message.location['url']}")
 
-    def _left(self, route):
-        self.faults.append(f"Outside request: {route.request.url}")
-        route.abort()
+    def _asked(self, request):
+        if not request.url.removeprefix("blob:").startswith((f"{self.address}/", "data:")):
+            self.faults.append(f"Outside request: {request.url}")
+        elif not request.url.endswith(".svg"):
+            self.requests.append(request)
 
     def expect_refusal(self, status):
         """Chromium logs every 4xx as an error, also one that the page then puts in words."""
@@ -83,8 +99,29 @@ class Tab:
             self.page.keyboard.press("Tab")
         raise AssertionError(f"The Tab key does not reach {locator}.")
 
+    def press(self, name, role="button"):
+        self.page.get_by_role(role, name=name, exact=True).click()
+        self.settle()
+
+    def unfold(self, words):
+        self.page.locator("summary", has_text=words).click()
+
+    def fill_in(self, within="main", **fields):
+        for name, text in fields.items():
+            self.page.locator(f"{within} [name={name}]:visible").fill(text)
+
+    def saved(self, name, role="link"):
+        with self.page.expect_download() as download:
+            self.press(name, role)
+        return download.value.path()
+
     def text(self, selector):
         return " ".join(self.page.inner_text(selector).split())
+
+
+def files(texts):
+    """For a file field, of texts by their files' names."""
+    return [{"name": name, "mimeType": "text/plain", "buffer": text.encode()} for name, text in texts.items()]
 
 
 if __name__ == "__main__":

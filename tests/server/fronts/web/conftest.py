@@ -4,13 +4,13 @@ from tests.server.fronts.web.browser import Tab, chromium, find_chromium
 from tests.server.web_server import served, working
 
 
-# For a module only: Playwright keeps an event loop running in this thread, in which no other test could start one.
-@pytest.fixture(scope="module")
-def browser():
+# Not for the session: Playwright keeps an event loop running in this thread, in which no other test could start one.
+@pytest.fixture(scope="package")
+def window():
     if find_chromium() is None:
         pytest.fail("These tests need Chromium. `make test` installs it; or set CHROMIUM to its path.", pytrace=False)
     with chromium() as browser:
-        yield browser
+        yield Tab(browser)
 
 
 @pytest.fixture
@@ -26,8 +26,7 @@ def worker(door):
 
 
 @pytest.fixture
-def tab(browser, address):
-    tab = Tab(browser, address)
-    yield tab
-    tab.context.close()
-    assert tab.faults == []
+def tab(window, address):
+    with window.visiting(address):
+        yield window
+    assert window.faults == []

@@ -1,10 +1,10 @@
-"""Every link and download of every page, followed in the browser."""
+"""Every link and download of every page, followed."""
 
 import csv
 import json
 import re
 from html.parser import HTMLParser
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urljoin, urlsplit
 
 import openpyxl
 import pyarrow.parquet as pq
@@ -17,9 +17,8 @@ from tests.lineage.prov import documents
 from tests.primitives.deliver.cbioportal_format import valid_study
 from tests.server.audit.bundle.bundles import Auditor
 from tests.server.stories import say_serous, start
+from tests.server.web_server import http_client
 from tests.zips import unzipped
-
-LINKS = "links => links.map(a => [new URL(a.getAttribute('href'), location).href, a.hasAttribute('data-download')])"
 
 
 def rows(path, **options):
@@ -36,11 +35,11 @@ def workbook(path):
     return list(openpyxl.load_workbook(path).active.values)[1:]
 
 
-def page(path):
-    tags, parser = [], HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.append(tag)
-    parser.feed(path.read_text())
-    return "table" in tags
+def tags(markup, name):
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tag == name and found.append(dict(attributes))
+    parser.feed(markup)
+    return found
 
 
 def prov(format):
@@ -58,7 +57,8 @@ READERS = {
     ".cbioportal.zip": lambda path: valid_study(unzipped(path.read_bytes())),
     ".bundle.zip": lambda path: Auditor(path.parent).verify(path.read_bytes()).ok,
     ".spec.json": lambda path: load_spec(path).steps,
-    ".report.html": page,
+    ".report.html": lambda path: tags(path.read_text(), "table"),
+    ".svg": lambda path: tags(path.read_text(), "rect"),
     **{all_formats()[name].suffix: prov(name) for name in all_formats() if name.startswith("prov-")},
 }
 
@@ -70,46 +70,37 @@ def kind_of(address):
     return parts.path, frozenset((name, value if name in kept else "") for name, value in parse_qsl(parts.query))
 
 
-def download(tab, index, folder):
-    link = tab.locator("a[href]").nth(index)
-    link.evaluate("link => link.closest('details')?.setAttribute('open', '')")
-    with tab.expect_download() as started:
-        with tab.expect_response(link.evaluate("link => link.href")) as answered:
-            link.click()
-        assert answered.value.ok, answered.value.url
-    started.value.save_as(path := folder / started.value.suggested_filename)
-    return path
+def opened(response, folder):
+    """The kind of the file, which its reader must find something in."""
+    path = folder / re.search('filename="(.*)"', response.headers["Content-Disposition"])[1]
+    path.write_bytes(response.content)
+    suffix = next(suffix for suffix in READERS if path.name.endswith(suffix))
+    assert READERS[suffix](path), response.url
+    return suffix
 
 
-def test_every_link_leads_to_a_page_and_every_download_opens(tab, curator, tmp_path):
+def test_every_link_leads_to_a_page_and_every_download_opens(address, curator, tmp_path):
     columns = "column,id,,submitter_id\ncolumn,grade,,tumor_grade\ncolumn,histology,,primary_diagnosis\n"
     curator.do("add_project", project="default")
     curator.do("set_policy", project="default", second_review=True)
     say_serous(curator, start(curator, "id,grade,histology\nA,G1,Serous\nB,G1,Odd\n", columns))
-    waiting, followed, kinds, opened, visited = [f"{tab.address}/"], set(), set(), set(), set()
-    while waiting:
-        address = waiting.pop()
-        assert tab.goto(address).ok, address
-        tab.settle()
-        visited.add(urlsplit(address).path)
-        links = [] if address.endswith("/docs") else tab.eval_on_selector_all("a[href]", LINKS)
-        for index, (target, is_download) in enumerate(links):
-            if target in followed or "#" in target:
-                continue
+    curator.do("verify_in_background", project="default")
+    waiting, followed, kinds, formats = ["/"], {"/"}, set(), set()
+    with http_client(address) as client:
+        while waiting:
+            response = client.get(here := waiting.pop())
+            assert response.is_success, here
             # The first of each kind is opened and searched for more. The others only have to answer.
-            if kind_of(target) in kinds:
-                assert tab.request.get(target).ok, target
-            elif is_download:
-                path = download(tab, index, tmp_path)
-                suffix = next(suffix for suffix in READERS if path.name.endswith(suffix))
-                assert READERS[suffix](path), target
-                opened.add(suffix)
+            if kind_of(here) in kinds:
+                continue
+            kinds.add(kind_of(here))
+            if "Content-Disposition" in response.headers:
+                formats.add(opened(response, tmp_path))
             else:
-                waiting.append(target)
-            followed.add(target)
-            kinds.add(kind_of(target))
-    assert opened == set(READERS)
-    pages = set(VIEWS) - {"/login"}
-    assert [
-        page for page in pages if not any(re.fullmatch(re.sub(r"{\w+}", "[^/]+", page), path) for path in visited)
-    ] == []
+                links = {urljoin(here, link["href"]).partition("#")[0] for link in tags(response.text, "a")}
+                waiting += sorted(links - followed)
+                followed |= links
+    assert formats == set(READERS)
+    paths = {urlsplit(link).path for link in followed}
+    unlinked = [page for page in VIEWS if not any(re.fullmatch(re.sub(r"{\w+}", "[^/]+", page), p) for p in paths)]
+    assert unlinked == ["/login", "/runs/{run}/as-of"]

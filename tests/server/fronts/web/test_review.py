@@ -79,8 +79,8 @@ def test_a_decision_is_found_by_its_maker_and_corrected(tab, curator):
     assert tab.url.endswith(decision(curator.show(view), "value", "paint", "red").id)
 
 
-def test_a_wrong_step_is_refused_beside_its_form_and_a_right_one_is_added(tab, curator):
-    view = colour_run(curator)
+def test_a_wrong_step_is_refused_beside_its_form_and_a_right_one_is_added_edited_and_moved(tab, curator):
+    view = colour_run(curator, answers="filter,paint,bluey,drop\n")
     tab.goto(f"/runs/{view.run}/steps")
     for label, text in {"New column": "loud", "Expression": "upper(pain)", "Attribute": "note"}.items():
         tab.get_by_label(label).fill(text)
@@ -90,21 +90,34 @@ def test_a_wrong_step_is_refused_beside_its_form_and_a_right_one_is_added(tab, c
     tab.get_by_label("Expression").fill("upper(paint)")
     tab.keys("Enter")
     expect(tab.locator("#effect")).to_contain_text("REDDISH")
-    assert curator.do("list_steps", run=view.run).steps == []
+    assert len(curator.do("list_steps", run=view.run).steps) == 1
     tab.keys("Tab", "Tab", "Enter")
     expect(tab.get_by_role("region", name="Steps")).to_contain_text("upper(paint) → note")
+    tab.press("Edit step 2", "link")
+    tab.get_by_label("Expression").fill("lower(paint)")
+    for button in ("Preview", "Record it", "Earlier step 2", "Record it"):
+        tab.press(button)
+    expect(tab.get_by_role("region", name="Steps").locator(".value")).to_have_text(["lower(paint)", "bluey"])
 
 
-def test_a_proposed_step_and_rows_that_disagree_are_answered_by_key(tab, curator):
-    table = "submitter_id,vital_status,hx_asthma,hx_gout\nAB-1,Alive,1,0\nAB-1,Dead,0,1\n"
-    view = curator.run(table, "column,submitter_id,,submitter_id\nidentifier,submitter_id,,merge\n")
+def test_a_proposed_step_a_rounding_a_word_in_any_column_and_rows_that_disagree_are_answered_by_key(tab, curator):
+    table = "submitter_id,vital_status,hx_asthma,hx_gout,visit,age,race,ethnicity\n"
+    table += "AB-1,Dead,1,0,2,50.6,NA,NA\nAB-1,Alive,0,1,1,50.6,NA,NA\n"
+    answers = "column,submitter_id,,submitter_id\nidentifier,submitter_id,,merge\ncolumn,age,,age_at_index\n"
+    view = curator.run(table, answers + "unit,age,,years\ncolumn,race,,race\ncolumn,ethnicity,,ethnicity\n")
     tab.goto(f"/runs/{view.run}?kind=merge")
-    expect(tab.locator("main")).to_contain_text("AB-1 has 'Alive' in row 1, 'Dead' in row 2")
-    tab.keys("3")
-    tab.goto(f"/runs/{view.run}?kind=gather")
+    expect(tab.locator("main")).to_contain_text("AB-1 has 'Dead' in row 1, 'Alive' in row 2")
+    expect(tab.locator("#other-answers [value='last by visit']")).to_have_count(1)
+    tab.keys("/")
+    tab.write("last by visit")
     tab.keys("Enter")
+    for kind, title, key in [("rounding", "rounded", "2"), ("value", "in any column", "1"), ("gather", "", "Enter")]:
+        tab.goto(f"/runs/{view.run}?kind={kind}")
+        expect(tab.locator("#question-title")).to_contain_text(title)
+        tab.keys(key)
     output = curator.output(curator.do("resume", run=view.run))
-    assert (output["vital_status"], output["comorbidities"]) == (["Dead"], ["Asthma|Gout"])
+    wanted = {"vital_status": "Dead", "comorbidities": "Asthma|Gout", "age_at_index": "51", "race": "not reported"}
+    assert {name: output[name][0] for name in wanted} == wanted
 
 
 def test_code_is_shown_with_its_samples_before_it_is_approved(tab, curator):

@@ -15,9 +15,8 @@ record_id,intake,text,Record,
 sex,intake,radio,Sex,"1, Female | 2, Male"
 """
 # What only the terminal, a program or the server's own start can meet.
-ELSEWHERE = ("server/fronts/", "server/admin/", "lineage/database/", "primitives/engine/findings.py")
-ELSEWHERE += ("primitives/engine/local/binding.py", "primitives/engine/spark/", "primitives/lake/")
-ELSEWHERE += ("server/operations/receipts.py",)
+ELSEWHERE = ("server/fronts/", "server/admin/", "lineage/database/")
+ELSEWHERE += ("primitives/engine/spark/", "primitives/lake/")
 COMMAND = re.compile(r"(?<![\w-])--[a-z]{2}|\bharmolog [a-z]")
 
 
@@ -57,7 +56,7 @@ def test_a_form_a_search_and_a_draft_say_what_is_missing(tab, curator):
     view = curator.run("grade,zq\nG1,a\nOdd,b\nG3,a\nOdd,b\n", answers, method="lexical")
     tab.goto(f"/runs/{view.run}/steps")
     tab.get_by_label("Kind").select_option("filter")
-    tab.get_by_label("Column").fill("grade")
+    tab.get_by_label("Column", exact=True).fill("grade")
     tab.get_by_label("Condition").fill("G3")
     tab.expect_refusal(422)
     tab.keys("Enter")
