@@ -21,7 +21,18 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session")
-def postgres(tmp_path_factory):
+def quick_passwords():
+    """A hash of full strength takes a fifth of a second. A command's own process still makes those."""
+    from argon2 import PasswordHasher
+    from argon2.profiles import CHEAPEST
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("harmolog.server.door.accounts.credentials._HASHER", PasswordHasher.from_parameters(CHEAPEST))
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory, quick_passwords):
     """The session's server, on which `with postgres.database() as url` makes an empty database."""
     from tests.postgres import scratch_server
 
