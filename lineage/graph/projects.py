@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 from sqlmodel import col
 
 from harmolog.lineage.graph.batch import Batch, new_id
@@ -10,6 +10,8 @@ from harmolog.lineage.graph.tables import Project
 
 SYSTEM = "system"
 """The project of whatever belongs to no other, such as the built-in standard."""
+_BY_NAME = select(Project).where(col(Project.name) == bindparam("name"))
+_BY_ID = select(Project).where(col(Project.id) == bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,12 @@ def list_projects(connection: Connection) -> list[ProjectHead]:
 
 
 def find_project(connection: Connection, name: str) -> ProjectHead | None:
-    row = connection.execute(select(Project).where(col(Project.name) == name)).mappings().first()
+    row = connection.execute(_BY_NAME, {"name": name}).mappings().first()
     return ProjectHead(**row) if row else None
 
 
 def get_project(connection: Connection, id: str) -> ProjectHead:
-    return ProjectHead(**connection.execute(select(Project).where(col(Project.id) == id)).mappings().one())
+    return ProjectHead(**connection.execute(_BY_ID, {"id": id}).mappings().one())
 
 
 def ensure_project(connection: Connection, batch: Batch, name: str) -> ProjectHead:

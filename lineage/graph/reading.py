@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Text, any_, literal, select
+from sqlalchemy import ARRAY, ColumnElement, Connection, Text, any_, bindparam, literal, select
 from sqlmodel import col
 
 from harmolog.lineage.errors import Erased
 from harmolog.lineage.graph.chain import Edge
 from harmolog.lineage.graph.tables import Link, Node, Payload
 from harmolog.lineage.graph.vocabulary import Relation
+
+# Building a statement costs more than running it, so those that every operation runs are built once.
+_NODE = select(Node).where(col(Node.id) == bindparam("id"), col(Node.type) == bindparam("type"))
+_BODY = select(col(Payload.body)).where(col(Payload.node_id) == bindparam("id"))
+IDS = any_(bindparam("ids", type_=ARRAY(Text)))
 
 
 @dataclass
@@ -82,12 +87,12 @@ def attach_links(connection: Connection, nodes: Sequence[StoredNode], *condition
 
 
 def get_node(connection: Connection, id: str, type: str) -> StoredNode | None:
-    found = find_nodes(connection, col(Node.id) == id, col(Node.type) == type)
-    return found[0] if found else None
+    row = connection.execute(_NODE, {"id": id, "type": type}).mappings().first()
+    return StoredNode(**row) if row else None
 
 
 def read_payload(connection: Connection, node_id: str) -> dict[str, Any]:
-    body = connection.scalar(select(col(Payload.body)).where(col(Payload.node_id) == node_id))
+    body = connection.scalar(_BODY, {"id": node_id})
     if body is None:
         raise Erased(f"The contents of {node_id} were erased.")
     return dict(body)

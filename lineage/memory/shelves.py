@@ -2,11 +2,17 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import ARRAY, Boolean, ColumnElement, Connection, Text, any_, literal, literal_column, select
+from sqlalchemy import ARRAY, Boolean, ColumnElement, Connection, Text, any_, bindparam, literal, literal_column, select
 from sqlmodel import col
 
 from harmolog.lineage.decisions.tables import REMEMBERED, SHELF
 from harmolog.lineage.graph.tables import Node
+
+_SUBSCRIPTIONS = (
+    select(col(Node.attributes))
+    .where(col(Node.project_id) == bindparam("project"), col(Node.type) == "subscription")
+    .order_by(col(Node.seq))
+)
 
 
 def library_shelf(name: str) -> str:
@@ -16,8 +22,8 @@ def library_shelf(name: str) -> str:
 
 def subscriptions(connection: Connection, project_id: str) -> list[str]:
     """The names of the libraries that a project subscribes to now."""
-    records = select(col(Node.attributes)).where(col(Node.project_id) == project_id, col(Node.type) == "subscription")
-    latest = {record["library"]: record["active"] for record in connection.scalars(records.order_by(col(Node.seq)))}
+    records = connection.scalars(_SUBSCRIPTIONS, {"project": project_id})
+    latest = {record["library"]: record["active"] for record in records}
     return [name for name, active in latest.items() if active]
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ColumnElement, Connection, exists, select
+from sqlalchemy import ColumnElement, Connection, Row, exists, select
 from sqlmodel import col
 
-from harmolog.lineage.graph.reading import among, find_nodes
+from harmolog.lineage.graph.reading import IDS, find_nodes
 from harmolog.lineage.graph.tables import Node, Payload
 
 _ERASED = (~exists().where(col(Payload.node_id) == col(Node.id))).label("erased")
@@ -16,6 +17,7 @@ _NEWEST_FIRST = (
     .where(col(Node.type) == "dataset")
     .order_by(col(Node.seq).desc())
 )
+_BY_ID = _NEWEST_FIRST.where(col(Node.id) == IDS)
 
 
 class Dataset(BaseModel):
@@ -38,7 +40,7 @@ class Dataset(BaseModel):
 
 def get_datasets(connection: Connection, ids: Sequence[str]) -> list[Dataset]:
     """Those of `ids` that are datasets, in that order."""
-    found = {dataset.id: dataset for dataset in _datasets(connection, among(Node.id, ids))}
+    found = {dataset.id: dataset for dataset in map(_dataset, connection.execute(_BY_ID, {"ids": list(ids)}))}
     return [found[id] for id in ids if id in found]
 
 
@@ -53,8 +55,11 @@ def latest_version(connection: Connection, project_id: str, name: str) -> Datase
 
 
 def _datasets(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Dataset]:
-    rows = connection.execute(_NEWEST_FIRST.where(*conditions).limit(limit))
-    return [Dataset(id=r.id, author=r.actor, time=r.time, erased=r.erased, **r.attributes) for r in rows]
+    return list(map(_dataset, connection.execute(_NEWEST_FIRST.where(*conditions).limit(limit))))
+
+
+def _dataset(row: Row[Any]) -> Dataset:
+    return Dataset(id=row.id, author=row.actor, time=row.time, erased=row.erased, **row.attributes)
 
 
 def export_with_hash(connection: Connection, project_id: str, sha256: str) -> str | None:

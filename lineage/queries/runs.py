@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ARRAY, ColumnElement, Connection, Text, literal, select
+from sqlalchemy import ARRAY, ColumnElement, Connection, Text, bindparam, literal, select
 from sqlmodel import col
 
 from harmolog.lineage.graph.reading import StoredNode, find_nodes
@@ -12,6 +12,11 @@ from harmolog.lineage.graph.tables import Node
 from harmolog.lineage.queries.datasets import Dataset
 
 _RECENT_RUNS = 12
+_OF_RUN = (
+    select(Node)
+    .where(col(Node.run_id) == bindparam("run"), col(Node.type) == bindparam("type"))
+    .order_by(col(Node.seq))
+)
 
 
 class Run(BaseModel):
@@ -92,7 +97,7 @@ def runs_on(connection: Connection, project_id: str, dataset: Dataset, standard:
 
 
 def nodes_of_run(connection: Connection, run_id: str, type: str) -> list[StoredNode]:
-    return find_nodes(connection, col(Node.run_id) == run_id, col(Node.type) == type)
+    return [StoredNode(**row) for row in connection.execute(_OF_RUN, {"run": run_id, "type": type}).mappings()]
 
 
 def latest_output(connection: Connection, run_id: str, until: datetime | None = None) -> StoredNode | None:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, exists
 from sqlmodel import col
 
 from harmolog.lineage.contents.tables import Block
-from harmolog.lineage.graph.reading import among, find_nodes
+from harmolog.lineage.graph.reading import among, find_nodes, get_node
 from harmolog.lineage.graph.tables import Node
 
 
@@ -33,5 +33,6 @@ def list_standards(connection: Connection, project_ids: Iterable[str]) -> list[S
 
 
 def get_standard(connection: Connection, id: str) -> StandardVersion:
-    (node,) = find_nodes(connection, col(Node.id) == id)
+    node = get_node(connection, id, "standard")
+    assert node, "A run's standard is never removed."
     return StandardVersion(id=node.id, time=node.time, **node.attributes)
