@@ -43,11 +43,16 @@ def _parsed(holds: str) -> Expression:
     return parse_expression(holds, lambda _, name: Column(column=name), ACROSS_ROWS)
 
 
+@cache
+def _names_in(holds: str) -> list[str]:
+    return [column.column for column in columns_in(_parsed(holds))]
+
+
 def clinical_checks(standard: Standard, filled: Sequence[Attribute]) -> Iterator[Check]:
     """A rule gives one check for each way in which the filled attributes can stand for its names."""
     known = {attribute.bare_name for attribute in standard.attributes}
     for own, rule in ((each, rule) for each in _sets() if each.known_by <= known for rule in each.check):
-        names = [column.column for column in columns_in(_parsed(rule.holds))]
+        names = _names_in(rule.holds)
         meant = {name: _meant(own, name, filled) for name in names}
         choices = [[*found, ""][:1] if name in rule.optional else found for name, found in meant.items()]
         for chosen in product(*choices):

@@ -171,7 +171,7 @@ class RunState:
 
     def profiling(self, dataset: str) -> dict[str, Any] | None:
         """The call that profiled a dataset as it is now shaped, if that has happened."""
-        return self.calls.get(self.basis("profile", dataset))
+        return self.calls.get(self.once(("basis of profile", dataset), lambda: self.basis("profile", dataset)))
 
     def is_profiled(self) -> bool:
         return all(self.profiling(dataset) for dataset in self.datasets)
@@ -216,7 +216,8 @@ class RunState:
             return self.profile(dataset, column)
         table = self.table(dataset)
         return self.once(
-            (dataset, column), lambda: profile_table(replace(table, cells=table.cells.select([column])))[0]
+            ("source profile", dataset, column),
+            lambda: profile_table(replace(table, cells=table.cells.select([column])))[0],
         )
 
     def is_computed(self, dataset: str, column: str) -> bool:

@@ -1,6 +1,7 @@
 """Matching a table's columns to a standard's attributes: retrieve the evidence, score it, accept or ask."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import MappingProxyType
@@ -12,7 +13,7 @@ from harmolog.primitives.matching.columns.retrieve import Targets
 from harmolog.primitives.matching.columns.score import Ranker, Ranking
 from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.matching.embedding import LEXICAL_NOTE, Embedder
-from harmolog.primitives.matching.language.names import Names, names_of
+from harmolog.primitives.matching.language.names import names_of
 from harmolog.primitives.matching.methods import Lexical, Method, Mix, checked_scores, resolve_method
 from harmolog.primitives.matching.results import Hint, Matches
 from harmolog.primitives.standards.standard import Attribute, Standard
@@ -54,13 +55,14 @@ def match_columns(
 
 @dataclass(frozen=True)
 class _Standard:
-    names: tuple[Names, ...]
+    names: tuple[str, ...]
     attributes: tuple[Attribute, ...] = field(hash=False)
+    synonyms: Mapping[str, Sequence[str]] = field(hash=False)
 
 
 @lru_cache(4)
 def _indexed(standard: _Standard, embedder: Embedder | None) -> Targets:
-    return Targets(standard.attributes, embedder, standard.names)
+    return Targets(standard.attributes, embedder, names_of(standard.attributes, standard.synonyms))
 
 
 def _rank(
@@ -75,7 +77,7 @@ def _rank(
     if not attributes or not columns:
         return [() for _ in columns], _PLAIN_LIMITS
     embedder = method.embedder if isinstance(method, Mix) else None
-    targets = _indexed(_Standard(tuple(names_of(attributes, synonyms)), attributes), embedder)
+    targets = _indexed(_Standard(tuple(standard.by_name), attributes, deepcopy(dict(synonyms))), embedder)
     ranker, evidence = Ranker(targets, HintIndex(hints, attributes), context), targets.evidence(columns, context)
     if type(method) in (Mix, Lexical):
         model = fitted_model(method.name)

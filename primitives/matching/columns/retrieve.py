@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Targets:
         self._spelling = Spelling(attributes, self.names)
         self._meaning = embedder and Meaning(attributes, self.names, embedder)
         self._contents = Contents(attributes)
+        self._standing = lru_cache(32)(self._standing_beside)
 
     def evidence(self, columns: Sequence[ColumnProfile], context: TableContext = NO_CONTEXT) -> Iterator[Evidence]:
         setting = self._setting(columns, context)
@@ -41,17 +43,20 @@ class Targets:
 
     def _setting(self, columns: Sequence[ColumnProfile], context: TableContext) -> Evidence:
         """What holds for every column of the table."""
-        organs = [
-            {*organs_of(each), *(organs_in(each.bare_name) if context.organs else ())} for each in self.attributes
-        ]
+        return self._standing(frozenset(context.organs)) | (
+            self._meaning.of_table(context.name, columns) if self._meaning else {}
+        )
+
+    def _standing_beside(self, studied: frozenset[str]) -> Evidence:
+        """What holds for every table on these organs."""
+        organs = [{*organs_of(each), *(organs_in(each.bare_name) if studied else ())} for each in self.attributes]
         untyped = sum(each.type == "text" for each in self.attributes)
         return {
             "deprecated": np.array([each.deprecated or each.system for each in self.attributes]),
             "common": np.array([any(name.listed for name in names) for names in self.names]),
-            "special": np.array([bool(each) and each.isdisjoint(context.organs) for each in organs]),
+            "special": np.array([bool(each) and each.isdisjoint(studied) for each in organs]),
             "unchecked": np.full(len(organs), untyped > max(_DICTIONARY, len(organs) / 2)),
-            "organ": np.array([not each.isdisjoint(context.organs) for each in organs]),
-            **(self._meaning.of_table(context.name, columns) if self._meaning else {}),
+            "organ": np.array([not each.isdisjoint(studied) for each in organs]),
         }
 
     def _evidence(self, column: ColumnProfile, context: TableContext, unsectioned: Wording) -> Evidence:
