@@ -58,6 +58,16 @@ def asking(curator: Curator, rows: int, questions: int) -> RunView:
     return view
 
 
+def answered(curator: Curator, rows: int, questions: int) -> RunView:
+    answers = "".join(f"value,paint,unheard {number},red\n" for number in range(questions))
+    return curator.answer(asking(curator, rows, questions), answers)
+
+
+def delivered_again(curator: Curator, rows: int, questions: int) -> RunView:
+    asking(curator, rows, questions)
+    return asking(curator, rows + 1, questions)
+
+
 def submitting(curator: Curator, rows: int) -> RunView:
     lines = (f"P{row},{('female', 'male')[row % 2]},G{row % 3 + 1},Tumor\n" for row in range(rows))
     return submit(curator, "case,sex,grade,tissue\n" + "".join(lines))
@@ -118,10 +128,15 @@ def measure(case: Callable[..., Case]) -> None:
     for name, page in PAGES.items():
         compare(name, *(each.reading(page) for each in runs))
     compare("An answer", *(each.answer for each in runs))
-    submissions = case(submitting, 150), case(submitting, 1_000_000)
-    print("\n| Page | Small, ms | A million rows, times | First views, ms |\n" + "|---" * 4 + "|")
-    for name, page in SUBMISSION_PAGES.items():
-        compare(name, *(each.reading(page) for each in submissions))
+    print("\n| Page | Small, ms | Large, times | First views, ms |\n" + "|---" * 4 + "|")
+    for start, sizes, pages in [
+        (submitting, ([150], [1_000_000]), SUBMISSION_PAGES),
+        (answered, ([150, 100], [4000, 2000]), {f"{n}, all answered": PAGES[n] for n in ("Decisions", "Record")}),
+        (delivered_again, ([150, 60], [4000, 2000]), {"A next delivery's overview": PAGES["Overview"]}),
+    ]:
+        both = [case(start, *each) for each in sizes]
+        for name, page in pages.items():
+            compare(name, *(each.reading(page) for each in both))
 
 
 if __name__ == "__main__":
