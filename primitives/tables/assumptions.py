@@ -20,7 +20,7 @@ class Scale(BaseModel):
 class Groups(BaseModel):
     """A column's codes among the first patients, five at a time, so that nobody's own can be read from it."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     key: str
     """The column of identifiers."""

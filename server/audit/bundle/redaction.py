@@ -64,9 +64,13 @@ def _targets(entry: Entry) -> set[str]:
     return {candidate.target for candidate in entry.rejected}
 
 
+def _taken(spec: Spec) -> set[str]:
+    return {name for table in spec.tables for name in (*table.reads, *table.own)}
+
+
 def public_cells(spec: Spec, cells: pa.Table | LongTable) -> pa.Table | LongTable:
     """Of a submission's flat table, only the attributes that its tables are made of are handed in."""
-    taken = {name for table in spec.tables for name in (*table.reads, *table.own)}
+    taken = _taken(spec)
 
     def read(names: Sequence[str]) -> Iterator[pa.Table]:
         for part in parts_of(cells, names):
@@ -81,7 +85,8 @@ def public_spec(entries: Entries) -> str:
     sieves, layout = _Sieves(entries), spec.layout()
     steps = tuple(sieves.of(step, makers).model(step) for step, makers in zip(spec.steps, stored.makers, strict=True))
     datasets = tuple(_without_labels(entries, dataset) for dataset in spec.datasets)
-    assumptions = tuple(_assumed(each, discretion.column(each.dataset, each.column)) for each in spec.assumptions)
+    given = {(m.dataset, m.column) for m in spec.maps.values() if not spec.tables or m.attribute in _taken(spec)}
+    assumptions = tuple(_assumed(a, discretion.column(a.dataset, a.column), given) for a in spec.assumptions)
     asks = tuple(map(discretion.of_software, spec.asks))
     public = spec.model_copy(update={"steps": steps, "datasets": datasets, "assumptions": assumptions, "asks": asks})
     if public == spec:
@@ -103,9 +108,12 @@ def _without_labels(entries: Entries, dataset: SpecDataset) -> SpecDataset:
     return dataset.model_copy(update={"reading": dataset.reading.model_copy(update={"labels": labels})})
 
 
-def _assumed(assumed: Assumptions, column: Disclosure) -> Assumptions:
+def _assumed(assumed: Assumptions, column: Disclosure, given: Collection[tuple[str, str]]) -> Assumptions:
     """The codes are in lower case or digests, so they go only where all the values may."""
     codes = {} if column.shows_all else {"codes": (), "closed": False, "shares": (), "groups": None}
+    if assumed.groups and any((assumed.dataset, name) not in given for name in (assumed.column, assumed.groups.key)):
+        # Whoever can guess the identifiers would learn of patients what the output does not tell.
+        codes["groups"] = None
     return assumed.model_copy(update=codes | ({} if assumed.scale and column.statistics() else {"scale": None}))
 
 

@@ -154,3 +154,12 @@ def test_whoever_first_stored_a_shared_standard_is_not_named(curator, auditor, t
     if target == "gdc":
         told = curator.explain(view, "race", row=1).model_dump_json() + curator.export(view, "prov-json").decode()
         assert "Zebulon" not in told
+
+
+@pytest.mark.parametrize(("identifier", "told"), [("submitter_id", True), ("", False)])
+def test_a_bundle_s_spec_tells_of_groups_of_patients_only_what_its_output_does(curator, identifier, told):
+    table = "patient_id,sex\n" + "".join(f"P-{n:03},{'female' if n % 3 else 'male'}\n" for n in range(30))
+    view = curator.run(table, f"column,patient_id,,{identifier}\ncolumn,sex,,gender\n")
+    assert b'"groups"' in curator.do("export", run=view.run, format="spec").content
+    bundle = unpacked(curator.do("export", run=view.run, format="bundle").content)
+    assert (b'"groups"' in bundle["spec.json"]) is told
