@@ -81,8 +81,8 @@ def _keyed(table: OutputTable, filled: Sequence[str]) -> Iterator[Check]:
         if table.every_row or others:
             doubted = (name,) if table.every_row else tuple(others)
             title = f"{name} is filled" + ("" if table.every_row else f" in {table.name}")
-            condition = _within(table, condition, filled)
-            yield Check(name=title, says=says, attributes=doubted, condition=condition, required=True)
+            within = _within(table, condition, filled)
+            yield Check(name=title, says=says, attributes=doubted, condition=within, required=True)
 
 
 def _agreeing(

@@ -99,7 +99,7 @@ def compare(
 
 def share_patients(a: pa.Table, b: pa.Table) -> bool:
     """Each is a column of identifiers."""
-    return _common(a, b, plain_identifiers) >= FEW_SHARED * min(a.num_rows, b.num_rows)
+    return bool(_common(a, b, plain_identifiers) >= FEW_SHARED * min(a.num_rows, b.num_rows))
 
 
 def _common(a: pa.Table, b: pa.Table, spell: Callable[[pa.Array], pa.Array] = lambda texts: texts) -> int:

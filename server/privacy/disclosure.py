@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.column_kinds import NUMBER, SENTINEL
-from harmolog.primitives.tables.column_words import header_words, is_missing, word_list
+from harmolog.primitives.tables.column_words import header_words, is_missing, names_personal_text, word_list
 from harmolog.primitives.tables.profile import ColumnProfile
 from harmolog.server.privacy.lexicon import WORD, Lexicon, folded
 from harmolog.server.privacy.shapes import has_form_of_name, looks_personal, may_be_name
@@ -97,6 +97,10 @@ class Disclosure:
         if not self.profile or self.vouched or self.said.get(None) or any(each.values for each in self.attributes):
             return False
         if (word_list("category") | word_list("named_things")).intersection(header_words(self.profile.name)):
+            return False
+        if (described := self.profile.description) and not (
+            names_personal_text(described) or word_list("roles").intersection(header_words(described))
+        ):
             return False
         values = [value for value in self.profile.counts if not is_missing(value)]
         return 2 * sum(has_form_of_name(value) and may_be_name(value, self.lexicon) for value in values) >= len(values)

@@ -63,12 +63,11 @@ def _keys(state: RunState, dataset: str, theirs: RunState) -> tuple[str, str] | 
 def _other_patients(state: RunState, dataset: str, theirs: RunState) -> str:
     """Both tables are at hand, so they are counted. What their sketches say would depend on the salt."""
 
-    def shared(then: str, now: str) -> bool:
-        return share_patients(theirs.table(dataset).cells.select([then]), state.table(dataset).cells.select([now]))
-
-    if (keys := _keys(state, dataset, theirs)) and not state.once((theirs.run.id, dataset), lambda: shared(*keys)):
-        return "The table has none, or hardly any, of the earlier table's identifiers."
-    return ""
+    if not (keys := _keys(state, dataset, theirs)):
+        return ""
+    then, now = (run.table(dataset).cells.select([key]) for run, key in zip((theirs, state), keys, strict=True))
+    shared = state.once((theirs.run.id, dataset), lambda: share_patients(then, now))
+    return "" if shared else "The table has none, or hardly any, of the earlier table's identifiers."
 
 
 def _compare(draft: Draft, dataset: str, last: RunState) -> None:

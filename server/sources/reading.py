@@ -29,7 +29,7 @@ def with_readings(files: Sequence[File], reading: Reading | None) -> Iterator[di
         tables = {
             at: read_table(paths[at], name=files[at].name) for at, own in enumerate(headers) if is_dictionary(own)
         }
-        dictionaries = {at: set(fields) for at, table in tables.items() if (fields := columns_described(table))}
+        dictionaries = {at: fields for at, table in tables.items() if (fields := set(columns_described(table)))}
         found = {at: each for at, each in found.items() if at not in dictionaries}
         for own, fields in dictionaries.items():
             exports = [at for at in found if 2 * len(fields.intersection(headers[at])) > len(headers[at])]

@@ -16,7 +16,7 @@ from harmolog.server.runs.spec import plan_of
 from harmolog.server.runs.state import RunState
 from harmolog.server.sources.spelling import meant, same_text
 
-_CHOICES = (
+_CHOICES: tuple[Candidate, ...] = (
     Candidate(target="empty", score=0.4, reason="Leave the cells in doubt empty."),
     Candidate(target="drop", score=0.3, reason="Leave the rows out of the output."),
     Candidate(target="keep", score=0.2, reason="They are right as they are. This takes a reason."),
