@@ -58,7 +58,7 @@ def _datasets(connection: Connection, *conditions: ColumnElement[bool], limit: i
     return list(map(_dataset, connection.execute(_NEWEST_FIRST.where(*conditions).limit(limit))))
 
 
-def _dataset(row: Row[Any]) -> Dataset:
+def _dataset(row: Row[*tuple[Any, ...]]) -> Dataset:
     return Dataset(id=row.id, author=row.actor, time=row.time, erased=row.erased, **row.attributes)
 
 

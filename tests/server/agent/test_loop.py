@@ -105,7 +105,9 @@ def test_a_cell_of_a_column_that_was_left_out_is_still_shown(curator):
 def test_a_column_that_its_dictionary_marks_as_identifying_is_kept_from_models(curator, marked, shown):
     header = "Variable / Field Name,Form Name,Field Type,Field Label,Identifier?\n"
     dictionary = File(name="codes.csv", text=f"{header}record_id,f,text,Id,\nflock,f,text,Flock,{marked}\n")
-    table = "record_id,flock\n" + "".join(f"{n},{('geese', 'ducks')[n % 2]}\n" for n in range(40))
+    table = "record_id,flock\n" + "".join(f"{n},{('serous', 'mucinous')[n % 2]}\n" for n in range(40))
     view = curator.run(table, dictionary=dictionary)
     model = replace(curator.caller, software=Agent("model", "any"))
-    assert ("geese" in call_tool(curator.door, model, "describe_column", {"run": view.run, "column": "flock"})) == shown
+    assert (
+        "serous" in call_tool(curator.door, model, "describe_column", {"run": view.run, "column": "flock"})
+    ) == shown
