@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, exists, func, or_, select, union
 from sqlmodel import col
 
 from harmolog.lineage.database.sql_files import load_query
@@ -56,17 +56,21 @@ def put_back(connection: Connection, *conditions: ColumnElement[bool]) -> set[st
     return set(connection.scalars(made.where(col(Link.relation) == "wasGeneratedBy", *undos, in_run)))
 
 
-def run_events(connection: Connection, run: Run) -> list[str]:
-    """The ids of a run's start, people's decisions, undos, retractions, erasures, outputs, sign-offs and exports."""
-    milestones = among(Node.type, ("run", "output", "signoff", "receipt", "export"))
-    own = connection.scalars(select(col(Node.id)).where(col(Node.run_id) == run.id, milestones)).all()
+def run_events(connection: Connection, run: Run, limit: int, offset: int) -> tuple[int, list[str]]:
+    """The count and a page of the ids of a run's start, people's decisions, undos, endings, outputs and exports."""
+    milestones = col(Node.run_id) == run.id, among(Node.type, ("run", "output", "signoff", "receipt", "export"))
+    own = connection.scalars(select(col(Node.id)).where(*milestones)).all()
     decisions = select(col(DecisionRow.id)).where(of_run(run.id))
-    answers = connection.scalars(decisions.where(col(DecisionRow.by) == "user"))
-    ended = connection.scalars(decisions.where((col(DecisionRow.standing) != "current") | col(DecisionRow.erased)))
-    endings = links_from(connection, [*run.dataset_ids, *ended], "wasInvalidatedBy")
-    ids = {*own, *answers, *(ending for _, ending in endings), *put_back(connection, col(Node.run_id) == run.id)}
-    in_order = select(col(Node.id)).where(among(Node.id, ids)).order_by(col(Node.time), col(Node.seq))
-    return list(connection.scalars(in_order))
+    ended = col(Link.subject).in_(decisions.where((col(DecisionRow.standing) != "current") | col(DecisionRow.erased)))
+    endings = select(col(Link.object)).where(col(Link.relation) == "wasInvalidatedBy")
+    ids = {*own, *connection.scalars(endings.where(ended)), *put_back(connection, col(Node.run_id) == run.id)}
+    ids.update(connection.scalars(endings.where(among(Link.subject, run.dataset_ids))))
+    events = union(
+        select(col(Node.id), col(Node.time), col(Node.seq)).where(among(Node.id, ids)),
+        decisions.add_columns(col(DecisionRow.time), col(DecisionRow.seq)).where(col(DecisionRow.by) == "user"),
+    ).subquery()
+    page = select(events.c.id).order_by(events.c.time, events.c.seq).limit(limit).offset(offset)
+    return connection.execute(select(func.count()).select_from(events)).scalar_one(), list(connection.scalars(page))
 
 
 def decisions_at(connection: Connection, run_id: str, time: datetime) -> list[Decision]:

@@ -51,7 +51,7 @@ _CALLS = {
     "try_function": "A proposed function was tried on the run's values",
     "run_checks": "The harmonized rows were checked",
     "materialize_mapping": "The spec was applied to the run's datasets",
-    "count_values": "The values of the output were counted",
+    "count_values": "The output's values were counted",
 }
 _RETRACTIONS = {
     "correction": "{actor} corrected an answer, which withdrew what had reused it.",

@@ -16,13 +16,13 @@ from harmolog.server.door.requests import DecisionRequest, PageRequest, RunReque
 from harmolog.server.door.work import Work
 from harmolog.server.operations.queue import DecisionFilter
 from harmolog.server.runs.briefing import Briefing, brief
-from harmolog.server.runs.delivery import comparison
-from harmolog.server.runs.loading import load_frame, load_run
+from harmolog.server.runs.distributions import updates_of
+from harmolog.server.runs.loading import load_frame
 from harmolog.server.runs.page import Cell, read_page, read_table_page
 from harmolog.server.runs.stored import StoredOutput
 from harmolog.server.runs.story import Step, steps_of
 from harmolog.server.runs.tables import tables_of
-from harmolog.server.runs.updating import Update, updates
+from harmolog.server.runs.updating import Update
 from harmolog.server.runs.view import RunSummary, is_stale, notes_of, summary_of
 
 _FEW = 6
@@ -66,15 +66,14 @@ def digest_run(work: Work, request: RunRequest) -> RunDigest:
     counted = {"accepted": status == "accepted", "left_out": status == "unmatched", "saved_by_memory": saved}
     counted["unreviewed"] = col(DecisionRow.unreviewed).is_(True)
     counts = select(*(func.count().filter(each).label(name) for name, each in counted.items())).where(*own)
-    is_next = summary.status != "erased" and any(comparison(frame, name) for name in frame.datasets)
-    newest = summary.output and summary.output.id
+    newest = summary.output.id if summary.output else None
     signed = [node.id for node in nodes_of_run(connection, run.id, "signoff") if node.attributes["output"] == newest]
     return RunDigest(
         **dict(summary),
         **connection.execute(counts).one()._asdict(),
         decided_by=_decided_by(connection, run.id),
         most_left_out=find_decisions(connection, *own, counted["left_out"], order=MOST_ROWS_FIRST, limit=_FEW),
-        updates=list(updates(load_run(connection, run))) if is_next else [],
+        updates=[] if summary.status == "erased" else updates_of(frame, newest),
         sign_offs=steps_of(connection, signed) if signed else [],
         notes=list(dict.fromkeys(notes_of(frame, summary))),
     )

@@ -37,8 +37,8 @@ def decision_history(work: Work, request: DecisionHistoryRequest) -> History:
 @operation(Effect.READS, "GET /runs/{run}/history", role=Role.VIEWER)
 def run_history(work: Work, request: RunHistoryRequest) -> History:
     """List a run's start, people's decisions, retractions, outputs and exports."""
-    ids = history.run_events(work.connection, enter_run(work, request.run))
-    return History(total=len(ids), steps=steps_of(work.connection, request.page(ids)))
+    total, ids = history.run_events(work.connection, enter_run(work, request.run), request.limit, request.offset)
+    return History(total=total, steps=steps_of(work.connection, ids))
 
 
 class AsOfRequest(RunRequest, PageRequest):

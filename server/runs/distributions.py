@@ -1,10 +1,12 @@
-"""Each attribute's values beside those of the columns that fill it. They are counted once, as an output is made."""
+"""What is counted once, as an output is made: each attribute's values beside its sources', and a delivery's changes."""
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from sqlalchemy import Connection
 
 from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.links import subjects_of
@@ -13,10 +15,12 @@ from harmolog.primitives.tables.counts import commonest, counts_of, summed, tota
 from harmolog.primitives.tables.parts import LongTable
 from harmolog.server.door.operation import Result
 from harmolog.server.runs.decision import RunDecision
+from harmolog.server.runs.delivery import last_delivery
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.loading import load_run
 from harmolog.server.runs.state import RunState
 from harmolog.server.runs.stored import StoredOutput
+from harmolog.server.runs.updating import Update, updates
 
 _BARS, _MOST_BINNED, _LONGEST = 6, 50_000, 300
 
@@ -38,14 +42,32 @@ class Comparison(Result):
 def record_distributions(draft: Draft, output_id: str, cells: pa.Table | LongTable) -> None:
     """Not in the output's own payload, which the lineage of any one cell takes along."""
     with draft.work.call("count_values", {}, used=[output_id]) as call:
-        call.result = {"distributions": [each.model_dump(mode="json") for each in _compared(cells, draft.state)]}
+        call.result = {
+            "distributions": [each.model_dump(mode="json") for each in _compared(cells, draft.state)],
+            # As text, because jsonb does not keep the order of keys.
+            "updates": [each.model_dump_json() for each in updates(draft.state)],
+        }
+
+
+def _counted(connection: Connection, output_id: str) -> dict[str, Any]:
+    """Empty for an output of release 0.1."""
+    results = subjects_of(connection, [output_id], "wasDerivedFrom", "result")
+    return read_payload(connection, results[0]) if results else {}
 
 
 def distributions_of(stored: StoredOutput) -> list[Comparison]:
-    for result in subjects_of(stored.connection, [stored.node.id], "wasDerivedFrom", "result"):
-        return [Comparison(**each) for each in read_payload(stored.connection, result)["distributions"]]
-    # Release 0.1 counted nothing.
+    if counted := _counted(stored.connection, stored.node.id):
+        return [Comparison(**each) for each in counted["distributions"]]
     return _compared(stored.cells, load_run(stored.connection, stored.run))
+
+
+def updates_of(frame: RunState, output_id: str | None) -> list[Update]:
+    """What changed since each dataset's last delivery, as of an output. Working it out reads both runs whole."""
+    following = [name for name in frame.datasets if last_delivery(frame, name)]
+    counted = _counted(frame.connection, output_id) if following and output_id else {}
+    if following and "updates" not in counted:
+        return list(updates(load_run(frame.connection, frame.run)))
+    return [each for each in map(Update.model_validate_json, counted.get("updates", ())) if each.dataset in following]
 
 
 def _compared(cells: pa.Table | LongTable, state: RunState) -> list[Comparison]:

@@ -45,7 +45,7 @@ def questions(visit: Visit) -> Response:
 
 
 def queue_page(visit: Visit, queue: Queue) -> Response:
-    # Telling what changed reads the whole run, so it is told only where a review starts and ends.
+    # What changed is told only where a review starts and ends.
     is_next = queue.position <= 1 and any(dataset.version > 1 for dataset in queue.summary.datasets)
     updates = visit.do(digest_run, run=queue.summary.run).updates if is_next else []
     function = function_of(visit, queue.briefing)
