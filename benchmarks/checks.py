@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.apply import HARMOLOG, ROWS, in_own_home, measure
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.spec import Spec, load_spec
 
 _UNITS = {"age_at_diagnosis": "days", "height": "cm", "weight": "kg"}

@@ -4,8 +4,6 @@ Numbers are floats here, since exact arithmetic on a million distinct rows would
 condition that has no fast form is computed as in any expression.
 """
 
-import re
-import unicodedata
 import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -22,10 +20,11 @@ from harmolog.primitives.engine.days import days_of, greatest_by
 from harmolog.primitives.engine.expressions.evaluation import Cases, evaluate
 from harmolog.primitives.engine.expressions.tree import Call, Column, Expression, Number, Text, call, columns_in, nodes
 from harmolog.primitives.engine.rows import Combinations, Indices, Mask, encode, filled
+from harmolog.primitives.engine.spellings import spellings
 from harmolog.primitives.engine.spread import Numbers, Spread
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute
-from harmolog.primitives.tables.buffers import from_numpy, text_array, text_bytes, text_scalar, to_numpy
+from harmolog.primitives.tables.buffers import from_numpy, text_bytes, text_scalar, to_numpy
 from harmolog.primitives.tables.column_words import is_missing
 
 ACROSS_ROWS = {
@@ -60,7 +59,6 @@ _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _BY_KEY = ("has", "not_before", "not_after")
 _NOISE = 1e-9
 _ABSENT = Text(text="")
-_OTHER_SIGNS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
 
 class Whole(Protocol):
@@ -285,7 +283,7 @@ class Sheet:
             known &= reduce(np.logical_and, (self._empty(name) != _UNKNOWN for name in names))
             return _varying(keys, np.arange(self.rows), known)
         if function == "spelled_once":
-            return _varying(_spellings(texts)[codes], codes, known)
+            return _varying(spellings(texts)[codes], codes, known)
         if self.attributes[names[0]].type == "category":
             known &= ~np.array([is_missing(text) for text in texts.to_pylist()], np.bool_)[codes]
         known &= self._empty(names[1]) == _NO
@@ -354,33 +352,3 @@ def _varying(keys: Indices, values: Indices, rows: Mask) -> Mask:
     varies[keys[rows & (some[keys] != values)]] = True
     found: Mask = rows & varies[keys]
     return found
-
-
-def plain_spellings(texts: pa.Array) -> pa.Array:
-    """Only the plain letters and digits of each text, in lower case."""
-    texts = _without_fractions(texts)
-    normal = texts if text_bytes(texts).isascii() else pc.utf8_normalize(texts, "NFKD")
-    normal = pc.replace_substring(normal, "\n", "") if b"\n" in text_bytes(normal) else normal
-    lines = pc.binary_join_element_wise(normal, text_scalar(""), text_scalar("\n"))
-    plain = text_bytes(lines).lower().translate(None, _OTHER_SIGNS.replace(b"\n", b""))
-    ends = np.append(0, np.flatnonzero(np.frombuffer(plain, np.uint8) == ord("\n")) + 1).astype(np.int32)
-    return pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(ends), pa.py_buffer(plain)])
-
-
-def _without_fractions(texts: pa.Array) -> pa.Array:
-    """A spreadsheet writes the id 1001 as 1001.0."""
-    return pc.replace_substring_regex(texts, r"\.0+$", "") if b".0" in text_bytes(texts) else texts
-
-
-def _spellings(texts: pa.Array) -> Indices:
-    """A number for each text, equal for those that differ only in case, spaces and signs. `1-11` is not `11-1`."""
-    # Only the few that share their plain letters and digits with another are looked at one by one.
-    codes, _ = encode(pa.chunked_array([plain_spellings(texts)]))
-    sharing = np.flatnonzero(np.bincount(codes)[codes] > 1)
-    keys = text_array(map(_letters_and_digits, _without_fractions(texts.take(from_numpy(sharing))).to_pylist()))
-    codes[sharing] = len(texts) + encode(pa.chunked_array([keys]))[0]
-    return codes
-
-
-def _letters_and_digits(text: str) -> str:
-    return " ".join(re.findall(r"\d+|[^\W_]", unicodedata.normalize("NFKC", text).casefold())) or text

@@ -10,7 +10,7 @@ import pandas as pd
 
 from harmolog.primitives.checks.gather import checks_for
 from harmolog.primitives.engine.builder import Mapped, SpecPart, UnitChoice, Unmapped, ValueChoice, build_spec
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.spec import Spec, SpecDataset, load_spec
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.matching.context import TableContext

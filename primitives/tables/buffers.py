@@ -56,7 +56,7 @@ def text_view(cells: pa.Array) -> memoryview:
 
 def text_offsets(cells: pa.Array) -> npt.NDArray[np.integer]:
     """Where each of some cells starts among its array's bytes, and where the last ends."""
-    kind = np.int64 if pa.types.is_large_string(cells.type) else np.int32
+    kind = np.dtype(np.int64 if pa.types.is_large_string(cells.type) else np.int32)
     return np.frombuffer(cells.buffers()[1], kind, cells.offset + len(cells) + 1)[cells.offset :]
 
 

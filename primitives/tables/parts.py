@@ -1,6 +1,6 @@
 """A table a part at a time, so that memory does not grow with its rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -65,6 +65,10 @@ def parts_of(cells: pa.Table | LongTable, columns: Sequence[str] | None = None) 
     if isinstance(cells, LongTable):
         return reported(cells.read(names), lambda part: part.num_rows, cells.num_rows)
     return iter([cells.select(names)])
+
+
+def any_long(tables: Mapping[str, pa.Table | LongTable]) -> bool:
+    return any(isinstance(cells, LongTable) for cells in tables.values())
 
 
 def part_rows(width: int) -> int:

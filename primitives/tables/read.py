@@ -38,11 +38,6 @@ def read_table(
     return _open(open_source(Path(path), name or str(path), reading.member), reading, Reading()).table(may_be_long)
 
 
-def reread(path: Path | str, recorded: Reading, *, name: str | None = None) -> Table:
-    """Reads the file that `recorded` came from just as before, or another export of its table as that was saved."""
-    return reopen(path, recorded, name=name).table()
-
-
 @dataclass(frozen=True)
 class OpenTable:
     """A file whose columns are known, and whose rows are still to be read."""
@@ -131,7 +126,7 @@ class OpenTable:
 
 
 def reopen(path: Path | str, recorded: Reading, *, name: str | None = None) -> OpenTable:
-    """Like `reread`, for reading in batches."""
+    """Opens the file that `recorded` came from just as before, or another export of its table as that was saved."""
     source = open_source(Path(path), name or str(path), recorded.member, any_member=True)
     if recorded.fingerprint in (None, source.fingerprint()):
         if recorded.fingerprint and not recorded.version:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harmolog.primitives.engine.conversion import BAR
-from harmolog.primitives.engine.local.execution import rows_with
+from harmolog.primitives.engine.local.output import rows_with
 from harmolog.primitives.engine.rows import Indices, Mask
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.trace import attributes_fed

@@ -12,7 +12,7 @@ from harmolog.lineage.graph.tables import Node, Payload
 from harmolog.lineage.queries.runs import output_of
 from harmolog.lineage.verification.faults import Faults
 from harmolog.primitives.deliver.tables import make_tables
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.spec import parse_spec
 from harmolog.primitives.tables.parts import LongTable, parts_of, same_rows
 from harmolog.primitives.tables.read import reopen

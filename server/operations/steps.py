@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from harmolog.lineage.decisions.decision import Decision
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.errors import InputError
 from harmolog.server.agent.actions import Changes, changes
 from harmolog.server.agent.loop import advance

@@ -10,7 +10,7 @@ from harmolog.lineage.graph.batch import Agent
 from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.shelves import on_shelves
 from harmolog.primitives.engine.local.checking import Finding
-from harmolog.primitives.engine.local.execution import Output
+from harmolog.primitives.engine.local.output import Output
 from harmolog.primitives.engine.spec import Spec
 from harmolog.server.runs.delivery import rows_kept
 from harmolog.server.runs.draft import RULE_PLANNER, Draft

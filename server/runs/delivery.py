@@ -11,7 +11,7 @@ from harmolog.lineage.decisions.lookup import get_decisions
 from harmolog.lineage.memory.approvals import unapproved
 from harmolog.lineage.memory.sameness import fold_header, fold_value
 from harmolog.primitives.engine.local.checking import Finding
-from harmolog.primitives.engine.local.execution import Output
+from harmolog.primitives.engine.local.output import Output
 from harmolog.primitives.engine.steps.check import fingerprint
 from harmolog.primitives.matching.changes import Changes, Shift
 from harmolog.server.runs.assumptions import assumptions_of, completed, failure

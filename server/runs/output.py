@@ -12,7 +12,7 @@ from harmolog.lineage.queries.runs import TableFile, latest_output
 from harmolog.primitives.deliver.faults import gaps, table_faults, unplaced
 from harmolog.primitives.deliver.folder import written
 from harmolog.primitives.deliver.tables import MadeTable, make_tables
-from harmolog.primitives.engine.local.execution import Output, materialize
+from harmolog.primitives.engine.local.output import Output, materialize
 from harmolog.primitives.engine.spec import dump_spec
 from harmolog.primitives.tables.write import write_stream
 from harmolog.server.runs.checking import adopt_requirements, ask_about, findings_of

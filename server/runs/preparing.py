@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 import pyarrow as pa
 
-from harmolog.primitives.engine.local.execution import Prepared, prepare
+from harmolog.primitives.engine.local.prepared import Prepared, prepare
 from harmolog.primitives.engine.steps.step import Step
 
 _last: ContextVar[dict[str, Prepared]] = ContextVar("last")

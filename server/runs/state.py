@@ -16,7 +16,7 @@ from harmolog.lineage.graph.reading import get_node, read_payload
 from harmolog.lineage.queries.datasets import Dataset
 from harmolog.lineage.queries.runs import Run, run_of
 from harmolog.lineage.queries.standards import StandardVersion
-from harmolog.primitives.engine.local.execution import Prepared, prepare
+from harmolog.primitives.engine.local.prepared import Prepared, prepare
 from harmolog.primitives.engine.steps.step import RowStep
 from harmolog.primitives.matching.context import TableContext, table_context
 from harmolog.primitives.standards.standard import Standard

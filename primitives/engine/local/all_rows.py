@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from harmolog.primitives.engine.cells import Cells, State
 from harmolog.primitives.engine.expressions.tree import Call, Expression, columns_in, nodes
 from harmolog.primitives.engine.rows import Mask
-from harmolog.primitives.engine.sheet import CLASHES, Sheet, clash_key, plain_spellings
+from harmolog.primitives.engine.sheet import CLASHES, Sheet, clash_key
+from harmolog.primitives.engine.spellings import plain_spellings
 from harmolog.primitives.engine.spread import Spread
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.buffers import from_numpy, text_bytes, text_scalar, to_numpy

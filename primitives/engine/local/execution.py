@@ -2,24 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from harmolog.primitives.engine.cells import Cells
-from harmolog.primitives.engine.findings import StepReport
-from harmolog.primitives.engine.local.checking import Again, Checking, Finding, Mapped
+from harmolog.primitives.engine.local.checking import Again, Checking, Mapped
 from harmolog.primitives.engine.local.shaping import Shaping
-from harmolog.primitives.engine.rows import Indices, Mask, Stack, origins_of
+from harmolog.primitives.engine.rows import Stack
 from harmolog.primitives.engine.spec import Spec
-from harmolog.primitives.engine.steps.step import Step, lay_out
 from harmolog.primitives.errors import InputError, UnknownName
 from harmolog.primitives.tables.counts import counts_of, shared
-from harmolog.primitives.tables.parts import LongTable, coded, parts_of, peek, whole
+from harmolog.primitives.tables.parts import LongTable, parts_of, peek
 from harmolog.primitives.tables.spill import Spool
 from harmolog.primitives.tables.write import CODED_TEXT
 from harmolog.primitives.wording import counted, quoted
@@ -182,123 +178,3 @@ def execute(
 
 def sources_of(tables: Mapping[str, pa.Table | LongTable]) -> dict[str, Source]:
     return {name: Source(f"dataset {name!r}", t.column_names, partial(parts_of, t)) for name, t in tables.items()}
-
-
-@dataclass(frozen=True)
-class Output:
-    coded: pa.Table | LongTable
-    """Each column as its distinct texts and a position among them for each row, which is faster to write and store."""
-    origins: pa.Table | LongTable
-    """Row for row with `cells`. The column named after a dataset lists that row's source rows in it, from 0."""
-    usage: dict[int, dict[str, int]]
-    """By a map step's index, the output cells that each listed value governs; under "", all the others."""
-    governed: list[int]
-    """For each step, how many cells it bore on. One that changes the rows bears on them all."""
-    open_cells: int
-    """Cells left empty for want of an answer."""
-    waiting: dict[str, int]
-    """Those cells, by attribute."""
-    reports: list[StepReport]
-    notes: list[str]
-    checks: list[Finding]
-    questions: list[str]
-    """The spec's own, and the checks that failed."""
-
-    @cached_property
-    def cells(self) -> pa.Table:
-        return whole(parts_of(self.coded))
-
-
-def materialize(spec: Spec, tables: Mapping[str, pa.Table | LongTable], *, partial: bool = False) -> Output:
-    """Refuses tables that the spec does not fit, listing every fault. `partial` leaves such cells empty instead."""
-    keep = _set_aside if _any_long(tables) else _held
-    datasets = [dataset.name for dataset in spec.datasets]
-    execution, (cells, origins) = execute(spec, sources_of(tables), lambda made: keep(datasets, made), partial=partial)
-    return Output(
-        coded=cells,
-        origins=origins,
-        usage={index: dict(tally.usage) for index, tally in enumerate(execution.findings.tallies) if tally.usage},
-        governed=execution.governed(),
-        open_cells=execution.open_cells,
-        waiting=dict(execution.waiting),
-        reports=execution.reports(),
-        notes=execution.notes(),
-        checks=execution.checking.findings(),
-        questions=execution.questions(),
-    )
-
-
-def _any_long(tables: Mapping[str, pa.Table | LongTable]) -> bool:
-    return any(isinstance(cells, LongTable) for cells in tables.values())
-
-
-def _held(datasets: Sequence[str], made: Iterator[Made]) -> tuple[pa.Table, pa.Table]:
-    batches, stacks = zip(*made, strict=True)
-    origins = origins_of(datasets, stacks)
-    # A table of no columns keeps its count of rows only when it is cut from another.
-    return pa.Table.from_batches(batches) if batches[0].num_columns else origins.select([]), origins
-
-
-def _set_aside(datasets: Sequence[str], made: Iterator[Made]) -> tuple[LongTable, LongTable]:
-    spools = Spool(), Spool()
-    for each in made:
-        for spool, part in zip(spools, _held(datasets, iter([each])), strict=True):
-            spool.add(part)
-    return spools[0].table(), spools[1].table()
-
-
-def rows_with(spec: Spec, tables: Mapping[str, pa.Table], step_index: int, value: str) -> Indices:
-    """The output rows whose cell a map step governs with this source text; with "", all that it converts or copies."""
-    step, layout = spec.maps[step_index], spec.layout()
-
-    def governed(stack: Stack) -> Mask:
-        fill = layout.fill(stack.datasets, step.attribute)
-        if step_index not in (tried := fill.cells(stack, None, None).tried if fill else {}):
-            return np.zeros(stack.rows, np.bool_)
-        rows, among = step.governs(stack, value, layout.attribute(step.attribute)), tried[step_index]
-        return rows if among is None else rows & among
-
-    def in_all(made: Iterator[Made]) -> Mask:
-        return np.concatenate([governed(each.stack) for each in made])
-
-    return np.flatnonzero(execute(spec, sources_of(tables), in_all, partial=True)[1])
-
-
-@dataclass(frozen=True)
-class Prepared:
-    tables: dict[str, pa.Table]
-    """Each dataset's own and derived columns. The tables of one stack match row for row."""
-    stacks: list[list[str]]
-    """The datasets that are joined together, leftmost first."""
-    reports: list[StepReport]
-
-
-def prepare(steps: Sequence[Step], tables: Mapping[str, pa.Table]) -> Prepared:
-    """The sources as they stand after the table steps, which is how they are matched."""
-    if not steps:
-        return Prepared(dict(tables), [[dataset] for dataset in tables], [])
-    run = Shaping(steps, lay_out(steps, list(tables), {}))
-    # A row that a filter nearly matches may yet reach the output, so its values are matched too.
-    run.layout.watched.update(doubt.name for step in steps for doubt in step.doubts(run.layout))
-    for dataset, cells in tables.items():
-        known = cells.column_names
-        if lacking := [column for column in run.layout.needed(dataset) if column not in known]:
-            raise UnknownName("column", lacking[0], known, place=f"dataset {dataset!r}")
-        if taken := [name.column for name in run.layout.made if name.dataset == dataset and name.column in known]:
-            raise InputError(f"{dataset} already has a column {taken[0]!r}. Give the new one another name.")
-    sources = {dataset: parts_of(cells) for dataset, cells in tables.items()}
-    if _any_long(tables):
-        shaped = _shaped_aside(run.in_batches(sources))
-    else:
-        shaped = {dataset: stack.table(dataset) for stack in run.at_once(sources) for dataset in stack.datasets}
-    if run.findings.refused:
-        raise InputError("\n".join(run.findings.faults()))
-    return Prepared({dataset: shaped[dataset] for dataset in tables}, run.layout.stacks, run.reports())
-
-
-def _shaped_aside(stacks: Iterator[Stack]) -> dict[str, LongTable]:
-    spools: dict[str, Spool] = defaultdict(Spool)
-    for stack in stacks:
-        for dataset in stack.datasets:
-            spools[dataset].add(next(coded([stack.table(dataset)])))
-    return {dataset: spool.table() for dataset, spool in spools.items()}

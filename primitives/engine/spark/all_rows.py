@@ -13,9 +13,10 @@ from pyspark.sql import DataFrame
 from harmolog.primitives.engine.expressions.tree import Call, Expression, nodes
 from harmolog.primitives.engine.local.all_rows import cells_in, column_of, read_by
 from harmolog.primitives.engine.rows import Indices, Mask
-from harmolog.primitives.engine.sheet import ACROSS_ROWS, CLASHES, Sheet, clash_key, plain_spellings
+from harmolog.primitives.engine.sheet import ACROSS_ROWS, CLASHES, Sheet, clash_key
 from harmolog.primitives.engine.spark.by_key import whole_groups
 from harmolog.primitives.engine.spark.tasks import Batches, ask
+from harmolog.primitives.engine.spellings import plain_spellings
 from harmolog.primitives.engine.spread import Spread
 from harmolog.primitives.standards.standard import Attribute
 from harmolog.primitives.tables.buffers import from_numpy, to_numpy

@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from harmolog.lineage.queries.datasets import Dataset
-from harmolog.primitives.engine.local.execution import Output, materialize
+from harmolog.primitives.engine.local.output import Output, materialize
 from harmolog.primitives.engine.spec import Spec, parse_spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.scratch import scratch_file

@@ -7,7 +7,7 @@ from typing import Literal
 
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.engine.builder import SpecPart, build_spec
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.spec import SpecDataset
 from harmolog.primitives.engine.steps.limit_ages import Capped, LimitAges

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from harmolog.primitives.engine.builder import SpecPart
-from harmolog.primitives.engine.local.execution import Prepared
+from harmolog.primitives.engine.local.prepared import Prepared
 from harmolog.primitives.engine.steps.keep_first import KeepFirst
 from harmolog.primitives.engine.steps.merge import Merge
 from harmolog.primitives.engine.steps.split import Split

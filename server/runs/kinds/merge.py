@@ -9,7 +9,7 @@ import numpy as np
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.engine.builder import Ruling, SpecPart
 from harmolog.primitives.engine.local.checking import Finding
-from harmolog.primitives.engine.local.execution import Output
+from harmolog.primitives.engine.local.output import Output
 from harmolog.primitives.engine.names import ColumnName, Names
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.engine.steps.check import origin_of

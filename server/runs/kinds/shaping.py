@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.engine.builder import SpecPart
-from harmolog.primitives.engine.local.execution import prepare
+from harmolog.primitives.engine.local.prepared import prepare
 from harmolog.primitives.engine.names import ColumnName, spelled
 from harmolog.primitives.engine.steps.registry import parse_step
 from harmolog.primitives.engine.steps.step import RowStep, TableStep

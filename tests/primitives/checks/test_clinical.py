@@ -7,7 +7,7 @@ from harmolog.primitives.checks.clinical import _parsed, _sets
 from harmolog.primitives.checks.gather import checks_for
 from harmolog.primitives.engine.builder import Mapped, ValueChoice, build_spec
 from harmolog.primitives.engine.expressions.tree import columns_in
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.spec import SpecDataset
 from harmolog.primitives.standards.gdc import gdc
 from harmolog.primitives.standards.load import load_standard

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pyarrow as pa
 
-from harmolog.primitives.engine.local.execution import prepare
+from harmolog.primitives.engine.local.prepared import prepare
 from harmolog.primitives.engine.spec import Spec, SpecDataset
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.engine.steps.map import MapColumn

@@ -1,6 +1,6 @@
 from harmolog.primitives.engine.builder import Mapped, UnitChoice, Unmapped, ValueChoice, build_spec
 from harmolog.primitives.engine.expressions.tree import Column
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.spec import SpecDataset, dump_spec
 from harmolog.primitives.engine.steps.derive import Derive
 from harmolog.primitives.engine.steps.keep_first import KeepFirst

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 
-from harmolog.primitives.tables.read import read_table, reread
+from harmolog.primitives.tables.read import read_table, reopen
 
 SAMPLES = Path(__file__).with_name("samples")
 COHORT = [
@@ -147,3 +147,7 @@ def cohort_as(format, folder):
         return SAMPLES / f"cohort.{format}"
     WRITERS[format](COHORT, folder / f"cohort.{format}")
     return folder / f"cohort.{format}"
+
+
+def reread(path, recorded):
+    return reopen(path, recorded).table()

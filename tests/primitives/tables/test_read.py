@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.redcap_export import with_dictionary
-from harmolog.primitives.tables.read import read_table, reopen, reread
+from harmolog.primitives.tables.read import read_table, reopen
 from harmolog.primitives.tables.table import Reading
 from harmolog.primitives.tables.write import write_table
-from tests.primitives.tables.saving import saved
+from tests.primitives.tables.saving import reread, saved
 from tests.shared_data import shared
 
 

@@ -9,7 +9,7 @@ from harmolog.primitives.engine.expressions.evaluation import Cases, evaluate
 from harmolog.primitives.engine.expressions.functions import FUNCTIONS
 from harmolog.primitives.engine.expressions.syntax import OPERATORS, expression_text, parse_expression
 from harmolog.primitives.engine.expressions.tree import Column, Number, Text, call
-from harmolog.primitives.engine.local.execution import prepare
+from harmolog.primitives.engine.local.prepared import prepare
 from harmolog.primitives.engine.steps.registry import parse_step
 from harmolog.primitives.errors import InputError
 from tests.shared_data import ROOT

@@ -3,7 +3,7 @@ import pytest
 from harmolog.primitives.engine.cells import State
 from harmolog.primitives.engine.expressions.tree import Column, Number, call
 from harmolog.primitives.engine.local import replay as replaying
-from harmolog.primitives.engine.local.execution import materialize, rows_with
+from harmolog.primitives.engine.local.output import materialize, rows_with
 from harmolog.primitives.engine.spec import dump_spec, parse_spec
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.errors import InputError

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harmolog.primitives.engine.local.execution import materialize, prepare
+from harmolog.primitives.engine.local.output import materialize
+from harmolog.primitives.engine.local.prepared import prepare
 from harmolog.primitives.engine.spec import Spec, SpecDataset, dump_spec, parse_spec
 from harmolog.primitives.engine.steps.map import MapColumn
 from harmolog.primitives.engine.steps.registry import parse_step

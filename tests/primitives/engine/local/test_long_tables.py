@@ -8,7 +8,8 @@ import pytest
 from harmolog.primitives.engine.expressions.syntax import parse_expression
 from harmolog.primitives.engine.expressions.tree import Column
 from harmolog.primitives.engine.local import on_disk
-from harmolog.primitives.engine.local.execution import materialize, prepare
+from harmolog.primitives.engine.local.output import materialize
+from harmolog.primitives.engine.local.prepared import prepare
 from harmolog.primitives.engine.sheet import ACROSS_ROWS
 from harmolog.primitives.engine.steps.check import Check
 from harmolog.primitives.engine.steps.keep_first import KeepFirst

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from harmolog.primitives.engine.expressions.tree import Column, Text, call
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.local.replay import replay
 from harmolog.primitives.engine.spec import SpecDataset, dump_spec
 from harmolog.primitives.engine.steps.derive import Derive

@@ -9,7 +9,7 @@ import pytest
 
 from harmolog.primitives.engine.expressions.syntax import parse_expression
 from harmolog.primitives.engine.expressions.tree import Column
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.sheet import ACROSS_ROWS
 from harmolog.primitives.engine.steps import registry as steps

@@ -1,7 +1,7 @@
 import pytest
 
 from harmolog.primitives.engine.expressions.tree import Column, call
-from harmolog.primitives.engine.local.execution import materialize, rows_with
+from harmolog.primitives.engine.local.output import materialize, rows_with
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.rows import rows_from
 from harmolog.primitives.engine.steps.coalesce import Coalesce

@@ -1,6 +1,7 @@
 import pytest
 
-from harmolog.primitives.engine.local.execution import materialize, prepare
+from harmolog.primitives.engine.local.output import materialize
+from harmolog.primitives.engine.local.prepared import prepare
 from harmolog.primitives.engine.steps.merge import Merge
 from harmolog.primitives.errors import InputError
 from tests.primitives.engine.groups import DISAGREE, RULES, grouped, summary, visits

@@ -1,7 +1,8 @@
 import pyarrow as pa
 import pytest
 
-from harmolog.primitives.engine.local.execution import Source, execute, materialize
+from harmolog.primitives.engine.local.execution import Source, execute
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.rows import origins_of
 from harmolog.primitives.engine.steps.choose import Choose

@@ -5,7 +5,7 @@ import pytest
 
 from harmolog.primitives.engine.expressions.syntax import parse_expression
 from harmolog.primitives.engine.expressions.tree import Column
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.steps.formula import Formula
 from harmolog.primitives.engine.steps.select import Select
 from harmolog.primitives.standards.standard import Attribute

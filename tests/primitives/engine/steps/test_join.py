@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harmolog.primitives.engine.cells import SourceCell
-from harmolog.primitives.engine.local.execution import materialize, prepare
+from harmolog.primitives.engine.local.output import materialize
+from harmolog.primitives.engine.local.prepared import prepare
 from harmolog.primitives.engine.steps.join import Join
 from harmolog.primitives.engine.trace import attributes_fed
 from harmolog.primitives.errors import InputError

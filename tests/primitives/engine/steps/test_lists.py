@@ -6,7 +6,7 @@ from itertools import zip_longest
 import pyarrow as pa
 import pytest
 
-from harmolog.primitives.engine.local.execution import materialize, rows_with
+from harmolog.primitives.engine.local.output import materialize, rows_with
 from harmolog.primitives.engine.steps.gather import labels_of
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.standards.standard import Attribute

@@ -1,6 +1,6 @@
 import pytest
 
-from harmolog.primitives.engine.local.execution import materialize, rows_with
+from harmolog.primitives.engine.local.output import materialize, rows_with
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.steps.choose import Choose
 from harmolog.primitives.engine.steps.join import Join

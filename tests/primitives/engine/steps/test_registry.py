@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from harmolog.primitives.engine.local.execution import prepare
+from harmolog.primitives.engine.local.prepared import prepare
 from harmolog.primitives.engine.steps.registry import parse_step
 from harmolog.primitives.errors import InputError
 

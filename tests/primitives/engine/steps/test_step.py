@@ -10,7 +10,7 @@ from pydantic import Field
 
 from harmolog.primitives.engine import spec as spec_module
 from harmolog.primitives.engine.cells import State, Trace
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.local.replay import replay
 from harmolog.primitives.engine.steps import registry
 from harmolog.primitives.engine.steps.map import MapColumn

@@ -2,9 +2,9 @@ import pytest
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.encoding import decode
-from harmolog.primitives.tables.read import read_table, reread
+from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
-from tests.primitives.tables.saving import saved
+from tests.primitives.tables.saving import reread, saved
 
 LEGACY = {
     "cp1252": ["Sjögren’s", "µg/L", "São Paulo", "37 °C"],

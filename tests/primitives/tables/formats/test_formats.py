@@ -13,7 +13,7 @@ import pytest
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables import limits
-from harmolog.primitives.tables.read import read_table, reread
+from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
 from tests.primitives.tables.saving import (
     COHORT,
@@ -22,6 +22,7 @@ from tests.primitives.tables.saving import (
     as_text,
     as_version_1,
     cohort_as,
+    reread,
     rows_of,
     saved,
     zipped,

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.formats.source import open_source
-from harmolog.primitives.tables.read import read_table, reread
+from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Reading
-from tests.primitives.tables.saving import delimited, rows_of, saved
+from tests.primitives.tables.saving import delimited, reread, rows_of, saved
 
 HEADER, BODY = "id,sex,age\n", "P1,Male,64\nP2,Female,58\nP3,Male,71\n"
 CLEAN = [line.split(",") for line in (HEADER + BODY).split()]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harmolog.primitives.engine.local.execution import materialize
+from harmolog.primitives.engine.local.output import materialize
 from harmolog.primitives.engine.spec import parse_spec
 from harmolog.primitives.errors import InputError
 from harmolog.primitives.tables.read import read_table
