@@ -13,7 +13,7 @@ from tests.server.fronts.web.colours import colour_run
 from tests.server.web_server import http_client
 
 ELSEWHERE = {
-    "A page does the same by another operation": "run resume refresh chat list_rows list_questions",
+    "A page does the same by another operation": "run resume refresh chat show_run list_rows list_questions",
     "Ask answers this question": "list_mappings",
     "For a program or a model that drives a run itself": "match_schema match_values top_matches propose_function",
 }
@@ -53,7 +53,7 @@ def test_every_operation_with_a_route_is_in_a_page_or_has_a_reason_not_to_be():
     called = text("*.html", "*.js").replace("/v1/${form.id}", "/v1/ask'/v1/sql'")
 
     def is_called(route):
-        path = re.sub(r"{\w+}", lambda _: r"(?:{{.*?}}|\$?{.*?}|%s|\")", route.split()[1])
+        path = re.sub(r"{\w+}", lambda _: r"(?:{{[^{}]*}}|\$?{[^{}]*}|%s)", route.split()[1])
         return re.search(rf"/v1{path}(?![\w/-])", called)
 
     routed = {name: each.route for name, each in all_operations().items() if each.route}
