@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from statistics import median
 
 from harmolog.primitives.engine.conversion import Converted, convert, describe_fault, rounded
 from harmolog.primitives.matching.language.headers import wording
@@ -38,6 +39,7 @@ _COMMAS = re.compile(r"-?\d+(?:,\d+)+(?:\.\d+)?")
 _SUM = re.compile(r"(\d{1,9}) ?\+ ?(\d{1,9})(?: ?= ?\d+)?")
 _PLACEHOLDER_DATE = re.compile(r"1899-12-3[01]|1[89]00-01-01")
 FAR_FUTURE = "2060"
+_FAR_BELOW = 20
 _AGES_TO_SHOW_A_SIGN = 10
 _MISSING = "this stands for a missing value"
 
@@ -56,10 +58,7 @@ def odd_values(header: str, counts: Mapping[str, int], attribute: Attribute, uni
         column = _Numbers(
             attribute, unit, quantity, codes, said, _are_unsigned_ages(counts, attribute, unit), other_code
         )
-        points = {text for text in numbers if "." in text}
-        grouped = bool(pointed) or (
-            len(points) < len(numbers) and all(map(may_be_thousands, points)) and max(numbers.values()) >= 100
-        )
+        grouped = bool(pointed) or _may_group_thousands(numbers)
         found = (column.judge_among_commas(text, pointed) if grouped else column.judge(text) for text in counts)
     return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in found if match)
 
@@ -75,6 +74,15 @@ def refused_texts(counts: Mapping[str, int], attribute: Attribute) -> tuple[Matc
             safe = {convert(f"'{text}", attribute, None).text: "behind an apostrophe, which keeps it text"}
             matches.append(_open(text, "a spreadsheet would run this as a formula", safe, {text: "as it is"}))
     return tuple(match.model_copy(update={"rows": counts[match.source]}) for match in matches)
+
+
+def _may_group_thousands(numbers: Mapping[str, float]) -> bool:
+    """As `1.200` does beside 365 and 820: each point has three digits after it, and would make the number tiny."""
+    points, whole = ([text for text in numbers if ("." in text) == wanted] for wanted in (True, False))
+    usual = median(numbers[text] for text in whole) if whole else 0
+    return all(may_be_thousands(text) and _FAR_BELOW * abs(numbers[text]) < abs(usual) for text in points) and bool(
+        points
+    )
 
 
 def _are_unsigned_ages(counts: Mapping[str, int], attribute: Attribute, unit: str | None) -> bool:
