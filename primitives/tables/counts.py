@@ -21,12 +21,11 @@ Counts: TypeAlias = pa.Table | LongTable
 def counts_of(cells: pa.Table | LongTable, column: str) -> Counts:
     if isinstance(cells, LongTable):
         return summed(_of_parts(part[0] for part in parts_of(cells, [column])))
-    return _counted(cells[column])
-
-
-def _counted(cells: pa.ChunkedArray) -> pa.Table:
-    values, counts = pc.value_counts(cells).flatten()
-    return _filled(values.cast(pa.string()) if pa.types.is_dictionary(values.type) else values, to_numpy(counts))
+    if pa.types.is_dictionary(cells[column].type):
+        # An output lists a text once for each value that became it, and Arrow miscounts such a dictionary.
+        return summed(_of_parts(pa.chunked_array([chunk]) for chunk in cells[column].chunks))
+    values, counts = pc.value_counts(cells[column]).flatten()
+    return _filled(values, to_numpy(counts))
 
 
 def _filled(values: pa.Array, counts: np.ndarray) -> pa.Table:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from harmolog.lineage.graph.reading import read_payload
 from harmolog.lineage.queries.links import subjects_of
 from harmolog.primitives.tables.column_kinds import NUMBER
-from harmolog.primitives.tables.counts import commonest, counts_of, summed, total
+from harmolog.primitives.tables.counts import commonest, counts_of, total
 from harmolog.primitives.tables.parts import LongTable
 from harmolog.server.door.operation import Result
 from harmolog.server.runs.decision import RunDecision
@@ -83,8 +83,6 @@ def _compared(cells: pa.Table | LongTable, state: RunState) -> list[Comparison]:
 
 def _of_output(cells: pa.Table | LongTable, name: str) -> Distribution:
     counts = counts_of(cells, name)
-    # An output's coded column has a text once for each source value that became it.
-    counts = summed(iter([counts])) if isinstance(cells, pa.Table) else counts
     filled, distinct = total(counts), counts.num_rows
     common = commonest(counts, _BARS + 1) if filled > distinct or distinct <= _MOST_BINNED else {}
     return _distribution(name, filled, distinct, commonest(counts) if _is_binned(common, distinct) else common)

@@ -7,6 +7,7 @@ from harmolog.primitives.errors import InputError
 from harmolog.primitives.progress import watching
 from harmolog.primitives.tables import counts, limits, parts, spill
 from harmolog.primitives.tables.buffers import digests, text_array
+from harmolog.primitives.tables.counts import commonest, counts_of
 from harmolog.primitives.tables.profile import profile_table
 from harmolog.primitives.tables.read import read_table
 from harmolog.primitives.tables.table import Table
@@ -75,3 +76,9 @@ def test_a_pass_tells_how_far_it_has_come():
     with watching(shares.append):
         list(parts.parts_of(long_table(CELLS, 30)))
     assert shares == [2 / 3, 1]
+
+
+def test_coded_chunks_are_counted_by_their_texts_though_they_list_one_twice():
+    chunks = [(["G1", "", "G1", "G2"], [0, 2, 1, 3]), (["G3", "G3", "", "", "G1"], [4, 1, 0])]
+    column = pa.chunked_array([pa.DictionaryArray.from_arrays(pa.array(c, pa.int32()), texts) for texts, c in chunks])
+    assert commonest(counts_of(pa.table({"grade": column}), "grade")) == {"G1": 3, "G3": 2, "G2": 1}
