@@ -20,7 +20,7 @@ from harmolog.server.runs.distributions import record_distributions
 from harmolog.server.runs.draft import Draft
 from harmolog.server.runs.ids import with_lasting_ids
 from harmolog.server.runs.kinds.age_limit import decide_age_limit
-from harmolog.server.runs.kinds.default import ask_for_defaults
+from harmolog.server.runs.kinds.default import ask_for_defaults, unfilled
 from harmolog.server.runs.kinds.merge import ask_about_merges
 from harmolog.server.runs.kinds.proposing import propose_steps
 from harmolog.server.runs.kinds.value import ValueDecision
@@ -51,9 +51,10 @@ def make_output(draft: Draft) -> None:
         checks = [finding.model_dump(mode="json") for finding in [*findings, *(gap.finding for gap in lacking)]]
         checking.result = {"checks": checks}
     before = set(state.decisions)
-    merges = ask_about_merges(draft, plan.spec, output, checking.result_id)
-    ask_about(draft, [finding for finding in findings if finding.name not in merges], plan.spec, checking.result_id)
-    ask_for_defaults(draft, lacking, checking.result_id)
+    absent = {} if tables else unfilled(state, findings, plan.spec.filled())
+    asked = {*absent, *ask_about_merges(draft, plan.spec, output, checking.result_id)}
+    ask_about(draft, [finding for finding in findings if finding.name not in asked], plan.spec, checking.result_id)
+    ask_for_defaults(draft, [*lacking, *absent.values()], checking.result_id)
     if set(state.decisions) != before:
         return
     spec = _add_spec(draft, plan)

@@ -1,4 +1,4 @@
-"""The value for every row that has none. It is asked for where a submission lacks what its standard requires."""
+"""The value for every row that has none. It is asked for where an output lacks what its standard requires."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 from harmolog.lineage.decisions.decision import Candidate
 from harmolog.primitives.deliver.faults import Gap
 from harmolog.primitives.engine.builder import SpecPart
+from harmolog.primitives.engine.local.checking import Finding
 from harmolog.primitives.engine.names import ColumnName
 from harmolog.primitives.engine.steps.default import Default
 from harmolog.primitives.engine.steps.step import RowStep
@@ -110,6 +111,19 @@ def _name_column(draft: Draft, attribute: Attribute, answer: Answer) -> None:
         place = {"dataset": dataset, "column": column, "attribute": ""}
         answers = [answer.model_copy(update=place | {"target": name}) for name in [*fed, attribute.name]]
         ColumnDecision.answer_all(draft, answers)
+
+
+def unfilled(state: RunState, findings: Sequence[Finding], filled: Sequence[str]) -> dict[str, Gap]:
+    """By its check, each required attribute that a flat output lacks, if a default can be offered for it.
+
+    As a check it could only be answered by dropping every row.
+    """
+    lacking = (f for f in findings if f.required and f.rows and f.attributes[0] not in filled)
+    found = {
+        f.name: Gap(f.attributes[0], "", f.rows, f.says, is_key=state.standard.by_name[f.attributes[0]].identifier)
+        for f in lacking
+    }
+    return {name: gap for name, gap in found.items() if gap.is_key or any(_candidates(state, gap))}
 
 
 def ask_for_defaults(draft: Draft, gaps: Sequence[Gap], evidence: str) -> None:

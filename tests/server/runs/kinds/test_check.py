@@ -209,7 +209,9 @@ def test_a_standard_asks_for_what_it_requires_and_wants_unique(curator):
     assert [c.target for c in decision(view, "check", "rack").candidates] == ["drop"]
     with pytest.raises(InputError, match="`keep` would not make the output pass"):
         curator.answer(view, "kind,column,value,target,reason\ncheck,tube,tube is unique,keep,Split tubes\n")
-    assert asked(run(curator, "tube\nt1\n", target_file=target, fresh=True)) == {"rack is filled": 1}
+    lacking = run(curator, "tube\nt1\n", target_file=target, fresh=True)
+    assert asked(lacking) == {"default": 1}
+    assert curator.output(curator.answer(lacking, "default,rack,,R1\n")) == {"tube": ["t1"], "rack": ["R1"]}
     assert run(curator, "tube,rack\nt1,a\nt2,a\n", target_file=target, project="third").status == "done"
 
 
