@@ -73,7 +73,7 @@ def test_a_case_has_one_row_and_each_of_its_distinct_samples_another():
     made = make_tables(spec_of(CASE, SAMPLE), flat("id sex tissue", rows))
     assert rows_of(made["case"]) == [("a", "female"), ("b", "male")]
     assert rows_of(made["sample"]) == [("a_sample", "a", "tumor"), ("a_sample_2", "a", "normal")]
-    assert made["sample"].flat_rows(0) == [0, 3]
+    assert made["sample"].flat_rows[0].as_py() == [0, 3]
 
 
 def test_a_row_that_only_says_unknown_is_no_second_sample():
@@ -107,9 +107,9 @@ def test_a_link_across_stacked_rows_resolves_or_is_a_fault():
     [(person,)], events = rows_of(made["person"]), rows_of(made["event"])
     assert [link for _, link, _ in events] == [person, person]
     assert events[0][0] != events[1][0]
-    assert list(table_faults(made, spec)) == []
-    [fault] = table_faults(make_tables(spec, flat("kind who day", [*rows, ("event", "z", "2")])), spec)
-    assert fault.says == "In 1 row of event.csv, the link to person leads to no row."
+    assert list(table_faults(made)) == []
+    [fault] = table_faults(make_tables(spec, flat("kind who day", [*rows, ("event", "z", "2")])))
+    assert fault.says.startswith("In 1 row of event.csv, the link to person leads to no row.")
 
 
 def test_numbers_stay_whatever_the_order_and_the_other_rows():
