@@ -101,11 +101,12 @@ def main(rows: int = LONG, rounds: int = 3) -> None:
         long, tenth = write_cohort(Path(name, "long.csv"), rows), write_cohort(Path(name, "tenth.csv"), rows // 10)
         spec, applied, recorded = tenth.with_suffix(".json"), Path(name, "applied.csv"), Path(name, "recorded.csv")
         work = {
-            "`run`, a tenth of the rows": lambda: _run(tenth, "-o", recorded),
+            "`run`, a tenth of the rows": lambda: _run(tenth),
             "The floor": lambda: floor(long),
             "The Polars script": lambda: _script(long, spec),
             "`apply`": lambda: measure([HARMOLOG, "apply", spec, long, "-o", applied]),
-            "`run`": lambda: _run(long, "-o", recorded),
+            "`run`, with `-o`": lambda: _run(long, "-o", recorded),
+            "`run`": lambda: _run(long),
         }
         measured = [[each() for each in work.values()] for _ in range(rounds)]
         same = all(filecmp.cmp(applied, other, shallow=False) for other in (recorded, Path(name, "scripted.csv")))
