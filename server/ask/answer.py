@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel
 
 from harmolog.primitives.errors import InputError
+from harmolog.primitives.wording import counted
 from harmolog.server.door.operation import Result
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ def _caveats_of(part: "Part", columns: Sequence[str]) -> Iterator[str]:
     if lacking := [name for name in columns if name not in part.cells.column_names]:
         yield f"{whose} has no {some_of(lacking)}, so those cells count as empty."
     if stored.output.open_cells:
-        yield f"{whose} is a draft: {stored.output.open_cells:,} cells of its run are empty for want of an answer."
+        yield f"{whose} is a draft: its run has {counted(stored.output.open_cells, 'cell')} empty until answered."
     if part.stale_columns:
         yield f"{whose} is older than its decisions. To write it anew: harmolog resume {stored.run.id}"
 

@@ -96,7 +96,8 @@ def _permits(attribute: "Attribute") -> str:
     more = len(attribute.values) - _VALUES_SHOWN
     values = " | ".join(attribute.values[:_VALUES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
     bounds = (("from", attribute.minimum), ("to", attribute.maximum))
-    return values or " ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
+    limits = " ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
+    return ", or ".join(filter(None, (limits, values)))
 
 
 @standards.command("add")
