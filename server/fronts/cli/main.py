@@ -45,6 +45,8 @@ def _options(
 def main() -> None:
     # Imports make many objects and no garbage, and collecting as often as usual costs a tenth of a short command.
     gc.set_threshold(100_000)
+    # Our matrices are small, and NumPy's other threads would only spin: a sixth of the time of a wide table's run.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except BrokenPipeError:
