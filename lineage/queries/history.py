@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, exists, func, or_, select, union
+from sqlalchemy import ColumnElement, Connection, exists, func, or_, select, union_all
 from sqlmodel import col
 
 from harmolog.lineage.database.sql_files import load_query
@@ -61,13 +61,14 @@ def run_events(connection: Connection, run: Run, limit: int, offset: int) -> tup
     milestones = col(Node.run_id) == run.id, among(Node.type, ("run", "output", "signoff", "receipt", "export"))
     own = connection.scalars(select(col(Node.id)).where(*milestones)).all()
     decisions = select(col(DecisionRow.id)).where(of_run(run.id))
-    ended = col(Link.subject).in_(decisions.where((col(DecisionRow.standing) != "current") | col(DecisionRow.erased)))
+    ended = col(Link.subject).in_(decisions.where((col(DecisionRow.standing) == "retracted") | col(DecisionRow.erased)))
     endings = select(col(Link.object)).where(col(Link.relation) == "wasInvalidatedBy")
     ids = {*own, *connection.scalars(endings.where(ended)), *put_back(connection, col(Node.run_id) == run.id)}
     ids.update(connection.scalars(endings.where(among(Link.subject, run.dataset_ids))))
-    events = union(
+    answers = col(DecisionRow.by) == "user", ~among(DecisionRow.id, ids)
+    events = union_all(
         select(col(Node.id), col(Node.time), col(Node.seq)).where(among(Node.id, ids)),
-        decisions.add_columns(col(DecisionRow.time), col(DecisionRow.seq)).where(col(DecisionRow.by) == "user"),
+        decisions.add_columns(col(DecisionRow.time), col(DecisionRow.seq)).where(*answers),
     ).subquery()
     page = select(events.c.id).order_by(events.c.time, events.c.seq).limit(limit).offset(offset)
     return connection.execute(select(func.count()).select_from(events)).scalar_one(), list(connection.scalars(page))
