@@ -1,8 +1,6 @@
 """Replaying a spec on files, with no database, model or network."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial as bound
 from pathlib import Path
@@ -61,12 +59,8 @@ def replay_into(
     spec: Spec, paths: Sequence[Path], take: Callable[[Iterator[Made]], T], *, partial: bool, read: Read
 ) -> tuple[Replay, T]:
     files = {dataset.name: reopen(path, dataset.reading) for dataset, path in zip(spec.datasets, paths, strict=True)}
-    with ThreadPoolExecutor(1) as reader:
-        sources = {
-            name: Source(file.name, file.reading.columns, bound(_read_ahead, reader, bound(read, name, file)))
-            for name, file in files.items()
-        }
-        execution, taken = execute(spec, sources, take, partial=partial)
+    sources = {name: Source(file.name, file.columns, bound(read, name, file)) for name, file in files.items()}
+    execution, taken = execute(spec, sources, take, partial=partial)
     return replay_of(execution, files), taken
 
 
@@ -114,14 +108,3 @@ def _same_file(a: Path, b: Path) -> bool:
         return Path(a).samefile(b)
     except OSError:
         return False
-
-
-def _read_ahead(
-    reader: Executor, read: Callable[[Sequence[str]], Iterator[pa.Table]], columns: Sequence[str]
-) -> Iterator[pa.Table]:
-    """Parses the next part on another core while this one is mapped and written."""
-    following = bound(copy_context().run, bound(next, read(columns), None))
-    coming = reader.submit(following)
-    while (part := coming.result()) is not None:
-        coming = reader.submit(following)
-        yield part

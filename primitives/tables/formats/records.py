@@ -16,7 +16,7 @@ from harmolog.primitives.tables.buffers import from_numpy, text_array, text_byte
 from harmolog.primitives.tables.formats.contents import Batch
 from harmolog.primitives.wording import counted
 
-BLOCK_BYTES = 4 * 2**20
+BLOCK_BYTES = 2 * 2**20
 # A wide table gets larger blocks, or the fixed cost of each column in each block would grow as their square.
 _BYTES_PER_COLUMN = 2**12
 _ENCLOSED = '"(?:[^"]|"")*"'
