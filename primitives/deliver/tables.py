@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from harmolog.primitives.deliver.flat import Coded, Flat, coded, distinct
 from harmolog.primitives.deliver.ids import Hashes, first_draws, number_ids, ranks_in, row_hashes, text_ids
-from harmolog.primitives.engine.rows import NO_ROW, Combinations, Indices, Mask
+from harmolog.primitives.engine.rows import NO_ROW, Combinations, Indices, Mask, offsets_of
 from harmolog.primitives.engine.spec import Spec
 from harmolog.primitives.standards.tables import OutputTable, TableColumn
 from harmolog.primitives.tables.buffers import from_numpy, text_array, to_numpy
@@ -52,9 +52,8 @@ class MadeTable:
     @cached_property
     def flat_rows(self) -> pa.ListArray:
         """For each row, its flat rows."""
-        ends = np.append(0, np.cumsum(self._merged.sizes())).astype(np.int32)
         rows = self.taken[np.argsort(self._merged.codes, kind="stable")]
-        return pa.ListArray.from_arrays(from_numpy(ends), from_numpy(rows))
+        return pa.ListArray.from_arrays(offsets_of(self._merged.codes, self._merged.count), from_numpy(rows))
 
     def column(self, column: TableColumn) -> Coded:
         default = next((self.defaults[name] for name in column.attributes if self.defaults.get(name)), column.text)

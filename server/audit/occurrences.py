@@ -38,9 +38,10 @@ def find_value(stored: StoredOutput, column: str, attribute: str, typed: str) ->
     maps = _maps(stored, column, attribute)
     raw = list(_sources(stored, tables, column, attribute))
     listed = {value for step in maps.values() for value in (*step.values, *step.left_out, *step.open)}
-    in_source = {value for name, source in raw for value in _known(tables[name], source, typed)}
+    # The very text needs no other spelling, so no further column is read once it is found.
+    in_source = {v for name, source in raw if typed not in listed for v in _known(tables[name], source, typed)}
     lists = attribute in stored.spec.standard.by_name and stored.spec.standard.by_name[attribute].many
-    written = _known(stored.table(), attribute, typed)
+    written = set() if typed in listed | in_source else _known(stored.table(), attribute, typed)
     known = {*listed, *in_source, *(part for text in written for part in _values(text, lists))}
     value = next(iter(meant(typed, sorted(known))), None)
     if value is None:

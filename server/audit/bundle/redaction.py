@@ -85,7 +85,8 @@ def public_spec(entries: Entries) -> str:
     sieves, layout = _Sieves(entries), spec.layout()
     steps = tuple(sieves.of(step, makers).model(step) for step, makers in zip(spec.steps, stored.makers, strict=True))
     datasets = tuple(_without_labels(entries, dataset) for dataset in spec.datasets)
-    given = {(m.dataset, m.column) for m in spec.maps.values() if not spec.tables or m.attribute in _taken(spec)}
+    taken = _taken(spec)
+    given = {(m.dataset, m.column) for m in spec.maps.values() if not spec.tables or m.attribute in taken}
     assumptions = tuple(_assumed(a, discretion.column(a.dataset, a.column), given) for a in spec.assumptions)
     asks = tuple(map(discretion.of_software, spec.asks))
     public = spec.model_copy(update={"steps": steps, "datasets": datasets, "assumptions": assumptions, "asks": asks})

@@ -123,7 +123,7 @@ def _shaping(stored: StoredOutput) -> Iterator[Shaping]:
 
 
 def _receipts(stored: StoredOutput) -> list[AppliedElsewhere]:
-    nodes = sorted(nodes_of_run(stored.connection, stored.run.id, "receipt"), key=lambda node: node.seq)
+    nodes = nodes_of_run(stored.connection, stored.run.id, "receipt")
     outputs = nodes_of_run(stored.connection, stored.run.id, "output")
     so_far = {output.id for output in outputs if output.seq <= stored.node.seq}
     receipts = (AppliedElsewhere(id=node.id, by=node.actor, time=node.time, **node.attributes) for node in nodes)
